@@ -1,0 +1,1 @@
+"""Devices with known answers: a simulated disk and a QEMU guest. See README.md."""
