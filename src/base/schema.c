@@ -1,0 +1,71 @@
+#include <math.h>
+#include <stdlib.h>
+
+#include "base/schema_field.h"
+
+void *any_list_add(void *member, size_t item_size)
+{
+    struct any_list list = any_list_at(member);
+    list.items = list_grown(list.items, list.count++, item_size);
+    memcpy(member, &list, sizeof list);
+    return list.items + (list.count - 1) * item_size;
+}
+
+bool field_is_empty(const struct field *field, const void *member)
+{
+    static const uint64_t zero;
+    switch (field->type) {
+    case FIELD_DOUBLE:
+        return *(const double *)member == 0 || isnan(*(const double *)member);
+    case FIELD_TEXT:
+        return *(const char *)member == '\0';
+    case FIELD_OBJECT:
+        return schema_is_empty(field->schema, member);
+    case FIELD_LIST:
+        return any_list_at(member).count == 0;
+    default:
+        return memcmp(member, &zero, field->size) == 0;
+    }
+}
+
+bool schema_is_empty(const struct schema *schema, const void *object)
+{
+    FOR_EACH_FIELD (field, schema)
+        if (!field_is_empty(field, (const char *)object + field->offset))
+            return false;
+    return true;
+}
+
+void schema_copy(const struct schema *schema, void *to, const void *from)
+{
+    memcpy(to, from, schema->size);
+    FOR_EACH_FIELD (field, schema) {
+        char *copy = (char *)to + field->offset;
+        const char *original = (const char *)from + field->offset;
+        if (field->type == FIELD_OBJECT)
+            schema_copy(field->schema, copy, original);
+        if (field->type != FIELD_LIST)
+            continue;
+        struct any_list list = any_list_at(original);
+        size_t size = field->schema->size;
+        memset(copy, 0, field->size);
+        for (size_t i = 0; i < list.count; i++)
+            schema_copy(field->schema, any_list_add(copy, size), list.items + i * size);
+    }
+}
+
+void schema_free(const struct schema *schema, void *object)
+{
+    FOR_EACH_FIELD (field, schema) {
+        char *member = (char *)object + field->offset;
+        if (field->type == FIELD_OBJECT)
+            schema_free(field->schema, member);
+        if (field->type != FIELD_LIST)
+            continue;
+        struct any_list list = any_list_at(member);
+        for (size_t i = 0; i < list.count; i++)
+            schema_free(field->schema, list.items + i * field->schema->size);
+        free(list.items);
+    }
+    memset(object, 0, schema->size);
+}

@@ -1,0 +1,134 @@
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+
+#include "base/schema_field.h"
+
+static void write_value(const struct field *field, const char *member, size_t depth,
+                        struct buffer *out);
+
+static void write_string(const char *text, struct buffer *out)
+{
+    buffer_add(out, "\"");
+    while (*text) {
+        uint32_t code_point = utf8_next(&text);
+        if (code_point == '"' || code_point == '\\')
+            buffer_format(out, "\\%c", (int)code_point);
+        else if (code_point_steers(code_point))
+            buffer_format(out, "\\u%04x", (unsigned)code_point);
+        else
+            buffer_add_code_point(out, code_point);
+    }
+    buffer_add(out, "\"");
+}
+
+static void write_double(double number, struct buffer *out)
+{
+    char digits[32] = "null";
+    for (int precision = 15; precision <= 17 && isfinite(number); precision++) {
+        TEXT_FORMAT(digits, "%.*g", precision, number);
+        if (strtod(digits, NULL) == number)
+            break;
+    }
+    buffer_add(out, digits);
+}
+
+static void start_line(size_t depth, struct buffer *out)
+{
+    buffer_add(out, "\n");
+    buffer_add_repeated(out, "  ", depth);
+}
+
+static bool is_left_out(const struct field *field, const char *member)
+{
+    if (field->type == FIELD_DOUBLE && !isfinite(*(const double *)(const void *)member))
+        return true;
+    return (field->flags & FIELD_OPTIONAL) && field_is_empty(field, member);
+}
+
+static void write_object(const struct schema *schema, const char *object, size_t depth,
+                         struct buffer *out)
+{
+    const char *separator = "";
+    buffer_add(out, "{");
+    FOR_EACH_FIELD (field, schema) {
+        if (is_left_out(field, object + field->offset))
+            continue;
+        buffer_add(out, separator);
+        start_line(depth + 1, out);
+        buffer_format(out, "\"%s\": ", field->key);
+        write_value(field, object + field->offset, depth + 1, out);
+        separator = ",";
+    }
+    if (*separator)
+        start_line(depth, out);
+    buffer_add(out, "}");
+}
+
+static void write_row(const struct schema *schema, const char *object, struct buffer *out)
+{
+    FOR_EACH_FIELD (field, schema) {
+        buffer_add(out, field == schema->fields ? "[" : ",");
+        write_value(field, object + field->offset, 0, out);
+    }
+    buffer_add(out, "]");
+}
+
+static void write_list(const struct field *field, struct any_list list, size_t depth,
+                       struct buffer *out)
+{
+    enum { ROWS_PER_LINE = 4 };
+    bool rows = field->flags & FIELD_ROWS;
+    buffer_add(out, "[");
+    for (size_t i = 0; i < list.count; i++) {
+        const char *item = list.items + i * field->schema->size;
+        buffer_add(out, i ? "," : "");
+        if (!rows || i % ROWS_PER_LINE == 0)
+            start_line(depth + 1, out);
+        if (rows)
+            write_row(field->schema, item, out);
+        else
+            write_object(field->schema, item, depth + 1, out);
+    }
+    if (list.count > 0)
+        start_line(depth, out);
+    buffer_add(out, "]");
+}
+
+static void write_value(const struct field *field, const char *member, size_t depth,
+                        struct buffer *out)
+{
+    const void *value = member;
+    switch (field->type) {
+    case FIELD_BOOL:
+        buffer_add(out, *(const bool *)value ? "true" : "false");
+        break;
+    case FIELD_U32:
+        buffer_format(out, "%" PRIu32, *(const uint32_t *)value);
+        break;
+    case FIELD_U64:
+        buffer_format(out, "%" PRIu64, *(const uint64_t *)value);
+        break;
+    case FIELD_DOUBLE:
+        write_double(*(const double *)value, out);
+        break;
+    case FIELD_TEXT:
+        write_string(member, out);
+        break;
+    case FIELD_ENUM:
+        write_string(field->names[*(const unsigned *)value], out);
+        break;
+    case FIELD_OBJECT:
+        write_object(field->schema, member, depth, out);
+        break;
+    case FIELD_LIST:
+        write_list(field, any_list_at(member), depth, out);
+        break;
+    }
+}
+
+void schema_write(const struct schema *schema, const void *object, struct buffer *out)
+{
+    write_object(schema, object, 0, out);
+    buffer_add(out, "\n");
+}

@@ -1,0 +1,50 @@
+/* Moves bytes. An engine knows nothing of patterns or statistics. */
+#ifndef RAWIO_ENGINE_ENGINE_H
+#define RAWIO_ENGINE_ENGINE_H
+
+#include <stddef.h>
+
+#include "model/io.h"
+#include "model/job.h"
+
+#define ENGINE_WAIT_FOREVER UINT64_MAX
+
+struct engine_setup {
+    int fd;
+    bool writable;
+    bool poll;
+    unsigned depth;
+    struct io *lanes; /* `depth` of them; every I/O submitted is one of these */
+    char *buffers;    /* struct io's `buffer` is an offset into this */
+    size_t buffers_size;
+    uint32_t nvme_namespace; /* these three are for the NVMe engine */
+    uint32_t logical_block;
+    uint32_t max_transfer;
+};
+
+/* The first member of each engine's own struct. */
+struct engine {
+    /*
+     * Submits `count` I/Os and stores in `done` those that have finished, each with its result.
+     * Waits up to `wait_ns` for the first. Returns how many, or -errno if the engine itself broke.
+     * `done` has room for the depth, and may be the same array as `batch`.
+     */
+    int (*exchange)(struct engine *engine, struct io *const *batch, unsigned count,
+                    uint64_t wait_ns, struct io **done);
+    void (*close)(struct engine *engine);
+    struct engine_setup setup;
+    char shortfall[160]; /* a fast path that it had to do without, and why; or empty */
+};
+
+/* Call it after forking. NULL and ERROR_REFUSED, with the cause, if this system will not have it.
+ */
+struct engine *engine_open(enum engine_kind kind, const struct engine_setup *setup,
+                           struct error *error);
+
+/* Each engine's own opener, for engine_open(). */
+struct engine *sync_open(const struct engine_setup *setup, struct error *error);
+struct engine *uring_open(const struct engine_setup *setup, struct error *error);
+struct engine *aio_open(const struct engine_setup *setup, struct error *error);
+struct engine *nvme_open(const struct engine_setup *setup, struct error *error);
+
+#endif

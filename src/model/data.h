@@ -1,0 +1,42 @@
+/*
+ * What rawio writes. Each 512 bytes are a function of their offset and a stamp, and say which, so
+ * nothing compresses and a sector can be judged with no stored copy. docs/formats.md has the
+ * layout.
+ */
+#ifndef RAWIO_MODEL_DATA_H
+#define RAWIO_MODEL_DATA_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define DATA_SECTOR 512
+#define DATA_VERSION 1
+#define DATA_GENERATION_BITS 48
+
+enum data_purpose { DATA_BENCHMARK, DATA_ACCEPTANCE, DATA_FILE_SYSTEM };
+
+struct data_stamp {
+    uint64_t run;
+    uint64_t generation;
+    enum data_purpose purpose;
+};
+
+/* Offsets and lengths are multiples of DATA_SECTOR. Buffers need no alignment. */
+void data_fill(void *buffer, size_t length, uint64_t offset, const struct data_stamp *stamp);
+
+/* How many bytes precede the first sector that differs from data_fill()'s; `length` if none does.
+ */
+size_t data_check(const void *buffer, size_t length, uint64_t offset,
+                  const struct data_stamp *stamp);
+
+/* Whether the sector is rawio's and intact in every bit, and if so what it says of itself. */
+bool data_identify(const void *sector, uint64_t *offset, struct data_stamp *stamp);
+
+/* How many bits of the sector differ from data_fill()'s. */
+unsigned data_wrong_bits(const void *sector, uint64_t offset, const struct data_stamp *stamp);
+
+/* Before a read that will be checked: makes every sector neither blank nor rawio's. */
+void data_spoil(void *buffer, size_t length);
+
+#endif

@@ -1,0 +1,36 @@
+#include "model/facts.h"
+
+const char *const target_kind_names[] = {"unknown", "block",     "character", "nvme",
+                                         "file",    "directory", "null",      NULL};
+
+static const struct field target_fields[] = {
+    FIELD(struct target_facts, path, 0),
+    FIELD(struct target_facts, stable_path, FIELD_OPTIONAL),
+    ENUM_FIELD(struct target_facts, kind, target_kind_names, 0),
+    FIELD(struct target_facts, size_bytes, 0),
+    FIELD(struct target_facts, logical_block, FIELD_OPTIONAL),
+    FIELD(struct target_facts, physical_block, FIELD_OPTIONAL),
+    FIELD(struct target_facts, max_transfer, FIELD_OPTIONAL),
+    FIELD(struct target_facts, read_only, FIELD_OPTIONAL),
+    FIELD(struct target_facts, rotational, FIELD_OPTIONAL),
+    FIELD(struct target_facts, model, FIELD_OPTIONAL),
+    FIELD(struct target_facts, serial, FIELD_OPTIONAL),
+    FIELD(struct target_facts, firmware, FIELD_OPTIONAL),
+    FIELD(struct target_facts, wwid, FIELD_OPTIONAL),
+    FIELD(struct target_facts, write_cache, FIELD_OPTIONAL),
+    FIELD(struct target_facts, zoned, FIELD_OPTIONAL),
+    FIELD(struct target_facts, file_system, FIELD_OPTIONAL),
+    FIELD(struct target_facts, memory, FIELD_OPTIONAL),
+    FIELD(struct target_facts, contents, FIELD_OPTIONAL),
+    FIELD(struct target_facts, in_use, FIELD_OPTIONAL),
+};
+const struct schema target_facts_schema = SCHEMA(struct target_facts, target_fields);
+
+static const struct field host_fields[] = {
+    FIELD(struct host_facts, name, 0),
+    FIELD(struct host_facts, system, FIELD_OPTIONAL),
+    FIELD(struct host_facts, cpu, FIELD_OPTIONAL),
+    FIELD(struct host_facts, cpus, FIELD_OPTIONAL),
+    FIELD(struct host_facts, memory_bytes, FIELD_OPTIONAL),
+};
+const struct schema host_facts_schema = SCHEMA(struct host_facts, host_fields);

@@ -1,0 +1,56 @@
+/* What is known of a target and of the host, as results store it. */
+#ifndef RAWIO_MODEL_FACTS_H
+#define RAWIO_MODEL_FACTS_H
+
+#include "base/schema.h"
+
+#define PATH_LIMIT 1024
+#define ID_LIMIT 128
+
+enum target_kind {
+    TARGET_UNKNOWN,
+    TARGET_BLOCK,
+    TARGET_CHARACTER,
+    TARGET_NVME, /* Linux's /dev/ngXnY */
+    TARGET_FILE,
+    TARGET_DIRECTORY,
+    TARGET_NULL /* /dev/zero or /dev/null */
+};
+
+extern const char *const target_kind_names[];
+
+/* A string that is not known is empty. */
+struct target_facts {
+    char path[PATH_LIMIT];
+    char
+        stable_path[PATH_LIMIT]; /* a name that outlasts a reboot, such as one in /dev/disk/by-id */
+    enum target_kind kind;
+    uint64_t size_bytes;
+    uint32_t logical_block; /* the least that direct I/O can move; a multiple of 512 */
+    uint32_t physical_block;
+    uint32_t max_transfer; /* the most that one I/O may move; 0 where the kernel splits for us */
+    bool read_only;
+    bool rotational;
+    char model[96];
+    char serial[96];
+    char firmware[32];
+    char wwid[160];
+    char write_cache[16]; /* "write back" or "write through" */
+    char zoned[16];       /* "host-managed" or "host-aware" */
+    char file_system[32]; /* that holds a file or directory */
+    char memory[160];     /* why memory, not a disk, answers even direct I/O: "it lies on tmpfs" */
+    char contents[256]; /* "blank", "rawio data", "ext4 file system", ... where it was looked at */
+    char in_use[512];   /* by what: "mounted on /srv" */
+};
+
+struct host_facts {
+    char name[128];
+    char system[160]; /* "Linux 6.1.0 x86_64" */
+    char cpu[96];
+    uint32_t cpus; /* that this process may use */
+    uint64_t memory_bytes;
+};
+
+extern const struct schema target_facts_schema, host_facts_schema;
+
+#endif

@@ -1,0 +1,9 @@
+#include "model/rank.h"
+
+static const struct field rank_fields[] = {
+    FIELD(struct rank, index, 0),
+    FIELD(struct rank, count, 0),
+    FIELD(struct rank, sliced, FIELD_OPTIONAL),
+    FIELD(struct rank, start_at_unix_us, FIELD_OPTIONAL),
+};
+const struct schema rank_schema = SCHEMA(struct rank, rank_fields);

@@ -1,0 +1,158 @@
+#include "model/result.h"
+
+#include <math.h>
+
+#include "base/stats.h"
+#include "base/units.h"
+
+static const struct field sample_fields[] = {
+    FIELD(struct sample, seconds, 0),       FIELD(struct sample, kib_per_s, 0),
+    FIELD(struct sample, iops, 0),          FIELD(struct sample, p99_ns, 0),
+    FIELD(struct sample, cpu_ns_per_io, 0),
+};
+static const struct schema sample_schema = SCHEMA(struct sample, sample_fields);
+
+static const struct field spread_fields[] = {
+    FIELD(struct spread, runs, 0),      FIELD(struct spread, mean, 0),
+    FIELD(struct spread, deviation, 0), FIELD(struct spread, low, 0),
+    FIELD(struct spread, high, 0),
+};
+static const struct schema spread_schema = SCHEMA(struct spread, spread_fields);
+
+static const struct field steady_fields[] = {
+    FIELD(struct steady, rounds, 0),
+    FIELD(struct steady, met, 0),
+    FIELD(struct steady, range_pct, 0),
+    FIELD(struct steady, slope_pct, 0),
+};
+static const struct schema steady_schema = SCHEMA(struct steady, steady_fields);
+
+static const struct field promise_fields[] = {
+    FIELD(struct promise, name, 0),     FIELD(struct promise, promised, 0),
+    FIELD(struct promise, measured, 0), FIELD(struct promise, kept, 0),
+    FIELD(struct promise, message, 0),
+};
+static const struct schema promise_schema = SCHEMA(struct promise, promise_fields);
+
+static const struct field result_fields[] = {
+    ENUM_FIELD(struct result, test, test_names, FIELD_REQUIRED),
+    FIELD(struct result, id, FIELD_REQUIRED),
+    FIELD(struct result, engine, FIELD_OPTIONAL),
+    FIELD(struct result, workers, FIELD_OPTIONAL),
+    FIELD(struct result, depth, FIELD_OPTIONAL),
+    FIELD(struct result, complete, 0),
+    FIELD(struct result, ios, 0),
+    FIELD(struct result, bytes, 0),
+    FIELD(struct result, seconds, 0),
+    FIELD(struct result, kib_per_s, 0),
+    FIELD(struct result, iops, 0),
+    FIELD(struct result, user_pct, 0),
+    FIELD(struct result, sys_pct, 0),
+    FIELD(struct result, total_pct, 0),
+    FIELD(struct result, achieved_depth, 0),
+    FIELD(struct result, flush_seconds, FIELD_OPTIONAL),
+    OBJECT_FIELD(struct result, latency_ns, latency_schema, FIELD_OPTIONAL),
+    OBJECT_FIELD(struct result, service_ns, latency_schema, FIELD_OPTIONAL),
+    OBJECT_FIELD(struct result, flush_ns, latency_schema, FIELD_OPTIONAL),
+    OBJECT_FIELD(struct result, series, series_schema, FIELD_OPTIONAL),
+    OBJECT_FIELD(struct result, cliff, cliff_schema, FIELD_OPTIONAL),
+    LIST_FIELD(struct result, samples, sample_schema, FIELD_OPTIONAL),
+    OBJECT_FIELD(struct result, spread, spread_schema, FIELD_OPTIONAL),
+    OBJECT_FIELD(struct result, steady, steady_schema, FIELD_OPTIONAL),
+    LIST_FIELD(struct result, promises, promise_schema, FIELD_OPTIONAL),
+    LIST_FIELD(struct result, warnings, warning_schema, 0),
+    FIELD(struct result, started_unix_us, FIELD_OPTIONAL),
+    OBJECT_FIELD(struct result, job, job_schema, FIELD_OPTIONAL),
+    OBJECT_FIELD(struct result, target, target_facts_schema, FIELD_OPTIONAL),
+    OBJECT_FIELD(struct result, host, host_facts_schema, FIELD_OPTIONAL),
+    OBJECT_FIELD(struct result, fs, fs_detail_schema, FIELD_OPTIONAL),
+    OBJECT_FIELD(struct result, rank, rank_schema, FIELD_OPTIONAL),
+};
+const struct schema result_schema = SCHEMA(struct result, result_fields);
+
+void result_init(struct result *result, enum test test, const char *id)
+{
+    *result = (struct result){.test = test};
+    TEXT_COPY(result->id, id);
+    result->seconds = result->kib_per_s = result->iops = result->achieved_depth = NAN;
+    result->user_pct = result->sys_pct = result->total_pct = NAN;
+}
+
+void result_free(struct result *result)
+{
+    schema_free(&result_schema, result);
+}
+
+static void set_rates(struct result *result, double seconds, double user_s, double sys_s)
+{
+    double per_second = seconds > 0 ? 1 / seconds : NAN;
+    result->seconds = seconds;
+    result->kib_per_s = (double)result->bytes / 1024 * per_second;
+    result->iops = (double)result->ios * per_second;
+    result->user_pct = 100 * user_s * per_second;
+    result->sys_pct = 100 * sys_s * per_second;
+    result->total_pct = result->user_pct + result->sys_pct;
+}
+
+void result_set_times(struct result *result, uint64_t elapsed_ns, uint64_t user_ns, uint64_t sys_ns)
+{
+    set_rates(result, seconds_from_ns(elapsed_ns), seconds_from_ns(user_ns),
+              seconds_from_ns(sys_ns));
+}
+
+struct sample result_sample(const struct result *result)
+{
+    return (struct sample){
+        .seconds = result->seconds,
+        .kib_per_s = result->kib_per_s,
+        .iops = result->iops,
+        .p99_ns = result->latency_ns.p99 ? (double)result->latency_ns.p99 : NAN,
+        .cpu_ns_per_io = result->iops > 0 ? result->total_pct / 100 * 1e9 / result->iops : NAN,
+    };
+}
+
+static void pool(struct result *total, const struct result *run)
+{
+    double before = total->seconds, added = run->seconds;
+    total->ios += run->ios;
+    total->bytes += run->bytes;
+    total->flush_seconds += run->flush_seconds;
+    total->achieved_depth =
+        (total->achieved_depth * before + run->achieved_depth * added) / (before + added);
+    set_rates(total, before + added, (total->user_pct * before + run->user_pct * added) / 100,
+              (total->sys_pct * before + run->sys_pct * added) / 100);
+    latency_merge(&total->latency_ns, &run->latency_ns);
+    latency_merge(&total->service_ns, &run->service_ns);
+    latency_merge(&total->flush_ns, &run->flush_ns);
+    series_append(&total->series, &run->series);
+    warning_add_all(&total->warnings, &run->warnings);
+}
+
+static void set_spread(struct result *total)
+{
+    struct moments moments = {0};
+    FOR_EACH (const struct sample, sample, total->samples)
+        moments_add(&moments, sample->kib_per_s);
+    if (total->samples.count < 2 || isnan(moments.mean))
+        return;
+    double margin = moments_margin(&moments, 0.95);
+    total->spread =
+        (struct spread){(uint32_t)total->samples.count, moments.mean, moments_deviation(&moments),
+                        fmax(0, moments.mean - margin), moments.mean + margin};
+}
+
+void result_add_run(struct result *total, const struct result *run)
+{
+    if (!(total->seconds > 0)) {
+        result_free(total);
+        schema_copy(&result_schema, total, run);
+        total->samples.count = 0;
+    } else if (run->seconds > 0) {
+        pool(total, run);
+    }
+    total->complete &= run->complete;
+    total->next_record = run->next_record;
+    if (run->complete)
+        *LIST_ADD(total->samples) = result_sample(run);
+    set_spread(total);
+}

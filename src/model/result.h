@@ -1,0 +1,98 @@
+/* One row of the table: a test on a target, with all that is needed to redraw and repeat it. */
+#ifndef RAWIO_MODEL_RESULT_H
+#define RAWIO_MODEL_RESULT_H
+
+#include "model/facts.h"
+#include "model/fs_detail.h"
+#include "model/job.h"
+#include "model/latency.h"
+#include "model/rank.h"
+#include "model/series.h"
+#include "model/warning.h"
+
+/* One repeat or round: the unit of every interval. */
+struct sample {
+    double seconds;
+    double kib_per_s;
+    double iops;
+    double p99_ns;
+    double cpu_ns_per_io;
+};
+
+/* Of the samples' K/sec. */
+struct spread {
+    uint32_t runs; /* 0: a single run */
+    double mean, deviation;
+    double low, high; /* the 95% interval of the mean */
+};
+
+struct steady {
+    uint32_t rounds; /* 0: not asked for */
+    bool met;        /* in the last round; the figures are then those of the last five */
+    double range_pct, slope_pct;
+};
+
+struct promise {
+    char name[16]; /* min-iops; min-rate, in bytes a second; max-p99, in nanoseconds */
+    double promised, measured;
+    bool kept;
+    char message[400]; /* a whole sentence */
+};
+
+/* A double that is NAN is not known, as in a pasted table: reports show a dash. */
+struct result {
+    enum test test;
+    char id[ID_LIMIT];
+    char engine[16];
+    uint32_t workers;
+    uint32_t depth;
+    bool complete;
+    uint64_t ios;
+    uint64_t bytes;
+    double seconds;
+    double kib_per_s;
+    double iops;
+    double user_pct;
+    double sys_pct;
+    double total_pct;      /* stored, since Bonnie gives only this */
+    double achieved_depth; /* I/Os in flight on average, over all workers */
+    double flush_seconds;  /* the final flush's share of seconds */
+    struct latency latency_ns;
+    struct latency service_ns; /* under --rate */
+    struct latency flush_ns;   /* under --sync */
+    struct series series;
+    struct cliff cliff;
+    LIST(struct sample) samples;
+    struct spread spread;
+    struct steady steady;
+    LIST(struct promise) promises;
+    warning_list warnings;
+    uint64_t started_unix_us;
+    uint64_t next_record; /* the job's first_record for a run that goes on from this one */
+    struct job job;
+    struct target_facts target;
+    struct host_facts host;
+    struct fs_detail fs;
+    struct rank rank;
+};
+
+extern const struct schema result_schema;
+
+/* A result with nothing known: every figure NAN. */
+void result_init(struct result *result, enum test test, const char *id);
+void result_free(struct result *result);
+
+/* Sets the rates and percentages from ios, bytes and these. */
+void result_set_times(struct result *result, uint64_t elapsed_ns, uint64_t user_ns,
+                      uint64_t sys_ns);
+
+struct sample result_sample(const struct result *result);
+
+/*
+ * Pools one more repeat or round into a total that starts zeroed: the work and the time add up, the
+ * histograms merge, the series goes on, and the run becomes a sample. An incomplete run is no
+ * sample.
+ */
+void result_add_run(struct result *total, const struct result *run);
+
+#endif

@@ -1,0 +1,22 @@
+/* Whole files: reading them, and replacing them atomically. */
+#ifndef RAWIO_OS_FILES_H
+#define RAWIO_OS_FILES_H
+
+#include "base/error.h"
+#include "base/text.h"
+#include "model/request.h"
+
+/* Appends a regular file or a pipe; "-" is standard input. ERROR_USAGE, also past `limit` bytes. */
+bool file_read(const char *path, size_t limit, struct buffer *contents, struct error *error);
+
+/*
+ * Before a run: fails with ERROR_USAGE unless the path could be saved to, and names no device, no
+ * symbolic link, none of the targets (which may be NULL) and no file that is in use as a disk.
+ */
+bool file_check_output(const char *path, const string_list *targets, struct error *error);
+
+/* Atomic and durable. Follows no planted link and leaves nothing behind. Fails with ERROR_FAILED.
+ */
+bool file_save(const char *path, const void *data, size_t length, struct error *error);
+
+#endif

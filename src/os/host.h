@@ -1,0 +1,12 @@
+/* Facts about this machine. */
+#ifndef RAWIO_OS_HOST_H
+#define RAWIO_OS_HOST_H
+
+#include "model/facts.h"
+
+void host_describe(struct host_facts *host);
+
+/* Bytes that can be taken without swapping or passing a cgroup's limit; UINT64_MAX if not known. */
+uint64_t host_available_memory(void);
+
+#endif

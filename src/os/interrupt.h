@@ -1,0 +1,22 @@
+/* SIGINT, SIGTERM and SIGHUP, turned into a flag that every forked process can see. */
+#ifndef RAWIO_OS_INTERRUPT_H
+#define RAWIO_OS_INTERRUPT_H
+
+#include "base/error.h"
+
+/* A signal that was ignored at the start, as under nohup, stays so. Calls are not restarted. */
+bool interrupt_install(struct error *error);
+
+/* The signal that came, or 0. */
+int interrupt_pending(void);
+
+/* For `if (!interrupt_check(error)) return false;`: fails with ERROR_FAILED once one has come. */
+bool interrupt_check(struct error *error);
+
+/* For a forked worker: the parent decides when it stops. */
+void interrupt_ignore(void);
+
+/* Dies of the signal that came, if any, so that a calling shell stops too. */
+void interrupt_reraise(void);
+
+#endif

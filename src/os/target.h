@@ -1,0 +1,52 @@
+/* The thing under test. One function opens it for writing, and the guard is inside. */
+#ifndef RAWIO_OS_TARGET_H
+#define RAWIO_OS_TARGET_H
+
+#include "model/facts.h"
+#include "model/observer.h"
+#include "model/request.h"
+
+struct target_access {
+    bool write;
+    bool cached;  /* otherwise direct I/O, or an error */
+    bool dry_run; /* judge as for real, but ask nothing, make nothing and leave it read-only */
+    bool overwrite;
+    const string_list *overwrite_serials; /* may be NULL */
+    struct extent offset, size;           /* as asked for */
+    uint32_t slice, slices;          /* slices > 0: take and lock only this part of that range */
+    uint64_t stall_ns;               /* for the guard's own reads */
+    const struct observer *observer; /* to ask for the target's name */
+};
+
+struct target {
+    int fd;
+    bool writable;
+    bool direct;
+    bool hung;             /* set by whoever left a worker in it: target_close() must not wait */
+    bool scratch;          /* a nameless file in a directory, writable, with room but no data yet */
+    uint64_t offset, size; /* the range to test, in whole logical blocks */
+    uint32_t nvme_namespace;
+    struct target_facts facts;
+};
+
+/*
+ * ERROR_USAGE for a range that cannot be; ERROR_REFUSED for a refusal or a target that cannot be
+ * opened; ERROR_FAILED if it hangs. After a failure there is nothing to close.
+ */
+bool target_open(struct target *target, const char *path, const struct target_access *access,
+                 struct error *error);
+void target_close(struct target *target);
+
+/* The ID when none is given: the base name, less the r of a BSD raw node. */
+void target_default_id(const char *path, char id[ID_LIMIT]);
+
+/* The kernel's counts for the disk under the target, whoever caused them. */
+struct disk_counters {
+    uint64_t read_bytes;
+    uint64_t written_bytes;
+};
+
+/* False where there are none, or where they would miss our own I/O. Does no I/O on the target. */
+bool target_counters(const struct target *target, struct disk_counters *counters);
+
+#endif

@@ -1,0 +1,21 @@
+/* A document in any output format. Nothing here prints or touches a file. */
+#ifndef RAWIO_REPORT_REPORT_H
+#define RAWIO_REPORT_REPORT_H
+
+#include "model/document.h"
+#include "model/request.h"
+
+struct report_style {
+    bool terminal; /* small bars may be drawn */
+    bool colour;
+    bool verbose;
+};
+
+void report_write(const struct document *document, enum format format,
+                  const struct report_style *style, struct buffer *out);
+
+/* For standard error: the notes, and each warning with the results that it concerns. */
+void report_warnings(const struct document *document, const struct report_style *style,
+                     struct buffer *out);
+
+#endif
