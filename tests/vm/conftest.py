@@ -1,0 +1,1 @@
+from lab.guest import guest  # noqa: F401
