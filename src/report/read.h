@@ -1,0 +1,24 @@
+/* Saved results, from bytes to a document. Nothing here touches a file. */
+#ifndef RAWIO_REPORT_READ_H
+#define RAWIO_REPORT_READ_H
+
+#include "model/document.h"
+
+#define READ_MOST_MIB 64
+#define READ_MOST_RESULTS 16384
+
+/*
+ * Reads rawio's JSON, or the tables and CSV of rawio, Bonnie and Bonnie++ within other text, in
+ * UTF-8, UTF-16, UTF-32 or Latin-1 with any line ends. A row that cannot be read with certainty
+ * becomes one of the document's errors. The document starts zeroed, and is zeroed after a failure
+ * (ERROR_USAGE).
+ */
+bool read_document(const void *bytes, size_t length, struct document *document,
+                   struct error *error);
+
+enum file_look { LOOKS_BINARY, LOOKS_LIKE_TEXT, LOOKS_LIKE_RESULT };
+
+/* From the first few kilobytes of a file. Only rawio's JSON is known for a result so soon. */
+enum file_look read_first_look(const void *bytes, size_t length);
+
+#endif

@@ -1,0 +1,13 @@
+/* Several saved documents as one. */
+#ifndef RAWIO_REPORT_READ_MERGE_H
+#define RAWIO_REPORT_READ_MERGE_H
+
+#include "model/document.h"
+
+/*
+ * Moves everything from `from` into `into`, which may be zeroed, and leaves `from` zeroed. Of the
+ * header, only what the two have in common is kept.
+ */
+void document_merge(struct document *into, struct document *from);
+
+#endif
