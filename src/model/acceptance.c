@@ -1,6 +1,109 @@
 #include "model/acceptance.h"
 
+#include <stdarg.h>
+#include <stdio.h>
+
+const char *const fitness_names[] = {"incomplete", "pass", "no-fault-found", "fail", NULL};
+const char *const accept_mode_names[] = {"full", "quick", "read-only", "verify", NULL};
+const char *const fault_kind_names[] = {"read-error", "write-error", "corrupt", "misplaced",
+                                        "stale",      "slow",        NULL};
+const char *const counterfeit_names[] = {"none", "wrap", "discard", "patchy", NULL};
+const char *const smart_health_names[] = {"unknown", "passed", "failed", NULL};
+
+static const struct field fault_fields[] = {
+    ENUM_FIELD(struct fault, kind, fault_kind_names, FIELD_REQUIRED),
+    FIELD(struct fault, offset, FIELD_REQUIRED),
+    FIELD(struct fault, length, FIELD_REQUIRED),
+    FIELD(struct fault, bits, FIELD_OPTIONAL),
+    FIELD(struct fault, source, FIELD_OPTIONAL),
+    FIELD(struct fault, latency_ns, FIELD_OPTIONAL),
+};
+const struct schema fault_schema = SCHEMA(struct fault, fault_fields);
+
+static const struct field counterfeit_fields[] = {
+    ENUM_FIELD(struct counterfeit, kind, counterfeit_names, 0),
+    FIELD(struct counterfeit, real_bytes, 0),
+};
+const struct schema counterfeit_schema = SCHEMA(struct counterfeit, counterfeit_fields);
+
+static const struct field phase_fields[] = {
+    FIELD(struct accept_phase, name, 0),         FIELD(struct accept_phase, pass, FIELD_OPTIONAL),
+    FIELD(struct accept_phase, complete, 0),     FIELD(struct accept_phase, bytes, 0),
+    FIELD(struct accept_phase, ios, 0),          FIELD(struct accept_phase, seconds, 0),
+    FIELD(struct accept_phase, user_seconds, 0), FIELD(struct accept_phase, sys_seconds, 0),
+};
+const struct schema accept_phase_schema = SCHEMA(struct accept_phase, phase_fields);
+
+static const struct field region_fields[] = {
+    FIELD(struct region, offset, 0),
+    FIELD(struct region, length, 0),
+    FIELD(struct region, write_kib_per_s, FIELD_OPTIONAL),
+    FIELD(struct region, read_kib_per_s, FIELD_OPTIONAL),
+    FIELD(struct region, write_max_ns, FIELD_OPTIONAL),
+    FIELD(struct region, read_max_ns, FIELD_OPTIONAL),
+    FIELD(struct region, slow, FIELD_OPTIONAL),
+};
+static const struct schema region_schema = SCHEMA(struct region, region_fields);
+
+static const struct field smart_fields[] = {
+    FIELD(struct smart, available, 0),
+    FIELD(struct smart, absence, FIELD_OPTIONAL),
+    ENUM_FIELD(struct smart, health, smart_health_names, FIELD_OPTIONAL),
+    FIELD(struct smart, reallocated, 0),
+    FIELD(struct smart, pending, 0),
+    FIELD(struct smart, uncorrectable, 0),
+    FIELD(struct smart, media_errors, 0),
+    FIELD(struct smart, crc_errors, 0),
+    FIELD(struct smart, power_on_hours, 0),
+    FIELD(struct smart, wear_pct, 0),
+    FIELD(struct smart, temperature_c, 0),
+};
+const struct schema smart_schema = SCHEMA(struct smart, smart_fields);
+
+static const struct field remark_fields[] = {
+    FIELD(struct remark, message, 0),
+};
+static const struct schema remark_schema = SCHEMA(struct remark, remark_fields);
+
 static const struct field acceptance_fields[] = {
     FIELD(struct acceptance, id, 0),
+    ENUM_FIELD(struct acceptance, verdict, fitness_names, FIELD_REQUIRED),
+    ENUM_FIELD(struct acceptance, mode, accept_mode_names, 0),
+    FIELD(struct acceptance, resumed, 0),
+    FIELD(struct acceptance, finished, 0),
+    LIST_FIELD(struct acceptance, reasons, remark_schema, 0),
+    LIST_FIELD(struct acceptance, blind_spots, remark_schema, FIELD_OPTIONAL),
+    FIELD(struct acceptance, offset, 0),
+    FIELD(struct acceptance, size_bytes, 0),
+    FIELD(struct acceptance, usable_bytes, 0),
+    FIELD(struct acceptance, bytes_written, 0),
+    FIELD(struct acceptance, bytes_verified, 0),
+    FIELD(struct acceptance, passes, FIELD_OPTIONAL),
+    FIELD(struct acceptance, seconds, FIELD_OPTIONAL),
+    FIELD(struct acceptance, progress_pct, FIELD_OPTIONAL),
+    LIST_FIELD(struct acceptance, faults, fault_schema, 0),
+    FIELD(struct acceptance, unlisted_bytes, FIELD_OPTIONAL),
+    LIST_FIELD(struct acceptance, rewritten, fault_schema, FIELD_OPTIONAL),
+    OBJECT_FIELD(struct acceptance, counterfeit, counterfeit_schema, FIELD_OPTIONAL),
+    LIST_FIELD(struct acceptance, phases, accept_phase_schema, FIELD_OPTIONAL),
+    LIST_FIELD(struct acceptance, regions, region_schema, FIELD_OPTIONAL),
+    FIELD(struct acceptance, write_kib_per_s, FIELD_OPTIONAL),
+    FIELD(struct acceptance, read_kib_per_s, FIELD_OPTIONAL),
+    OBJECT_FIELD(struct acceptance, smart_before, smart_schema, FIELD_OPTIONAL),
+    OBJECT_FIELD(struct acceptance, smart_after, smart_schema, FIELD_OPTIONAL),
+    FIELD(struct acceptance, peak_temperature_c, FIELD_OPTIONAL),
+    LIST_FIELD(struct acceptance, warnings, warning_schema, 0),
+    FIELD(struct acceptance, bad_blocks, FIELD_OPTIONAL),
+    FIELD(struct acceptance, resume_command, FIELD_OPTIONAL),
+    OBJECT_FIELD(struct acceptance, target, target_facts_schema, FIELD_OPTIONAL),
 };
 const struct schema acceptance_schema = SCHEMA(struct acceptance, acceptance_fields);
+
+void remark_add(remark_list *remarks, const char *format, ...)
+{
+    struct remark *added = LIST_ADD(*remarks);
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(added->message, sizeof added->message, format, arguments);
+    va_end(arguments);
+}

@@ -1,13 +1,136 @@
-/* One disk's verdict and the findings behind it. */
+/* One disk's verdict and the findings behind it. Offsets count from the start of the target. */
 #ifndef RAWIO_MODEL_ACCEPTANCE_H
 #define RAWIO_MODEL_ACCEPTANCE_H
 
-#include "base/schema.h"
+#include "model/facts.h"
+#include "model/warning.h"
 
-struct acceptance {
-    char id[128];
+enum fitness { FITNESS_INCOMPLETE, FITNESS_PASS, FITNESS_NO_FAULT_FOUND, FITNESS_FAIL };
+enum accept_mode { ACCEPT_FULL, ACCEPT_QUICK, ACCEPT_READ_ONLY, ACCEPT_VERIFY };
+
+enum fault_kind {
+    FAULT_READ_ERROR,
+    FAULT_WRITE_ERROR,
+    FAULT_CORRUPT,
+    FAULT_MISPLACED,
+    FAULT_STALE,
+    FAULT_SLOW,
+    FAULT_KINDS
 };
 
-extern const struct schema acceptance_schema;
+enum counterfeit_kind {
+    COUNTERFEIT_NONE,
+    COUNTERFEIT_WRAP,    /* writes past the real size land on lower addresses */
+    COUNTERFEIT_DISCARD, /* writes past the real size vanish */
+    COUNTERFEIT_PATCHY   /* real and lost parts alternate */
+};
+
+enum smart_health { SMART_UNKNOWN, SMART_PASSED, SMART_FAILED };
+
+/* Each is NULL-ended and in the order of its enum. */
+extern const char *const fitness_names[],
+    *const accept_mode_names[], *const fault_kind_names[], *const counterfeit_names[],
+                                                               *const smart_health_names[];
+
+/* Neighbouring logical sectors that went wrong in the same way. */
+struct fault {
+    enum fault_kind kind;
+    uint64_t offset;
+    uint64_t length;
+    uint64_t bits;       /* corrupt: how many are wrong, in the whole range */
+    uint64_t source;     /* misplaced: the address whose data the first sector holds */
+    uint64_t latency_ns; /* slow: the worst */
+};
+
+typedef LIST(struct fault) fault_list;
+
+struct counterfeit {
+    enum counterfeit_kind kind;
+    uint64_t real_bytes;
+};
+
+/* Times add up over the sittings of a resumed run. */
+struct accept_phase {
+    char name[24]; /* probe, write, verify, random-write, speed, restore, sample or scan */
+    uint32_t pass; /* of write and verify, from 1; otherwise 0 */
+    bool complete;
+    uint64_t bytes; /* read and written */
+    uint64_t ios;
+    double seconds;
+    double user_seconds; /* of CPU */
+    double sys_seconds;
+};
+
+/* A stretch of the range in the sequential passes. A figure of 0 was not measured. */
+struct region {
+    uint64_t offset;
+    uint64_t length;
+    double write_kib_per_s;
+    double read_kib_per_s;
+    uint64_t write_max_ns;
+    uint64_t read_max_ns;
+    bool slow; /* well below the trend of its neighbours */
+};
+
+/* A count that is NAN is one that the disk does not report. */
+struct smart {
+    bool available; /* if not, only `absence` means anything */
+    char absence[200];
+    enum smart_health health;
+    double reallocated;
+    double pending;
+    double uncorrectable;
+    double media_errors; /* NVMe */
+    double crc_errors;
+    double power_on_hours;
+    double wear_pct;
+    double temperature_c;
+};
+
+/* A whole sentence. */
+struct remark {
+    char message[400];
+};
+
+typedef LIST(struct remark) remark_list;
+
+/* The rows of the speed tests are in the document's results, under the same ID. */
+struct acceptance {
+    char id[ID_LIMIT];
+    enum fitness verdict;
+    enum accept_mode mode;
+    bool resumed;
+    bool finished;           /* no phase is left to run */
+    remark_list reasons;     /* for a verdict of fail or incomplete */
+    remark_list blind_spots; /* what a run of this mode could not have found */
+    uint64_t offset;         /* the range */
+    uint64_t size_bytes;
+    uint64_t usable_bytes;   /* of the range: less its faults, or a counterfeit's real size */
+    uint64_t bytes_written;  /* of the range: a byte counts once a pass */
+    uint64_t bytes_verified; /* read back and compared; in a surface scan, read */
+    uint32_t passes;
+    double seconds;
+    double progress_pct;
+    fault_list faults;       /* in order of offset */
+    uint64_t unlisted_bytes; /* in faults for which the list had no room */
+    fault_list rewritten;    /* written before a break, wrong after it, and right once rewritten */
+    struct counterfeit counterfeit;
+    LIST(struct accept_phase) phases;
+    LIST(struct region) regions;
+    double write_kib_per_s; /* of the sequential passes; 0 if there was none */
+    double read_kib_per_s;
+    struct smart smart_before;
+    struct smart smart_after;
+    double peak_temperature_c; /* 0: not known */
+    warning_list warnings;
+    char bad_blocks[PATH_LIMIT + 200]; /* a sentence on the list that --bad-blocks saved */
+    char resume_command[3 * PATH_LIMIT];
+    struct target_facts target;
+};
+
+extern const struct schema acceptance_schema, fault_schema, counterfeit_schema, accept_phase_schema,
+    smart_schema;
+
+void remark_add(remark_list *remarks, const char *format, ...) PRINTF_LIKE(2, 3);
 
 #endif
