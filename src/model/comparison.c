@@ -1,6 +1,73 @@
 #include "model/comparison.h"
 
+#include <math.h>
+
+const char *const comparison_verdict_names[] = {"unclear", "same", "faster", "slower", NULL};
+const char *const comparison_basis_names[] = {"single-run",  "within-one-run", "runs",
+                                              "paired-runs", "paired-rounds",  NULL};
+
+static const struct field estimate_fields[] = {
+    FIELD(struct estimate, ratio, 0),
+    FIELD(struct estimate, low, 0),
+    FIELD(struct estimate, high, 0),
+};
+static const struct schema estimate_schema = SCHEMA(struct estimate, estimate_fields);
+
 static const struct field comparison_fields[] = {
-    FIELD(struct comparison, id, 0),
+    ENUM_FIELD(struct comparison, test, test_names, FIELD_REQUIRED),
+    FIELD(struct comparison, variant, FIELD_OPTIONAL),
+    FIELD(struct comparison, baseline, FIELD_REQUIRED),
+    FIELD(struct comparison, id, FIELD_REQUIRED),
+    FIELD(struct comparison, ratio, 0),
+    FIELD(struct comparison, low, 0),
+    FIELD(struct comparison, high, 0),
+    ENUM_FIELD(struct comparison, verdict, comparison_verdict_names, FIELD_REQUIRED),
+    OBJECT_FIELD(struct comparison, p99, estimate_schema, 0),
+    OBJECT_FIELD(struct comparison, cpu_per_io, estimate_schema, 0),
+    ENUM_FIELD(struct comparison, basis, comparison_basis_names, 0),
+    FIELD(struct comparison, baseline_samples, 0),
+    FIELD(struct comparison, samples, 0),
+    FIELD(struct comparison, confidence, 0),
+    FIELD(struct comparison, margin_pct, 0),
+    FIELD(struct comparison, rounds_needed, FIELD_OPTIONAL),
+    FIELD(struct comparison, sentence, 0),
 };
 const struct schema comparison_schema = SCHEMA(struct comparison, comparison_fields);
+
+static struct label ratio_label(double ratio)
+{
+    struct label label;
+    if (ratio >= 9999.5 || ratio < 0.01)
+        TEXT_FORMAT(label.text, "%.2g", ratio);
+    else
+        TEXT_FORMAT(label.text, "%.*f", ratio < 9.9995 ? 3 : ratio < 999.95 ? 1 : 0, ratio);
+    return label;
+}
+
+struct label estimate_label(struct estimate estimate)
+{
+    if (!(estimate.ratio > 0))
+        return (struct label){"-"};
+    struct label label = ratio_label(estimate.ratio);
+    if (estimate.low > 0 && estimate.high > 0)
+        TEXT_APPEND(label.text, " (%s-%s)", ratio_label(estimate.low).text,
+                    ratio_label(estimate.high).text);
+    return label;
+}
+
+struct label comparison_basis_label(const struct comparison *comparison)
+{
+    static const char *const units[] = {
+        [BASIS_WITHIN_ONE_RUN] = "samples within one run",
+        [BASIS_RUNS] = "runs",
+        [BASIS_PAIRED_RUNS] = "paired runs",
+        [BASIS_PAIRED_ROUNDS] = "paired rounds",
+    };
+    if (comparison->basis == BASIS_SINGLE_RUN)
+        return (struct label){"single runs"};
+    struct label label = {""};
+    if (comparison->baseline_samples != comparison->samples)
+        TEXT_FORMAT(label.text, "%u and ", comparison->baseline_samples);
+    TEXT_APPEND(label.text, "%u %s", comparison->samples, units[comparison->basis]);
+    return label;
+}

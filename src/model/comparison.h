@@ -2,12 +2,58 @@
 #ifndef RAWIO_MODEL_COMPARISON_H
 #define RAWIO_MODEL_COMPARISON_H
 
-#include "base/schema.h"
+#include "base/units.h"
+#include "model/result.h"
+
+enum comparison_verdict { COMPARED_UNCLEAR, COMPARED_SAME, COMPARED_FASTER, COMPARED_SLOWER };
+
+/* What one sample is. */
+enum comparison_basis {
+    BASIS_SINGLE_RUN,     /* there are too few for an interval */
+    BASIS_WITHIN_ONE_RUN, /* a repeat, on one side at least: blind to what changes between runs */
+    BASIS_RUNS,           /* a whole run */
+    BASIS_PAIRED_RUNS,    /* a file that holds a run of each */
+    BASIS_PAIRED_ROUNDS   /* a round of a live comparison */
+};
+
+extern const char *const comparison_verdict_names[], *const comparison_basis_names[];
+
+/* The target's figure over the baseline's. What is not known is NAN. */
+struct estimate {
+    double ratio;
+    double low, high;
+};
 
 struct comparison {
-    char id[128];
+    enum test test;
+    char variant[96]; /* tells rows of one test apart: "70% reads"; usually empty */
+    char baseline[ID_LIMIT];
+    char id[ID_LIMIT];
+    double ratio; /* of throughput, on which the verdict rests */
+    double low, high;
+    enum comparison_verdict verdict;
+    struct estimate p99;
+    struct estimate cpu_per_io;
+    enum comparison_basis basis;
+    uint32_t baseline_samples;
+    uint32_t samples;
+    double confidence; /* of each interval: above 0.95 where several must hold together */
+    double margin_pct;
+    uint32_t rounds_needed; /* in all, to settle an unclear verdict; 0: not known */
+    char sentence[800];     /* all of the above in plain words */
 };
 
 extern const struct schema comparison_schema;
+
+static inline struct estimate comparison_throughput(const struct comparison *comparison)
+{
+    return (struct estimate){comparison->ratio, comparison->low, comparison->high};
+}
+
+/* "0.909 (0.902-0.917)"; "0.909" with no interval; "-" with no ratio. */
+struct label estimate_label(struct estimate estimate);
+
+/* "10 paired rounds", "3 and 5 runs", "single runs". */
+struct label comparison_basis_label(const struct comparison *comparison);
 
 #endif

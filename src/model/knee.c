@@ -1,6 +1,82 @@
 #include "model/knee.h"
 
+const char *const sweep_axis_names[] = {"record", "workers", "depth", "in-flight", NULL};
+
 static const struct field knee_fields[] = {
-    FIELD(struct knee, id, 0),
+    ENUM_FIELD(struct knee, test, test_names, FIELD_REQUIRED),
+    FIELD(struct knee, read_pct, 0),
+    FIELD(struct knee, id, FIELD_REQUIRED),
+    ENUM_FIELD(struct knee, axis, sweep_axis_names, FIELD_REQUIRED),
+    FIELD(struct knee, workers, 0),
+    FIELD(struct knee, depth, 0),
+    FIELD(struct knee, record_min, 0),
+    FIELD(struct knee, record_max, 0),
+    FIELD(struct knee, kib_per_s, 0),
+    FIELD(struct knee, iops, 0),
+    FIELD(struct knee, p99_ns, 0),
+    FIELD(struct knee, peak_kib_per_s, 0),
+    FIELD(struct knee, still_rising, 0),
+    FIELD(struct knee, sentence, 0),
 };
 const struct schema knee_schema = SCHEMA(struct knee, knee_fields);
+
+static bool has_knee_record(const struct knee *knee, const struct job *job)
+{
+    return job->record_min == knee->record_min && job->record_max == knee->record_max;
+}
+
+bool knee_curve_has(const struct knee *knee, const struct result *result)
+{
+    return result->test == knee->test && result->job.read_pct == knee->read_pct &&
+           text_equal(result->id, knee->id) &&
+           (knee->axis == AXIS_RECORD || has_knee_record(knee, &result->job));
+}
+
+bool knee_is_at(const struct knee *knee, const struct result *result)
+{
+    return knee_curve_has(knee, result) && has_knee_record(knee, &result->job) &&
+           result->workers == knee->workers && result->depth == knee->depth;
+}
+
+double sweep_load(enum sweep_axis axis, const struct result *result)
+{
+    switch (axis) {
+    case AXIS_RECORD:
+        return ((double)result->job.record_min + result->job.record_max) / 2;
+    case AXIS_WORKERS:
+        return result->workers;
+    case AXIS_DEPTH:
+        return result->depth;
+    default:
+        return (double)result->workers * result->depth;
+    }
+}
+
+static void append_size(struct label *label, uint32_t bytes)
+{
+    if (bytes && bytes % MIB == 0)
+        TEXT_APPEND(label->text, "%um", (unsigned)(bytes / MIB));
+    else if (bytes && bytes % KIB == 0)
+        TEXT_APPEND(label->text, "%uk", (unsigned)(bytes / KIB));
+    else
+        TEXT_APPEND(label->text, "%u", bytes);
+}
+
+struct label record_label(uint32_t min, uint32_t max)
+{
+    struct label label = {""};
+    if (min != max) {
+        append_size(&label, min);
+        TEXT_APPEND(label.text, "-");
+    }
+    append_size(&label, max);
+    return label;
+}
+
+struct label load_label(const struct job *job)
+{
+    struct label label;
+    TEXT_FORMAT(label.text, "-c %s -p %u -q %u",
+                record_label(job->record_min, job->record_max).text, job->workers, job->depth);
+    return label;
+}
