@@ -1,32 +1,137 @@
-# Works with GNU make 4 and with BSD make.
+# Works with GNU make 4 and with BSD make, so it has no pattern rules and no conditionals.
+
+PREFIX = /usr/local
+BINDIR = $(PREFIX)/bin
+MANDIR = $(PREFIX)/share/man
+BASHDIR = $(PREFIX)/share/bash-completion/completions
+ZSHDIR = $(PREFIX)/share/zsh/site-functions
+FISHDIR = $(PREFIX)/share/fish/vendor_completions.d
 
 BUILD = build
 PROGRAM = rawio
-CFLAGS ?= -O2
+MUSL_CC = musl-gcc
+# What runs a binary that was built for another processor, such as qemu-aarch64.
+EMULATOR =
 
+# STRICT=1 turns these on.
 WARNINGS_1 = -Wall -Wextra -Wpedantic -Wconversion -Wshadow -Wformat=2 -Wstrict-prototypes \
 	-Wmissing-prototypes -Wcast-qual -Wvla -Wundef -Wwrite-strings -Werror
-ALL_CFLAGS = -std=c11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -Isrc $(WARNINGS_$(STRICT)) $(CPPFLAGS) $(CFLAGS)
+ALL_CFLAGS = -std=c11 -O2 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -Isrc $(WARNINGS_$(STRICT)) \
+	$(CPPFLAGS) $(CFLAGS)
 
+VERSION != sed -n 's/.*define RAWIO_VERSION "\(.*\)"/\1/p' src/model/document.h
 SOURCES != find src -name '*.c' | sort
+UNIT_NAMES != ls tests/unit | sed -n 's/[.]c$$//p'
+SIMDISK_FILES != find tests/lab -name 'simdisk*.[ch]' | sort
+SCRIPTS != test ! -d scripts || ls scripts
+
 OBJECTS = $(SOURCES:%.c=$(BUILD)/%.o)
+LIBRARY = $(BUILD)/librawio.a
+UNITS = $(UNIT_NAMES:%=$(BUILD)/unit-%)
+RAWIO = "$$(cd "$$(dirname '$(PROGRAM)')" && pwd)/$$(basename '$(PROGRAM)')"
+TEST_ENV = RAWIO=$(RAWIO) RAWIO_BUILD="$$(cd '$(BUILD)' && pwd)"
+LINK_WITH_LIBRARY = $(CC) $(ALL_CFLAGS) $(LDFLAGS) -MMD -MP -MF $@.d -MT $@ -o $@
+
+.PHONY: all units tools test test-slow test-vm bench install install-bonnie uninstall \
+	uninstall-bonnie dist deb static clean
 
 all: $(PROGRAM)
 
-$(BUILD)/%.o: %.c
-	@mkdir -p $(@D)
-	$(CC) $(ALL_CFLAGS) -MMD -MP -c -o $@ $<
+# Once an object exists, its .d file names its source and its headers.
+$(OBJECTS) $(BUILD)/rawio.o:
+	@mkdir -p $(@D) && rm -f $@
+	$(CC) $(ALL_CFLAGS) -MMD -MP -c -o $@ $(@:$(BUILD)/%.o=%.c)
 
-$(BUILD)/librawio.a: $(OBJECTS)
-	rm -f $@; $(AR) rcs $@ $(OBJECTS)
+# Appending keeps the members that share a name.
+$(LIBRARY): $(OBJECTS)
+	@rm -f $@ && $(AR) qcs $@ $(OBJECTS)
 
-$(PROGRAM): $(BUILD)/rawio.o $(BUILD)/librawio.a
-	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $(BUILD)/rawio.o $(BUILD)/librawio.a -lm
+$(PROGRAM): $(BUILD)/rawio.o $(LIBRARY)
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $(BUILD)/rawio.o $(LIBRARY) -lm
 
-$(BUILD)/unit-%: tests/unit/%.c $(BUILD)/librawio.a
-	$(CC) $(ALL_CFLAGS) $(LDFLAGS) -o $@ $< $(BUILD)/librawio.a -lm
+# Tests and benchmarks
 
-$(BUILD)/simdisk: $(wildcard tests/lab/simdisk*.[ch])
-	$(CC) $(ALL_CFLAGS) -o $@ tests/lab/simdisk*.c `pkg-config --cflags --libs fuse3` -pthread -lm
+units: $(UNITS)
 
--include $(OBJECTS:.o=.d) $(BUILD)/rawio.d
+$(UNITS): $(LIBRARY)
+	@rm -f $@
+	$(LINK_WITH_LIBRARY) $(@:$(BUILD)/unit-%=tests/unit/%.c) $(LIBRARY) -lm
+
+$(BUILD)/floor: tests/bench/floor.c $(LIBRARY)
+	$(LINK_WITH_LIBRARY) tests/bench/floor.c $(LIBRARY) -lm
+
+$(BUILD)/simdisk: $(SIMDISK_FILES)
+	@mkdir -p $(BUILD)
+	$(CC) $(ALL_CFLAGS) $(LDFLAGS) -o $@ tests/lab/simdisk*.c \
+		$$(pkg-config --cflags --libs fuse3) -pthread -lm
+
+# What this machine cannot build is left out, and the tests that need it skip.
+tools:
+	@! pkg-config --exists fuse3 2>/dev/null || $(MAKE) -s $(BUILD)/simdisk
+
+test: $(PROGRAM) units tools
+	@$(TEST_ENV) tests/run unit smoke cli
+
+test-slow: $(PROGRAM) tools
+	@$(TEST_ENV) tests/run slow
+
+test-vm: $(PROGRAM)
+	@$(TEST_ENV) tests/run vm
+
+bench: $(PROGRAM) $(BUILD)/floor $(BUILD)/simdisk
+	@$(TEST_ENV) PYTHONPATH=tests python3 tests/bench/run.py
+
+# Installing
+
+install: $(PROGRAM)
+	mkdir -p '$(DESTDIR)$(BINDIR)' '$(DESTDIR)$(MANDIR)/man8' '$(DESTDIR)$(BASHDIR)' \
+		'$(DESTDIR)$(ZSHDIR)' '$(DESTDIR)$(FISHDIR)'
+	install -m 755 $(PROGRAM) '$(DESTDIR)$(BINDIR)/rawio'
+	install -m 644 rawio.8 '$(DESTDIR)$(MANDIR)/man8/rawio.8'
+	set -e; for script in $(SCRIPTS); do \
+		install -m 755 scripts/$$script '$(DESTDIR)$(BINDIR)'/$$script; \
+		ln -sf rawio.8 '$(DESTDIR)$(MANDIR)/man8'/$$script.8; \
+	done
+	$(EMULATOR) $(RAWIO) --completion bash >'$(DESTDIR)$(BASHDIR)/rawio'
+	$(EMULATOR) $(RAWIO) --completion zsh >'$(DESTDIR)$(ZSHDIR)/_rawio'
+	$(EMULATOR) $(RAWIO) --completion fish >'$(DESTDIR)$(FISHDIR)/rawio.fish'
+	chmod 644 '$(DESTDIR)$(BASHDIR)/rawio' '$(DESTDIR)$(ZSHDIR)/_rawio' \
+		'$(DESTDIR)$(FISHDIR)/rawio.fish'
+
+# Without -f, ln refuses to replace the real Bonnie.
+install-bonnie: install
+	set -e; cd '$(DESTDIR)$(BINDIR)'; for name in bonnie bonnie++; do \
+		test "$$(readlink $$name)" = rawio || ln -s rawio $$name; \
+	done
+
+uninstall-bonnie:
+	set -e; for link in '$(DESTDIR)$(BINDIR)/bonnie' '$(DESTDIR)$(BINDIR)/bonnie++'; do \
+		test "$$(readlink "$$link")" != rawio || rm "$$link"; \
+	done
+
+uninstall: uninstall-bonnie
+	set -e; for name in rawio $(SCRIPTS); do \
+		rm -f '$(DESTDIR)$(BINDIR)'/$$name '$(DESTDIR)$(MANDIR)/man8'/$$name.8; \
+	done
+	rm -f '$(DESTDIR)$(BASHDIR)/rawio' '$(DESTDIR)$(ZSHDIR)/_rawio' \
+		'$(DESTDIR)$(FISHDIR)/rawio.fish'
+
+# Packages. Each lands in $(BUILD).
+
+dist:
+	packaging/tarball $(VERSION) $(BUILD)
+
+deb: dist
+	packaging/deb $(VERSION) $(BUILD)
+
+static:
+	packaging/kernel-headers $(BUILD)/static/include
+	$(MAKE) BUILD=$(BUILD)/static PROGRAM=$(BUILD)/rawio-static CC='$(MUSL_CC)' \
+		CPPFLAGS='$(CPPFLAGS) -idirafter $(BUILD)/static/include' \
+		CFLAGS='$(CFLAGS) -ffunction-sections -fdata-sections' \
+		LDFLAGS='$(LDFLAGS) -static -s -Wl,--gc-sections'
+
+clean:
+	rm -rf $(BUILD) $(PROGRAM)
+
+-include $(OBJECTS:.o=.d) $(UNITS:%=%.d) $(BUILD)/rawio.d $(BUILD)/floor.d
