@@ -9,6 +9,7 @@ struct report_style {
     bool terminal; /* small bars may be drawn */
     bool colour;
     bool verbose;
+    bool standalone; /* for a file: text also carries the errors, notes and warnings */
 };
 
 void report_write(const struct document *document, enum format format,

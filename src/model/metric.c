@@ -1,0 +1,109 @@
+#include "model/metric.h"
+
+#include <math.h>
+
+/* clang-format off */
+#define METRIC(key, heading, unit, member, optional) \
+    {key, heading, unit, offsetof(struct result, member), \
+     _Generic(MEMBER_OF(struct result, member), uint64_t: true, double: false), optional}
+/* clang-format on */
+
+const struct metric metrics[METRIC_COUNT] = {
+    METRIC("kib_per_s", "K/sec", UNIT_KIB_PER_S, kib_per_s, false),
+    METRIC("user_pct", "%User", UNIT_PERCENT, user_pct, false),
+    METRIC("sys_pct", "%Sys", UNIT_PERCENT, sys_pct, false),
+    METRIC("total_pct", "%Total", UNIT_PERCENT, total_pct, false),
+    METRIC("ios", "I/Os", UNIT_COUNT, ios, false),
+    METRIC("iops", "IOPS", UNIT_PER_S, iops, false),
+    METRIC("bytes", "Moved", UNIT_BYTES, bytes, false),
+    METRIC("seconds", "Seconds", UNIT_SECONDS, seconds, false),
+    METRIC("achieved_depth", "Depth", UNIT_NUMBER, achieved_depth, false),
+    METRIC("latency_min_ns", "min", UNIT_NS, latency_ns.min, true),
+    METRIC("latency_mean_ns", "mean", UNIT_NS, latency_ns.mean, true),
+    METRIC("latency_p50_ns", "p50", UNIT_NS, latency_ns.p50, true),
+    METRIC("latency_p90_ns", "p90", UNIT_NS, latency_ns.p90, true),
+    METRIC("latency_p99_ns", "p99", UNIT_NS, latency_ns.p99, true),
+    METRIC("latency_p999_ns", "p99.9", UNIT_NS, latency_ns.p999, true),
+    METRIC("latency_max_ns", "max", UNIT_NS, latency_ns.max, true),
+    METRIC("service_p50_ns", "p50", UNIT_NS, service_ns.p50, true),
+    METRIC("service_p99_ns", "p99", UNIT_NS, service_ns.p99, true),
+    METRIC("service_max_ns", "max", UNIT_NS, service_ns.max, true),
+    METRIC("flush_p50_ns", "p50", UNIT_NS, flush_ns.p50, true),
+    METRIC("flush_p99_ns", "p99", UNIT_NS, flush_ns.p99, true),
+    METRIC("flush_max_ns", "max", UNIT_NS, flush_ns.max, true),
+    METRIC("flush_seconds", "Final flush", UNIT_SECONDS, flush_seconds, true),
+    METRIC("mean_kib_per_s", "Mean", UNIT_KIB_PER_S, spread.mean, true),
+    METRIC("deviation_kib_per_s", "Deviation", UNIT_KIB_PER_S, spread.deviation, false),
+    METRIC("low_kib_per_s", "Low", UNIT_KIB_PER_S, spread.low, false),
+    METRIC("high_kib_per_s", "High", UNIT_KIB_PER_S, spread.high, false),
+    METRIC("cliff_at_bytes", "Cliff at", UNIT_BYTES, cliff.at_bytes, true),
+    METRIC("cliff_before_kib_per_s", "Before", UNIT_KIB_PER_S, cliff.before_kib_per_s, true),
+    METRIC("cliff_after_kib_per_s", "After", UNIT_KIB_PER_S, cliff.after_kib_per_s, false),
+};
+
+static bool applies(const struct result *result, enum metric_id id)
+{
+    if (id >= METRIC_SPREAD_MEAN && id <= METRIC_SPREAD_HIGH)
+        return result->spread.runs > 0;
+    if (id >= METRIC_CLIFF_AT && id <= METRIC_CLIFF_AFTER)
+        return result->cliff.before_kib_per_s > 0;
+    return true;
+}
+
+double metric_value(const struct result *result, enum metric_id id)
+{
+    const struct metric *metric = &metrics[id];
+    const void *member = (const char *)result + metric->offset;
+    double value = metric->whole ? (double)*(const uint64_t *)member : *(const double *)member;
+    /* A pasted table has no elapsed time, and its counts are 0 where it gave none. */
+    bool zero_is_unknown = metric->optional || (metric->whole && isnan(result->seconds));
+    if (!isfinite(value) || (value == 0 && zero_is_unknown) || !applies(result, id))
+        return NAN;
+    return value;
+}
+
+/* Gives up the decimals, and then all but the leading digits, to stay within the width. */
+static struct label bounded_label(double value, int decimals, size_t width)
+{
+    struct label label;
+    if (text_format(label.text, width + 1, "%.*f", decimals, value) ||
+        text_format(label.text, width + 1, "%.0f", value))
+        return label;
+    if (!text_format(label.text, width + 1, "%.2e", value) &&
+        !text_format(label.text, width + 1, "%.0e", value))
+        TEXT_COPY(label.text, "?");
+    return label;
+}
+
+struct label figure_label(double value, enum unit_kind unit)
+{
+    if (!isfinite(value))
+        return (struct label){"-"};
+    switch (unit) {
+    case UNIT_KIB_PER_S:
+        return bounded_label(value, 1, 10);
+    case UNIT_PERCENT:
+        return bounded_label(value, 1, 6);
+    case UNIT_COUNT:
+        return bounded_label(value, 0, 11);
+    case UNIT_PER_S:
+        return bounded_label(value, value < 99.95, 9);
+    case UNIT_BYTES:
+        return value >= 0 && value < 0x1p64 ? size_label((uint64_t)value)
+                                            : bounded_label(value, 0, 9);
+    case UNIT_NS:
+        return value >= 0 && value < 99999e9 ? latency_label(value) : (struct label){"?"};
+    default:
+        return bounded_label(value, value < 0.1 ? 3 : 2, 8);
+    }
+}
+
+struct label metric_label(const struct result *result, enum metric_id id)
+{
+    return figure_label(metric_value(result, id), metrics[id].unit);
+}
+
+enum metric_id metric_of_speed(const struct result *result)
+{
+    return result->test >= TEST_SEEKS ? METRIC_IOPS : METRIC_KIB_PER_S;
+}

@@ -1,0 +1,38 @@
+/* What there is to say of results besides their figures, in words that text and HTML share. */
+#ifndef RAWIO_REPORT_DETAILS_H
+#define RAWIO_REPORT_DETAILS_H
+
+#include "report/rows.h"
+
+/* Said once, however many rows it is true of. */
+struct detail {
+    const char *label; /* "Cliff", or a warning's code */
+    enum tone tone;
+    struct buffer text;
+    row_list rows;
+};
+
+typedef LIST(struct detail) detail_list;
+
+/* The job and engine that the figures are of. */
+void details_on_jobs(detail_list *details, const row_list *rows, bool verbose);
+
+/* Incomplete rows, repeats, steady state, service time, flushes, cliffs and promises. */
+void details_on_figures(detail_list *details, const row_list *rows);
+
+/* Unless verbose, each code is spelled out for its first row, and the others are only named. */
+void details_on_warnings(detail_list *details, const row_list *rows, bool verbose);
+
+/* "RR da2: the text", naming the rows in the fewest words that single them out among `all`. */
+struct buffer detail_sentence(const struct detail *detail, const row_list *all);
+
+void details_free(detail_list *details);
+
+/* Each adds to `out` a phrase of what is known, which may be nothing. */
+void describe_target(const struct target_facts *target, struct buffer *out);
+void describe_host(const struct host_facts *host, struct buffer *out);
+
+/* "200 MiB/s" */
+struct label speed_label(double kib_per_s);
+
+#endif

@@ -1,0 +1,79 @@
+#include "report/report.h"
+
+#include <stdlib.h>
+
+#include "report/sections.h"
+
+static void write_messages(const message_list *messages, const char *label, enum tone tone,
+                           const struct report_style *style, struct buffer *out)
+{
+    FOR_EACH (const struct message, message, *messages)
+        text_item(out, style, tone, label, 2, "%s", message->message);
+}
+
+void report_warnings(const struct document *document, const struct report_style *style,
+                     struct buffer *out)
+{
+    write_messages(&document->notes, "note:", TONE_STRONG, style, out);
+    row_list rows = rows_by_test(document, ROWS_ALL);
+    detail_list details = {0};
+    details_on_warnings(&details, &rows, style->verbose);
+    FOR_EACH (const struct detail, detail, details) {
+        struct buffer sentence = detail_sentence(detail, &rows);
+        text_item(out, style, TONE_WARN, "warning:", 2, "[%s] %s", detail->label, sentence.data);
+        buffer_free(&sentence);
+    }
+    details_free(&details);
+    free(rows.items);
+}
+
+static void text_plan(const struct document *document, const struct report_style *style,
+                      struct buffer *out)
+{
+    if (document->plan.count > 0)
+        text_heading(out, style, "Dry run: nothing was measured or written. The plan:");
+    write_messages(&document->plan, "-", TONE_PLAIN, style, out);
+}
+
+/* What a terminal gets on standard error. */
+static void text_asides(const struct document *document, const struct report_style *style,
+                        struct buffer *out)
+{
+    struct buffer asides = {0};
+    report_warnings(document, style, &asides);
+    write_messages(&document->errors, "error:", TONE_BAD, style, &asides);
+    if (asides.length > 0)
+        text_gap(out);
+    buffer_add(out, buffer_text(&asides));
+    buffer_free(&asides);
+}
+
+static void write_text(const struct document *document, const struct report_style *style,
+                       struct buffer *out)
+{
+    static text_section *const sections[] = {text_plan, text_results};
+    for (size_t i = 0; i < COUNT_OF(sections); i++)
+        sections[i](document, style, out);
+    if (!document->complete && document->results.count > 0) {
+        text_gap(out);
+        text_item(out, style, TONE_BAD, "The run is incomplete.", 0, "%s", "");
+    }
+    if (style->standalone)
+        text_asides(document, style, out);
+}
+
+void report_write(const struct document *document, enum format format,
+                  const struct report_style *style, struct buffer *out)
+{
+    switch (format) {
+    case FORMAT_CLASSIC:
+        text_plan(document, style, out);
+        text_classic(document, style, out);
+        break;
+    case FORMAT_JSON:
+        schema_write(&document_schema, document, out);
+        break;
+    default:
+        write_text(document, style, out);
+    }
+}

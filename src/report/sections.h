@@ -1,0 +1,17 @@
+/* The parts of a text report. Each adds nothing if the document has nothing for it. */
+#ifndef RAWIO_REPORT_SECTIONS_H
+#define RAWIO_REPORT_SECTIONS_H
+
+#include "report/details.h"
+#include "report/text.h"
+
+typedef void text_section(const struct document *document, const struct report_style *style,
+                          struct buffer *out);
+
+text_section text_results, text_classic;
+
+/* Writes the details, naming their rows among `all`, and frees them. */
+void text_details(detail_list *details, const row_list *all, const struct report_style *style,
+                  struct buffer *out);
+
+#endif
