@@ -25,6 +25,15 @@ static inline uint64_t round_up(uint64_t value, uint64_t step)
     return round_down(value + step - 1, step);
 }
 
+static inline uint64_t little_endian(uint64_t word)
+{
+#if __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__
+    return __builtin_bswap64(word);
+#else
+    return word;
+#endif
+}
+
 /* The top half of the 128-bit product; *low gets the bottom half. */
 static inline uint64_t multiply_wide(uint64_t a, uint64_t b, uint64_t *low)
 {

@@ -35,9 +35,14 @@ uint64_t clock_unix_ns(void)
     return read_clock(CLOCK_REALTIME);
 }
 
+struct timespec timespec_from_ns(uint64_t ns)
+{
+    return (struct timespec){.tv_sec = (time_t)(ns / NS_PER_S), .tv_nsec = (long)(ns % NS_PER_S)};
+}
+
 void clock_sleep(uint64_t ns)
 {
-    struct timespec span = {.tv_sec = (time_t)(ns / NS_PER_S), .tv_nsec = (long)(ns % NS_PER_S)};
+    struct timespec span = timespec_from_ns(ns);
     nanosleep(&span, NULL);
 }
 

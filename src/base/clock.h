@@ -4,11 +4,14 @@
 
 #include <stdbool.h>
 #include <stdint.h>
+#include <time.h>
 
 #include "base/arith.h"
 
 uint64_t clock_now(void); /* monotonic */
 uint64_t clock_unix_ns(void);
+
+struct timespec timespec_from_ns(uint64_t ns);
 
 /* May end early, on a signal. */
 void clock_sleep(uint64_t ns);

@@ -4,6 +4,7 @@
 
 #include <stddef.h>
 
+#include "base/units.h"
 #include "model/io.h"
 #include "model/job.h"
 
@@ -40,6 +41,9 @@ struct engine {
  */
 struct engine *engine_open(enum engine_kind kind, const struct engine_setup *setup,
                            struct error *error);
+
+/* Whether this build has the engine at all. */
+bool engine_exists(enum engine_kind kind);
 
 /* Each engine's own opener, for engine_open(). */
 struct engine *sync_open(const struct engine_setup *setup, struct error *error);

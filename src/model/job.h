@@ -60,7 +60,8 @@ struct job {
     bool cached;
     bool prefill;
     bool poll;
-    char cpus[128]; /* as typed */
+    char cpus[128];     /* as typed */
+    char fallback[400]; /* why auto passed over a better engine; it is stored as a warning */
 };
 
 extern const struct schema job_schema;

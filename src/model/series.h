@@ -23,7 +23,8 @@ struct timeline {
 /* What a result stores. Point i starts i intervals after the start; the last may be cut short. */
 struct series {
     uint64_t interval_ns;
-    uint64_t span_ns; /* from the start to the last completion, without the final flush */
+    uint64_t span_ns;   /* from the start to the last completion, without the final flush */
+    uint64_t loaded_ns; /* until the first worker had done its share, and the load fell */
     LIST(struct series_point) points;
 };
 

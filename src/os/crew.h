@@ -20,6 +20,7 @@ struct seat {
     struct io *lanes; /* in shared memory; one whose `started` grows too old ends the run as hung */
     uint64_t start;   /* clock_now() at the common start, once seat_start() has returned */
     struct crew *crew;
+    bool tied_to_parent;
 };
 
 struct crew_task {

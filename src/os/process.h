@@ -19,10 +19,16 @@ struct cpu_time {
     uint64_t sys_ns;
 };
 
-struct cpu_time process_cpu_time(void);
+bool process_cpu_time(struct cpu_time *time);
 
-/* Where the system can, kills this process when its parent dies. */
-void process_die_with_parent(void);
+/*
+ * Points descriptors 0 to 2 at /dev/null: those that are closed, or with `silence` all three. A
+ * disk opened as descriptor 1 or 2 would be written by the next message.
+ */
+bool process_open_standard_streams(bool silence, struct error *error);
+
+/* Kills this process when its parent dies. False where the system cannot. */
+bool process_die_with_parent(void);
 
 /* Asks that sleeps end on time rather than when convenient. */
 void process_sleep_precisely(void);

@@ -3,17 +3,15 @@
 #define RAWIO_RUN_ENGINES_H
 
 #include "engine/engine.h"
-#include "model/warning.h"
 #include "os/crew.h"
 #include "os/target.h"
 
 /*
  * Tries engines, with no I/O, until one takes the job's depth, and sets job->engine. Only `auto`
- * may fall back, with an engine-fallback warning. Also refuses buffers that would not fit in
+ * may fall back, and job->fallback says why. Also refuses buffers that would not fit in
  * memory.
  */
-bool engines_choose(struct job *job, const struct target *target, warning_list *warnings,
-                    struct error *error);
+bool engines_choose(struct job *job, const struct target *target, struct error *error);
 
 /* In a worker: maps job->depth buffers of job->record_max bytes and gives one to each lane. */
 struct engine *engines_open(const struct job *job, const struct target *target, struct io *lanes,

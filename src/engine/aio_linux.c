@@ -1,0 +1,116 @@
+/* Linux AIO, by its system calls. */
+#include "engine/engine.h"
+
+#if defined(__linux__)
+
+#include <linux/aio_abi.h>
+#include <stdlib.h>
+#include <sys/syscall.h>
+
+#include "base/memory.h"
+#include "engine/sync.h"
+
+struct aio {
+    struct engine engine;
+    aio_context_t context;
+    struct iocb *blocks;
+    struct iocb **block_list;
+    struct io_event *events;
+    unsigned in_flight;
+};
+
+static void fill_block(struct iocb *block, const struct io *io, const struct engine_setup *setup)
+{
+    static const uint16_t opcodes[] = {IOCB_CMD_PREAD, IOCB_CMD_PWRITE, IOCB_CMD_FDSYNC};
+    bool flush = io->op == IO_FLUSH;
+    block->aio_data = (uint64_t)(io - setup->lanes);
+    block->aio_lio_opcode = opcodes[io->op];
+    block->aio_fildes = (uint32_t)setup->fd;
+    block->aio_buf = flush ? 0 : (uintptr_t)setup->buffers + io->buffer;
+    block->aio_nbytes = io->length;
+    block->aio_offset = flush ? 0 : (int64_t)io->offset;
+}
+
+/* Returns how many the kernel would not take; those are in `done`. */
+static int submit(struct aio *aio, unsigned count, struct io **done)
+{
+    int refused = 0;
+    for (unsigned next = 0; next < count;) {
+        long taken =
+            syscall(SYS_io_submit, aio->context, (long)(count - next), aio->block_list + next);
+        if (taken > 0) {
+            next += (unsigned)taken;
+            aio->in_flight += (unsigned)taken;
+            continue;
+        }
+        struct io *io = done[refused++] = &aio->engine.setup.lanes[aio->blocks[next++].aio_data];
+        /* Before Linux 4.18, AIO has no flush. */
+        io->result =
+            io->op == IO_FLUSH && errno == EINVAL ? sync_flush(aio->engine.setup.fd) : -errno;
+    }
+    return refused;
+}
+
+static int aio_exchange(struct engine *engine, struct io *const *batch, unsigned count,
+                        uint64_t wait_ns, struct io **done)
+{
+    struct aio *aio = (struct aio *)engine;
+    for (unsigned i = 0; i < count; i++)
+        fill_block(&aio->blocks[i], batch[i], &engine->setup);
+    int finished = submit(aio, count, done);
+    if (finished > 0 || aio->in_flight == 0)
+        return finished;
+    /* The call's own time is two longs, whatever the C library's time_t. */
+    long timeout[2] = {0};
+    bool forever = wait_ns == ENGINE_WAIT_FOREVER;
+    if (!forever) {
+        timeout[0] = (long)(wait_ns / NS_PER_S);
+        timeout[1] = (long)(wait_ns % NS_PER_S);
+    }
+    long reaped = syscall(SYS_io_getevents, aio->context, 1L, (long)aio->in_flight, aio->events,
+                          forever ? NULL : timeout);
+    if (reaped < 0)
+        return errno == EINTR ? 0 : -errno;
+    for (long i = 0; i < reaped; i++) {
+        done[i] = &engine->setup.lanes[aio->events[i].data];
+        done[i]->result = (int32_t)aio->events[i].res;
+    }
+    aio->in_flight -= (unsigned)reaped;
+    return (int)reaped;
+}
+
+static void aio_close(struct engine *engine)
+{
+    struct aio *aio = (struct aio *)engine;
+    syscall(SYS_io_destroy, aio->context);
+    free(aio->blocks);
+    free(aio->block_list);
+    free(aio->events);
+    free(aio);
+}
+
+struct engine *aio_open(const struct engine_setup *setup, struct error *error)
+{
+    aio_context_t context = 0;
+    if (setup->poll) {
+        error_set(error, ERROR_USAGE, 0, "the aio engine cannot poll");
+        return NULL;
+    }
+    if (syscall(SYS_io_setup, setup->depth, &context) != 0) {
+        error_set(error, ERROR_REFUSED, errno, "Linux AIO is not available");
+        if (error->code == EAGAIN)
+            error_append(error, " (workers times depth passes fs.aio-max-nr)");
+        return NULL;
+    }
+    struct aio *aio = memory_zeroed(1, sizeof *aio);
+    aio->engine = (struct engine){.exchange = aio_exchange, .close = aio_close, .setup = *setup};
+    aio->context = context;
+    aio->blocks = memory_zeroed(setup->depth, sizeof *aio->blocks);
+    aio->block_list = memory_zeroed(setup->depth, sizeof(struct iocb *));
+    aio->events = memory_zeroed(setup->depth, sizeof *aio->events);
+    for (unsigned i = 0; i < setup->depth; i++)
+        aio->block_list[i] = &aio->blocks[i];
+    return &aio->engine;
+}
+
+#endif

@@ -1,0 +1,63 @@
+/* An io_uring instance, shared by the uring and nvme engines. Linux only. */
+#ifndef RAWIO_ENGINE_RING_H
+#define RAWIO_ENGINE_RING_H
+
+#include <linux/io_uring.h>
+#include <stdatomic.h>
+
+#include "engine/engine.h"
+
+struct ring {
+    int fd;
+    int enter_fd; /* the registered index, where the kernel has that */
+    unsigned enter_flags;
+    unsigned entry_shift; /* 1 for the double-sized entries that NVMe commands need */
+    unsigned sq_mask, cq_mask;
+    unsigned sq_next; /* the tail, once ring_enter() has published it */
+    unsigned unsubmitted;
+    atomic_uint *sq_tail, *cq_head, *cq_tail;
+    struct io_uring_sqe *sqes;
+    struct io_uring_cqe *cqes;
+    bool polled;
+    bool fixed_buffers; /* the engine's buffers are registered, as index 0 */
+    void *queues;
+    size_t queues_size, sqes_size;
+};
+
+/*
+ * Every entry starts zeroed, but aimed at the engine's descriptor. If the buffers cannot be
+ * registered, the engine's shortfall says why. After a failure there is nothing to close.
+ */
+bool ring_open(struct ring *ring, struct engine *engine, bool big_entries, struct error *error);
+void ring_close(struct ring *ring);
+
+/* The next entry to fill. It holds what its last use left. */
+static inline struct io_uring_sqe *ring_next_entry(struct ring *ring)
+{
+    ring->unsubmitted++;
+    return &ring->sqes[(ring->sq_next++ & ring->sq_mask) << ring->entry_shift];
+}
+
+/* Submits what was filled, and waits up to wait_ns for one completion. Returns 0 or -errno. */
+int ring_enter(struct ring *ring, uint64_t wait_ns);
+
+/* Takes what has finished. An entry's user_data is its struct io, which gets the raw result. */
+static inline unsigned ring_reap(struct ring *ring, struct io **done)
+{
+    const struct io_uring_cqe *cqes = ring->cqes;
+    unsigned mask = ring->cq_mask, shift = ring->entry_shift;
+    unsigned head = atomic_load_explicit(ring->cq_head, memory_order_relaxed);
+    /* Acquire: the kernel wrote the entries before it moved the tail. */
+    unsigned count = atomic_load_explicit(ring->cq_tail, memory_order_acquire) - head;
+    for (unsigned i = 0; i < count; i++) {
+        const struct io_uring_cqe *entry = &cqes[((head + i) & mask) << shift];
+        /* NOLINTNEXTLINE(performance-no-int-to-ptr): the kernel hands our pointer back */
+        struct io *io = done[i] = (struct io *)(uintptr_t)entry->user_data;
+        io->result = entry->res;
+    }
+    /* Release: the kernel may reuse the entries only after we have read them. */
+    atomic_store_explicit(ring->cq_head, head + count, memory_order_release);
+    return count;
+}
+
+#endif

@@ -1,0 +1,65 @@
+#include "engine/sync.h"
+
+#include <stdlib.h>
+#include <sys/ioctl.h>
+#include <sys/stat.h>
+
+#if defined(__FreeBSD__)
+#include <sys/disk.h>
+#elif defined(__NetBSD__)
+#include <sys/dkio.h>
+#endif
+
+#include "base/memory.h"
+#include "engine/engine.h"
+
+int32_t sync_flush(int fd)
+{
+#if defined(__FreeBSD__) || defined(__NetBSD__)
+    /* There, fsync on a raw node does not reach the drive's cache. */
+    struct stat status;
+    if (fstat(fd, &status) != 0)
+        return -errno;
+    if (S_ISCHR(status.st_mode)) {
+#if defined(__FreeBSD__)
+        int failed = ioctl(fd, DIOCGFLUSH);
+#else
+        int force = 1, failed = ioctl(fd, DIOCCACHESYNC, &force);
+#endif
+        /* A driver without the call has no cache to flush. */
+        return failed && errno != EOPNOTSUPP && errno != ENOTTY ? -errno : 0;
+    }
+#endif
+    return fdatasync(fd) == 0 ? 0 : -errno;
+}
+
+static int sync_exchange(struct engine *engine, struct io *const *batch, unsigned count,
+                         uint64_t wait_ns, struct io **done)
+{
+    (void)wait_ns;
+    for (unsigned i = 0; i < count; i++) {
+        struct io *io = done[i] = batch[i];
+        io->result = io->op == IO_FLUSH ? sync_flush(engine->setup.fd)
+                                        : sync_transfer(engine->setup.fd, io->op == IO_WRITE,
+                                                        engine->setup.buffers + io->buffer,
+                                                        io->length, io->offset);
+    }
+    return (int)count;
+}
+
+static void sync_close(struct engine *engine)
+{
+    free(engine);
+}
+
+struct engine *sync_open(const struct engine_setup *setup, struct error *error)
+{
+    if (setup->depth > 1 || setup->poll) {
+        error_set(error, ERROR_USAGE, 0, "the sync engine cannot %s; leave out --engine",
+                  setup->poll ? "poll" : "keep more than one I/O in flight");
+        return NULL;
+    }
+    struct engine *engine = memory_zeroed(1, sizeof *engine);
+    *engine = (struct engine){.exchange = sync_exchange, .close = sync_close, .setup = *setup};
+    return engine;
+}

@@ -1,0 +1,21 @@
+/* One I/O at a time, by pread and pwrite. Inline, so that a loop can do without exchange(). */
+#ifndef RAWIO_ENGINE_SYNC_H
+#define RAWIO_ENGINE_SYNC_H
+
+#include <errno.h>
+#include <unistd.h>
+
+#include "model/io.h"
+
+/* Each returns a result as struct io holds it. */
+int32_t sync_flush(int fd);
+
+static ALWAYS_INLINE int32_t sync_transfer(int fd, bool write, char *buffer, uint32_t length,
+                                           uint64_t offset)
+{
+    ssize_t moved = write ? pwrite(fd, buffer, length, (off_t)offset)
+                          : pread(fd, buffer, length, (off_t)offset);
+    return UNLIKELY(moved < 0) ? -errno : (int32_t)moved;
+}
+
+#endif

@@ -1,0 +1,94 @@
+/* Reads and writes through io_uring: fill a batch, enter the kernel once, reap a batch. */
+#include "engine/engine.h"
+
+#if defined(__linux__)
+
+#include <stdlib.h>
+
+#include "base/memory.h"
+#include "engine/ring.h"
+#include "engine/sync.h"
+
+struct uring {
+    struct engine engine;
+    struct ring ring;
+    uint8_t opcodes[IO_FLUSH + 1];
+};
+
+static ALWAYS_INLINE void fill_entry(struct io_uring_sqe *entry, const struct io *io,
+                                     const uint8_t *opcodes, uintptr_t buffers)
+{
+    bool flush = io->op == IO_FLUSH;
+    entry->opcode = opcodes[io->op];
+    entry->off = flush ? 0 : io->offset;
+    entry->addr = flush ? 0 : buffers + io->buffer;
+    entry->len = io->length;
+    entry->fsync_flags = flush ? IORING_FSYNC_DATASYNC : 0;
+    entry->user_data = (uintptr_t)io;
+}
+
+static int enter_and_reap(struct ring *ring, uint64_t wait_ns, struct io **done)
+{
+    int failure = ring_enter(ring, wait_ns);
+    return failure ? failure : (int)ring_reap(ring, done);
+}
+
+static int uring_exchange(struct engine *engine, struct io *const *batch, unsigned count,
+                          uint64_t wait_ns, struct io **done)
+{
+    struct uring *uring = (struct uring *)engine;
+    struct ring *ring = &uring->ring;
+    struct io_uring_sqe *entries = ring->sqes;
+    unsigned next = ring->sq_next, mask = ring->sq_mask;
+    uintptr_t buffers = (uintptr_t)engine->setup.buffers;
+    for (unsigned i = 0; i < count; i++)
+        fill_entry(&entries[(next + i) & mask], batch[i], uring->opcodes, buffers);
+    ring->sq_next += count;
+    ring->unsubmitted += count;
+    return enter_and_reap(ring, wait_ns, done);
+}
+
+/* A polled ring takes only reads and writes, so flushes are made by the plain call. */
+static int polled_exchange(struct engine *engine, struct io *const *batch, unsigned count,
+                           uint64_t wait_ns, struct io **done)
+{
+    struct uring *uring = (struct uring *)engine;
+    int flushed = 0;
+    for (unsigned i = 0; i < count; i++) {
+        struct io *io = batch[i];
+        if (io->op == IO_FLUSH) {
+            io->result = sync_flush(engine->setup.fd);
+            done[flushed++] = io;
+        } else {
+            fill_entry(ring_next_entry(&uring->ring), io, uring->opcodes,
+                       (uintptr_t)engine->setup.buffers);
+        }
+    }
+    int reaped = enter_and_reap(&uring->ring, flushed ? 0 : wait_ns, done + flushed);
+    return reaped < 0 ? reaped : flushed + reaped;
+}
+
+static void uring_close(struct engine *engine)
+{
+    ring_close(&((struct uring *)engine)->ring);
+    free(engine);
+}
+
+struct engine *uring_open(const struct engine_setup *setup, struct error *error)
+{
+    struct uring *uring = memory_zeroed(1, sizeof *uring);
+    uring->engine = (struct engine){.exchange = setup->poll ? polled_exchange : uring_exchange,
+                                    .close = uring_close,
+                                    .setup = *setup};
+    if (!ring_open(&uring->ring, &uring->engine, false, error)) {
+        free(uring);
+        return NULL;
+    }
+    bool fixed = uring->ring.fixed_buffers;
+    uring->opcodes[IO_READ] = fixed ? IORING_OP_READ_FIXED : IORING_OP_READ;
+    uring->opcodes[IO_WRITE] = fixed ? IORING_OP_WRITE_FIXED : IORING_OP_WRITE;
+    uring->opcodes[IO_FLUSH] = IORING_OP_FSYNC;
+    return &uring->engine;
+}
+
+#endif

@@ -1,0 +1,75 @@
+/* Finds where speed fell and stayed down, as when a write cache or a burst credit runs out. */
+#include <math.h>
+
+#include "model/series.h"
+
+/* Beyond a hard disk's slope, whose halves differ by about 1.4. */
+#define LEAST_FALL 1.6
+#define LEAST_BEFORE_NS 1e8
+#define LEAST_AFTER_NS 5e8
+#define LEAST_IOS 32
+#define PIECES 4
+
+static const struct field cliff_fields[] = {
+    FIELD(struct cliff, at_bytes, 0),
+    FIELD(struct cliff, at_seconds, 0),
+    FIELD(struct cliff, before_kib_per_s, 0),
+    FIELD(struct cliff, after_kib_per_s, 0),
+};
+const struct schema cliff_schema = SCHEMA(struct cliff, cliff_fields);
+
+static double rate_between(const struct series *series, double from_ns, double to_ns)
+{
+    return series_bytes_between(series, from_ns, to_ns) / (to_ns - from_ns);
+}
+
+/* The edge between two points where one step down fits best, by least squares; 0 if none does. */
+static double best_step(const struct series *series, double end)
+{
+    double total = series_bytes_between(series, 0, end), so_far = 0, best = 0, best_fit = 0;
+    for (size_t i = 0; i < series->points.count; i++) {
+        double edge = (double)(i + 1) * (double)series->interval_ns;
+        if (edge >= end)
+            break;
+        so_far += (double)series->points.items[i].bytes;
+        double fit = (so_far / edge - (total - so_far) / (end - edge)) * sqrt(edge * (end - edge));
+        if (fit > best_fit) {
+            best_fit = fit;
+            best = edge;
+        }
+    }
+    return best;
+}
+
+/* A stall or a wobble also fits a step, but does not keep to its side of the line. */
+static bool stays_within(const struct series *series, double from, double to, double low,
+                         double high)
+{
+    double piece = (to - from) / PIECES;
+    for (int i = 0; i < PIECES; i++) {
+        double rate = rate_between(series, from + i * piece, from + (i + 1) * piece);
+        if (!(rate > low && rate < high))
+            return false;
+    }
+    return series_ios_between(series, from, to) >= LEAST_IOS;
+}
+
+void series_find_cliff(const struct series *series, struct cliff *cliff)
+{
+    *cliff = (struct cliff){0};
+    double end = (double)series->loaded_ns, edge = best_step(series, end);
+    if (edge < LEAST_BEFORE_NS || end - edge < fmax(LEAST_AFTER_NS, end / 20))
+        return;
+    /* The points beside the edge hold some of each rate, so both rates are taken without them. */
+    double interval = (double)series->interval_ns;
+    double fast_until = fmax(edge - interval, interval), slow_from = edge + interval;
+    double before = rate_between(series, 0, fast_until),
+           after = rate_between(series, slow_from, end);
+    double middle = (before + after) / 2;
+    if (!(before >= LEAST_FALL * after) || !stays_within(series, 0, fast_until, middle, INFINITY) ||
+        !stays_within(series, slow_from, end, 0, middle))
+        return;
+    double at = (series_bytes_between(series, 0, end) - after * end) / (before - after);
+    *cliff = (struct cliff){(uint64_t)fmin(fmax(0, before * at), 0x1p63), at / 1e9,
+                            before * 1e9 / 1024, after * 1e9 / 1024};
+}

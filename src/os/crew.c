@@ -1,0 +1,289 @@
+/* The parent's side of a crew. */
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/memory.h"
+#include "base/units.h"
+#include "os/crew_board.h"
+#include "os/interrupt.h"
+
+#define TICK_NS (100 * NS_PER_MS)
+#define DEFAULT_GRACE_NS NS_PER_S
+#define KILL_WAIT_NS (200 * NS_PER_MS)
+#define EXIT_WAIT_NS (10 * NS_PER_S)
+
+struct foreman {
+    const struct crew_task *task;
+    struct crew *crew;
+    struct crew_outcome *outcome;
+    size_t board_size, lanes_at, lanes_size;
+    pid_t *pids; /* 0 once reaped */
+    unsigned alive;
+    unsigned died_unready;
+    uint64_t awake_since; /* time for which we were stopped ourselves is no stall */
+    uint64_t next_tick;
+    uint64_t give_up_at;
+};
+
+static struct io *lanes_of(const struct foreman *foreman, unsigned worker)
+{
+    return (void *)((char *)foreman->crew + foreman->lanes_at + worker * foreman->lanes_size);
+}
+
+static void stop(struct foreman *foreman, const struct error *error)
+{
+    crew_fail(foreman->crew, error);
+    atomic_store(&foreman->crew->stopping, true);
+}
+
+static bool set_up(struct foreman *foreman, struct error *error)
+{
+    const struct crew_task *task = foreman->task;
+    foreman->lanes_at = sizeof(struct crew) + task->workers * sizeof(struct member);
+    foreman->lanes_size = (size_t)round_up(max_u64(1, task->lanes) * sizeof(struct io), CACHE_LINE);
+    foreman->board_size = foreman->lanes_at + task->workers * foreman->lanes_size;
+    struct crew *crew = foreman->crew = process_map_shared(foreman->board_size, error);
+    if (!crew)
+        return false;
+    crew->parent = getpid();
+    crew->workers = task->workers;
+    crew->independent = task->independent;
+    crew->gate[0] = crew->gate[1] = crew->bell[0] = crew->bell[1] = -1;
+    foreman->pids = memory_zeroed(task->workers, sizeof *foreman->pids);
+    return (pipe2(crew->gate, O_CLOEXEC) == 0 && pipe2(crew->bell, O_CLOEXEC | O_NONBLOCK) == 0) ||
+           FAIL_ERRNO(error, ERROR_REFUSED, errno, "cannot make a pipe for the workers");
+}
+
+static void fork_workers(struct foreman *foreman)
+{
+    for (unsigned i = 0; i < foreman->task->workers && !interrupt_pending(); i++) {
+        pid_t pid = fork();
+        if (pid == 0) {
+            struct seat seat = {.index = i, .lanes = lanes_of(foreman, i), .crew = foreman->crew};
+            seat_work(&seat, foreman->task);
+        }
+        if (pid < 0) {
+            struct error error;
+            error_set(&error, ERROR_REFUSED, errno, "cannot start worker %u of %u", i + 1,
+                      foreman->task->workers);
+            stop(foreman, &error);
+            return;
+        }
+        foreman->pids[i] = pid;
+        foreman->alive++;
+    }
+}
+
+static void report_death(struct foreman *foreman, unsigned worker, int status)
+{
+    struct member *member = &foreman->crew->members[worker];
+    struct error error;
+    if (WIFSIGNALED(status))
+        error_set(&error, ERROR_FAILED, 0, "worker %u on %s was killed by signal %d (%s)", worker,
+                  foreman->task->subject, WTERMSIG(status), strsignal(WTERMSIG(status)));
+    else
+        error_set(&error, ERROR_FAILED, 0, "worker %u on %s ended before its work was done", worker,
+                  foreman->task->subject);
+    crew_fail(foreman->crew, &error);
+    foreman->died_unready += !member->ready;
+    member->finish = clock_now();
+}
+
+static void reap(struct foreman *foreman)
+{
+    for (unsigned i = 0; i < foreman->task->workers; i++) {
+        int status = 0;
+        pid_t found = foreman->pids[i] ? waitpid(foreman->pids[i], &status, WNOHANG) : 0;
+        if (found == 0 || (found < 0 && errno != ECHILD))
+            continue;
+        foreman->pids[i] = 0;
+        foreman->alive--;
+        if (!atomic_load(&foreman->crew->members[i].returned))
+            report_death(foreman, i, status);
+    }
+}
+
+static void report_hang(struct foreman *foreman, unsigned worker, const struct io *io, uint64_t age)
+{
+    struct error error;
+    error_set(&error, ERROR_FAILED, 0, "%s is hung: worker %u has waited %s for a %s",
+              foreman->task->subject, worker, duration_label(age).text,
+              io_op_name((enum io_op)io->op));
+    if (io->op == IO_READ || io->op == IO_WRITE)
+        error_append(&error, " at offset %" PRIu64, io->offset);
+    error_append(&error, "; see the kernel's log, or raise --stall if the device is only slow");
+    foreman->outcome->hung = true;
+    stop(foreman, &error);
+}
+
+static void look_for_hangs(struct foreman *foreman, uint64_t now)
+{
+    const struct crew_task *task = foreman->task;
+    for (unsigned worker = 0; worker < task->workers && task->stall_ns; worker++)
+        for (unsigned lane = 0; lane < max_u64(1, task->lanes) && foreman->pids[worker]; lane++) {
+            const volatile struct io *shared = &lanes_of(foreman, worker)[lane];
+            struct io io = *shared;
+            uint64_t since = max_u64(io.started, foreman->awake_since);
+            uint64_t limit =
+                io.op == IO_FLUSH && task->flush_stall_ns ? task->flush_stall_ns : task->stall_ns;
+            /* Read twice, since a 32-bit processor may show half of a store. */
+            if (io.started && now > since && now - since > limit && io.started == shared->started) {
+                report_hang(foreman, worker, &io, now - io.started);
+                return;
+            }
+        }
+}
+
+static void tick(struct foreman *foreman, uint64_t now)
+{
+    const struct crew_task *task = foreman->task;
+    struct error error = {0};
+    foreman->next_tick = now + TICK_NS;
+    reap(foreman);
+    look_for_hangs(foreman, now);
+    if (foreman->outcome->started && task->watch &&
+        !task->watch(now - foreman->outcome->start, task->context, &error))
+        stop(foreman, &error);
+}
+
+/* Sleeps until a worker rings, a signal comes or a tick is due, and then sees to them. */
+static void attend(struct foreman *foreman, uint64_t at_most_ns)
+{
+    uint64_t before = clock_now();
+    uint64_t wait = min_u64(at_most_ns, foreman->next_tick - min_u64(foreman->next_tick, before));
+    struct pollfd bell = {.fd = foreman->crew->bell[0], .events = POLLIN};
+    char rings[64];
+    if (wait < NS_PER_MS)
+        clock_sleep(wait);
+    else if (poll(&bell, 1, (int)(wait / NS_PER_MS)) > 0)
+        (void)!read(bell.fd, rings, sizeof rings);
+    uint64_t now = clock_now();
+    if (now - before > wait + NS_PER_S)
+        foreman->awake_since = now;
+    struct error error;
+    if (!interrupt_check(&error))
+        stop(foreman, &error);
+    if (now >= foreman->next_tick)
+        tick(foreman, now);
+}
+
+static void start_together(struct foreman *foreman)
+{
+    struct crew *crew = foreman->crew;
+    while (!atomic_load(&crew->stopping) &&
+           atomic_load(&crew->ready) + foreman->died_unready < crew->workers)
+        attend(foreman, TICK_NS);
+    uint64_t due = foreman->task->start_at_unix_us * NS_PER_US, unix_now;
+    while ((unix_now = clock_unix_ns()) < due && !atomic_load(&crew->stopping))
+        attend(foreman, due - unix_now);
+    struct error error;
+    if (!interrupt_check(&error))
+        stop(foreman, &error);
+    if (!atomic_load(&crew->stopping)) {
+        foreman->outcome->started = true;
+        foreman->outcome->started_unix_us = unix_now / NS_PER_US;
+        foreman->outcome->start = crew->start = clock_now();
+    }
+    if (close(crew->gate[1]) != 0) {
+        error_set(&error, ERROR_FAILED, errno, "cannot give the workers their start");
+        stop(foreman, &error);
+    }
+}
+
+static bool all_returned(const struct foreman *foreman)
+{
+    for (unsigned i = 0; i < foreman->task->workers; i++)
+        if (foreman->pids[i] && !atomic_load(&foreman->crew->members[i].returned))
+            return false;
+    return true;
+}
+
+static void await_return(struct foreman *foreman)
+{
+    uint64_t grace = foreman->task->grace_ns ? foreman->task->grace_ns : DEFAULT_GRACE_NS;
+    while (!all_returned(foreman)) {
+        if (!foreman->give_up_at && atomic_load(&foreman->crew->stopping))
+            foreman->give_up_at = clock_now() + grace;
+        if (foreman->give_up_at && clock_now() >= foreman->give_up_at) {
+            foreman->outcome->hung = true;
+            return;
+        }
+        attend(foreman, foreman->give_up_at ? TICK_NS / 10 : TICK_NS);
+    }
+}
+
+/* Even exit can hang on a disk, so this too has a deadline. */
+static void await_exit(struct foreman *foreman)
+{
+    bool given_up = !all_returned(foreman);
+    for (unsigned i = 0; given_up && i < foreman->task->workers; i++)
+        if (foreman->pids[i])
+            kill(foreman->pids[i], SIGKILL);
+    uint64_t start = clock_now();
+    for (reap(foreman); foreman->alive > 0; reap(foreman)) {
+        uint64_t waited = clock_now() - start;
+        if (waited > (given_up || interrupt_pending() ? KILL_WAIT_NS : EXIT_WAIT_NS))
+            break;
+        clock_sleep(50 * NS_PER_US + waited / 8);
+    }
+}
+
+static void sum_up(const struct foreman *foreman)
+{
+    struct crew_outcome *outcome = foreman->outcome;
+    uint64_t now = clock_now(), last = outcome->start;
+    for (unsigned i = 0; outcome->started && i < foreman->task->workers; i++) {
+        const struct member *member = &foreman->crew->members[i];
+        last = max_u64(last, member->finish ? member->finish : now);
+        outcome->cpu.user_ns += member->cpu.user_ns;
+        outcome->cpu.sys_ns += member->cpu.sys_ns;
+        outcome->busiest_ns =
+            max_u64(outcome->busiest_ns, member->cpu.user_ns + member->cpu.sys_ns);
+    }
+    outcome->elapsed_ns = last - outcome->start;
+}
+
+static bool take_error(const struct foreman *foreman, struct error *error)
+{
+    const struct crew *crew = foreman->crew;
+    if (!atomic_load(&crew->error_taken))
+        return true;
+    if (!atomic_load(&crew->error_written))
+        return FAIL(error, ERROR_FAILED, "a worker on %s died as it failed",
+                    foreman->task->subject);
+    *error = crew->error;
+    return false;
+}
+
+bool crew_run(const struct crew_task *task, struct crew_outcome *outcome, struct error *error)
+{
+    struct foreman foreman = {.task = task, .outcome = outcome, .next_tick = clock_now() + TICK_NS};
+    *outcome = (struct crew_outcome){0};
+    bool ok = set_up(&foreman, error);
+    if (ok) {
+        fork_workers(&foreman);
+        start_together(&foreman);
+        await_return(&foreman);
+        sum_up(&foreman);
+        await_exit(&foreman);
+        ok = take_error(&foreman, error);
+    } else if (foreman.crew) {
+        close(foreman.crew->gate[1]);
+    }
+    if (foreman.crew) {
+        close(foreman.crew->gate[0]);
+        close(foreman.crew->bell[0]);
+        close(foreman.crew->bell[1]);
+    }
+    process_unmap(foreman.crew, foreman.board_size);
+    free(foreman.pids);
+    return ok;
+}
