@@ -9,6 +9,8 @@ struct engine *engine_open(enum engine_kind kind, const struct engine_setup *set
 #if defined(__linux__)
     case ENGINE_URING:
         return uring_open(setup, error);
+    case ENGINE_NVME:
+        return nvme_open(setup, error);
 #endif
 #if defined(__linux__) || defined(__FreeBSD__)
     case ENGINE_AIO:

@@ -1,0 +1,176 @@
+/*
+ * NVMe commands through io_uring. An I/O beyond the controller's transfer limit goes as several
+ * commands at once, as the block layer would send it, and ends when the last of them does.
+ */
+#include "engine/engine.h"
+
+#if defined(__linux__)
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+
+#include "base/memory.h"
+#include "engine/nvme.h"
+#include "engine/ring.h"
+
+#define RING_IO_COMMAND _IOWR('N', 0x80, struct nvme_command)
+
+enum {
+    OPCODE_URING_CMD = 46,
+    ENTRY_REQUEST_AT = 8,
+    ENTRY_COMMAND_AT = 48,
+    NO_SUCH_REQUEST = 0,
+    PARTS_ENOUGH = 1024 /* to fill the driver's queue */
+};
+
+struct progress {
+    uint32_t sent;    /* bytes */
+    uint32_t pending; /* commands */
+    int32_t result;
+};
+
+struct nvme_ring {
+    struct engine engine;
+    struct ring ring;
+    struct progress *progress; /* by lane */
+    struct io *parts;          /* one for each command in flight; its tag is the lane */
+    struct io **idle;          /* a stack of the parts not in flight */
+    unsigned idle_count;
+    uint32_t *backlog; /* a circle of the lanes that have commands to send, oldest first */
+    unsigned backlog_head, backlog_tail, backlog_mask;
+};
+
+static void fill_entry(struct ring *ring, uint32_t request, const struct nvme_command *command,
+                       struct io *part)
+{
+    struct io_uring_sqe *entry = ring_next_entry(ring);
+    entry->opcode = OPCODE_URING_CMD;
+    entry->user_data = (uintptr_t)part;
+    memcpy((char *)entry + ENTRY_REQUEST_AT, &request, sizeof request);
+    memcpy((char *)entry + ENTRY_COMMAND_AT, command, sizeof *command);
+}
+
+/* False if the I/O has ended already. */
+static bool admit(struct nvme_ring *nvme, struct io *io)
+{
+    const struct engine_setup *setup = &nvme->engine.setup;
+    /* Some kernels cannot poll for a command that has no data. */
+    if (UNLIKELY(nvme_objection(setup, io) || (io->op == IO_FLUSH && setup->poll))) {
+        io->result = nvme_perform(setup, io);
+        return false;
+    }
+    uint32_t lane = (uint32_t)(io - setup->lanes);
+    nvme->progress[lane] = (struct progress){.result = (int32_t)io->length};
+    nvme->backlog[nvme->backlog_tail++ & nvme->backlog_mask] = lane;
+    return true;
+}
+
+static void send_backlog(struct nvme_ring *nvme)
+{
+    const struct engine_setup *setup = &nvme->engine.setup;
+    while (nvme->backlog_head != nvme->backlog_tail && nvme->idle_count > 0) {
+        uint32_t lane = nvme->backlog[nvme->backlog_head & nvme->backlog_mask];
+        const struct io *io = &setup->lanes[lane];
+        struct progress *progress = &nvme->progress[lane];
+        struct nvme_command command = nvme_command_for(setup, io, progress->sent);
+        struct io *part = nvme->idle[--nvme->idle_count];
+        part->tag = lane;
+        fill_entry(&nvme->ring, (uint32_t)RING_IO_COMMAND, &command, part);
+        progress->pending++;
+        progress->sent += command.data_length;
+        nvme->backlog_head += progress->sent == io->length;
+    }
+}
+
+/* Takes back the commands that have ended, and returns how many I/Os ended with them. */
+static unsigned collect(struct nvme_ring *nvme, struct io **done)
+{
+    struct io **parts = nvme->idle + nvme->idle_count;
+    unsigned reaped = ring_reap(&nvme->ring, parts), ended = 0;
+    nvme->idle_count += reaped;
+    for (unsigned i = 0; i < reaped; i++) {
+        struct io *io = &nvme->engine.setup.lanes[parts[i]->tag];
+        struct progress *progress = &nvme->progress[parts[i]->tag];
+        if (UNLIKELY(parts[i]->result != 0) && progress->result >= 0)
+            progress->result = nvme_failure(parts[i]->result);
+        if (--progress->pending == 0 && progress->sent == io->length) {
+            io->result = progress->result;
+            done[ended++] = io;
+        }
+    }
+    return ended;
+}
+
+static int ring_exchange(struct engine *engine, struct io *const *batch, unsigned count,
+                         uint64_t wait_ns, struct io **done)
+{
+    struct nvme_ring *nvme = (struct nvme_ring *)engine;
+    unsigned ended = 0;
+    for (unsigned i = 0; i < count; i++)
+        if (!admit(nvme, batch[i]))
+            done[ended++] = batch[i];
+    do {
+        send_backlog(nvme);
+        int failure = ring_enter(&nvme->ring, ended ? 0 : wait_ns);
+        if (UNLIKELY(failure))
+            return failure;
+        ended += collect(nvme, done + ended);
+    } while (ended == 0 && wait_ns == ENGINE_WAIT_FOREVER);
+    return (int)ended;
+}
+
+/* Only the NVMe driver answers an unknown request with ENOTTY, and it sends the device nothing. */
+static bool reaches_the_driver(struct ring *ring, struct error *error)
+{
+    struct io probe = {0}, *answered;
+    int failure;
+    fill_entry(ring, NO_SUCH_REQUEST, &(struct nvme_command){0}, &probe);
+    do
+        failure = ring_enter(ring, ENGINE_WAIT_FOREVER);
+    while (!failure && ring_reap(ring, &answered) == 0);
+    if (!failure && probe.result == -ENOTTY)
+        return true;
+    return FAIL_ERRNO(error, ERROR_REFUSED, failure ? -failure : -probe.result,
+                      "io_uring does not pass NVMe commands through here");
+}
+
+static void nvme_ring_close(struct engine *engine)
+{
+    struct nvme_ring *nvme = (struct nvme_ring *)engine;
+    ring_close(&nvme->ring);
+    free(nvme->progress);
+    free(nvme->parts);
+    free(nvme->idle);
+    free(nvme->backlog);
+    free(nvme);
+}
+
+struct engine *nvme_ring_open(const struct engine_setup *setup, struct error *error)
+{
+    unsigned parts = (unsigned)min_u64(setup->depth * nvme_commands_per_lane(setup),
+                                       max_u64(setup->depth, PARTS_ENOUGH));
+    /* No registered buffers: older kernels refuse passthrough to part of a large one. */
+    struct engine shape = {.setup = {.fd = setup->fd, .poll = setup->poll, .depth = parts}};
+    struct ring ring;
+    if (!ring_open(&ring, &shape, true, error))
+        return NULL;
+    if (!reaches_the_driver(&ring, error)) {
+        ring_close(&ring);
+        return NULL;
+    }
+    struct nvme_ring *nvme = memory_zeroed(1, sizeof *nvme);
+    *nvme = (struct nvme_ring){
+        .engine = {.exchange = ring_exchange, .close = nvme_ring_close, .setup = *setup},
+        .ring = ring,
+        .progress = memory_zeroed(setup->depth, sizeof(struct progress)),
+        .parts = memory_zeroed(parts, sizeof(struct io)),
+        .idle = memory_zeroed(parts, sizeof(struct io *)),
+        .backlog = memory_zeroed(ring.sq_mask + 1, sizeof(uint32_t)),
+        .backlog_mask = ring.sq_mask};
+    for (; nvme->idle_count < parts; nvme->idle_count++)
+        nvme->idle[nvme->idle_count] = &nvme->parts[nvme->idle_count];
+    return &nvme->engine;
+}
+
+#endif
