@@ -1,6 +1,7 @@
 #include "base/stats.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 void moments_add(struct moments *moments, double value)
 {
@@ -54,6 +55,45 @@ double student_t(double confidence, double freedom)
         t = isinf(high) ? low * 2 : (low + high) / 2;
     }
     return t;
+}
+
+static int by_value(const void *a, const void *b)
+{
+    double left = *(const double *)a, right = *(const double *)b;
+    return (left > right) - (left < right);
+}
+
+struct mean trimmed_mean(double *values, size_t count)
+{
+    if (count == 0)
+        return (struct mean){NAN, NAN, 0};
+    qsort(values, count, sizeof *values, by_value);
+    size_t first = count / 10, last = count - 1 - first;
+    /* The values left out still count towards the variance, as the nearest one kept. */
+    struct moments kept = {0}, clamped = {0};
+    for (size_t i = 0; i < count; i++) {
+        moments_add(&clamped, fmin(fmax(values[i], values[first]), values[last]));
+        if (i >= first && i <= last)
+            moments_add(&kept, values[i]);
+    }
+    double freedom = kept.count - 1;
+    return (struct mean){kept.mean, freedom > 0 ? clamped.squares / kept.count / freedom : NAN,
+                         freedom};
+}
+
+struct mean mean_difference(struct mean a, struct mean b)
+{
+    struct mean difference = {a.value - b.value, a.variance + b.variance, a.freedom + b.freedom};
+    if (difference.variance > 0) {
+        double share = a.variance / difference.variance;
+        difference.freedom = 1 / (share * share / a.freedom + (1 - share) * (1 - share) / b.freedom);
+    }
+    return difference;
+}
+
+double mean_margin(struct mean mean, double confidence)
+{
+    return student_t(confidence, mean.freedom) * sqrt(mean.variance);
 }
 
 bool is_steady(const double window[STEADY_WINDOW], double *range_pct, double *slope_pct)

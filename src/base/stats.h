@@ -3,6 +3,7 @@
 #define RAWIO_BASE_STATS_H
 
 #include <stdbool.h>
+#include <stddef.h>
 
 /* A running mean and variance. Starts zeroed. */
 struct moments {
@@ -19,6 +20,25 @@ double moments_margin(const struct moments *moments, double confidence);
 
 /* The t that leaves 1 - confidence in the two tails. The degrees of freedom need not be whole. */
 double student_t(double confidence, double freedom);
+
+/* A mean, and how well it is known. */
+struct mean {
+    double value;
+    double variance; /* of the value: the square of its standard error; NAN from one sample */
+    double freedom;
+};
+
+/*
+ * The mean without the highest and the lowest tenth, with Yuen's variance. Of fewer than ten values
+ * it is the plain mean. Sorts the values.
+ */
+struct mean trimmed_mean(double *values, size_t count);
+
+/* a - b for independent samples, with Welch's degrees of freedom. */
+struct mean mean_difference(struct mean a, struct mean b);
+
+/* Half the width of the two-sided interval. */
+double mean_margin(struct mean mean, double confidence);
 
 #define STEADY_WINDOW 5
 

@@ -1,7 +1,5 @@
 #include "model/comparison.h"
 
-#include <math.h>
-
 const char *const comparison_verdict_names[] = {"unclear", "same", "faster", "slower", NULL};
 const char *const comparison_basis_names[] = {"single-run",  "within-one-run", "runs",
                                               "paired-runs", "paired-rounds",  NULL};
@@ -33,6 +31,16 @@ static const struct field comparison_fields[] = {
     FIELD(struct comparison, sentence, 0),
 };
 const struct schema comparison_schema = SCHEMA(struct comparison, comparison_fields);
+
+enum comparison_verdict estimate_verdict(struct estimate estimate, double margin_pct)
+{
+    double least = 1 - margin_pct / 100, most = 1 + margin_pct / 100;
+    if (estimate.low > 1 && estimate.ratio > most)
+        return COMPARED_FASTER;
+    if (estimate.high < 1 && estimate.ratio < least)
+        return COMPARED_SLOWER;
+    return estimate.low >= least && estimate.high <= most ? COMPARED_SAME : COMPARED_UNCLEAR;
+}
 
 static struct label ratio_label(double ratio)
 {

@@ -50,6 +50,17 @@ static inline struct estimate comparison_throughput(const struct comparison *com
     return (struct estimate){comparison->ratio, comparison->low, comparison->high};
 }
 
+static inline bool comparison_is_paired(const struct comparison *comparison)
+{
+    return comparison->basis == BASIS_PAIRED_RUNS || comparison->basis == BASIS_PAIRED_ROUNDS;
+}
+
+/*
+ * Faster or slower when the interval excludes 1 and the ratio is beyond the margin; the same when
+ * the whole interval lies within the margin.
+ */
+enum comparison_verdict estimate_verdict(struct estimate estimate, double margin_pct);
+
 /* "0.909 (0.902-0.917)"; "0.909" with no interval; "-" with no ratio. */
 struct label estimate_label(struct estimate estimate);
 

@@ -1,0 +1,17 @@
+/* Which target is faster, by how much, and how surely. The first is the baseline. */
+#ifndef RAWIO_SUITE_COMPARE_H
+#define RAWIO_SUITE_COMPARE_H
+
+#include "model/document.h"
+#include "model/observer.h"
+#include "model/request.h"
+
+/* Runs the rounds. After a failure the document has the verdicts of the rounds that finished. */
+bool compare_live(const struct request *request, const struct observer *observer,
+                  struct document *document, struct error *error);
+
+/* `files` has a loaded document for each of the request's targets. */
+bool compare_saved(const struct request *request, const struct document *files,
+                   struct document *document, struct error *error);
+
+#endif

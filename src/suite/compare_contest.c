@@ -1,0 +1,191 @@
+#include "suite/compare_contest.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "base/arith.h"
+#include "base/stats.h"
+#include "suite/compare_words.h"
+
+/* The chance that any throughput interval of a document misses. */
+#define FAMILY_ERROR 0.05
+
+/* A percentile is known only to its histogram bucket, however often the same one comes up. */
+#define P99_RESOLUTION (1.0 / 64)
+
+/* Standard errors to spare, so that the rounds advised settle a verdict four times in five. */
+#define SPARE_ERRORS 0.84
+#define MOST_ROUNDS_ADVISED 10000
+
+enum metric { METRIC_BYTES, METRIC_OPERATIONS, METRIC_P99, METRIC_CPU };
+
+/* The logarithm of a ratio. */
+struct effect {
+    struct mean trimmed;
+    double untrimmed;
+};
+
+static void take_samples(sample_list *samples, const struct result *row)
+{
+    FOR_EACH (const struct sample, sample, row->samples)
+        *LIST_ADD(*samples) = *sample;
+    if (samples->count == 0)
+        *LIST_ADD(*samples) = result_sample(row);
+}
+
+struct contest *contest_add(contest_list *contests, const struct result *baseline,
+                            const struct result *other, enum comparison_basis basis)
+{
+    struct contest *contest = LIST_ADD(*contests);
+    struct comparison *comparison = &contest->comparison;
+    comparison->test = other->test;
+    comparison->basis = basis;
+    TEXT_COPY(comparison->baseline, baseline->id);
+    TEXT_COPY(comparison->id, other->id);
+    take_samples(&contest->baseline, baseline);
+    take_samples(&contest->other, other);
+    /* An interrupted round has samples that lack their partners. */
+    if (comparison_is_paired(comparison))
+        contest->baseline.count = contest->other.count =
+            (size_t)min_u64(contest->baseline.count, contest->other.count);
+    if (contest->baseline.count < 2 || contest->other.count < 2)
+        comparison->basis = BASIS_SINGLE_RUN;
+    return contest;
+}
+
+static double figure(const struct sample *sample, enum metric metric)
+{
+    const double figures[] = {sample->kib_per_s, sample->iops, sample->p99_ns,
+                              sample->cpu_ns_per_io};
+    return figures[metric];
+}
+
+/* All or nothing: the figures that are missing, as Bonnie++'s +++++, are not missing at random. */
+static bool is_known(const sample_list *samples, enum metric metric)
+{
+    FOR_EACH (const struct sample, sample, *samples)
+        if (!(figure(sample, metric) > 0 && isfinite(figure(sample, metric))))
+            return false;
+    return true;
+}
+
+static bool both_know(const struct contest *contest, enum metric metric)
+{
+    return is_known(&contest->baseline, metric) && is_known(&contest->other, metric);
+}
+
+static enum metric throughput_metric(const struct contest *contest)
+{
+    return fs_test_counts_operations(contest->comparison.test) ? METRIC_OPERATIONS : METRIC_BYTES;
+}
+
+/* Of the samples' logarithms, less those of their partners if there are any. */
+static struct effect log_mean(const sample_list *samples, const sample_list *partners,
+                              enum metric metric)
+{
+    double *logs = memory_zeroed(samples->count, sizeof *logs), sum = 0;
+    for (size_t i = 0; i < samples->count; i++) {
+        logs[i] = log(figure(&samples->items[i], metric));
+        if (partners)
+            logs[i] -= log(figure(&partners->items[i], metric));
+        sum += logs[i];
+    }
+    struct effect effect = {trimmed_mean(logs, samples->count), sum / (double)samples->count};
+    free(logs);
+    return effect;
+}
+
+static struct effect find_effect(const struct contest *contest, enum metric metric)
+{
+    if (!both_know(contest, metric))
+        return (struct effect){{NAN, NAN, NAN}, NAN};
+    if (comparison_is_paired(&contest->comparison))
+        return log_mean(&contest->other, &contest->baseline, metric);
+    struct effect other = log_mean(&contest->other, NULL, metric);
+    struct effect baseline = log_mean(&contest->baseline, NULL, metric);
+    struct effect effect = {mean_difference(other.trimmed, baseline.trimmed),
+                            other.untrimmed - baseline.untrimmed};
+    if (contest->comparison.basis == BASIS_SINGLE_RUN)
+        effect.trimmed.variance = NAN;
+    return effect;
+}
+
+static struct estimate estimate_of(struct effect effect, double confidence, double resolution)
+{
+    double middle = effect.trimmed.value, margin = mean_margin(effect.trimmed, confidence);
+    if (margin < resolution)
+        margin = resolution;
+    struct estimate estimate = {exp(middle), exp(middle - margin), exp(middle + margin)};
+    if (!(estimate.low > 0 && isfinite(estimate.high)))
+        estimate.low = estimate.high = NAN;
+    return estimate;
+}
+
+static uint32_t rounds_to_settle(const struct comparison *comparison, struct mean mean)
+{
+    double margin = comparison->margin_pct / 100;
+    double room = fabs(comparison->ratio - 1) > margin
+                      ? fabs(mean.value)
+                      : fmin(log1p(margin) - mean.value, mean.value - log1p(-margin));
+    double had = fmin(comparison->samples, comparison->baseline_samples);
+    if (!(mean.variance > 0))
+        return 0;
+    for (uint32_t rounds = (uint32_t)had + 1; rounds <= MOST_ROUNDS_ADVISED;
+         rounds += 1 + rounds / 20) {
+        double errors = room / sqrt(mean.variance * had / rounds) - SPARE_ERRORS;
+        double freedom = mean.freedom * (rounds - 1) / (had - 1);
+        /* No t is below 1.9, and the test is far cheaper than finding it. */
+        if (errors > 1.9 && errors > student_t(comparison->confidence, freedom))
+            return rounds;
+    }
+    return 0;
+}
+
+static void judge(struct contest *contest)
+{
+    struct comparison *comparison = &contest->comparison;
+    double confidence = comparison->confidence;
+    comparison->baseline_samples = (uint32_t)contest->baseline.count;
+    comparison->samples = (uint32_t)contest->other.count;
+    comparison->p99 = estimate_of(find_effect(contest, METRIC_P99), confidence, P99_RESOLUTION);
+    comparison->cpu_per_io = estimate_of(find_effect(contest, METRIC_CPU), confidence, 0);
+
+    struct effect effect = find_effect(contest, throughput_metric(contest));
+    struct estimate throughput = estimate_of(effect, confidence, 0);
+    comparison->ratio = throughput.ratio;
+    comparison->low = throughput.low;
+    comparison->high = throughput.high;
+    comparison->verdict = estimate_verdict(throughput, comparison->margin_pct);
+    if (comparison->verdict == COMPARED_UNCLEAR)
+        comparison->rounds_needed = rounds_to_settle(comparison, effect.trimmed);
+    comparison_put_in_words(comparison, exp(effect.untrimmed), contest->jobs_differ);
+}
+
+void contests_judge(contest_list *contests, double margin_pct, struct document *document)
+{
+    /* Bonferroni's split holds however the comparisons depend on each other and their baseline. */
+    double intervals = 0;
+    FOR_EACH (const struct contest, contest, *contests)
+        intervals += contest->comparison.basis != BASIS_SINGLE_RUN &&
+                     both_know(contest, throughput_metric(contest));
+    FOR_EACH (struct contest, contest, *contests) {
+        contest->comparison.confidence = 1 - FAMILY_ERROR / fmax(1, intervals);
+        contest->comparison.margin_pct = margin_pct;
+        judge(contest);
+        *LIST_ADD(document->comparisons) = contest->comparison;
+        free(contest->baseline.items);
+        free(contest->other.items);
+    }
+    free(contests->items);
+    *contests = (contest_list){0};
+}
+
+bool comparisons_none_slower(const struct document *document, struct error *error)
+{
+    FOR_EACH (const struct comparison, comparison, document->comparisons)
+        if (comparison->verdict == COMPARED_SLOWER)
+            return FAIL(error, ERROR_VERDICT, "%s is slower than %s in %s: a ratio of %s",
+                        comparison->id, comparison->baseline, test_names[comparison->test],
+                        estimate_label(comparison_throughput(comparison)).text);
+    return true;
+}

@@ -1,0 +1,17 @@
+/* Whether two results come from the same work. */
+#ifndef RAWIO_SUITE_COMPARE_JOBS_H
+#define RAWIO_SUITE_COMPARE_JOBS_H
+
+#include "model/document.h"
+
+/* Notes how the jobs or the sizes differ, and returns whether the jobs do. */
+bool note_differences(message_list *notes, const struct result *a, const char *a_name,
+                      const struct result *b, const char *b_name);
+
+/* What must be equal for two rows of one test to be compared at all: "70% reads". Often empty. */
+struct label result_variant(const struct result *result);
+
+/* Adds a note unless the list has it already, since every test finds the same things. */
+void note_once(message_list *notes, const char *format, ...) PRINTF_LIKE(2, 3);
+
+#endif

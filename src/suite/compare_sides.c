@@ -1,0 +1,236 @@
+#include "suite/compare_sides.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "suite/compare_jobs.h"
+
+struct gathering {
+    const struct request *request;
+    const struct document *files;
+    side_list *sides;
+    message_list *notes;
+    bool by_file; /* every row has the same ID, so the files' names must tell them apart */
+    bool by_load; /* a file holds a sweep, whose points are compared one by one */
+};
+
+static bool has_only_id(const struct document *file, const char *id)
+{
+    FOR_EACH (const struct result, row, file->results)
+        if (!text_equal(row->id, id))
+            return false;
+    return true;
+}
+
+static bool is_same_load(const struct job *a, const struct job *b)
+{
+    return a->workers == b->workers && a->depth == b->depth && a->record_min == b->record_min &&
+           a->record_max == b->record_max;
+}
+
+static bool holds_sweep(const struct document *file)
+{
+    FOR_EACH (const struct result, row, file->results)
+        for (const struct result *earlier = file->results.items; earlier < row; earlier++)
+            if (earlier->test == row->test && !is_same_load(&earlier->job, &row->job) &&
+                !test_is_fs(row->test) && text_equal(earlier->id, row->id))
+                return true;
+    return false;
+}
+
+static void stem_of(const char *path, char stem[ID_LIMIT])
+{
+    text_copy(stem, ID_LIMIT, text_base_name(path));
+    char *dot = strrchr(stem, '.');
+    if (dot && dot > stem)
+        *dot = '\0';
+}
+
+/* "before" for before.json; with its place on the command line if another has that name too. */
+static void name_after_file(const string_list *paths, size_t file, char name[ID_LIMIT])
+{
+    stem_of(paths->items[file], name);
+    for (size_t i = 0; i < paths->count; i++) {
+        char other[ID_LIMIT];
+        stem_of(paths->items[i], other);
+        if (i != file && text_equal(name, other)) {
+            text_format(name, ID_LIMIT, "%.100s#%zu", other, file + 1);
+            return;
+        }
+    }
+}
+
+static struct side side_for(const struct gathering *gathering, size_t file, bool several_ids,
+                            const struct result *row)
+{
+    const struct request *request = gathering->request;
+    struct side side = {.test = row->test};
+    TEXT_COPY(side.variant, result_variant(row).text);
+    if (gathering->by_load && row->job.workers && !test_is_fs(row->test))
+        TEXT_APPEND(side.variant, "%s%s", *side.variant ? ", " : "", load_label(&row->job).text);
+    if (file < request->ids.count) {
+        TEXT_COPY(side.name, request->ids.items[file]);
+        TEXT_COPY(side.scope, several_ids ? row->id : "");
+    } else if (gathering->by_file) {
+        name_after_file(&request->targets, file, side.name);
+    } else {
+        TEXT_COPY(side.name, row->id);
+    }
+    return side;
+}
+
+bool sides_match(const struct side *a, const struct side *b)
+{
+    return a->test == b->test && text_equal(a->variant, b->variant) &&
+           text_equal(a->scope, b->scope);
+}
+
+static struct side *find_or_add(side_list *sides, const struct side *wanted)
+{
+    FOR_EACH (struct side, side, *sides)
+        if (side->test == wanted->test && text_equal(side->name, wanted->name) &&
+            sides_match(side, wanted))
+            return side;
+    struct side *added = LIST_ADD(*sides);
+    *added = *wanted;
+    return added;
+}
+
+static bool is_same_figure(double a, double b)
+{
+    return a == b || (isnan(a) && isnan(b));
+}
+
+bool is_same_run(const struct result *a, const struct result *b)
+{
+    return a->started_unix_us == b->started_unix_us && a->ios == b->ios &&
+           is_same_figure(a->kib_per_s, b->kib_per_s) && is_same_figure(a->iops, b->iops) &&
+           is_same_figure(a->total_pct, b->total_pct) && text_equal(a->id, b->id);
+}
+
+/* Only an independent run may join a side: anything else would narrow its interval falsely. */
+static bool join(const struct gathering *gathering, struct side *side, struct saved_run run,
+                 struct error *error)
+{
+    const char *const *paths = gathering->request->targets.items;
+    FOR_EACH (const struct saved_run, earlier, side->runs) {
+        /* Two lines of one pasted table may well show the same rounded figures. */
+        bool may_be_copy = earlier->file != run.file || run.row->started_unix_us;
+        if (may_be_copy && is_same_run(earlier->row, run.row)) {
+            note_once(gathering->notes, "%s repeats a run of %s from %s; it counts once",
+                      paths[run.file], side->name, paths[earlier->file]);
+            return true;
+        }
+        if (earlier->row->rank.count && run.row->rank.count &&
+            earlier->row->rank.index != run.row->rank.index)
+            return FAIL(error, ERROR_USAGE,
+                        "%s and %s hold different hosts' shares of a run on %s, which are not "
+                        "repeats; add them up first with rawio report --sum",
+                        paths[earlier->file], paths[run.file], side->name);
+    }
+    *LIST_ADD(side->runs) = run;
+    return true;
+}
+
+static bool gather_file(const struct gathering *gathering, size_t index, struct error *error)
+{
+    const struct document *file = &gathering->files[index];
+    const char *path = gathering->request->targets.items[index];
+    bool several_ids = !has_only_id(file, file->results.items[0].id);
+    FOR_EACH (const struct message, problem, file->errors)
+        note_once(gathering->notes, "%s: %s", path, problem->message);
+    FOR_EACH (const struct result, row, file->results) {
+        if (!row->complete && row->samples.count == 0) {
+            note_once(gathering->notes, "%s: %s of %s is incomplete and is left out", path,
+                      test_names[row->test], row->id);
+            continue;
+        }
+        struct side wanted = side_for(gathering, index, several_ids, row);
+        struct side *side = find_or_add(gathering->sides, &wanted);
+        if (!join(gathering, side, (struct saved_run){row, index}, error))
+            return false;
+    }
+    return true;
+}
+
+bool sides_gather(side_list *sides, const struct request *request, const struct document *files,
+                  message_list *notes, struct error *error)
+{
+    struct gathering gathering = {request, files, sides, notes, true, false};
+    for (size_t i = 0; i < request->targets.count; i++) {
+        if (files[i].results.count == 0)
+            return FAIL(error, ERROR_USAGE, "%s holds no measurement to compare",
+                        request->targets.items[i]);
+        gathering.by_file &= has_only_id(&files[i], files[0].results.items[0].id);
+        gathering.by_load |= holds_sweep(&files[i]);
+    }
+    if (gathering.by_file && request->targets.count > 2 && request->ids.count == 0)
+        note_once(notes, "all results have one ID, so each file stands alone; to group them, "
+                         "name every file with -I, as in -I old -I old -I new -I new");
+    for (size_t i = 0; i < request->targets.count; i++)
+        if (!gather_file(&gathering, i, error))
+            return false;
+    return true;
+}
+
+void sides_free(side_list *sides)
+{
+    FOR_EACH (struct side, side, *sides)
+        free(side->runs.items);
+    free(sides->items);
+}
+
+/* Pasted rows lack the work and the time that pooling needs, so their figures are averaged. */
+static void average(const struct side *side, struct result *row)
+{
+    const struct result *first = side->runs.items[0].row;
+    double share = 1 / (double)side->runs.count;
+    *row = (struct result){.test = side->test, .complete = true, .fs = first->fs};
+    row->seconds = row->achieved_depth = NAN;
+    row->workers = first->workers;
+    FOR_EACH (const struct saved_run, run, side->runs) {
+        row->kib_per_s += run->row->kib_per_s * share;
+        row->iops += run->row->iops * share;
+        row->user_pct += run->row->user_pct * share;
+        row->sys_pct += run->row->sys_pct * share;
+        row->total_pct += run->row->total_pct * share;
+        row->ios += run->row->ios;
+        row->fs.too_fast |= run->row->fs.too_fast;
+        if (run->row->latency_ns.max > row->latency_ns.max)
+            row->latency_ns.max = run->row->latency_ns.max;
+        warning_add_all(&row->warnings, &run->row->warnings);
+    }
+}
+
+static void pool_runs(const struct side *side, struct result *row)
+{
+    bool timed = true;
+    FOR_EACH (const struct saved_run, run, side->runs)
+        timed &= run->row->seconds > 0;
+    if (timed) {
+        FOR_EACH (const struct saved_run, run, side->runs)
+            result_add_run(row, run->row);
+    } else {
+        average(side, row);
+    }
+    row->samples.count = 0;
+    FOR_EACH (const struct saved_run, run, side->runs)
+        *LIST_ADD(row->samples) = result_sample(run->row);
+    /* These were judgements on the first run alone. */
+    row->cliff = (struct cliff){0};
+    row->steady = (struct steady){0};
+    row->promises.count = 0;
+    row->fs.raw_share_pct = 0;
+}
+
+void side_pool(const struct side *side, struct result *row)
+{
+    if (side->runs.count == 1)
+        schema_copy(&result_schema, row, side->runs.items[0].row);
+    else
+        pool_runs(side, row);
+    TEXT_FORMAT(row->id, "%s%s%s", side->name, *side->scope ? "/" : "", side->scope);
+    if (test_is_fs(row->test))
+        row->fs.run = 1;
+}
