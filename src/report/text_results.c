@@ -56,7 +56,7 @@ static void write_setting(const struct document *document, const row_list *rows,
 void text_results(const struct document *document, const struct report_style *style,
                   struct buffer *out)
 {
-    row_list rows = rows_by_test(document, ROWS_ALL);
+    row_list rows = rows_by_test(document, ROWS_RAW);
     if (rows.count == 0)
         return;
     write_table(&rows, COLUMNS_MAIN, style, out);

@@ -1,0 +1,23 @@
+/* The mounted file system under an open directory. */
+#ifndef RAWIO_OS_VOLUME_H
+#define RAWIO_OS_VOLUME_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* UINT64_MAX where there is no limit, or it is not told. */
+struct volume_room {
+    uint64_t bytes; /* without the reserve that only root may use */
+    uint64_t inodes;
+    uint64_t largest_file; /* this process's own limit */
+    uint64_t block;
+    bool read_only;
+};
+
+/* Each fails with errno set. */
+bool volume_room(int fd, struct volume_room *room);
+
+/* Writes out all that is dirty: on this file system alone, where the system can. */
+bool volume_flush(int fd);
+
+#endif
