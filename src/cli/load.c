@@ -12,11 +12,9 @@
 bool load_document(const char *path, struct document *document, struct error *error)
 {
     struct buffer bytes = {0};
-    bool ok = file_read(path, (size_t)READ_MOST_MIB << 20, &bytes, error);
-    if (ok && !read_document(bytes.data, bytes.length, document, error)) {
-        error_prefix(error, "cannot read %s: ", text_equal(path, "-") ? "standard input" : path);
-        ok = false;
-    }
+    const char *name = text_equal(path, "-") ? "stdin" : path;
+    bool ok = file_read(path, (size_t)READ_MOST_MIB << 20, &bytes, error) &&
+              read_document(name, bytes.data, bytes.length, document, error);
     buffer_free(&bytes);
     return ok;
 }

@@ -1,9 +1,12 @@
 #include "report/read.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
 
+#include "report/read_bonnie.h"
 #include "report/read_decode.h"
+#include "report/read_merge.h"
 
 static const char *skip_blanks(const char *text)
 {
@@ -14,6 +17,12 @@ static bool is_json(const char *text)
 {
     text = skip_blanks(text);
     return *text == '{' || (*text == '[' && strchr("{[\"]", *skip_blanks(text + 1)));
+}
+
+static bool too_many_results(struct error *error)
+{
+    return FAIL(error, ERROR_USAGE, "it has more than %d results, or %d rows of Bonnie's",
+                READ_MOST_RESULTS, READ_MOST_RESULTS / 4);
 }
 
 static bool check_schema(const struct json *json, struct error *error)
@@ -31,31 +40,128 @@ static bool check_schema(const struct json *json, struct error *error)
     return true;
 }
 
-static bool read_json(const struct buffer *text, struct document *document, struct error *error)
+static bool add_json(const struct json *json, struct document *document, struct error *error)
 {
-    struct json *json = json_parse(text->data, text->length, NULL, error);
-    bool ok =
-        json && check_schema(json, error) && schema_read(&document_schema, json, document, error);
-    json_free(json);
+    struct document one = {0};
+    bool ok = check_schema(json, error) && schema_read(&document_schema, json, &one, error);
+    if (ok)
+        document_merge(document, &one);
+    document_free(&one);
+    if (ok && (document->results.count > READ_MOST_RESULTS ||
+               document->acceptance.count + document->comparisons.count + document->knees.count +
+                       document->targets.count + document->errors.count + document->notes.count +
+                       document->plan.count >
+                   READ_MOST_RESULTS))
+        return too_many_results(error);
     return ok;
 }
 
-bool read_document(const void *bytes, size_t length, struct document *document, struct error *error)
+/* Where rawio's JSON begins within other text, such as its own warnings; or NULL. */
+static const char *find_json(const char *text)
 {
-    struct buffer text = {0};
-    bool ok;
-    if (!decode_text(bytes, length, &text))
-        ok = FAIL(error, ERROR_USAGE, "it is not text, so it is no saved result");
-    else if (!*skip_blanks(buffer_text(&text)))
-        ok = FAIL(error, ERROR_USAGE, "it is empty");
-    else if (is_json(text.data))
-        ok = read_json(&text, document, error);
-    else
-        ok = FAIL(error, ERROR_USAGE, "it holds no results");
-    buffer_free(&text);
-    if (!ok)
-        document_free(document);
+    while ((text = strchr(text, '{')) != NULL &&
+           !text_starts_with(skip_blanks(text + 1), "\"schema\""))
+        text++;
+    return text;
+}
+
+/* One document, several one after another, or an array of them. */
+static bool read_json(const char *text, const char *end, struct document *document,
+                      struct error *error)
+{
+    bool ok = true;
+    while (ok && text) {
+        size_t used;
+        struct json *json = json_parse(text, (size_t)(end - text), &used, error);
+        if (!json)
+            return false;
+        bool several = json->type == JSON_ARRAY && json->first;
+        for (const struct json *one = several ? json->first : json; ok && one; one = one->next)
+            ok = add_json(one, document, error);
+        json_free(json);
+        text += used;
+        text = *text == '{' ? text : find_json(text);
+    }
     return ok;
+}
+
+static void read_each_kind(struct paste *paste, char *text)
+{
+    bonnie_runs runs = {0};
+    paste_split_lines(paste, text);
+    read_own_csv(paste);
+    read_bonnie_csv(paste, &runs);
+    paste_split_words(paste);
+    read_own_tables(paste);
+    read_bonnie_tables(paste, &runs);
+    if (!paste->overfull)
+        bonnie_add_results(paste, &runs);
+    free(runs.items);
+    paste_free(paste);
+}
+
+static bool read_pasted(const char *name, struct buffer *text, struct document *document,
+                        struct error *error)
+{
+    if (text->length > (size_t)READ_MOST_PASTED_MIB << 20)
+        return FAIL(error, ERROR_USAGE, "it is not JSON, and other text may be at most %d MiB",
+                    READ_MOST_PASTED_MIB);
+    bool is_page = strstr(text->data, "<html") != NULL;
+    struct paste paste = {.name = name, .document = document};
+    *document = (struct document){.schema = DOCUMENT_SCHEMA, .command = "report", .complete = true};
+    read_each_kind(&paste, text->data);
+    if (paste.overfull)
+        return too_many_results(error);
+    if (document->results.count == 0 && paste.doubts > 0)
+        return FAIL(error, ERROR_USAGE, "no row in it is certain; %s",
+                    document->notes.items[0].message + strlen(name) + strlen(": "));
+    if (document->results.count == 0)
+        return FAIL(error, ERROR_USAGE, "%s",
+                    is_page ? "it is a web page; give the JSON that was saved beside it"
+                            : "it holds no JSON, table or CSV of results from rawio, Bonnie or "
+                              "Bonnie++");
+    if (paste.doubts > READ_MOST_DOUBTS)
+        message_add(&document->notes, "%s: %zu more lines are left out", name,
+                    paste.doubts - READ_MOST_DOUBTS);
+    FOR_EACH (const struct result, result, document->results)
+        document->complete &= result->complete;
+    return true;
+}
+
+static bool read_text(const char *name, struct buffer *text, struct document *document,
+                      struct error *error)
+{
+    if (!*skip_blanks(buffer_text(text)))
+        return FAIL(error, ERROR_USAGE, "it is empty");
+    const char *json = is_json(text->data) ? text->data : find_json(text->data);
+    return json ? read_json(json, text->data + text->length, document, error)
+                : read_pasted(name, text, document, error);
+}
+
+bool read_document(const char *name, const void *bytes, size_t length, struct document *document,
+                   struct error *error)
+{
+    char brief[PATH_LIMIT / 2];
+    TEXT_COPY(brief, name);
+    struct buffer text = {0};
+    bool ok = decode_text(bytes, length, &text) ? read_text(brief, &text, document, error)
+                                                : FAIL(error, ERROR_USAGE,
+                                                       "it is not text; if it is compressed or a "
+                                                       "spreadsheet, unpack it or save it as CSV");
+    buffer_free(&text);
+    if (!ok) {
+        error_prefix(error, "cannot read %s: ", name);
+        document_free(document);
+    }
+    return ok;
+}
+
+void read_file_label(const char *name, char label[ID_LIMIT])
+{
+    text_copy(label, ID_LIMIT, name);
+    char *dot = strrchr(label, '.');
+    if (dot && dot > text_base_name(label) && !strchr(dot, '/'))
+        *dot = '\0';
 }
 
 enum file_look read_first_look(const void *bytes, size_t length)

@@ -5,16 +5,21 @@
 #include "model/document.h"
 
 #define READ_MOST_MIB 64
+#define READ_MOST_PASTED_MIB 4 /* of anything but JSON */
 #define READ_MOST_RESULTS 16384
+#define READ_MOST_DOUBTS 50 /* rows that are named; the rest are counted */
 
 /*
  * Reads rawio's JSON, or the tables and CSV of rawio, Bonnie and Bonnie++ within other text, in
  * UTF-8, UTF-16, UTF-32 or Latin-1 with any line ends. A row that cannot be read with certainty
- * becomes one of the document's errors. The document starts zeroed, and is zeroed after a failure
- * (ERROR_USAGE).
+ * is left out, and named in the document's notes. The document starts zeroed, and is zeroed after a
+ * failure (ERROR_USAGE). `name` is the file's, for messages and for runs that have no label.
  */
-bool read_document(const void *bytes, size_t length, struct document *document,
+bool read_document(const char *name, const void *bytes, size_t length, struct document *document,
                    struct error *error);
+
+/* A file's name without its extension. */
+void read_file_label(const char *name, char label[ID_LIMIT]);
 
 enum file_look { LOOKS_BINARY, LOOKS_LIKE_TEXT, LOOKS_LIKE_RESULT };
 

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/schema_field.h"
+#include "report/read.h"
 
 static void keep_if_same(char *into, const char *from)
 {
@@ -11,7 +12,15 @@ static void keep_if_same(char *into, const char *from)
         into[0] = '\0';
 }
 
-static void merge_headers(struct document *into, const struct document *from)
+static void hand_host_to_results(struct document *document)
+{
+    FOR_EACH (struct result, result, document->results)
+        if (!result->host.name[0])
+            result->host = document->host;
+    document->host = (struct host_facts){0};
+}
+
+static void merge_headers(struct document *into, struct document *from)
 {
     if (!text_equal(into->command, from->command))
         TEXT_COPY(into->command, "report");
@@ -19,8 +28,11 @@ static void merge_headers(struct document *into, const struct document *from)
     keep_if_same(into->command_line, from->command_line);
     if (strcmp(from->started, into->started) < 0)
         TEXT_COPY(into->started, from->started);
-    if (!text_equal(into->host.name, from->host.name))
-        into->host = (struct host_facts){0};
+    if (!text_equal(into->host.name, from->host.name)) {
+        if (into->host.name[0])
+            hand_host_to_results(into);
+        hand_host_to_results(from);
+    }
     into->complete &= from->complete;
 }
 
@@ -47,4 +59,67 @@ void document_merge(struct document *into, struct document *from)
         if (field->type == FIELD_LIST)
             move_list(field, (char *)into + field->offset, (char *)from + field->offset);
     document_free(from);
+}
+
+static bool clashes(const struct document *documents, size_t count, size_t own,
+                    const struct result *result)
+{
+    for (size_t i = 0; i < count; i++)
+        FOR_EACH (const struct result, other, documents[i].results)
+            if (i != own && other->test == result->test && text_equal(other->id, result->id))
+                return true;
+    return false;
+}
+
+static bool is_among(const message_list *ids, const char *id)
+{
+    FOR_EACH (const struct message, known, *ids)
+        if (text_equal(known->message, id))
+            return true;
+    return false;
+}
+
+static void label_id(char id[ID_LIMIT], const message_list *ids, const char *label)
+{
+    if (is_among(ids, id))
+        text_append(id, ID_LIMIT, "@%s", label);
+}
+
+static void label_ids(struct document *document, const message_list *ids, const char *label)
+{
+    FOR_EACH (struct result, result, document->results)
+        label_id(result->id, ids, label);
+    FOR_EACH (struct comparison, comparison, document->comparisons) {
+        label_id(comparison->id, ids, label);
+        label_id(comparison->baseline, ids, label);
+    }
+    FOR_EACH (struct knee, knee, document->knees)
+        label_id(knee->id, ids, label);
+    FOR_EACH (struct acceptance, acceptance, document->acceptance)
+        label_id(acceptance->id, ids, label);
+}
+
+/* The base name, unless another file has it too. */
+static const char *distinct_name(const char *const *paths, size_t count, size_t own)
+{
+    for (size_t i = 0; i < count; i++)
+        if (i != own && text_equal(text_base_name(paths[i]), text_base_name(paths[own])))
+            return paths[own];
+    return text_base_name(paths[own]);
+}
+
+void documents_tell_apart(struct document *documents, const char *const *paths, size_t count)
+{
+    message_list *ids = memory_zeroed(count, sizeof *ids);
+    for (size_t i = 0; i < count; i++)
+        FOR_EACH (const struct result, result, documents[i].results)
+            if (!is_among(&ids[i], result->id) && clashes(documents, count, i, result))
+                message_add(&ids[i], "%s", result->id);
+    for (size_t i = 0; i < count; i++) {
+        char label[ID_LIMIT];
+        read_file_label(distinct_name(paths, count, i), label);
+        label_ids(&documents[i], &ids[i], label);
+        free(ids[i].items);
+    }
+    free(ids);
 }

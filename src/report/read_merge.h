@@ -10,4 +10,7 @@
  */
 void document_merge(struct document *into, struct document *from);
 
+/* Where files have the same test under the same ID, adds each file's name to it: "sdb@before". */
+void documents_tell_apart(struct document *documents, const char *const *paths, size_t count);
+
 #endif

@@ -51,7 +51,7 @@ static void text_asides(const struct document *document, const struct report_sty
 static void write_text(const struct document *document, const struct report_style *style,
                        struct buffer *out)
 {
-    static text_section *const sections[] = {text_plan, text_results, text_fs};
+    static text_section *const sections[] = {text_plan, text_results, text_sum, text_fs};
     for (size_t i = 0; i < COUNT_OF(sections); i++)
         sections[i](document, style, out);
     if (!document->complete && document->results.count > 0) {

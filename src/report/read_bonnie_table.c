@@ -1,0 +1,256 @@
+/* The tables of Bonnie and Bonnie++, read as a stream of words, so that wrapping does no harm. */
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/units.h"
+#include "report/read_bonnie.h"
+
+#define ROW_FIGURES (2 * HALF_TESTS)
+#define FAST_ROW_FIGURES (ROW_FIGURES - 4) /* -f skips the per-character tests */
+#define MOST_NAME_WORDS 5
+#define BLANK_COLUMN_WIDTH 10
+
+struct reader {
+    struct paste *paste;
+    bonnie_runs *runs;
+    struct bonnie_run next;    /* what the lines above the next table have said */
+    struct bonnie_run heading; /* what every row of this table has in common */
+    enum bonnie_half half;
+    uint64_t size_unit; /* of a bare size; 0 where sizes have their own */
+    double rate_unit;   /* in KiB */
+    size_t after;       /* the word after the last heading or row */
+};
+
+static const char *word(const struct reader *reader, size_t at)
+{
+    return paste_word(reader->paste, at)->text;
+}
+
+static bool is_figure(const char *text)
+{
+    size_t length = strspn(text, "0123456789.,");
+    return bonnie_is_pluses(text) ||
+           (isdigit((unsigned char)*text) &&
+            (!text[length] || (strchr("kmg", text[length]) && !text[length + 1])));
+}
+
+/* Looks no further than a few rows' worth, which keeps an endless line from taking for ever. */
+static size_t figures_on_line(const struct reader *reader, size_t at)
+{
+    size_t count = 0;
+    while (count < 64 * (ROW_FIGURES + 1) - 1 && is_figure(word(reader, at + count)) &&
+           paste_same_line(reader->paste, at, at + count))
+        count++;
+    return count;
+}
+
+/* The dashes round a title are not relied on: blogs turn them into other characters. */
+static void read_titles(struct reader *reader, size_t at)
+{
+    if (text_equal(word(reader, at), "Version") && strstr(word(reader, at + 2), "Sequential"))
+        bonnie_set_version(&reader->next.settings, word(reader, at + 1));
+    if (!strstr(word(reader, at), "Random") || !strstr(word(reader, at + 1), "Create"))
+        return;
+    for (size_t end = at + 2; end <= at + 2 + MOST_NAME_WORDS; end++)
+        if (strstr(word(reader, end), "Create") && strstr(word(reader, end + 1), "Read"))
+            paste_join_words(reader->paste, at + 2, end, reader->next.name);
+}
+
+static bool is_heading(const struct reader *reader, size_t at)
+{
+    for (size_t i = 0; i < ROW_FIGURES; i += 2)
+        if (!strstr(word(reader, at + i), "/sec") ||
+            !text_starts_with(word(reader, at + i + 1), "%CP"))
+            return false;
+    return true;
+}
+
+static void read_heading(struct reader *reader, size_t at)
+{
+    const char *before = word(reader, at - 1);
+    bool is_bonnie = text_equal(word(reader, at + 1), "%CPU");
+    struct bonnie_run *next = &reader->next;
+    reader->half = text_starts_with(before, "files") ? HALF_SMALL : HALF_BIG;
+    reader->size_unit = text_equal(before, "MB") ? MIB : text_equal(before, "GB") ? GIB : 0;
+    reader->rate_unit = word(reader, at)[0] == 'M' ? 1024 : 1;
+    if (reader->half == HALF_SMALL && !next->settings.version[0])
+        next->settings = reader->heading.settings;
+    TEXT_COPY(next->settings.program, is_bonnie ? "bonnie" : "bonnie++");
+    if (is_bonnie)
+        next->settings.per_char = FS_PER_CHAR_STDIO;
+    else if (text_equal(before, "etc"))
+        next->settings.per_char = FS_PER_CHAR_SYSCALL;
+    next->table = reader->heading.table + 1;
+    reader->heading = *next;
+    *next = (struct bonnie_run){0};
+    reader->after = at + ROW_FIGURES;
+}
+
+/* The figures after the size at `at`, with those that were wrapped onto later lines. */
+static size_t count_figures(const struct reader *reader, size_t at)
+{
+    size_t count = figures_on_line(reader, at + 1);
+    /* Rows with no names, run together on one line. */
+    if (count > ROW_FIGURES && (count + 1) % (ROW_FIGURES + 1) == 0)
+        return ROW_FIGURES;
+    for (size_t total = count, more = 1; total < ROW_FIGURES && more > 0;) {
+        more = figures_on_line(reader, at + 1 + total);
+        total += more;
+        if (total == ROW_FIGURES || total == FAST_ROW_FIGURES)
+            count = total;
+    }
+    return count;
+}
+
+static bool read_tests(const struct reader *reader, size_t at, size_t count, struct bonnie_run *run)
+{
+    bool is_bonnie = text_equal(run->settings.program, "bonnie");
+    for (size_t i = reader->half * HALF_TESTS; i < (reader->half + 1) * HALF_TESTS; i++) {
+        enum test which = (enum test)(TEST_PUTC + i);
+        struct bonnie_test *test = &run->tests[i];
+        if (count == FAST_ROW_FIGURES && fs_test_is_per_char(which))
+            continue;
+        bool whole = which != TEST_SEEKS && reader->rate_unit == 1;
+        if (!bonnie_parse_test(word(reader, at), word(reader, at + 1), whole, test))
+            return false;
+        /* A fraction where the program prints none: the columns have shifted. */
+        if (!test->too_fast &&
+            ((whole && test->rate.step < 1) || (!is_bonnie && test->cpu.step < 1)))
+            return false;
+        if (which < TEST_SEEKS)
+            test->rate.value *= reader->rate_unit;
+        at += 2;
+    }
+    return true;
+}
+
+/* Gives the number of latencies on the line at `at`, and takes them if each test has one. */
+static size_t read_latencies(struct reader *reader, size_t at, size_t tests, struct bonnie_run *run)
+{
+    uint64_t ns[HALF_TESTS];
+    size_t count = 0, taken = 0;
+    if (!text_equal(word(reader, at), "Latency"))
+        return 0;
+    while (count < HALF_TESTS && figure_parse_latency(word(reader, at + 1 + count), &ns[count]))
+        count++;
+    if (count == 0)
+        return 0;
+    reader->after = at + 1 + count;
+    run->settings.per_char = FS_PER_CHAR_SYSCALL;
+    if (count != tests)
+        paste_doubt(reader->paste, paste_word(reader->paste, at)->line,
+                    "it has %zu latencies for %zu tests", count, tests);
+    for (size_t i = 0; i < COUNT_OF(run->tests) && count == tests && taken < count; i++)
+        if (run->tests[i].ran)
+            run->tests[i].latency_ns = ns[taken++];
+    return count;
+}
+
+static bool has_blank_column_before(const struct reader *reader, size_t at)
+{
+    const struct word *here = paste_word(reader->paste, at),
+                      *before = paste_word(reader->paste, at - 1);
+    return here->line == before->line &&
+           here->end - strlen(here->text) - before->end >= BLANK_COLUMN_WIDTH;
+}
+
+/* Four tests are a run with -f, or a full row that was cut short. */
+static bool surely_skipped_per_char(const struct reader *reader, size_t first, size_t latencies,
+                                    const struct bonnie_run *run)
+{
+    const struct bonnie_test *seeks = &run->tests[TEST_SEEKS - TEST_PUTC];
+    return latencies == FAST_ROW_FIGURES / 2 || (!seeks->too_fast && seeks->rate.step < 1) ||
+           (has_blank_column_before(reader, first) && has_blank_column_before(reader, first + 4));
+}
+
+static void read_name(const struct reader *reader, size_t size_at, struct bonnie_run *run)
+{
+    size_t from = size_at, to = size_at;
+    while (from > reader->after && size_at - from <= MOST_NAME_WORDS &&
+           paste_same_line(reader->paste, from - 1, size_at))
+        from--;
+    if (size_at - from > MOST_NAME_WORDS || size_at == reader->after + 1)
+        from = size_at - 1;
+    if (from < to && text_equal(word(reader, to - 1), "1*"))
+        to--;
+    paste_join_words(reader->paste, from, to, run->name);
+}
+
+static bool has_rates(const struct bonnie_run *run)
+{
+    for (size_t i = 0; i < COUNT_OF(run->tests); i++)
+        if (run->tests[i].ran && !run->tests[i].too_fast)
+            return true;
+    return false;
+}
+
+static bool read_row(struct reader *reader, size_t at)
+{
+    struct bonnie_run run = reader->heading;
+    bool big = reader->half == HALF_BIG;
+    if (!(big ? bonnie_parse_size(word(reader, at), reader->size_unit, &run.settings)
+              : bonnie_parse_files(word(reader, at), &run.settings)))
+        return false;
+    size_t count = count_figures(reader, at);
+    bool fast = count == FAST_ROW_FIGURES && big && !text_equal(run.settings.program, "bonnie");
+    /* A row of small files has no name, so figures before it belong to some other table. */
+    if ((count != ROW_FIGURES && !fast) || !read_tests(reader, at + 1, count, &run) ||
+        (!big && at != reader->after && paste_same_line(reader->paste, at - 1, at) &&
+         isdigit((unsigned char)*word(reader, at - 1))))
+        return false;
+    if (big)
+        read_name(reader, at, &run);
+    run.line = paste_word(reader->paste, at)->line;
+    reader->after = at + 1 + count;
+    size_t latencies = read_latencies(reader, reader->after, count / 2, &run);
+    if (fast && !surely_skipped_per_char(reader, at + 1, latencies, &run))
+        run.doubt = "it has figures for four tests of six, and nothing shows which";
+    if (!big && strtod(run.settings.version, NULL) >= 1.98 && has_rates(&run))
+        run.doubt = "from 1.98 on, Bonnie++'s table has wrong rates for small files; add the "
+                    "line of CSV that follows it";
+    bonnie_runs_add(reader->runs, &run, reader->paste);
+    return true;
+}
+
+/* Judges a line that gave no row by its figures: fewer will do where a row was due. */
+static void name_if_damaged(struct reader *reader, size_t from, size_t to)
+{
+    size_t figures = 0;
+    bool marked = false;
+    struct fs_detail settings;
+    for (size_t i = from; i < to; i++) {
+        figures += is_figure(word(reader, i));
+        marked |=
+            bonnie_is_pluses(word(reader, i)) || bonnie_parse_size(word(reader, i), 0, &settings);
+    }
+    bool due = reader->heading.table && from == reader->after;
+    bool mostly_figures = 2 * figures >= to - from;
+    size_t line = paste_word(reader->paste, from)->line;
+    if (mostly_figures && ((due && figures >= 2) || (marked && figures >= FAST_ROW_FIGURES) ||
+                           (reader->heading.table && figures >= 11 && figures <= 14))) {
+        paste_doubt(reader->paste, line, "%s",
+                    reader->heading.table
+                        ? "it is not a size and six pairs of rate and %CPU, as its heading says"
+                        : "it looks like a row of Bonnie++'s, but has no heading above it");
+        reader->after = to;
+    }
+}
+
+void read_bonnie_tables(struct paste *paste, bonnie_runs *runs)
+{
+    struct reader reader = {.paste = paste, .runs = runs};
+    size_t unread = 0;
+    for (size_t at = 0; at < paste->words.count && !paste->overfull;) {
+        read_titles(&reader, at);
+        if (is_heading(&reader, at)) {
+            read_heading(&reader, at);
+            unread = at = reader.after;
+        } else if (reader.heading.table && read_row(&reader, at)) {
+            unread = at = reader.after;
+        } else if (at++, !paste_same_line(paste, at - 1, at)) {
+            name_if_damaged(&reader, unread, at);
+            unread = at;
+        }
+    }
+}
