@@ -55,6 +55,12 @@ static inline uint64_t cycle_counter(void)
 }
 #endif
 
+/* Never negative, though counters on two cores may differ by a few cycles. */
+static inline uint64_t elapsed_between(uint64_t from, uint64_t to)
+{
+    return to > from ? to - from : 0;
+}
+
 static inline uint64_t stopwatch_at(const struct stopwatch *watch, uint64_t cycles)
 {
     uint64_t low, high = multiply_wide(cycles - watch->base_cycles, watch->ns_per_cycle, &low);

@@ -142,6 +142,23 @@ void buffer_add_visible(struct buffer *buffer, const char *text)
     }
 }
 
+void buffer_add_shell_word(struct buffer *buffer, const char *text)
+{
+    static const char plain[] =
+        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789%+,-./:=@_";
+    if (*text && !text[strspn(text, plain)]) {
+        buffer_add(buffer, text);
+        return;
+    }
+    buffer_add(buffer, "'");
+    for (; *text; text++)
+        if (*text == '\'')
+            buffer_add(buffer, "'\\''");
+        else
+            buffer_add_bytes(buffer, text, 1);
+    buffer_add(buffer, "'");
+}
+
 uint32_t utf8_next(const char **text)
 {
     static const uint32_t least[] = {0, 0x80, 0x800, 0x10000};

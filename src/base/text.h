@@ -41,6 +41,9 @@ void buffer_free(struct buffer *buffer);
 /* Adds outside text with whatever could steer a terminal spelled out, as \x1b or \u202e. */
 void buffer_add_visible(struct buffer *buffer, const char *text);
 
+/* Adds the text as one word of a shell command, quoted if it needs to be. */
+void buffer_add_shell_word(struct buffer *buffer, const char *text);
+
 #define REPLACEMENT_CHARACTER 0xfffd
 
 /* Steps over one UTF-8 character; a bad byte gives REPLACEMENT_CHARACTER. */

@@ -36,6 +36,16 @@ void message_add(message_list *messages, const char *format, ...)
     va_end(arguments);
 }
 
+void document_fail(struct document *document, const struct error *error)
+{
+    document->complete = false;
+    FOR_EACH (const struct message, known, document->errors)
+        if (text_equal(known->message, error->message))
+            return;
+    if (error->message[0])
+        message_add(&document->errors, "%s", error->message);
+}
+
 void document_take_result(struct document *document, struct result *result)
 {
     *LIST_ADD(document->results) = *result;

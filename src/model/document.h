@@ -38,6 +38,9 @@ extern const struct schema document_schema, message_schema;
 
 void message_add(message_list *messages, const char *format, ...) PRINTF_LIKE(2, 3);
 
+/* Records the error, unless it is there already, and marks the document incomplete. */
+void document_fail(struct document *document, const struct error *error);
+
 /* Moves the result in, and leaves it zeroed. */
 void document_take_result(struct document *document, struct result *result);
 void document_free(struct document *document);

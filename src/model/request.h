@@ -3,6 +3,7 @@
 #define RAWIO_MODEL_REQUEST_H
 
 #include "base/memory.h"
+#include "base/units.h"
 #include "model/job.h"
 #include "model/rank.h"
 
@@ -32,6 +33,7 @@ struct request {
     string_list targets;
     string_list ids;
     LIST(struct test_choice) tests;
+    bool default_tests; /* none was named */
 
     /* The load. Only sweep has more than one item in these three. */
     number_list workers;
@@ -68,6 +70,7 @@ struct request {
     enum format format;
     string_list outputs;
     bool verbose, quiet, help, version;
+    const char *completion;
 
     /* compare */
     uint64_t rounds;
@@ -95,7 +98,17 @@ struct request {
     /* bonnie and bonnie++ parse their own. */
     int foreign_argc;
     char **foreign_argv;
+
+    LIST(char *) owned; /* strings made from the arguments */
 };
+
+/* For I/O that may rightly take minutes: a flush, or a bad sector's retries. */
+#define PATIENT_STALL_NS (300 * NS_PER_S)
+
+uint64_t request_stall_ns(const struct request *request);
+
+/* Whether a test, or --prefill, writes to the targets. */
+bool request_writes(const struct request *request);
 
 void request_free(struct request *request);
 

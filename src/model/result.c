@@ -132,7 +132,8 @@ static void set_spread(struct result *total)
 {
     struct moments moments = {0};
     FOR_EACH (const struct sample, sample, total->samples)
-        moments_add(&moments, sample->kib_per_s);
+        moments_add(&moments,
+                    fs_test_counts_operations(total->test) ? sample->iops : sample->kib_per_s);
     if (total->samples.count < 2 || isnan(moments.mean))
         return;
     double margin = moments_margin(&moments, 0.95);

@@ -19,7 +19,7 @@ struct sample {
     double cpu_ns_per_io;
 };
 
-/* Of the samples' K/sec. */
+/* Of the samples' K/sec; for a file-system test that counts operations, of their rate. */
 struct spread {
     uint32_t runs; /* 0: a single run */
     double mean, deviation;

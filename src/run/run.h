@@ -9,7 +9,8 @@
 
 struct run_context {
     const char *id;
-    const char *phase; /* for the progress line, such as "round 3/10"; may be NULL */
+    const char *phase;       /* for the progress line, such as "round 3/10"; may be NULL */
+    const struct rank *rank; /* may be NULL */
     uint64_t start_at_unix_us;
     const struct observer *observer;
 };

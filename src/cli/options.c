@@ -1,0 +1,159 @@
+#include "cli/options.h"
+
+#include "base/units.h"
+#include "cli/launcher.h"
+#include "cli/values.h"
+#include "suite/measure.h"
+
+/* clang-format off */
+const struct command commands[] = {
+    {"run", FOR_RUN, "TARGET...", "measure each target in turn",
+     "  rawio -a .                        all four tests, on a scratch file here\n"
+     "  rawio -RR -SR /dev/sdb            read tests: safe on any disk\n"
+     "  rawio -RR -SW /dev/rda2           random reads, then sequential writes\n"
+     "  rawio -RR -c 4k -q 32 /dev/sdb    peak IOPS\n"
+     "  rawio -RW -c 8k -p 1 --sync 1 .   a database's commit latency\n", measure},
+    {"compare", FOR_COMPARE, "TARGET|RESULT...", "which is faster, by how much, how surely",
+     "  rawio compare -RR -SR /dev/md0 /dev/md1\n"
+     "  rawio compare --fail-if-slower before.json after.json\n", command_compare},
+    {"sweep", FOR_SWEEP, "TARGET...", "curves over record size, workers or depth",
+     "  rawio sweep -RR -c 4k -p 1 -q 1,4,16,64 /dev/sdb\n", command_sweep},
+    {"accept", FOR_ACCEPT, "TARGET...", "is this disk fit for service?",
+     "  rawio accept /dev/sdb /dev/sdc -o shelf.html\n"
+     "  rawio accept --read-only /dev/sdb\n", command_accept},
+    {"verify", FOR_VERIFY, "TARGET...", "read back what an earlier accept left",
+     "  rawio verify /dev/sdb\n", command_verify},
+    {"fs", FOR_FS, "DIR...", "the Bonnie and Bonnie++ file-system tests",
+     "  rawio fs -s 4g /mnt/data\n", command_fs},
+    {"bonnie", 0, "ARGS", "the same, with Bonnie's flags and output", NULL, command_bonnie},
+    {"bonnie++", 0, "ARGS", "the same, with Bonnie++'s", NULL, command_bonniepp},
+    {"report", FOR_REPORT, "FILE...", "saved results, in any output format",
+     "  rawio report before.json after.json -o page.html\n", command_report},
+    {"info", FOR_INFO, "[TARGET...]", "geometry, identity, contents, in use or not",
+     "  rawio info\n"
+     "  rawio info /dev/sdb\n", command_info},
+    {0},
+};
+
+static const char *const formats[] = {"text", "classic", "json", "csv", "html", NULL};
+static const char *const per_char_ways[] = {"stdio", "syscall", NULL};
+static const char *const shells[] = {"bash", "zsh", "fish", NULL};
+
+#define TESTING (FOR_RUN | FOR_COMPARE | FOR_SWEEP)
+#define WRITING (TESTING | FOR_ACCEPT)
+#define RAW (WRITING | FOR_VERIFY)
+#define ALL (RAW | FOR_FS | FOR_REPORT | FOR_INFO)
+#define AT(member) offsetof(struct request, member)
+#define LONGEST (UINT64_C(366) * 86400 * NS_PER_S)
+#define BILLION UINT64_C(1000000000)
+
+const struct option options[] = {
+    {"--random-read", {"-RR", "-R"}, .commands = TESTING, "random read, varying length",
+     add_test, .least = TEST_RR, TEST_RR, .heading = "Tests, in the order given (default -RR -SR)"},
+    {"--sequential-read", {"-SR", "-r"}, .commands = TESTING, "sequential read, constant length",
+     add_test, .least = TEST_SR, TEST_SR},
+    {"--random-write", {"-RW", "-W"}, .commands = TESTING, "random write, varying length",
+     add_test, .least = TEST_RW, TEST_RW},
+    {"--sequential-write", {"-SW", "-w"}, .commands = TESTING, "sequential write, constant length",
+     add_test, .least = TEST_SW, TEST_SW},
+    {"--mix", .value = "PCT", TESTING, "random, PCT % reads and the rest writes", .parse = add_mix},
+    {"--all", {"-a"}, .commands = TESTING, "RR, SR, RW and SW", add_test, .least = TEST_RR, TEST_SW},
+
+    {"--workers", {"-p"}, "N", RAW | FOR_FS, "worker processes (8; fs: 1)",
+     set_counts, AT(workers), .least = 1, MOST_WORKERS, .heading = "The load"},
+    {"--depth", {"-q"}, "N", RAW, "I/Os in flight for each worker (1)",
+     set_counts, AT(depths), .least = 1, MOST_DEPTH},
+    {"--record", {"-c"}, "SIZE", RAW | FOR_FS, "or MIN-MAX (random 4k-32k, sequential 128k)",
+     set_records, .least = 1, MOST_RECORD},
+    {"--align", .value = "SIZE", WRITING, "step of random offsets and lengths (4k)",
+     set_size, AT(align), .least = 1, GIB},
+    {"--count", {"-n"}, "N", WRITING | FOR_FS, "I/Os for each test, over all workers (fs: seeks)",
+     set_count, AT(count), .least = 1},
+    {"--time", {"-t"}, "TIME", WRITING | FOR_FS, "time for each test or round (5s; compare: 1s)",
+     set_duration, AT(time_ns), .least = NS_PER_MS, LONGEST},
+    {"--offset", .value = "SIZE", RAW, "where the range starts; also 50%", set_extent, .field = AT(offset)},
+    {"--size", {"-s"}, "SIZE", RAW | FOR_FS, "the range (all; in a directory 1g); also 50%",
+     set_extent, AT(size), .least = 1},
+    {"--stream", .value = "MODE", WRITING, "sequential workers: shared, split or same",
+     set_choice, AT(stream), .choices = stream_names},
+    {"--engine", .value = "NAME", RAW, "auto, sync, uring, aio or nvme",
+     set_choice, AT(engine), .choices = engine_names},
+    {"--cached", .commands = TESTING, "go through the page cache", set_flag, .field = AT(cached)},
+    {"--prefill", .commands = TESTING, "write the range once before measuring", set_flag, .field = AT(prefill)},
+    {"--poll", .commands = TESTING, "poll for completions, where the device can", set_flag, .field = AT(poll)},
+    {"--cpus", .value = "LIST", TESTING, "pin the workers in turn to these: 0,2,4-7",
+     set_cpus, AT(cpus), .most = sizeof MEMBER_OF(struct job, cpus) - 1},
+    {"--seed", .value = "N", WRITING | FOR_FS, "repeat a run's offsets and lengths", set_seed, .field = AT(seed)},
+
+    {"--warmup", .value = "TIME", TESTING, "an unmeasured lead-in",
+     set_duration, AT(warmup_ns), .most = LONGEST, .heading = "Measuring well"},
+    {"--repeat", .value = "N", FOR_RUN | FOR_FS, "N runs, with their spread and 95% interval",
+     set_count, AT(repeat), .least = 1, 10000},
+    {"--steady", .commands = FOR_RUN, "rounds until steady by the SNIA criterion", set_flag, .field = AT(steady)},
+    {"--rate", .value = "IOPS", TESTING, "a fixed arrival rate; latency counts from when due",
+     set_decimal, AT(rate), .least = 1, BILLION},
+    {"--sync", .value = "N", TESTING, "each worker flushes after every N writes",
+     set_count, AT(sync_every), .least = 1, BILLION},
+    {"--min-iops", .value = "N", FOR_RUN, "exit 1 below this", set_decimal, AT(min_iops), .least = 1, 1000 * BILLION},
+    {"--min-rate", .value = "SIZE", FOR_RUN | FOR_ACCEPT, "exit 1 below this much a second",
+     set_size, AT(min_rate), .least = 1},
+    {"--max-p99", .value = "TIME", FOR_RUN, "exit 1 above this 99th percentile",
+     set_duration, AT(max_p99_ns), .least = 1},
+    {"--stall", .value = "TIME", RAW | FOR_FS | FOR_INFO, "an older I/O is hung (60s; accept, flushes: 5m)",
+     set_duration, AT(stall_ns), .least = NS_PER_MS, LONGEST},
+
+    {"--overwrite", .value = "SERIAL", WRITING, "consent to destroy data, on that disk alone",
+     set_overwrite, AT(overwrite_serials), .most = 256, .value_is_optional = true, .heading = "Safety"},
+    {"--read-only", .commands = RAW | FOR_FS, "write nothing; accept: a surface scan", set_flag, .field = AT(read_only)},
+    {"--dry-run", .commands = RAW | FOR_FS, "say what would be read and written", set_flag, .field = AT(dry_run)},
+
+    {"--rounds", .value = "N", FOR_COMPARE, "rounds for each test (10)",
+     set_count, AT(rounds), .least = 2, 10000, .heading = "Comparing"},
+    {"--margin", .value = "PCT", FOR_COMPARE, "a difference too small to matter (2)",
+     set_decimal, AT(margin_pct), .most = 99},
+    {"--fail-if-slower", .commands = FOR_COMPARE, "exit 1 if any is slower than the first",
+     set_flag, .field = AT(fail_if_slower)},
+
+    {"--quick", .commands = FOR_ACCEPT, "write and check samples only",
+     set_flag, AT(quick), .heading = "Accepting"},
+    {"--passes", .value = "N", FOR_ACCEPT, "full passes of writing and checking (1)",
+     set_count, AT(passes), .least = 1, 100},
+    {"--state", .value = "DIR", FOR_ACCEPT, "where unfinished runs are kept",
+     set_string, AT(state_directory), .most = PATH_LIMIT - 128},
+    {"--restart", .commands = FOR_ACCEPT, "drop the unfinished run and begin again", set_flag, .field = AT(restart)},
+    {"--status", .commands = FOR_ACCEPT, "list unfinished runs", set_flag, .field = AT(status)},
+    {"--max-rate", .value = "SIZE", FOR_ACCEPT | FOR_VERIFY, "move no more than this a second",
+     set_size, AT(max_rate), .least = KIB},
+    {"--max-latency", .value = "TIME", FOR_ACCEPT | FOR_VERIFY, "a slower I/O fails the disk",
+     set_duration, AT(max_latency_ns), .least = 1},
+    {"--bad-blocks", .value = "FILE", FOR_ACCEPT | FOR_VERIFY, "save a list that mke2fs -l takes",
+     set_string, AT(bad_blocks), .most = PATH_LIMIT - 1},
+    {"--block-size", .value = "SIZE", FOR_ACCEPT | FOR_VERIFY, "the block size of that list (4k)",
+     set_size, AT(block_size), .least = KIB, 64 * KIB},
+
+    {"--files", .value = "SPEC", FOR_FS, "small files: NUM[:MAX[:MIN[:DIRS]]]",
+     set_string, AT(files), .most = 128, .heading = "File systems"},
+    {"--per-char", .value = "WAY", FOR_FS, "per-character tests by stdio or syscall",
+     set_choice, AT(per_char), .choices = per_char_ways},
+    {"--raw", .value = "FILE", FOR_FS, "a saved raw result to set the figures beside",
+     set_string, AT(raw_result), .most = PATH_LIMIT - 1},
+
+    {"--start-at", .value = "WHEN", FOR_RUN | FOR_FS, "start at Unix seconds, 14:30 or +10s",
+     set_start_at, .heading = "Several hosts"},
+    {"--slice", .value = "I/N", FOR_RUN, "take part I of N; or 'rank', from the launcher", .parse = set_slice},
+    {"--sum", .commands = FOR_REPORT, "add up one run's results from several hosts", set_flag, .field = AT(sum)},
+
+    {"--id", {"-I"}, "NAME", ALL & ~(unsigned)(FOR_INFO | FOR_REPORT), "a name for each target, in order",
+     add_string, AT(ids), .most = ID_LIMIT - 1, .heading = "Output"},
+    {"--format", .value = "FORMAT", ALL, "text, classic, json, csv or html", set_choice, AT(format), .choices = formats},
+    {"--output", {"-o"}, "FILE", ALL, "also save as .txt, .json, .csv or .html",
+     add_string, AT(outputs), .most = PATH_LIMIT - 1},
+    {"--verbose", {"-v"}, .commands = ALL, "show more", set_flag, .field = AT(verbose)},
+    {"--quiet", .commands = ALL, "show no progress", set_flag, .field = AT(quiet)},
+    {"--help", {"-h"}, .commands = ALL, "show this help", set_flag, .field = AT(help)},
+    {"--version", .commands = ALL, "show the version", set_flag, .field = AT(version)},
+    {"--completion", .value = "SHELL", FOR_RUN, "print completions for bash, zsh or fish",
+     set_string, AT(completion), .most = 16, .choices = shells},
+    {0},
+};
+/* clang-format on */

@@ -1,0 +1,24 @@
+/* Where a document goes: standard output, standard error and the -o files. */
+#ifndef RAWIO_CLI_OUTPUT_H
+#define RAWIO_CLI_OUTPUT_H
+
+#include "model/document.h"
+#include "model/request.h"
+
+/* Before the run, so that a long one cannot end with nowhere to save. */
+bool output_check(const struct request *request, struct error *error);
+
+/* Starts a document with what is known before the run. */
+void output_begin(struct document *document, const char *command, int argc, char **argv);
+
+/* Tries every file, and adds each failure to the document. False if there was one. */
+bool output_save(const struct request *request, struct document *document);
+
+/* Prints the report and its warnings. */
+bool output_show(const struct request *request, const struct document *document,
+                 struct error *error);
+
+/* Prints and frees text that is ready, such as the help. */
+bool output_text(struct buffer *text, struct error *error);
+
+#endif

@@ -1,0 +1,166 @@
+#include "cli/parse.h"
+
+#include <string.h>
+
+#include "base/random.h"
+#include "cli/launcher.h"
+
+#define MOST_TARGETS 4096
+#define MOST_TESTS 256
+#define DEFAULT_MARGIN_PCT 2
+
+static const struct command *command_named(const char *name)
+{
+    for (const struct command *command = commands + 1; command->name; command++)
+        if (text_equal(command->name, name))
+            return command;
+    return NULL;
+}
+
+static bool has_letters(const struct option *option, const char *word)
+{
+    return (option->letters[0] && text_equal(option->letters[0], word)) ||
+           (option->letters[1] && text_equal(option->letters[1], word));
+}
+
+/* *attached is the value in --name=VALUE or -p8. Whole words win, so -RW is never -R and more. */
+static const struct option *find_option(const char *word, const char **attached)
+{
+    *attached = NULL;
+    for (const struct option *option = options; option->name; option++)
+        if (text_equal(option->name, word) || has_letters(option, word))
+            return option;
+    for (const struct option *option = options; option->name; option++) {
+        size_t length = strlen(option->name);
+        if (text_starts_with(word, option->name) && word[length] == '=')
+            *attached = word + length + 1;
+        else if (option->value && option->letters[0] &&
+                 text_starts_with(word, option->letters[0]) && word[2] >= '0' && word[2] <= '9')
+            *attached = word + 2;
+        if (*attached)
+            return option;
+    }
+    return NULL;
+}
+
+static bool unknown_option(const char *word, struct error *error)
+{
+    error_set(error, ERROR_USAGE, 0, "unknown option '%s'", word);
+    for (const struct option *option = options; option->name; option++)
+        if (text_starts_with(option->name, word) || text_equal(option->name + 1, word)) {
+            error_append(error, "; did you mean %s?", option->name);
+            return false;
+        }
+    error_append(error, "; see rawio --help");
+    return false;
+}
+
+static bool take_option(const struct command *command, char **argv, int *at,
+                        struct request *request, struct error *error)
+{
+    const char *word = argv[*at], *value;
+    const struct option *option = find_option(word, &value);
+    if (!option)
+        return unknown_option(word, error);
+    const char *name = !value ? word : word[1] == '-' ? option->name : option->letters[0];
+    if (!(option->commands & command->bit))
+        return FAIL(error, ERROR_USAGE, "%s does not apply to %s%s; see rawio %s%s--help", name,
+                    command == commands ? "a plain run" : "rawio ",
+                    command == commands ? "" : command->name,
+                    command == commands ? "" : command->name, command == commands ? "" : " ");
+    if (value && !option->value)
+        return FAIL(error, ERROR_USAGE, "%s takes no value", name);
+    if (!value && option->value && !option->value_is_optional && !(value = argv[++*at]))
+        return FAIL(error, ERROR_USAGE, "%s needs a value: %s", name, option->value);
+    if (option->parse(option, value, request, error))
+        return true;
+    error_prefix(error, "%s: ", name);
+    return false;
+}
+
+static bool check_targets(const struct command *command, const struct request *request,
+                          struct error *error)
+{
+    size_t count = request->targets.count;
+    if (count == 0 && command->operands[0] != '[' && !request->status)
+        return FAIL(error, ERROR_USAGE, "%s; see rawio --help",
+                    command->bit == FOR_REPORT ? "no file was named"
+                    : command->bit == FOR_FS   ? "no directory was named"
+                                               : "no target was named; rawio info lists the disks");
+    if (count > MOST_TARGETS || request->tests.count > MOST_TESTS)
+        return FAIL(error, ERROR_USAGE, "a run takes at most %d targets and %d tests", MOST_TARGETS,
+                    MOST_TESTS);
+    if (request->ids.count > count)
+        return FAIL(error, ERROR_USAGE, "-I was given %zu times, for %zu target%s",
+                    request->ids.count, count, count == 1 ? "" : "s");
+    return true;
+}
+
+static bool cross_check(const struct command *command, const struct request *request,
+                        struct error *error)
+{
+    bool writing_test = false;
+    FOR_EACH (const struct test_choice, choice, request->tests)
+        writing_test |= choice->read_pct < 100;
+    if (command->bit != FOR_SWEEP &&
+        (request->workers.count > 1 || request->depths.count > 1 || request->records.count > 1))
+        return FAIL(error, ERROR_USAGE, "lists in -c, -p and -q are for rawio sweep");
+    if (request->read_only && request_writes(request))
+        return FAIL(error, ERROR_USAGE, "--read-only forbids %s",
+                    writing_test ? "a write test" : "--prefill");
+    if (request->sync_every && !writing_test)
+        return FAIL(error, ERROR_USAGE, "--sync needs a test that writes: -RW, -SW or --mix");
+    if (request->steady && request->repeat)
+        return FAIL(error, ERROR_USAGE,
+                    "--steady chooses the number of runs itself; leave out --repeat");
+    if (request->poll && request->cached)
+        return FAIL(error, ERROR_USAGE, "--poll needs direct I/O; leave out --cached");
+    /* Together, the plain one would widen the consent that the other narrows. */
+    if (request->overwrite && request->overwrite_serials.count > 0)
+        return FAIL(error, ERROR_USAGE, "give either --overwrite or --overwrite=SERIAL, not both");
+    if (request->rate > 0 && request->time_ns && request->rate * (double)request->time_ns < 1e9)
+        return FAIL(error, ERROR_USAGE, "at --rate %g no I/O is due within -t", request->rate);
+    return check_targets(command, request, error);
+}
+
+static void fill_defaults(const struct command *command, struct request *request)
+{
+    if (request->tests.count == 0 && command->bit & (FOR_RUN | FOR_COMPARE | FOR_SWEEP)) {
+        *LIST_ADD(request->tests) = option_test(TEST_RR);
+        *LIST_ADD(request->tests) = option_test(TEST_SR);
+        request->default_tests = true;
+    }
+    if (!request->seed_given)
+        request->seed = random_seed_from(random_fresh());
+    if (command->bit != FOR_REPORT)
+        launcher_apply(request);
+}
+
+bool parse_arguments(int argc, char **argv, const struct command **command, struct request *request,
+                     struct error *error)
+{
+    *request = (struct request){.margin_pct = DEFAULT_MARGIN_PCT};
+    const struct command *linked = argc > 0 ? command_named(text_base_name(argv[0])) : NULL;
+    const struct command *named = argc > 1 ? command_named(argv[1]) : NULL;
+    bool by_link = linked && linked->bit == 0;
+    *command = by_link ? linked : named ? named : commands;
+    int first = by_link || !named ? 1 : 2;
+    if ((*command)->bit == 0) {
+        request->foreign_argc = argc - first + 1;
+        request->foreign_argv = argv + first - 1;
+        return true;
+    }
+    bool options_ended = false;
+    for (int at = first; at < argc; at++) {
+        if (options_ended || argv[at][0] != '-' || argv[at][1] == '\0')
+            *LIST_ADD(request->targets) = argv[at];
+        else if (text_equal(argv[at], "--"))
+            options_ended = true;
+        else if (!take_option(*command, argv, &at, request, error))
+            return false;
+    }
+    if (request->help || request->version || request->completion)
+        return true;
+    fill_defaults(*command, request);
+    return cross_check(*command, request, error);
+}
