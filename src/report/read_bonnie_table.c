@@ -53,8 +53,10 @@ static void read_titles(struct reader *reader, size_t at)
     if (!strstr(word(reader, at), "Random") || !strstr(word(reader, at + 1), "Create"))
         return;
     for (size_t end = at + 2; end <= at + 2 + MOST_NAME_WORDS; end++)
-        if (strstr(word(reader, end), "Create") && strstr(word(reader, end + 1), "Read"))
+        if (strstr(word(reader, end), "Create") && strstr(word(reader, end + 1), "Read")) {
             paste_join_words(reader->paste, at + 2, end, reader->next.name);
+            break;
+        }
 }
 
 static bool is_heading(const struct reader *reader, size_t at)
