@@ -65,9 +65,14 @@ $(BUILD)/simdisk: $(SIMDISK_FILES)
 	$(CC) $(ALL_CFLAGS) $(LDFLAGS) -o $@ tests/lab/simdisk*.c \
 		$$(pkg-config --cflags --libs fuse3) -pthread -lm
 
+$(BUILD)/failcall: tests/faults/failcall.c
+	@mkdir -p $(BUILD)
+	$(CC) $(ALL_CFLAGS) $(LDFLAGS) -o $@ tests/faults/failcall.c
+
 # What this machine cannot build is left out, and the tests that need it skip.
 tools:
 	@! pkg-config --exists fuse3 2>/dev/null || $(MAKE) -s $(BUILD)/simdisk
+	@test "$$(uname -sm)" != 'Linux x86_64' || $(MAKE) -s $(BUILD)/failcall
 
 test: $(PROGRAM) units tools
 	@$(TEST_ENV) tests/run unit smoke cli
