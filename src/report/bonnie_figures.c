@@ -70,7 +70,7 @@ static struct bonnie_figures figures_of(enum bonnie_dialect dialect, const struc
         if (rate < 999.95 || dialect == BONNIE)
             figures.short_rate = tenths(rate, "");
         figures.rate = dialect == BONNIEPP_1_98 ? figures.short_rate : tenths(rate, "");
-    } else if (dialect == BONNIEPP_1_98 && !test_is_small_files(result->test)) {
+    } else if (dialect == BONNIEPP_1_98 && !fs_test_is_small_files(result->test)) {
         figures.short_rate = scaled(rate);
     }
     if (dialect != BONNIE && result->seconds < TIMEABLE_SECONDS) {
