@@ -32,10 +32,10 @@ const struct metric metrics[METRIC_COUNT] = {
     METRIC("flush_p99_ns", "p99", UNIT_NS, flush_ns.p99, true),
     METRIC("flush_max_ns", "max", UNIT_NS, flush_ns.max, true),
     METRIC("flush_seconds", "Final flush", UNIT_SECONDS, flush_seconds, true),
-    METRIC("mean_kib_per_s", "Mean", UNIT_KIB_PER_S, spread.mean, true),
-    METRIC("deviation_kib_per_s", "Deviation", UNIT_KIB_PER_S, spread.deviation, false),
-    METRIC("low_kib_per_s", "Low", UNIT_KIB_PER_S, spread.low, false),
-    METRIC("high_kib_per_s", "High", UNIT_KIB_PER_S, spread.high, false),
+    METRIC("spread_mean", "Mean", UNIT_KIB_PER_S, spread.mean, true),
+    METRIC("spread_deviation", "Deviation", UNIT_KIB_PER_S, spread.deviation, false),
+    METRIC("spread_low", "Low", UNIT_KIB_PER_S, spread.low, false),
+    METRIC("spread_high", "High", UNIT_KIB_PER_S, spread.high, false),
     METRIC("cliff_at_bytes", "Cliff at", UNIT_BYTES, cliff.at_bytes, true),
     METRIC("cliff_before_kib_per_s", "Before", UNIT_KIB_PER_S, cliff.before_kib_per_s, true),
     METRIC("cliff_after_kib_per_s", "After", UNIT_KIB_PER_S, cliff.after_kib_per_s, false),
@@ -105,5 +105,5 @@ struct label metric_label(const struct result *result, enum metric_id id)
 
 enum metric_id metric_of_speed(const struct result *result)
 {
-    return result->test >= TEST_SEEKS ? METRIC_IOPS : METRIC_KIB_PER_S;
+    return fs_test_counts_operations(result->test) ? METRIC_IOPS : METRIC_KIB_PER_S;
 }

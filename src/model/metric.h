@@ -30,7 +30,7 @@ enum metric_id {
     METRIC_FLUSH_P99,
     METRIC_FLUSH_MAX,
     METRIC_FLUSH_SECONDS,
-    METRIC_SPREAD_MEAN,
+    METRIC_SPREAD_MEAN, /* these four are in the unit of metric_of_speed() */
     METRIC_SPREAD_DEVIATION,
     METRIC_SPREAD_LOW,
     METRIC_SPREAD_HIGH,

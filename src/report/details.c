@@ -8,7 +8,7 @@
 
 /* Takes the text. Nothing is said if it is empty. */
 static void detail_add(detail_list *details, const struct result *row, const char *label,
-                   enum tone tone, struct buffer *text)
+                       enum tone tone, struct buffer *text)
 {
     struct detail *found = NULL;
     if (text->length == 0)
@@ -35,10 +35,6 @@ void details_free(detail_list *details)
     free(details->items);
     *details = (detail_list){0};
 }
-
-/* Adds the next of a list of phrases. */
-#define PHRASE(out, ...) \
-    (buffer_add(out, (out)->length > 0 ? ", " : ""), buffer_format(out, __VA_ARGS__))
 
 static void phrase_if_known(struct buffer *out, const char *prefix, const char *text)
 {
@@ -76,6 +72,13 @@ struct label speed_label(double kib_per_s)
     if (kib_per_s >= 0 && kib_per_s < 1e18)
         return rate_label(kib_per_s * 1024);
     return figure_label(NAN, UNIT_KIB_PER_S);
+}
+
+struct label seconds_label(double seconds)
+{
+    if (seconds >= 0 && seconds < 1e9)
+        return duration_label((uint64_t)(seconds * 1e9));
+    return figure_label(NAN, UNIT_SECONDS);
 }
 
 static void describe_how_to_repeat(const struct job *job, struct buffer *out)
@@ -137,11 +140,12 @@ static enum tone say_repeats(const struct result *row, struct buffer *out)
 {
     const struct spread *spread = &row->spread;
     if (spread->runs > 0)
-        buffer_format(
-            out, "%" PRIu32 " runs, mean %s K/sec, deviation %s%%, 95%% interval %s to %s.",
-            spread->runs, metric_label(row, METRIC_SPREAD_MEAN).text,
-            figure_label(100 * spread->deviation / spread->mean, UNIT_PERCENT).text,
-            metric_label(row, METRIC_SPREAD_LOW).text, metric_label(row, METRIC_SPREAD_HIGH).text);
+        buffer_format(out, "%" PRIu32 " runs, mean %s%s, deviation %s%%, 95%% interval %s to %s.",
+                      spread->runs, metric_label(row, METRIC_SPREAD_MEAN).text,
+                      metric_of_speed(row) == METRIC_IOPS ? "/sec" : " K/sec",
+                      figure_label(100 * spread->deviation / spread->mean, UNIT_PERCENT).text,
+                      metric_label(row, METRIC_SPREAD_LOW).text,
+                      metric_label(row, METRIC_SPREAD_HIGH).text);
     return TONE_STRONG;
 }
 
@@ -218,7 +222,7 @@ void details_on_figures(detail_list *details, const row_list *rows)
         FOR_EACH (const struct promise, promise, row->promises) {
             buffer_add(&text, promise->message);
             detail_add(details, row, promise->kept ? "Kept" : "Missed",
-                   promise->kept ? TONE_GOOD : TONE_BAD, &text);
+                       promise->kept ? TONE_GOOD : TONE_BAD, &text);
         }
     buffer_free(&text);
 }

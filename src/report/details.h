@@ -28,11 +28,16 @@ struct buffer detail_sentence(const struct detail *detail, const row_list *all);
 
 void details_free(detail_list *details);
 
+/* Adds the next of a list of phrases. */
+#define PHRASE(out, ...) \
+    (buffer_add(out, (out)->length > 0 ? ", " : ""), buffer_format(out, __VA_ARGS__))
+
 /* Each adds to `out` a phrase of what is known, which may be nothing. */
 void describe_target(const struct target_facts *target, struct buffer *out);
 void describe_host(const struct host_facts *host, struct buffer *out);
 
-/* "200 MiB/s" */
+/* "200 MiB/s" and "2 min 5 s"; a dash for what is not known. */
 struct label speed_label(double kib_per_s);
+struct label seconds_label(double seconds);
 
 #endif

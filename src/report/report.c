@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "report/csv.h"
+#include "report/html.h"
 #include "report/sections.h"
 
 static void write_messages(const message_list *messages, const char *label, enum tone tone,
@@ -51,7 +53,8 @@ static void text_asides(const struct document *document, const struct report_sty
 static void write_text(const struct document *document, const struct report_style *style,
                        struct buffer *out)
 {
-    static text_section *const sections[] = {text_plan, text_results, text_sum, text_fs};
+    static text_section *const sections[] = {text_plan, text_results, text_sum, text_fs,
+                                             text_verbose};
     for (size_t i = 0; i < COUNT_OF(sections); i++)
         sections[i](document, style, out);
     if (!document->complete && document->results.count > 0) {
@@ -72,6 +75,12 @@ void report_write(const struct document *document, enum format format,
         break;
     case FORMAT_JSON:
         schema_write(&document_schema, document, out);
+        break;
+    case FORMAT_CSV:
+        csv_write(document, out);
+        break;
+    case FORMAT_HTML:
+        html_page(document, out);
         break;
     default:
         write_text(document, style, out);

@@ -3,8 +3,6 @@
 
 #include "report/sections.h"
 
-#define LABEL_COLUMNS 9
-
 void text_details(detail_list *details, const row_list *all, const struct report_style *style,
                   struct buffer *out)
 {
@@ -64,7 +62,14 @@ void text_results(const struct document *document, const struct report_style *st
     details_on_jobs(&details, &rows, style->verbose);
     details_on_figures(&details, &rows);
     text_details(&details, &rows, style, out);
-    if (style->verbose) {
+    free(rows.items);
+}
+
+void text_verbose(const struct document *document, const struct report_style *style,
+                  struct buffer *out)
+{
+    row_list rows = rows_by_test(document, ROWS_ALL);
+    if (style->verbose && rows.count > 0) {
         write_table(&rows, COLUMNS_LATENCY, style, out);
         write_table(&rows, COLUMNS_WORK, style, out);
         write_setting(document, &rows, style, out);
