@@ -5,11 +5,6 @@
 
 #include "report/details.h"
 
-#ifndef PHRASE
-#define PHRASE(out, ...) \
-    (buffer_add(out, (out)->length > 0 ? ", " : ""), buffer_format(out, __VA_ARGS__))
-#endif
-
 static struct fs_run_rows *run_for(fs_run_list *runs, const struct result *row)
 {
     FOR_EACH (struct fs_run_rows, run, *runs)

@@ -5,8 +5,6 @@
 #include "report/fs_runs.h"
 #include "report/sections.h"
 
-#define LABEL_COLUMNS 9
-
 static void write_settings(const fs_run_list *runs, const struct report_style *style,
                            struct buffer *out)
 {
