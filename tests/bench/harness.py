@@ -1,0 +1,137 @@
+"""What the benchmarks share: programs take turns, and the figures are ratios of medians."""
+
+import json
+import os
+import shutil
+import statistics
+import subprocess
+import tempfile
+import time
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+ROOT = Path(__file__).resolve().parents[2]
+RAWIO = str(Path(os.environ.get("RAWIO", ROOT / "rawio")).resolve())
+BUILD = Path(os.environ.get("RAWIO_BUILD", ROOT / "build"))
+ROUNDS = int(os.environ.get("BENCH_ROUNDS", "7"))
+KIB, MIB, GIB = 1 << 10, 1 << 20, 1 << 30
+
+Figures = dict[str, float]
+
+
+class Unavailable(Exception):
+    """This machine cannot run the benchmark; the message says why."""
+
+
+def need(*tools: str, root: bool = False) -> None:
+    if root and os.geteuid() != 0:
+        raise Unavailable("needs root")
+    for tool in tools:
+        if not shutil.which(tool):
+            raise Unavailable(f"needs {tool}")
+
+
+@dataclass
+class Timed:
+    stdout: str
+    seconds: float
+    user: float
+    system: float
+
+
+def timed(*command: object) -> Timed:
+    """Runs a program, which must succeed. The CPU times include its children."""
+    words = [str(word) for word in command]
+    with tempfile.TemporaryFile("w+") as out, tempfile.TemporaryFile("w+") as err:
+        start = time.perf_counter()
+        process = subprocess.Popen(words, stdin=subprocess.DEVNULL, stdout=out, stderr=err)
+        _, status, usage = os.wait4(process.pid, 0)
+        seconds = time.perf_counter() - start
+        process.returncode = os.waitstatus_to_exitcode(status)
+        out.seek(0)
+        err.seek(0)
+        if process.returncode != 0:
+            raise RuntimeError(f"{words} ended with {process.returncode}: {err.read()}")
+        return Timed(out.read(), seconds, usage.ru_utime, usage.ru_stime)
+
+
+def rawio(*arguments: object) -> Any:
+    """The JSON document of a run."""
+    return json.loads(timed(RAWIO, *arguments, "--format", "json").stdout)
+
+
+def fio_command(**options: object) -> list[str]:
+    """Latency on, and no random map."""
+    need("fio")
+    fixed = ["--name=bench", "--output-format=json", "--group_reporting", "--norandommap"]
+    return ["fio", *fixed, *(f"--{name}={value}" for name, value in options.items())]
+
+
+def fio_queue(depth: int) -> dict[str, object]:
+    """fio's best settings for a depth: batched submit and reap, fixed buffers and files."""
+    if depth == 1:
+        return {"ioengine": "psync"}
+    return {
+        "ioengine": "io_uring",
+        "iodepth": depth,
+        "iodepth_batch_submit": depth,
+        "iodepth_batch_complete_max": depth,
+        "fixedbufs": 1,
+        "registerfiles": 1,
+    }
+
+
+def fio(**options: object) -> Any:
+    """The one group of fio's JSON."""
+    output = timed(*fio_command(**options)).stdout
+    return json.loads(output[output.index("{") :])["jobs"][0]
+
+
+def take_turns(
+    contenders: Mapping[str, Callable[[], Figures]], rounds: int = ROUNDS
+) -> dict[str, Figures]:
+    """Each contender's median of each figure. Who goes first changes from round to round."""
+    names = list(contenders)
+    taken: dict[str, list[Figures]] = {name: [] for name in names}
+    for turn in range(rounds):
+        first = turn % len(names)
+        for name in names[first:] + names[:first]:
+            taken[name].append(contenders[name]())
+    return {
+        name: {key: statistics.median(run[key] for run in runs) for key in runs[0]}
+        for name, runs in taken.items()
+    }
+
+
+def heading(title: str) -> None:
+    print(f"\n{title}", flush=True)
+
+
+def show_ratio(label: str, ours: float, theirs: float, target: str = "") -> None:
+    figures = f"{ours:,.{3 if ours < 100 else 0}f} / {theirs:,.{3 if theirs < 100 else 0}f}"
+    goal = f"  target {target}" if target else ""
+    print(f"  {label:<46} {ours / theirs:7.3f}  ({figures}){goal}", flush=True)
+
+
+@contextmanager
+def scratch_file(size: int, directory: str = "/dev/shm") -> Iterator[str]:
+    """A sparse file, by default on tmpfs."""
+    with tempfile.NamedTemporaryFile(prefix="rawio-bench-", dir=directory) as file:
+        file.truncate(size)
+        yield file.name
+
+
+@contextmanager
+def loop_device(size: int, directory: str = "/dev/shm") -> Iterator[str]:
+    need("losetup", root=True)
+    with scratch_file(size, directory) as image:
+        path = timed("losetup", "-f", "--show", image).stdout.strip()
+        if not path.startswith("/dev/loop"):
+            raise RuntimeError(f"losetup printed {path!r}")
+        try:
+            yield path
+        finally:
+            timed("losetup", "-d", path)
