@@ -86,7 +86,8 @@ struct mean mean_difference(struct mean a, struct mean b)
     struct mean difference = {a.value - b.value, a.variance + b.variance, a.freedom + b.freedom};
     if (difference.variance > 0) {
         double share = a.variance / difference.variance;
-        difference.freedom = 1 / (share * share / a.freedom + (1 - share) * (1 - share) / b.freedom);
+        difference.freedom =
+            1 / (share * share / a.freedom + (1 - share) * (1 - share) / b.freedom);
     }
     return difference;
 }

@@ -1,5 +1,7 @@
 #include "model/comparison.h"
 
+#include "model/knee.h"
+
 const char *const comparison_verdict_names[] = {"unclear", "same", "faster", "slower", NULL};
 const char *const comparison_basis_names[] = {"single-run",  "within-one-run", "runs",
                                               "paired-runs", "paired-rounds",  NULL};
@@ -31,6 +33,28 @@ static const struct field comparison_fields[] = {
     FIELD(struct comparison, sentence, 0),
 };
 const struct schema comparison_schema = SCHEMA(struct comparison, comparison_fields);
+
+void result_variant(const struct result *result, bool with_load, char variant[VARIANT_LIMIT])
+{
+    variant[0] = '\0';
+    if (result->test == TEST_MX && result->job.workers)
+        text_format(variant, VARIANT_LIMIT, "%u%% reads", result->job.read_pct);
+    else if (fs_test_is_per_char(result->test) && result->fs.per_char != FS_PER_CHAR_NONE)
+        text_copy(variant, VARIANT_LIMIT, fs_per_char_names[result->fs.per_char]);
+    if (with_load && result->job.workers && !test_is_fs(result->test))
+        text_append(variant, VARIANT_LIMIT, "%s%s", *variant ? ", " : "",
+                    load_label(&result->job).text);
+}
+
+bool comparison_is_of(const struct comparison *comparison, const struct result *result)
+{
+    if (comparison->test != result->test || !text_equal(comparison->id, result->id))
+        return false;
+    char plain[VARIANT_LIMIT], with_load[VARIANT_LIMIT];
+    result_variant(result, false, plain);
+    result_variant(result, true, with_load);
+    return text_equal(comparison->variant, plain) || text_equal(comparison->variant, with_load);
+}
 
 enum comparison_verdict estimate_verdict(struct estimate estimate, double margin_pct)
 {

@@ -5,6 +5,8 @@
 #include "base/units.h"
 #include "model/result.h"
 
+#define VARIANT_LIMIT 96
+
 enum comparison_verdict { COMPARED_UNCLEAR, COMPARED_SAME, COMPARED_FASTER, COMPARED_SLOWER };
 
 /* What one sample is. */
@@ -26,7 +28,7 @@ struct estimate {
 
 struct comparison {
     enum test test;
-    char variant[96]; /* tells rows of one test apart: "70% reads"; usually empty */
+    char variant[VARIANT_LIMIT]; /* tells rows of one test apart: "70% reads"; usually empty */
     char baseline[ID_LIMIT];
     char id[ID_LIMIT];
     double ratio; /* of throughput, on which the verdict rests */
@@ -54,6 +56,12 @@ static inline bool comparison_is_paired(const struct comparison *comparison)
 {
     return comparison->basis == BASIS_PAIRED_RUNS || comparison->basis == BASIS_PAIRED_ROUNDS;
 }
+
+/* What must be equal for two rows of one test to be compared. Sweeps are matched load by load. */
+void result_variant(const struct result *result, bool with_load, char variant[VARIANT_LIMIT]);
+
+/* Whether the result is the row of the comparison's `id`. */
+bool comparison_is_of(const struct comparison *comparison, const struct result *result);
 
 /*
  * Faster or slower when the interval excludes 1 and the ratio is beyond the margin; the same when

@@ -52,6 +52,20 @@ double sweep_load(enum sweep_axis axis, const struct result *result)
     }
 }
 
+int load_order(const struct job *a, const struct job *b)
+{
+    const uint64_t keys[][2] = {
+        {(uint64_t)a->record_min + a->record_max, (uint64_t)b->record_min + b->record_max},
+        {a->record_max, b->record_max},
+        {(uint64_t)a->workers * a->depth, (uint64_t)b->workers * b->depth},
+        {a->workers, b->workers},
+    };
+    for (size_t i = 0; i < COUNT_OF(keys); i++)
+        if (keys[i][0] != keys[i][1])
+            return keys[i][0] < keys[i][1] ? -1 : 1;
+    return 0;
+}
+
 static void append_size(struct label *label, uint32_t bytes)
 {
     if (bytes && bytes % MIB == 0)

@@ -38,6 +38,9 @@ bool knee_is_at(const struct knee *knee, const struct result *result);
 /* The result's place on the axis: mean bytes in a record, or a count. */
 double sweep_load(enum sweep_axis axis, const struct result *result);
 
+/* Below, at or above 0, as for qsort(): by record size, then I/Os in flight, then workers. */
+int load_order(const struct job *a, const struct job *b);
+
 /* As -c takes it: "4k", "4k-32k". */
 struct label record_label(uint32_t min, uint32_t max);
 

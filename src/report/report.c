@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "report/compare_tables.h"
 #include "report/csv.h"
 #include "report/html.h"
 #include "report/sections.h"
@@ -53,8 +54,9 @@ static void text_asides(const struct document *document, const struct report_sty
 static void write_text(const struct document *document, const struct report_style *style,
                        struct buffer *out)
 {
-    static text_section *const sections[] = {text_plan, text_results, text_sum, text_fs,
-                                             text_verbose};
+    text_section *rows = document_has_loads(document) ? text_sweep : text_results;
+    text_section *const sections[] = {text_plan, rows,         text_sum,
+                                      text_fs,   text_compare, text_verbose};
     for (size_t i = 0; i < COUNT_OF(sections); i++)
         sections[i](document, style, out);
     if (!document->complete && document->results.count > 0) {

@@ -22,11 +22,10 @@ struct runner {
 struct race {
     struct session session;
     uint64_t rounds;
-    struct random random;   /* gives each round its seed and its order */
-    size_t targets;         /* so many runners for each test, the baseline first */
+    struct random random; /* gives each round its seed and its order */
+    size_t targets;       /* so many runners for each test, the baseline first */
     LIST(struct runner) runners;
     contest_list contests;
-    bool promises_kept;
 };
 
 static bool make_runners(struct race *race, struct error *error)
@@ -95,7 +94,7 @@ static void add_contest(struct race *race, const struct result *baseline,
     if (baseline->samples.count == 0 || other->samples.count == 0)
         return;
     struct contest *contest = contest_add(&race->contests, baseline, other, BASIS_PAIRED_ROUNDS);
-    TEXT_COPY(contest->comparison.variant, result_variant(other).text);
+    result_variant(other, false, contest->comparison.variant);
     contest->jobs_differ =
         note_differences(&race->session.document->notes, baseline, baseline->id, other, other->id);
 }
@@ -110,13 +109,12 @@ static void record_test(struct race *race, struct runner *runners)
             continue;
         total->complete = total->samples.count == race->rounds;
         judge_result(total);
-        if (total->complete && !judge_promises(race->session.request, total))
-            race->promises_kept = false;
         document_take_result(race->session.document, total);
     }
 }
 
-/* A test has all its rounds before the next starts, so that no read meets what a write just left. */
+/* A test has all its rounds before the next starts, so that no read meets what a write just left.
+ */
 static bool run_tests(struct race *race, struct error *error)
 {
     bool ok = true;
@@ -127,18 +125,6 @@ static bool run_tests(struct race *race, struct error *error)
     return ok;
 }
 
-static bool check_request(const struct request *request, uint64_t rounds, struct error *error)
-{
-    if (request->targets.count < 2)
-        return FAIL(error, ERROR_USAGE,
-                    "compare needs two or more targets, of which the first is the baseline");
-    if (request->fail_if_slower && rounds < 2)
-        return FAIL(error, ERROR_USAGE,
-                    "--fail-if-slower could never fail: one round gives no interval; "
-                    "give --rounds 2 or more");
-    return true;
-}
-
 bool compare_live(const struct request *request, const struct observer *observer,
                   struct document *document, struct error *error)
 {
@@ -146,10 +132,10 @@ bool compare_live(const struct request *request, const struct observer *observer
         .rounds = request->rounds ? request->rounds : DEFAULT_ROUNDS,
         .random = random_stream(request->seed, 0),
         .targets = request->targets.count,
-        .promises_kept = true,
     };
-    if (!check_request(request, race.rounds, error))
-        return false;
+    if (race.targets < 2)
+        return FAIL(error, ERROR_USAGE,
+                    "compare needs two or more targets, of which the first is the baseline");
     bool ok = session_open(&race.session, request, observer, document, error) &&
               make_runners(&race, error) && session_fill(&race.session, error);
     if (ok && request->rate > 0)
@@ -165,7 +151,12 @@ bool compare_live(const struct request *request, const struct observer *observer
     }
     free(race.runners.items);
     session_close(&race.session);
-    if (ok && !race.promises_kept)
-        return FAIL(error, ERROR_VERDICT, "a promise was missed");
-    return ok && (!request->fail_if_slower || comparisons_none_slower(document, error));
+    /* A verdict outranks a failure that came after it. */
+    struct error verdict = {0};
+    if (!request->fail_if_slower || comparisons_none_slower(document, &verdict))
+        return ok;
+    if (!ok)
+        document_fail(document, error);
+    *error = verdict;
+    return false;
 }

@@ -17,7 +17,7 @@
 #define SPARE_ERRORS 0.84
 #define MOST_ROUNDS_ADVISED 10000
 
-enum metric { METRIC_BYTES, METRIC_OPERATIONS, METRIC_P99, METRIC_CPU };
+enum figure { FIGURE_BYTES, FIGURE_OPERATIONS, FIGURE_P99, FIGURE_CPU };
 
 /* The logarithm of a ratio. */
 struct effect {
@@ -53,41 +53,41 @@ struct contest *contest_add(contest_list *contests, const struct result *baselin
     return contest;
 }
 
-static double figure(const struct sample *sample, enum metric metric)
+static double value_of(const struct sample *sample, enum figure which)
 {
     const double figures[] = {sample->kib_per_s, sample->iops, sample->p99_ns,
                               sample->cpu_ns_per_io};
-    return figures[metric];
+    return figures[which];
 }
 
 /* All or nothing: the figures that are missing, as Bonnie++'s +++++, are not missing at random. */
-static bool is_known(const sample_list *samples, enum metric metric)
+static bool is_known(const sample_list *samples, enum figure which)
 {
     FOR_EACH (const struct sample, sample, *samples)
-        if (!(figure(sample, metric) > 0 && isfinite(figure(sample, metric))))
+        if (!(value_of(sample, which) > 0 && isfinite(value_of(sample, which))))
             return false;
     return true;
 }
 
-static bool both_know(const struct contest *contest, enum metric metric)
+static bool both_know(const struct contest *contest, enum figure which)
 {
-    return is_known(&contest->baseline, metric) && is_known(&contest->other, metric);
+    return is_known(&contest->baseline, which) && is_known(&contest->other, which);
 }
 
-static enum metric throughput_metric(const struct contest *contest)
+static enum figure throughput_figure(const struct contest *contest)
 {
-    return fs_test_counts_operations(contest->comparison.test) ? METRIC_OPERATIONS : METRIC_BYTES;
+    return fs_test_counts_operations(contest->comparison.test) ? FIGURE_OPERATIONS : FIGURE_BYTES;
 }
 
 /* Of the samples' logarithms, less those of their partners if there are any. */
 static struct effect log_mean(const sample_list *samples, const sample_list *partners,
-                              enum metric metric)
+                              enum figure which)
 {
     double *logs = memory_zeroed(samples->count, sizeof *logs), sum = 0;
     for (size_t i = 0; i < samples->count; i++) {
-        logs[i] = log(figure(&samples->items[i], metric));
+        logs[i] = log(value_of(&samples->items[i], which));
         if (partners)
-            logs[i] -= log(figure(&partners->items[i], metric));
+            logs[i] -= log(value_of(&partners->items[i], which));
         sum += logs[i];
     }
     struct effect effect = {trimmed_mean(logs, samples->count), sum / (double)samples->count};
@@ -95,14 +95,14 @@ static struct effect log_mean(const sample_list *samples, const sample_list *par
     return effect;
 }
 
-static struct effect find_effect(const struct contest *contest, enum metric metric)
+static struct effect find_effect(const struct contest *contest, enum figure which)
 {
-    if (!both_know(contest, metric))
+    if (!both_know(contest, which))
         return (struct effect){{NAN, NAN, NAN}, NAN};
     if (comparison_is_paired(&contest->comparison))
-        return log_mean(&contest->other, &contest->baseline, metric);
-    struct effect other = log_mean(&contest->other, NULL, metric);
-    struct effect baseline = log_mean(&contest->baseline, NULL, metric);
+        return log_mean(&contest->other, &contest->baseline, which);
+    struct effect other = log_mean(&contest->other, NULL, which);
+    struct effect baseline = log_mean(&contest->baseline, NULL, which);
     struct effect effect = {mean_difference(other.trimmed, baseline.trimmed),
                             other.untrimmed - baseline.untrimmed};
     if (contest->comparison.basis == BASIS_SINGLE_RUN)
@@ -147,10 +147,10 @@ static void judge(struct contest *contest)
     double confidence = comparison->confidence;
     comparison->baseline_samples = (uint32_t)contest->baseline.count;
     comparison->samples = (uint32_t)contest->other.count;
-    comparison->p99 = estimate_of(find_effect(contest, METRIC_P99), confidence, P99_RESOLUTION);
-    comparison->cpu_per_io = estimate_of(find_effect(contest, METRIC_CPU), confidence, 0);
+    comparison->p99 = estimate_of(find_effect(contest, FIGURE_P99), confidence, P99_RESOLUTION);
+    comparison->cpu_per_io = estimate_of(find_effect(contest, FIGURE_CPU), confidence, 0);
 
-    struct effect effect = find_effect(contest, throughput_metric(contest));
+    struct effect effect = find_effect(contest, throughput_figure(contest));
     struct estimate throughput = estimate_of(effect, confidence, 0);
     comparison->ratio = throughput.ratio;
     comparison->low = throughput.low;
@@ -167,7 +167,7 @@ void contests_judge(contest_list *contests, double margin_pct, struct document *
     double intervals = 0;
     FOR_EACH (const struct contest, contest, *contests)
         intervals += contest->comparison.basis != BASIS_SINGLE_RUN &&
-                     both_know(contest, throughput_metric(contest));
+                     both_know(contest, throughput_figure(contest));
     FOR_EACH (struct contest, contest, *contests) {
         contest->comparison.confidence = 1 - FAMILY_ERROR / fmax(1, intervals);
         contest->comparison.margin_pct = margin_pct;

@@ -128,13 +128,3 @@ bool note_differences(message_list *notes, const struct result *a, const char *a
         note_once(notes, "the jobs of %s and %s differ: %s", a_name, b_name, found.text);
     return *found.text != '\0';
 }
-
-struct label result_variant(const struct result *result)
-{
-    struct label label = {""};
-    if (result->test == TEST_MX)
-        TEXT_FORMAT(label.text, "%u%% reads", result->job.read_pct);
-    else if (fs_test_is_per_char(result->test) && result->fs.per_char != FS_PER_CHAR_NONE)
-        TEXT_COPY(label.text, fs_per_char_names[result->fs.per_char]);
-    return label;
-}

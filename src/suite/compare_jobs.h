@@ -8,9 +8,6 @@
 bool note_differences(message_list *notes, const struct result *a, const char *a_name,
                       const struct result *b, const char *b_name);
 
-/* What must be equal for two rows of one test to be compared at all: "70% reads". Often empty. */
-struct label result_variant(const struct result *result);
-
 /* Adds a note unless the list has it already, since every test finds the same things. */
 void note_once(message_list *notes, const char *format, ...) PRINTF_LIKE(2, 3);
 

@@ -42,8 +42,7 @@ static enum comparison_basis stored_basis(const struct document *file, const str
                                           const struct result *b)
 {
     FOR_EACH (const struct comparison, stored, file->comparisons)
-        if (stored->test == b->test && text_equal(stored->baseline, a->id) &&
-            text_equal(stored->id, b->id))
+        if (comparison_is_of(stored, b) && text_equal(stored->baseline, a->id))
             return stored->basis;
     return BASIS_WITHIN_ONE_RUN;
 }
@@ -171,9 +170,10 @@ static bool check_something_matched(const struct rematch *rematch, struct error 
         return true;
     FOR_EACH (const struct side, side, rematch->sides)
         if (!text_equal(side->name, rematch->sides.items[0].name))
-            return FAIL(error, ERROR_USAGE,
-                        "nothing to compare: no other ID has a test in common with the baseline, %s",
-                        rematch->sides.items[0].name);
+            return FAIL(
+                error, ERROR_USAGE,
+                "nothing to compare: no other ID has a test in common with the baseline, %s",
+                rematch->sides.items[0].name);
     return FAIL(error, ERROR_USAGE,
                 "nothing to compare: complete results of two or more IDs are needed; "
                 "give more files, or name them with -I");

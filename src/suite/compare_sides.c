@@ -23,17 +23,11 @@ static bool has_only_id(const struct document *file, const char *id)
     return true;
 }
 
-static bool is_same_load(const struct job *a, const struct job *b)
-{
-    return a->workers == b->workers && a->depth == b->depth && a->record_min == b->record_min &&
-           a->record_max == b->record_max;
-}
-
 static bool holds_sweep(const struct document *file)
 {
     FOR_EACH (const struct result, row, file->results)
         for (const struct result *earlier = file->results.items; earlier < row; earlier++)
-            if (earlier->test == row->test && !is_same_load(&earlier->job, &row->job) &&
+            if (earlier->test == row->test && load_order(&earlier->job, &row->job) != 0 &&
                 !test_is_fs(row->test) && text_equal(earlier->id, row->id))
                 return true;
     return false;
@@ -66,9 +60,7 @@ static struct side side_for(const struct gathering *gathering, size_t file, bool
 {
     const struct request *request = gathering->request;
     struct side side = {.test = row->test};
-    TEXT_COPY(side.variant, result_variant(row).text);
-    if (gathering->by_load && row->job.workers && !test_is_fs(row->test))
-        TEXT_APPEND(side.variant, "%s%s", *side.variant ? ", " : "", load_label(&row->job).text);
+    result_variant(row, gathering->by_load, side.variant);
     if (file < request->ids.count) {
         TEXT_COPY(side.name, request->ids.items[file]);
         TEXT_COPY(side.scope, several_ids ? row->id : "");
@@ -133,6 +125,15 @@ static bool join(const struct gathering *gathering, struct side *side, struct sa
     return true;
 }
 
+static bool is_wanted(const struct request *request, const struct result *row)
+{
+    FOR_EACH (const struct test_choice, choice, request->tests)
+        if (choice->test == row->test &&
+            (row->test != TEST_MX || choice->read_pct == row->job.read_pct))
+            return true;
+    return request->default_tests;
+}
+
 static bool gather_file(const struct gathering *gathering, size_t index, struct error *error)
 {
     const struct document *file = &gathering->files[index];
@@ -140,7 +141,13 @@ static bool gather_file(const struct gathering *gathering, size_t index, struct 
     bool several_ids = !has_only_id(file, file->results.items[0].id);
     FOR_EACH (const struct message, problem, file->errors)
         note_once(gathering->notes, "%s: %s", path, problem->message);
+    /* A saved comparison's notes are found afresh; others name rows that could not be read. */
+    if (file->comparisons.count == 0)
+        FOR_EACH (const struct message, note, file->notes)
+            note_once(gathering->notes, "%s: %s", path, note->message);
     FOR_EACH (const struct result, row, file->results) {
+        if (!is_wanted(gathering->request, row))
+            continue;
         if (!row->complete && row->samples.count == 0) {
             note_once(gathering->notes, "%s: %s of %s is incomplete and is left out", path,
                       test_names[row->test], row->id);
@@ -189,6 +196,7 @@ static void average(const struct side *side, struct result *row)
     *row = (struct result){.test = side->test, .complete = true, .fs = first->fs};
     row->seconds = row->achieved_depth = NAN;
     row->workers = first->workers;
+    row->job = first->job;
     FOR_EACH (const struct saved_run, run, side->runs) {
         row->kib_per_s += run->row->kib_per_s * share;
         row->iops += run->row->iops * share;

@@ -13,7 +13,7 @@ struct saved_run {
 /* All the runs of one test under one name, in the order of the files. */
 struct side {
     enum test test;
-    char variant[sizeof MEMBER_OF(struct comparison, variant)];
+    char variant[VARIANT_LIMIT];
     char name[ID_LIMIT];  /* the first side's name is the baseline's */
     char scope[ID_LIMIT]; /* where -I names a file of several IDs: which of them */
     LIST(struct saved_run) runs;

@@ -17,7 +17,7 @@ static struct label change_label(double ratio, const char *more, const char *les
     return label;
 }
 
-static struct label speed_label(double ratio)
+static struct label pace_label(double ratio)
 {
     return change_label(ratio, "faster", "slower");
 }
@@ -45,16 +45,16 @@ static void say_throughput(struct comparison *comparison)
         SAY(comparison, "%s cannot be held against %s: a run has no figure.", id, baseline);
     } else if (isnan(comparison->low)) {
         SAY(comparison, "%s was %s than %s, but a single run cannot show whether that is chance.",
-            id, speed_label(comparison->ratio).text, baseline);
+            id, pace_label(comparison->ratio).text, baseline);
     } else if (comparison->verdict == COMPARED_SAME) {
         SAY(comparison, "%s is as fast as %s, to within %g%%.", id, baseline,
             comparison->margin_pct);
     } else if (comparison->verdict == COMPARED_UNCLEAR) {
         SAY(comparison, "%s may be anywhere from %s to %s than %s.", id,
-            speed_label(comparison->low).text, speed_label(comparison->high).text, baseline);
+            pace_label(comparison->low).text, pace_label(comparison->high).text, baseline);
         say_what_would_settle_it(comparison);
     } else {
-        SAY(comparison, "%s is %s than %s.", id, speed_label(comparison->ratio).text, baseline);
+        SAY(comparison, "%s is %s than %s.", id, pace_label(comparison->ratio).text, baseline);
     }
 }
 
@@ -76,7 +76,7 @@ void comparison_put_in_words(struct comparison *comparison, double untrimmed, bo
     bool outside = untrimmed < comparison->low || untrimmed > comparison->high;
     if (outside && fabs(untrimmed / comparison->ratio - 1) > 0.005)
         SAY(comparison, " With its outlying samples counted, it was %s.",
-            speed_label(untrimmed).text);
+            pace_label(untrimmed).text);
     if (comparison->basis == BASIS_WITHIN_ONE_RUN && !isnan(comparison->low))
         SAY(comparison, " The interval is from within one run; separate runs may differ by more.");
     if (jobs_differ)

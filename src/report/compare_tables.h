@@ -1,0 +1,21 @@
+/* The tables of compare and sweep, which text and HTML share. */
+#ifndef RAWIO_REPORT_COMPARE_TABLES_H
+#define RAWIO_REPORT_COMPARE_TABLES_H
+
+#include "report/rows.h"
+
+enum tone verdict_tone(enum comparison_verdict verdict);
+
+/* "RR", or "MX (70% reads)". */
+struct buffer comparison_title(const struct comparison *comparison);
+
+/* What the ratios and intervals are. */
+struct buffer comparisons_legend(const struct document *document);
+
+/* Whether rows of one test and ID differ in their load, so that a table must show it. */
+bool document_has_loads(const struct document *document);
+
+/* The rows with their loads, and the knees marked. */
+struct table sweep_table(const struct document *document, const row_list *rows, bool bars);
+
+#endif
