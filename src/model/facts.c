@@ -13,6 +13,7 @@ static const struct field target_fields[] = {
     FIELD(struct target_facts, max_transfer, FIELD_OPTIONAL),
     FIELD(struct target_facts, read_only, FIELD_OPTIONAL),
     FIELD(struct target_facts, rotational, FIELD_OPTIONAL),
+    FIELD(struct target_facts, can_poll, FIELD_OPTIONAL),
     FIELD(struct target_facts, model, FIELD_OPTIONAL),
     FIELD(struct target_facts, serial, FIELD_OPTIONAL),
     FIELD(struct target_facts, firmware, FIELD_OPTIONAL),

@@ -2,6 +2,7 @@
 #ifndef RAWIO_MODEL_FACTS_H
 #define RAWIO_MODEL_FACTS_H
 
+#include "base/memory.h"
 #include "base/schema.h"
 
 #define PATH_LIMIT 1024
@@ -22,8 +23,7 @@ extern const char *const target_kind_names[];
 /* A string that is not known is empty. */
 struct target_facts {
     char path[PATH_LIMIT];
-    char
-        stable_path[PATH_LIMIT]; /* a name that outlasts a reboot, such as one in /dev/disk/by-id */
+    char stable_path[PATH_LIMIT]; /* outlasts a reboot, as those in /dev/disk/by-id do */
     enum target_kind kind;
     uint64_t size_bytes;
     uint32_t logical_block; /* the least that direct I/O can move; a multiple of 512 */
@@ -31,6 +31,7 @@ struct target_facts {
     uint32_t max_transfer; /* the most that one I/O may move; 0 where the kernel splits for us */
     bool read_only;
     bool rotational;
+    bool can_poll; /* the driver has queues whose completions are polled for */
     char model[96];
     char serial[96];
     char firmware[32];
@@ -42,6 +43,8 @@ struct target_facts {
     char contents[256]; /* "blank", "rawio data", "ext4 file system", ... where it was looked at */
     char in_use[512];   /* by what: "mounted on /srv" */
 };
+
+typedef LIST(struct target_facts) target_list;
 
 struct host_facts {
     char name[128];

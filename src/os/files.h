@@ -19,4 +19,7 @@ bool file_check_output(const char *path, const string_list *targets, struct erro
  */
 bool file_save(const char *path, const void *data, size_t length, struct error *error);
 
+/* A new file in the directory, open for reading and writing, with no name. -1 and errno if not. */
+int file_make_nameless(int directory_fd);
+
 #endif

@@ -2,6 +2,7 @@
 #ifndef RAWIO_OS_TARGET_H
 #define RAWIO_OS_TARGET_H
 
+#include "model/data.h"
 #include "model/facts.h"
 #include "model/observer.h"
 #include "model/request.h"
@@ -16,10 +17,17 @@ struct target_access {
     uint32_t slice, slices;          /* slices > 0: take and lock only this part of that range */
     uint64_t stall_ns;               /* for the guard's own reads */
     const struct observer *observer; /* to ask for the target's name */
+    /*
+     * To take up an interrupted run: sectors that cannot be read, and torn or corrupt copies of
+     * what this stamp or an earlier generation wrote, count as rawio's own. May be NULL.
+     */
+    const struct data_stamp *resume;
 };
 
 struct target {
     int fd;
+    int guard_fd; /* read-only, for the guard; of an NVMe namespace, its block node */
+    int claim_fd; /* keeps the kernel from mounting a device while it is written */
     bool writable;
     bool direct;
     bool hung;             /* set by whoever left a worker in it: target_close() must not wait */
@@ -37,6 +45,16 @@ bool target_open(struct target *target, const char *path, const struct target_ac
                  struct error *error);
 void target_close(struct target *target);
 
+/* All that can be learnt by reading, contents and users included. It makes and keeps nothing. */
+bool target_inspect(const char *path, uint64_t stall_ns, struct target_facts *facts,
+                    struct error *error);
+
+/* The machine's disks, as far as they can be described without opening any. */
+bool target_list_disks(target_list *disks, struct error *error);
+
+/* The file system that holds an open directory, and the disk under it. */
+bool target_describe_directory(int directory_fd, const char *path, struct target_facts *facts);
+
 /* The ID when none is given: the base name, less the r of a BSD raw node. */
 void target_default_id(const char *path, char id[ID_LIMIT]);
 
@@ -48,5 +66,8 @@ struct disk_counters {
 
 /* False where there are none, or where they would miss our own I/O. Does no I/O on the target. */
 bool target_counters(const struct target *target, struct disk_counters *counters);
+
+/* The same for the disk under any open file or directory. */
+bool descriptor_counters(int fd, struct disk_counters *counters);
 
 #endif

@@ -1,0 +1,53 @@
+/* Reading Linux's sysfs and procfs. Nothing here opens a disk. */
+#ifndef RAWIO_OS_LINUX_SYSFS_H
+#define RAWIO_OS_LINUX_SYSFS_H
+
+#include <sys/types.h>
+
+#include "model/facts.h"
+
+/* A directory in sysfs, returned by value. */
+struct sysfs {
+    char path[512];
+};
+
+struct sysfs sysfs_block(dev_t device);
+struct sysfs sysfs_character(dev_t device);
+struct sysfs sysfs_child(const struct sysfs *parent, const char *name);
+
+/* The disk that a partition lies on; any other device is its own. */
+struct sysfs sysfs_whole_disk(const struct sysfs *device);
+
+/* An attribute without the space around it. False, with errno and no text, if it cannot be read. */
+bool sysfs_text(const struct sysfs *directory, const char *name, char *text, size_t size);
+#define SYSFS_TEXT(directory, name, array) sysfs_text(directory, name, array, sizeof(array))
+
+/* These give 0 if it cannot be read. */
+uint64_t sysfs_number(const struct sysfs *directory, const char *name);
+dev_t sysfs_device_number(const struct sysfs *directory);
+
+/* The last part of a link's text. */
+bool sysfs_link_name(const struct sysfs *directory, const char *name, char *text, size_t size);
+
+/* The node under /dev that the kernel names for the device. */
+bool sysfs_node_path(const struct sysfs *device, char *path, size_t size);
+
+struct entry_name {
+    char text[256];
+};
+
+typedef LIST(struct entry_name) entry_list;
+
+/* Adds a directory's entries, but for those that start with a dot. Returns an errno. */
+int directory_entries(const char *path, entry_list *entries);
+
+/* The world-wide name, which is the same on every path to a disk. */
+void sysfs_wwid(const struct sysfs *disk, char *wwid, size_t size);
+
+/* Model, serial, cache and the like; of a partition, those of its disk. */
+void sysfs_describe_hardware(const struct sysfs *device, struct target_facts *facts);
+
+/* The same, with geometry and a stable path. */
+void sysfs_describe_device(const struct sysfs *device, struct target_facts *facts);
+
+#endif

@@ -1,0 +1,21 @@
+/* Names what a disk holds from the bytes at its two ends. It does no I/O. */
+#ifndef RAWIO_OS_SIGNATURE_H
+#define RAWIO_OS_SIGNATURE_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+/* Every known signature lies within so many bytes of an end. */
+#define SIGNATURE_REACH (1 << 20)
+
+/* The two may overlap, and may be of any length up to the disk's size. */
+struct disk_ends {
+    uint64_t size;
+    const unsigned char *head, *tail;
+    size_t head_length, tail_length;
+};
+
+/* "ext4 file system", "GPT partition table", ... or NULL. */
+const char *signature_name(const struct disk_ends *disk);
+
+#endif
