@@ -1,4 +1,109 @@
-int main(void)
+/* Parse, dispatch, print what went wrong, and choose the exit status. */
+#include <stdio.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "cli/display.h"
+#include "cli/help.h"
+#include "cli/output.h"
+#include "cli/parse.h"
+#include "os/interrupt.h"
+#include "os/process.h"
+
+#define NO_MEMORY "out of memory"
+
+static bool json_is_due;
+
+static void exit_for_want_of_memory(void)
 {
-    return 2;
+    if (json_is_due)
+        printf("{\"schema\": %d, \"command\": \"run\", \"complete\": false, "
+               "\"errors\": [{\"message\": \"" NO_MEMORY "\"}]}\n",
+               DOCUMENT_SCHEMA);
+    fputs("rawio: " NO_MEMORY "\n", stderr);
+    fflush(NULL);
+    _exit(ERROR_FAILED);
+}
+
+static enum error_class complain(const struct error *error)
+{
+    if (error->message[0])
+        display_message(error->message);
+    return error->class;
+}
+
+/* A report that did not reach its reader fails the run, unless there is worse to say. */
+static enum error_class deliver(const struct request *request, struct document *document,
+                                size_t old_errors, const struct error *error)
+{
+    struct error lost = {0};
+    /* After bad arguments or a dry run there is nothing to replace an earlier result with. */
+    bool saved = error->class == ERROR_USAGE || request->dry_run || output_save(request, document);
+    bool shown = output_show(request, document, &lost);
+    json_is_due = false;
+    for (size_t i = old_errors; i < document->errors.count; i++)
+        display_message(document->errors.items[i].message);
+    complain(&lost);
+    if (error->class == ERROR_VERDICT)
+        complain(error);
+    return error->class == ERROR_NONE && !(saved && shown) ? ERROR_FAILED : error->class;
+}
+
+static enum error_class run(const struct command *command, const struct request *request, int argc,
+                            char **argv)
+{
+    struct document document = {0};
+    struct error error = {0};
+    /* A report says when and where its results were taken, not when it was drawn. */
+    bool retells = command->bit == FOR_REPORT;
+    json_is_due = request->format == FORMAT_JSON;
+    if (!retells)
+        output_begin(&document, command->name, argc, argv);
+    if (process_trusts_cycle_counter())
+        stopwatch_calibrate_from_here();
+    if (interrupt_install(&error) &&
+        command->run(request, display_open(request->quiet), &document, &error))
+        error = (struct error){0};
+    size_t old_errors = retells ? document.errors.count : 0;
+    if (document.schema == 0)
+        output_begin(&document, command->name, argc, argv);
+    if (error.class > ERROR_VERDICT)
+        document_fail(&document, &error);
+    enum error_class status =
+        command->bit ? deliver(request, &document, old_errors, &error) : complain(&error);
+    document_free(&document);
+    return status;
+}
+
+static bool inform(const struct command *command, const struct request *request,
+                   struct error *error)
+{
+    struct buffer text = {0};
+    if (request->help)
+        help_write(command, &text);
+    else if (request->version)
+        buffer_add(&text, "rawio " RAWIO_VERSION "\n");
+    else
+        return FAIL(error, ERROR_USAGE, "completions are not built yet");
+    return output_text(&text, error);
+}
+
+int main(int argc, char **argv)
+{
+    const struct command *command;
+    struct request request = {0};
+    struct error error = {0};
+    enum error_class status;
+    memory_on_exhaustion(exit_for_want_of_memory);
+    if (!process_open_standard_streams(false, &error) ||
+        !parse_arguments(argc, argv, &command, &request, &error))
+        status = complain(&error);
+    else if (request.help || request.version || request.completion)
+        status = inform(command, &request, &error) ? ERROR_NONE : complain(&error);
+    else
+        status =
+            output_check(&request, &error) ? run(command, &request, argc, argv) : complain(&error);
+    request_free(&request);
+    interrupt_reraise();
+    return (int)status;
 }
