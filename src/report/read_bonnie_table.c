@@ -27,6 +27,11 @@ static const char *word(const struct reader *reader, size_t at)
     return paste_word(reader->paste, at)->text;
 }
 
+static bool is_bonnie(const struct bonnie_run *run)
+{
+    return text_equal(run->settings.program, "bonnie");
+}
+
 static bool is_figure(const char *text)
 {
     size_t length = strspn(text, "0123456789.,");
@@ -71,15 +76,15 @@ static bool is_heading(const struct reader *reader, size_t at)
 static void read_heading(struct reader *reader, size_t at)
 {
     const char *before = word(reader, at - 1);
-    bool is_bonnie = text_equal(word(reader, at + 1), "%CPU");
     struct bonnie_run *next = &reader->next;
     reader->half = text_starts_with(before, "files") ? HALF_SMALL : HALF_BIG;
     reader->size_unit = text_equal(before, "MB") ? MIB : text_equal(before, "GB") ? GIB : 0;
     reader->rate_unit = word(reader, at)[0] == 'M' ? 1024 : 1;
     if (reader->half == HALF_SMALL && !next->settings.version[0])
         next->settings = reader->heading.settings;
-    TEXT_COPY(next->settings.program, is_bonnie ? "bonnie" : "bonnie++");
-    if (is_bonnie)
+    TEXT_COPY(next->settings.program,
+              text_equal(word(reader, at + 1), "%CPU") ? "bonnie" : "bonnie++");
+    if (is_bonnie(next))
         next->settings.per_char = FS_PER_CHAR_STDIO;
     else if (text_equal(before, "etc"))
         next->settings.per_char = FS_PER_CHAR_SYSCALL;
@@ -93,8 +98,9 @@ static void read_heading(struct reader *reader, size_t at)
 static size_t count_figures(const struct reader *reader, size_t at)
 {
     size_t count = figures_on_line(reader, at + 1);
-    /* Rows with no names, run together on one line. */
-    if (count > ROW_FIGURES && (count + 1) % (ROW_FIGURES + 1) == 0)
+    /* Rows run together on one line. Bonnie's decimals would show any shift of its columns. */
+    if (count > 2 * ROW_FIGURES &&
+        (is_bonnie(&reader->heading) || (count + 1) % (ROW_FIGURES + 1) == 0))
         return ROW_FIGURES;
     for (size_t total = count, more = 1; total < ROW_FIGURES && more > 0;) {
         more = figures_on_line(reader, at + 1 + total);
@@ -107,7 +113,6 @@ static size_t count_figures(const struct reader *reader, size_t at)
 
 static bool read_tests(const struct reader *reader, size_t at, size_t count, struct bonnie_run *run)
 {
-    bool is_bonnie = text_equal(run->settings.program, "bonnie");
     for (size_t i = reader->half * HALF_TESTS; i < (reader->half + 1) * HALF_TESTS; i++) {
         enum test which = (enum test)(TEST_PUTC + i);
         struct bonnie_test *test = &run->tests[i];
@@ -118,7 +123,7 @@ static bool read_tests(const struct reader *reader, size_t at, size_t count, str
             return false;
         /* A fraction where the program prints none: the columns have shifted. */
         if (!test->too_fast &&
-            ((whole && test->rate.step < 1) || (!is_bonnie && test->cpu.step < 1)))
+            ((whole && test->rate.step < 1) || (!is_bonnie(run) && test->cpu.step < 1)))
             return false;
         if (which < TEST_SEEKS)
             test->rate.value *= reader->rate_unit;
@@ -195,7 +200,7 @@ static bool read_row(struct reader *reader, size_t at)
               : bonnie_parse_files(word(reader, at), &run.settings)))
         return false;
     size_t count = count_figures(reader, at);
-    bool fast = count == FAST_ROW_FIGURES && big && !text_equal(run.settings.program, "bonnie");
+    bool fast = count == FAST_ROW_FIGURES && big && !is_bonnie(&run);
     /* A row of small files has no name, so figures before it belong to some other table. */
     if ((count != ROW_FIGURES && !fast) || !read_tests(reader, at + 1, count, &run) ||
         (!big && at != reader->after && paste_same_line(reader->paste, at - 1, at) &&
@@ -215,28 +220,27 @@ static bool read_row(struct reader *reader, size_t at)
     return true;
 }
 
-/* Judges a line that gave no row by its figures: fewer will do where a row was due. */
-static void name_if_damaged(struct reader *reader, size_t from, size_t to)
+/* Judges words that gave no row by their figures: fewer will do where a row was due. */
+static bool name_if_damaged(const struct reader *reader, size_t from, size_t to, bool due)
 {
-    size_t figures = 0;
+    size_t figures = 0, in_a_row = 0, longest = 0;
     bool marked = false;
     struct fs_detail settings;
     for (size_t i = from; i < to; i++) {
-        figures += is_figure(word(reader, i));
-        marked |=
-            bonnie_is_pluses(word(reader, i)) || bonnie_parse_size(word(reader, i), 0, &settings);
+        const char *text = word(reader, i);
+        figures += is_figure(text);
+        in_a_row = is_figure(text) ? in_a_row + 1 : 0;
+        longest = in_a_row > longest ? in_a_row : longest;
+        marked |= bonnie_is_pluses(text) || bonnie_parse_size(text, 0, &settings);
     }
-    bool due = reader->heading.table && from == reader->after;
-    bool mostly_figures = 2 * figures >= to - from;
-    size_t line = paste_word(reader->paste, from)->line;
-    if (mostly_figures && ((due && figures >= 2) || (marked && figures >= FAST_ROW_FIGURES) ||
-                           (reader->heading.table && figures >= 11 && figures <= 14))) {
-        paste_doubt(reader->paste, line, "%s",
-                    reader->heading.table
-                        ? "it is not a size and six pairs of rate and %CPU, as its heading says"
-                        : "it looks like a row of Bonnie++'s, but has no heading above it");
-        reader->after = to;
-    }
+    bool headed = reader->heading.table > 0;
+    if (!(due && headed && longest >= 2 && 2 * figures >= to - from) &&
+        !(marked && longest >= FAST_ROW_FIGURES) && !(headed && longest >= 11 && longest <= 14))
+        return false;
+    paste_doubt(reader->paste, paste_word(reader->paste, from)->line, "%s",
+                headed ? "it is not a size and six pairs of rate and %CPU, as its heading says"
+                       : "it looks like a row of Bonnie++'s, but has no heading above it");
+    return true;
 }
 
 void read_bonnie_tables(struct paste *paste, bonnie_runs *runs)
@@ -246,12 +250,17 @@ void read_bonnie_tables(struct paste *paste, bonnie_runs *runs)
     for (size_t at = 0; at < paste->words.count && !paste->overfull;) {
         read_titles(&reader, at);
         if (is_heading(&reader, at)) {
+            name_if_damaged(&reader, unread, at, false);
             read_heading(&reader, at);
             unread = at = reader.after;
         } else if (reader.heading.table && read_row(&reader, at)) {
+            name_if_damaged(&reader, unread, at, false);
             unread = at = reader.after;
-        } else if (at++, !paste_same_line(paste, at - 1, at)) {
-            name_if_damaged(&reader, unread, at);
+        } else if (paste_same_line(paste, at, at + 1)) {
+            at++;
+        } else {
+            if (name_if_damaged(&reader, unread, ++at, unread == reader.after))
+                reader.after = at;
             unread = at;
         }
     }
