@@ -87,7 +87,7 @@ static bool read_json(const char *text, const char *end, struct document *docume
 
 static void read_each_kind(struct paste *paste, char *text)
 {
-    bonnie_runs runs = {0};
+    pasted_runs runs = {0};
     paste_split_lines(paste, text);
     read_own_csv(paste);
     read_bonnie_csv(paste, &runs);

@@ -7,7 +7,7 @@
 #include "base/arith.h"
 #include "report/read.h"
 
-void bonnie_runs_add(bonnie_runs *runs, const struct bonnie_run *run, struct paste *paste)
+void pasted_runs_add(pasted_runs *runs, const struct pasted_run *run, struct paste *paste)
 {
     if (runs->count < READ_MOST_RESULTS / 4)
         *LIST_ADD(*runs) = *run;
@@ -15,7 +15,7 @@ void bonnie_runs_add(bonnie_runs *runs, const struct bonnie_run *run, struct pas
         paste->overfull = true;
 }
 
-static bool has_half(const struct bonnie_run *run, enum bonnie_half half)
+static bool has_half(const struct pasted_run *run, enum bonnie_half half)
 {
     return !run->dropped && run->tests[(half + 1) * HALF_TESTS - 1].ran;
 }
@@ -25,7 +25,7 @@ static bool figures_agree(struct figure a, struct figure b)
     return fabs(a.value - b.value) < fmax(a.step, b.step);
 }
 
-static bool tests_agree(const struct bonnie_test *a, const struct bonnie_test *b, bool by_rate)
+static bool tests_agree(const struct pasted_test *a, const struct pasted_test *b, bool by_rate)
 {
     if (a->ran != b->ran || a->too_fast != b->too_fast ||
         (a->latency_ns && b->latency_ns && a->latency_ns != b->latency_ns))
@@ -34,7 +34,7 @@ static bool tests_agree(const struct bonnie_test *a, const struct bonnie_test *b
            (figures_agree(a->cpu, b->cpu) && (!by_rate || figures_agree(a->rate, b->rate)));
 }
 
-static bool halves_agree(const struct bonnie_run *a, const struct bonnie_run *b,
+static bool halves_agree(const struct pasted_run *a, const struct pasted_run *b,
                          enum bonnie_half half)
 {
     bool by_rate = half == HALF_BIG || !a->doubt;
@@ -45,10 +45,10 @@ static bool halves_agree(const struct bonnie_run *a, const struct bonnie_run *b,
 }
 
 /* The CSV has the whole name, every digit and the right rates, so it stands for its table. */
-static void prefer_csv(bonnie_runs *runs, struct bonnie_run *row)
+static void prefer_csv(pasted_runs *runs, struct pasted_run *row)
 {
     enum bonnie_half half = has_half(row, HALF_BIG) ? HALF_BIG : HALF_SMALL;
-    FOR_EACH (struct bonnie_run, csv, *runs) {
+    FOR_EACH (struct pasted_run, csv, *runs) {
         if (csv->table || !halves_agree(row, csv, half))
             continue;
         if (!csv->settings.version[0])
@@ -57,7 +57,7 @@ static void prefer_csv(bonnie_runs *runs, struct bonnie_run *row)
     }
 }
 
-static void join_halves(struct bonnie_run *big, struct bonnie_run *small)
+static void join_halves(struct pasted_run *big, struct pasted_run *small)
 {
     if (!has_half(big, HALF_BIG) || !has_half(small, HALF_SMALL) ||
         strncmp(big->name, small->name, (size_t)min_u64(strlen(big->name), strlen(small->name))) !=
@@ -74,7 +74,7 @@ static void join_halves(struct bonnie_run *big, struct bonnie_run *small)
     small->dropped = true;
 }
 
-static size_t table_rows(const bonnie_runs *runs, size_t first)
+static size_t table_rows(const pasted_runs *runs, size_t first)
 {
     size_t count = 0;
     while (first + count < runs->count &&
@@ -84,11 +84,11 @@ static size_t table_rows(const bonnie_runs *runs, size_t first)
 }
 
 /* Rows of small files have no names: they go with the table above only if it has as many. */
-static void join_tables(struct paste *paste, bonnie_runs *runs)
+static void join_tables(struct paste *paste, pasted_runs *runs)
 {
     for (size_t first = 0, count; first < runs->count; first += count) {
         count = table_rows(runs, first);
-        struct bonnie_run *above = &runs->items[first], *below = above + count;
+        struct pasted_run *above = &runs->items[first], *below = above + count;
         size_t count_below = table_rows(runs, first + count);
         if (!above->table || count_below == 0 || below->table != above->table + 1 ||
             !above->tests[HALF_TESTS - 1].ran)
@@ -105,9 +105,9 @@ static void join_tables(struct paste *paste, bonnie_runs *runs)
 }
 
 /* A reply quotes the run again, and a copy must not pass for a second sample. */
-static bool repeats_earlier(const bonnie_runs *runs, const struct bonnie_run *run)
+static bool repeats_earlier(const pasted_runs *runs, const struct pasted_run *run)
 {
-    for (const struct bonnie_run *earlier = runs->items; earlier < run; earlier++)
+    for (const struct pasted_run *earlier = runs->items; earlier < run; earlier++)
         if (!earlier->dropped && text_equal(earlier->name, run->name) &&
             earlier->settings.file_bytes == run->settings.file_bytes &&
             earlier->settings.files == run->settings.files &&
@@ -117,10 +117,10 @@ static bool repeats_earlier(const bonnie_runs *runs, const struct bonnie_run *ru
     return false;
 }
 
-static void add_rows(struct paste *paste, const struct bonnie_run *run)
+static void add_rows(struct paste *paste, const struct pasted_run *run)
 {
     for (size_t i = 0; i < COUNT_OF(run->tests); i++) {
-        const struct bonnie_test *test = &run->tests[i];
+        const struct pasted_test *test = &run->tests[i];
         if (!test->ran)
             continue;
         struct result result;
@@ -142,13 +142,13 @@ static void add_rows(struct paste *paste, const struct bonnie_run *run)
 
 static int by_line(const void *a, const void *b)
 {
-    const struct bonnie_run *first = a, *second = b;
+    const struct pasted_run *first = a, *second = b;
     if (first->line != second->line)
         return first->line < second->line ? -1 : 1;
     return first->settings.run < second->settings.run ? -1 : 1;
 }
 
-static void put_in_order(bonnie_runs *runs)
+static void put_in_order(pasted_runs *runs)
 {
     /* Runs that share a line keep the order in which they were found. */
     for (size_t i = 0; i < runs->count; i++)
@@ -157,9 +157,9 @@ static void put_in_order(bonnie_runs *runs)
         qsort(runs->items, runs->count, sizeof *runs->items, by_line);
 }
 
-void bonnie_add_results(struct paste *paste, bonnie_runs *runs)
+void bonnie_add_results(struct paste *paste, pasted_runs *runs)
 {
-    FOR_EACH (struct bonnie_run, run, *runs) {
+    FOR_EACH (struct pasted_run, run, *runs) {
         if (run->table)
             prefer_csv(runs, run);
         if (run->doubt && !run->dropped)
@@ -168,7 +168,7 @@ void bonnie_add_results(struct paste *paste, bonnie_runs *runs)
     }
     join_tables(paste, runs);
     put_in_order(runs);
-    FOR_EACH (struct bonnie_run, run, *runs) {
+    FOR_EACH (struct pasted_run, run, *runs) {
         if (!run->name[0])
             read_file_label(text_base_name(paste->name), run->name);
         if (!run->dropped && repeats_earlier(runs, run)) {
@@ -176,7 +176,7 @@ void bonnie_add_results(struct paste *paste, bonnie_runs *runs)
             run->dropped = true;
         }
         run->settings.run = 1;
-        for (const struct bonnie_run *earlier = runs->items; earlier < run; earlier++)
+        for (const struct pasted_run *earlier = runs->items; earlier < run; earlier++)
             run->settings.run += !earlier->dropped && text_equal(earlier->name, run->name);
         if (!run->dropped)
             add_rows(paste, run);

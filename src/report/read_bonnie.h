@@ -8,31 +8,31 @@
 enum bonnie_half { HALF_BIG, HALF_SMALL };
 #define HALF_TESTS ((size_t)6)
 
-struct bonnie_test {
+struct pasted_test {
     bool ran;
     bool too_fast;
     struct figure rate, cpu;
     uint64_t latency_ns;
 };
 
-struct bonnie_run {
+struct pasted_run {
     char name[ID_LIMIT];
     struct fs_detail settings;
-    struct bonnie_test tests[2 * HALF_TESTS]; /* from TEST_PUTC on */
+    struct pasted_test tests[2 * HALF_TESTS]; /* from TEST_PUTC on */
     size_t line;
     size_t table;      /* counted from 1; 0 for a line of CSV */
     const char *doubt; /* why it cannot be used, unless a line of CSV says the same */
     bool dropped;
 };
 
-typedef LIST(struct bonnie_run) bonnie_runs;
+typedef LIST(struct pasted_run) pasted_runs;
 
-void bonnie_runs_add(bonnie_runs *runs, const struct bonnie_run *run, struct paste *paste);
+void pasted_runs_add(pasted_runs *runs, const struct pasted_run *run, struct paste *paste);
 
 bool bonnie_is_pluses(const char *text);
 
 /* A rate and its %CPU. The rate may have Bonnie++ 2's k, m or g. */
-bool bonnie_parse_test(const char *rate, const char *cpu, bool whole, struct bonnie_test *test);
+bool bonnie_parse_test(const char *rate, const char *cpu, bool whole, struct pasted_test *test);
 
 /* size[:chunk[:seekers:seeks]]; a bare size counts in `unit`, and is refused if that is 0. */
 bool bonnie_parse_size(const char *text, uint64_t unit, struct fs_detail *settings);
@@ -43,10 +43,10 @@ bool bonnie_parse_files(const char *text, struct fs_detail *settings);
 void bonnie_set_version(struct fs_detail *settings, const char *version);
 
 /* From the lines, which they blank out; and from the words. */
-void read_bonnie_csv(struct paste *paste, bonnie_runs *runs);
-void read_bonnie_tables(struct paste *paste, bonnie_runs *runs);
+void read_bonnie_csv(struct paste *paste, pasted_runs *runs);
+void read_bonnie_tables(struct paste *paste, pasted_runs *runs);
 
 /* Counts each run once, however often the text shows it, and adds its rows to the document. */
-void bonnie_add_results(struct paste *paste, bonnie_runs *runs);
+void bonnie_add_results(struct paste *paste, pasted_runs *runs);
 
 #endif

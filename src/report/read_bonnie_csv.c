@@ -22,7 +22,7 @@ static const struct layout layout_1_98 = {2, 5, 9, 21, 26, 38, 50};
 
 struct reader {
     struct paste *paste;
-    bonnie_runs *runs;
+    pasted_runs *runs;
     struct cells cells;
     size_t first;    /* the cell where the row begins */
     char delimiter;  /* of the row in hand */
@@ -75,14 +75,14 @@ static bool is_not(struct reader *reader, size_t index, const char *wanted)
 }
 
 static bool read_test(struct reader *reader, size_t at, enum test test, bool expected,
-                      struct bonnie_run *run)
+                      struct pasted_run *run)
 {
     const char *rate = field(reader, at), *cpu = field(reader, at + 1);
     if (!*rate && !*cpu && (!expected || fs_test_is_per_char(test)))
         return true;
     if (!expected)
         return is_not(reader, at + !*rate, "blank like its size");
-    struct bonnie_test *into = &run->tests[test - TEST_PUTC];
+    struct pasted_test *into = &run->tests[test - TEST_PUTC];
     if (bonnie_parse_test(rate, cpu, test != TEST_SEEKS, into))
         return true;
     bool rate_reads =
@@ -92,7 +92,7 @@ static bool read_test(struct reader *reader, size_t at, enum test test, bool exp
 }
 
 static bool read_big_half(struct reader *reader, const struct layout *layout,
-                          struct bonnie_run *run)
+                          struct pasted_run *run)
 {
     char size[4 * ID_LIMIT];
     bool ran = *field(reader, layout->size);
@@ -113,7 +113,7 @@ static bool read_big_half(struct reader *reader, const struct layout *layout,
 }
 
 static bool read_small_half(struct reader *reader, const struct layout *layout,
-                            struct bonnie_run *run)
+                            struct pasted_run *run)
 {
     char files[5 * ID_LIMIT];
     size_t at = layout->files;
@@ -131,11 +131,11 @@ static bool read_small_half(struct reader *reader, const struct layout *layout,
 }
 
 static bool read_latencies(struct reader *reader, const struct layout *layout,
-                           struct bonnie_run *run)
+                           struct pasted_run *run)
 {
     for (size_t i = 0; i < COUNT_OF(run->tests); i++) {
         size_t at = layout->latencies + i;
-        struct bonnie_test *test = &run->tests[i];
+        struct pasted_test *test = &run->tests[i];
         if (*field(reader, at) &&
             !(test->ran && figure_parse_latency(field(reader, at), &test->latency_ns)))
             return is_not(reader, at, test->ran ? "a latency" : "blank like its rate");
@@ -158,10 +158,10 @@ static bool check_length(struct reader *reader, const struct layout *layout)
     return false;
 }
 
-static bool read_row(struct reader *reader, struct bonnie_run *run)
+static bool read_row(struct reader *reader, struct pasted_run *run)
 {
     const struct layout *layout = choose_layout(reader);
-    *run = (struct bonnie_run){.settings = {.program = "bonnie++", .per_char = FS_PER_CHAR_STDIO}};
+    *run = (struct pasted_run){.settings = {.program = "bonnie++", .per_char = FS_PER_CHAR_STDIO}};
     TEXT_COPY(run->name, field(reader, layout->name));
     if (layout->latencies)
         bonnie_set_version(&run->settings, field(reader, 1));
@@ -184,7 +184,7 @@ static bool resembles_row(const struct reader *reader)
     if (reader->has_tables && reader->cells.filled - reader->first <= layout_1_03.files)
         return false;
     size_t tests = 0;
-    struct bonnie_test test;
+    struct pasted_test test;
     struct fs_detail settings;
     for (size_t i = layout_1_03.big; i < layout_1_03.count; i++)
         tests += bonnie_parse_test(field(reader, i), field(reader, i + 1), true, &test);
@@ -254,12 +254,12 @@ static void add_span(struct buffer *row, struct span span)
  * line may be wrapped anywhere, even within its last figure. Gives the number of spans used.
  */
 static size_t read_joined(struct reader *reader, size_t line, struct span spans[MOST_WRAPS],
-                          bool one_word, struct bonnie_run *best)
+                          bool one_word, struct pasted_run *best)
 {
     struct buffer row = {0};
     size_t used = 0;
     for (size_t i = 0; i < MOST_WRAPS && spans[i].length <= LONGEST_ROW; i++) {
-        struct bonnie_run run;
+        struct pasted_run run;
         add_span(&row, spans[i]);
         if (find_row(reader, buffer_text(&row)) && read_row(reader, &run) &&
             (reader->delimiter != ',' || starts_with_versions(reader) || row.data[0] == '"' ||
@@ -290,14 +290,14 @@ static size_t count_delimiters(const struct reader *reader, struct span span)
 static bool take_row(struct reader *reader, size_t line, struct span first, bool one_word)
 {
     struct span spans[MOST_WRAPS] = {first};
-    struct bonnie_run run = {0};
+    struct pasted_run run = {0};
     size_t used =
         count_delimiters(reader, first) >= 2 ? read_joined(reader, line, spans, one_word, &run) : 0;
     for (size_t i = 0; i < used; i++)
         memset(spans[i].start, ' ', spans[i].length);
     run.line = line + 1;
     if (used > 0)
-        bonnie_runs_add(reader->runs, &run, reader->paste);
+        pasted_runs_add(reader->runs, &run, reader->paste);
     return used > 0;
 }
 
@@ -306,7 +306,7 @@ static void name_if_damaged(struct reader *reader, size_t line, struct span span
     if (count_delimiters(reader, span) < 2 || span.length > LONGEST_ROW)
         return;
     struct buffer row = {0};
-    struct bonnie_run run;
+    struct pasted_run run;
     add_span(&row, span);
     if (find_row(reader, buffer_text(&row)) && !read_row(reader, &run)) {
         paste_doubt(reader->paste, line + 1, "%s", reader->fault);
@@ -328,7 +328,7 @@ static void read_line(struct reader *reader, size_t line)
     name_if_damaged(reader, line, span_at(text, false));
 }
 
-void read_bonnie_csv(struct paste *paste, bonnie_runs *runs)
+void read_bonnie_csv(struct paste *paste, pasted_runs *runs)
 {
     struct reader reader = {.paste = paste, .runs = runs};
     /* Commas come last, since between the other two they are decimal. */

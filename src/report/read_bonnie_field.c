@@ -28,9 +28,9 @@ static bool parse_rate(const char *text, bool whole, struct figure *rate)
     return true;
 }
 
-bool bonnie_parse_test(const char *rate, const char *cpu, bool whole, struct bonnie_test *test)
+bool bonnie_parse_test(const char *rate, const char *cpu, bool whole, struct pasted_test *test)
 {
-    *test = (struct bonnie_test){.ran = true, .too_fast = bonnie_is_pluses(rate)};
+    *test = (struct pasted_test){.ran = true, .too_fast = bonnie_is_pluses(rate)};
     if (test->too_fast)
         return bonnie_is_pluses(cpu);
     return parse_rate(rate, whole, &test->rate) && figure_parse(cpu, false, &test->cpu) &&

@@ -13,9 +13,9 @@
 
 struct reader {
     struct paste *paste;
-    bonnie_runs *runs;
-    struct bonnie_run next;    /* what the lines above the next table have said */
-    struct bonnie_run heading; /* what every row of this table has in common */
+    pasted_runs *runs;
+    struct pasted_run next;    /* what the lines above the next table have said */
+    struct pasted_run heading; /* what every row of this table has in common */
     enum bonnie_half half;
     uint64_t size_unit; /* of a bare size; 0 where sizes have their own */
     double rate_unit;   /* in KiB */
@@ -27,7 +27,7 @@ static const char *word(const struct reader *reader, size_t at)
     return paste_word(reader->paste, at)->text;
 }
 
-static bool is_bonnie(const struct bonnie_run *run)
+static bool is_bonnie(const struct pasted_run *run)
 {
     return text_equal(run->settings.program, "bonnie");
 }
@@ -76,7 +76,7 @@ static bool is_heading(const struct reader *reader, size_t at)
 static void read_heading(struct reader *reader, size_t at)
 {
     const char *before = word(reader, at - 1);
-    struct bonnie_run *next = &reader->next;
+    struct pasted_run *next = &reader->next;
     reader->half = text_starts_with(before, "files") ? HALF_SMALL : HALF_BIG;
     reader->size_unit = text_equal(before, "MB") ? MIB : text_equal(before, "GB") ? GIB : 0;
     reader->rate_unit = word(reader, at)[0] == 'M' ? 1024 : 1;
@@ -90,7 +90,7 @@ static void read_heading(struct reader *reader, size_t at)
         next->settings.per_char = FS_PER_CHAR_SYSCALL;
     next->table = reader->heading.table + 1;
     reader->heading = *next;
-    *next = (struct bonnie_run){0};
+    *next = (struct pasted_run){0};
     reader->after = at + ROW_FIGURES;
 }
 
@@ -111,11 +111,11 @@ static size_t count_figures(const struct reader *reader, size_t at)
     return count;
 }
 
-static bool read_tests(const struct reader *reader, size_t at, size_t count, struct bonnie_run *run)
+static bool read_tests(const struct reader *reader, size_t at, size_t count, struct pasted_run *run)
 {
     for (size_t i = reader->half * HALF_TESTS; i < (reader->half + 1) * HALF_TESTS; i++) {
         enum test which = (enum test)(TEST_PUTC + i);
-        struct bonnie_test *test = &run->tests[i];
+        struct pasted_test *test = &run->tests[i];
         if (count == FAST_ROW_FIGURES && fs_test_is_per_char(which))
             continue;
         bool whole = which != TEST_SEEKS && reader->rate_unit == 1;
@@ -133,7 +133,7 @@ static bool read_tests(const struct reader *reader, size_t at, size_t count, str
 }
 
 /* Gives the number of latencies on the line at `at`, and takes them if each test has one. */
-static size_t read_latencies(struct reader *reader, size_t at, size_t tests, struct bonnie_run *run)
+static size_t read_latencies(struct reader *reader, size_t at, size_t tests, struct pasted_run *run)
 {
     uint64_t ns[HALF_TESTS];
     size_t count = 0, taken = 0;
@@ -164,14 +164,14 @@ static bool has_blank_column_before(const struct reader *reader, size_t at)
 
 /* Four tests are a run with -f, or a full row that was cut short. */
 static bool surely_skipped_per_char(const struct reader *reader, size_t first, size_t latencies,
-                                    const struct bonnie_run *run)
+                                    const struct pasted_run *run)
 {
-    const struct bonnie_test *seeks = &run->tests[TEST_SEEKS - TEST_PUTC];
+    const struct pasted_test *seeks = &run->tests[TEST_SEEKS - TEST_PUTC];
     return latencies == FAST_ROW_FIGURES / 2 || (!seeks->too_fast && seeks->rate.step < 1) ||
            (has_blank_column_before(reader, first) && has_blank_column_before(reader, first + 4));
 }
 
-static void read_name(const struct reader *reader, size_t size_at, struct bonnie_run *run)
+static void read_name(const struct reader *reader, size_t size_at, struct pasted_run *run)
 {
     size_t from = size_at, to = size_at;
     while (from > reader->after && size_at - from <= MOST_NAME_WORDS &&
@@ -184,7 +184,7 @@ static void read_name(const struct reader *reader, size_t size_at, struct bonnie
     paste_join_words(reader->paste, from, to, run->name);
 }
 
-static bool has_rates(const struct bonnie_run *run)
+static bool has_rates(const struct pasted_run *run)
 {
     for (size_t i = 0; i < COUNT_OF(run->tests); i++)
         if (run->tests[i].ran && !run->tests[i].too_fast)
@@ -194,7 +194,7 @@ static bool has_rates(const struct bonnie_run *run)
 
 static bool read_row(struct reader *reader, size_t at)
 {
-    struct bonnie_run run = reader->heading;
+    struct pasted_run run = reader->heading;
     bool big = reader->half == HALF_BIG;
     if (!(big ? bonnie_parse_size(word(reader, at), reader->size_unit, &run.settings)
               : bonnie_parse_files(word(reader, at), &run.settings)))
@@ -216,7 +216,7 @@ static bool read_row(struct reader *reader, size_t at)
     if (!big && strtod(run.settings.version, NULL) >= 1.98 && has_rates(&run))
         run.doubt = "from 1.98 on, Bonnie++'s table has wrong rates for small files; add the "
                     "line of CSV that follows it";
-    bonnie_runs_add(reader->runs, &run, reader->paste);
+    pasted_runs_add(reader->runs, &run, reader->paste);
     return true;
 }
 
@@ -243,7 +243,7 @@ static bool name_if_damaged(const struct reader *reader, size_t from, size_t to,
     return true;
 }
 
-void read_bonnie_tables(struct paste *paste, bonnie_runs *runs)
+void read_bonnie_tables(struct paste *paste, pasted_runs *runs)
 {
     struct reader reader = {.paste = paste, .runs = runs};
     size_t unread = 0;

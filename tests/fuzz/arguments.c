@@ -8,7 +8,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     int count;
     char **words = as_arguments(data, size, &count);
     char *first = words[0];
-    const enum bonnie_dialect dialects[] = {BONNIE_CLASSIC, BONNIEPP_1_03, BONNIEPP_1_98};
+    const enum bonnie_dialect dialects[] = {BONNIE, BONNIEPP_1_03, BONNIEPP_1_98};
     for (size_t i = 0; i < COUNT_OF(dialects); i++) {
         struct bonnie_arguments arguments;
         struct error error = {0};
