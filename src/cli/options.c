@@ -141,6 +141,8 @@ const struct option options[] = {
     {"--start-at", .value = "WHEN", FOR_RUN | FOR_FS, "start at Unix seconds, 14:30 or +10s",
      set_start_at, .heading = "Several hosts"},
     {"--slice", .value = "I/N", FOR_RUN, "take part I of N; or 'rank', from the launcher", .parse = set_slice},
+    {"--meet", .value = "DIR", FOR_RUN | FOR_FS, "ranks wait for each other here before each test",
+     set_string, AT(meet), .most = PATH_LIMIT - 128},
     {"--sum", .commands = FOR_REPORT, "add up one run's results from several hosts", set_flag, .field = AT(sum)},
 
     {"--id", {"-I"}, "NAME", ALL & ~(unsigned)(FOR_INFO | FOR_REPORT), "a name for each target, in order",

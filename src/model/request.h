@@ -93,6 +93,7 @@ struct request {
 
     /* report, and several hosts */
     bool sum;
+    const char *meet;
     struct rank rank; /* from --slice, --start-at and the launcher */
 
     /* bonnie and bonnie++ parse their own. */

@@ -5,6 +5,7 @@
 
 #include "base/random.h"
 #include "base/stats.h"
+#include "os/meeting.h"
 #include "suite/judge.h"
 #include "suite/session.h"
 
@@ -79,6 +80,8 @@ static bool run_test(struct session *session, struct subject *subject, const str
         session_plan(session, subject, job, request->steady ? MOST_STEADY_ROUNDS : request->repeat);
         return true;
     }
+    if (!meeting_attend(error))
+        return false;
     bool ok = request->steady       ? run_until_steady(session, subject, *job, &result, error)
               : request->repeat > 1 ? run_repeats(session, subject, *job, &result, error)
                                     : session_run(session, subject, job, NULL, &result, error);

@@ -9,6 +9,7 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
+from fs_support import ext4, slow_ext4  # noqa: F401
 from lab.simdisk import simdisk  # noqa: F401
 from support import MIB, blank_file, need, need_root, tool
 
