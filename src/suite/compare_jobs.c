@@ -67,7 +67,6 @@ static void check_raw(struct differences *found, const struct job *a, const stru
         check_text(found, "stream", stream_names[a->stream], stream_names[b->stream]);
     else
         check(found, "alignment", a->align, b->align, size_label);
-    check(found, "offset", a->offset, b->offset, size_label);
     check(found, "time", a->time_ns, b->time_ns, duration_label);
     check(found, "count", a->count, b->count, count_label);
     check(found, "warm-up", a->warmup_ns, b->warmup_ns, duration_label);
@@ -121,6 +120,8 @@ bool note_differences(message_list *notes, const struct result *a, const char *a
                       "sizes differ: %s was tested over %s and %s over %s; a smaller range has "
                       "shorter seeks and fits a cache better, and -s makes them equal",
                       a_name, size_label(a->job.size).text, b_name, size_label(b->job.size).text);
+        else
+            check(&found, "offset", a->job.offset, b->job.offset, size_label);
     } else {
         note_once(notes, "a pasted table does not say what its jobs were, so they may differ");
     }
