@@ -1,0 +1,181 @@
+"""Runs that go wrong: errors, signals, deaths, hangs and engines that the system withholds."""
+
+import json
+import os
+import re
+import signal
+import time
+from pathlib import Path
+
+import pytest
+from support import KIB, MIB, children_of, finish, need, one_result, rawio, rawio_json, start
+from support import wait_until, warning_codes
+
+ENGINES = [["--engine", "sync"], ["--engine", "uring", "-q", 4], ["--engine", "aio", "-q", 4]]
+JSON = ["--format", "json"]
+
+
+def under_way(disk, *arguments, **options):
+    process = start(*arguments, "-t", 60, *JSON, disk.path, **options)
+    disk.wait_until(lambda counters: counters.reads > 100)
+    return process
+
+
+def is_gone(pid):
+    try:
+        return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0] == "Z"
+    except OSError:
+        return True
+
+
+@pytest.mark.parametrize("engine", ENGINES)
+@pytest.mark.parametrize("test, verb", [("-SR", "read"), ("-SW", "write")])
+def test_an_io_error_names_the_offset(simdisk, engine, test, verb):
+    disk = simdisk(8 * MIB)
+    (disk.unreadable if verb == "read" else disk.unwritable)(5 * MIB)
+    document = rawio_json(test, "-p", 1, *engine, disk.path, status=4)
+    message = document["errors"][0]["message"]
+    found = re.search(rf"cannot {verb} 131072 bytes at offset (\d+) of {disk.path}: Input", message)
+    # The kernel may merge neighbours, which then fail together.
+    assert 0 <= 5 * MIB - int(found[1]) < (4 if "-q" in engine else 1) * 128 * KIB
+    (result,) = document["results"]
+    assert not document["complete"] and not result["complete"] and result["ios"] >= 37
+
+
+@pytest.mark.parametrize("engine", ENGINES)
+def test_a_failed_flush_fails_the_run(simdisk, engine):
+    disk = simdisk(MIB)
+    disk.fail(ops="F")
+    assert "cannot flush" in rawio("-SW", "-n", 8, *engine, disk.path, status=4).stderr
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
+def test_a_signal_gives_the_partial_result(simdisk, tmp_path, number):
+    process = under_way(simdisk(latency=0.002), "-RR", "-SR", "-o", tmp_path / "saved.json")
+    process.send_signal(number)
+    document = json.loads(finish(process, -number, timeout=2).stdout)
+    (result,) = document["results"]
+    assert not document["complete"] and not result["complete"] and result["ios"] > 100
+    assert json.loads((tmp_path / "saved.json").read_text()) == document
+
+
+def test_under_nohup_a_hangup_changes_nothing(simdisk):
+    disk = simdisk(latency=0.002)
+    process = start("-RR", "-n", 1000, *JSON, disk.path, prefix=["nohup"])
+    disk.wait_until(lambda counters: counters.reads > 10)
+    process.send_signal(signal.SIGHUP)
+    assert json.loads(finish(process).stdout)["results"][0]["ios"] == 1000
+
+
+def test_a_killed_worker_makes_the_result_incomplete(simdisk):
+    process = under_way(simdisk(latency=0.002), "-RR")
+    os.kill(children_of(process.pid)[3], signal.SIGKILL)
+    document = json.loads(finish(process, 4).stdout)
+    assert "killed by signal 9" in document["errors"][0]["message"]
+    assert not document["complete"] and not document["results"][0]["complete"]
+
+
+def test_a_killed_parent_leaves_no_worker(simdisk):
+    process = under_way(simdisk(latency=0.002), "-RR")
+    workers = children_of(process.pid)
+    assert len(workers) == 8
+    process.kill()
+    finish(process, -signal.SIGKILL)
+    wait_until(lambda: all(map(is_gone, workers)), 10)
+
+
+@pytest.mark.parametrize("engine", ENGINES)
+def test_a_hung_device_is_named_and_left_behind(simdisk, engine):
+    disk = simdisk()
+    disk.hang(32 * MIB)
+    job = ["-SR", "-p", 2, "-t", 60, "--stall", "700ms", *engine, disk.path]
+    document = rawio_json(*job, status=4, timeout=20)
+    assert disk.counters().hung > 0, "the pipe reached its end while the read was still stuck"
+    message = document["errors"][0]["message"]
+    found = re.search(
+        r"is hung: worker \d has waited [\d.]+ m?s for a read at offset (\d+)", message
+    )
+    assert abs(int(found[1]) - 32 * MIB) < 512 * KIB
+    assert document["results"][0]["ios"] >= 250 and not document["complete"]
+
+
+@pytest.mark.parametrize("engine", ENGINES)
+def test_ctrl_c_does_not_wait_for_a_hung_device(simdisk, engine):
+    disk = simdisk()
+    disk.hang(32 * MIB)
+    process = start("-SR", *engine, *JSON, disk.path)
+    disk.wait_until(lambda counters: counters.hung)
+    process.send_signal(signal.SIGINT)
+    document = json.loads(finish(process, -signal.SIGINT, timeout=2).stdout)
+    assert re.search(r"worker \d had waited .* for a read at offset \d+", str(document["errors"]))
+    assert not document["results"][0]["complete"]
+
+
+def test_a_hung_flush_is_named(simdisk):
+    disk = simdisk(MIB)
+    disk.hang(ops="F")
+    done = rawio("-SW", "-n", 8, "--stall", "500ms", disk.path, status=4, timeout=20)
+    assert "for a flush" in done.stderr
+
+
+def test_being_suspended_is_no_hang(simdisk):
+    disk = simdisk(latency=0.002)
+    job = ["-RR", "-n", 1500, "--stall", 1, disk.path]
+    process = start(*job, start_new_session=True)
+    disk.wait_until(lambda counters: counters.reads > 50)
+    os.killpg(process.pid, signal.SIGSTOP)
+    time.sleep(1.5)
+    os.killpg(process.pid, signal.SIGCONT)
+    finish(process)
+
+
+def withholding(*faults):
+    need("strace")
+    calls = ",".join(fault.split(":")[0] for fault in faults)
+    injected = [f"--inject={fault}" for fault in faults]
+    # LeakSanitizer cannot run under a tracer.
+    env = {"ASAN_OPTIONS": os.environ.get("ASAN_OPTIONS", "") + ":detect_leaks=0"}
+    return {"prefix": ["strace", "-fo", "/dev/null", f"--trace={calls}", *injected], "env": env}
+
+
+@pytest.mark.parametrize(
+    "code, cause", [("EPERM", "seccomp"), ("ENOSYS", "kernel lacks"), ("ENOMEM", "memlock")]
+)
+def test_auto_falls_back_at_the_same_depth(simdisk, code, cause):
+    disk = simdisk(latency=0.05)
+    job = ["-RR", "-p", 1, "-q", 16, "-n", 48, "-c", "4k", disk.path]
+    withheld = withholding(f"io_uring_setup:error={code}")
+    result = one_result(*job, **withheld)
+    assert result["engine"] == "aio" and disk.counters().max_in_flight == 16
+    assert result["warnings"][0]["code"] == "engine-fallback"
+    assert cause in result["warnings"][0]["message"]
+    assert cause in rawio(*job, "--engine", "uring", status=3, **withheld).stderr
+
+
+def test_a_depth_that_no_engine_gives_is_refused(loop):
+    disk = loop(MIB)
+    withheld = withholding("io_uring_setup:error=EPERM", "io_setup:error=ENOSYS")
+    done = rawio("-SW", "-q", 4, disk.path, status=3, **withheld)
+    assert "no engine can keep 4 I/Os in flight" in done.stderr
+    assert not any(disk.image.read_bytes())
+
+
+@pytest.mark.parametrize("refusals", [1, 2, 3, 4])
+def test_uring_drops_the_flags_that_the_kernel_lacks(loop, refusals):
+    withheld = withholding(f"io_uring_setup:error=EINVAL:when=1..{refusals}")
+    result = one_result("-RW", "-q", 4, "-p", 2, "-n", 100, loop(MIB).path, **withheld)
+    assert (result["engine"], result["ios"]) == ("uring", 100)
+    assert "engine-fallback" not in warning_codes(result)
+
+
+def test_uring_does_without_registered_buffers_and_says_so(loop):
+    need("setpriv", "prlimit")
+    limited = ["setpriv", "--bounding-set=-ipc_lock", "prlimit", "--memlock=4000000"]
+    result = one_result("-SR", "-p", 1, "-q", 64, "-n", 200, loop().path, prefix=limited)
+    assert (result["engine"], result["ios"]) == ("uring", 200)
+    assert "memlock" in result["warnings"][0]["message"]
+
+
+def test_aio_rejects_a_depth_that_it_would_ignore(loop):
+    done = rawio("-RR", "--cached", "--engine", "aio", "-q", 4, loop().path, status=3)
+    assert "cannot honour a depth of 4" in done.stderr

@@ -1,0 +1,51 @@
+"""What standard error shows while a test runs, at a terminal and in a log."""
+
+import os
+import pty
+import re
+
+import pytest
+from support import finish, rawio, start
+
+SLOW_JOB = ["-RR", "--rate", 100, "-s", "1m", "/dev/zero"]
+
+
+def at_a_terminal(*arguments, env=()):
+    ours, theirs = pty.openpty()
+    env = {"TERM": "xterm", "NO_COLOR": "", **dict(env)}
+    process = start(*SLOW_JOB, "-t", "600ms", *arguments, stdout=theirs, stderr=theirs, env=env)
+    os.close(theirs)
+    shown = b""
+    with open(ours, "rb", buffering=0) as screen, pytest.raises(OSError):
+        while True:
+            shown += screen.read(4096)
+    finish(process)
+    return shown.decode()
+
+
+def test_a_terminal_gets_a_live_line_that_is_erased():
+    shown = at_a_terminal()
+    assert re.search(r"RR zero +\d+%  [\d.]+ [KM]?i?B/s  \d+ IOPS  \d+ s left\r\x1b\[J", shown)
+    assert "IOPS  1 s left" not in shown.rpartition("\x1b[J")[2]
+
+
+def test_colour_obeys_no_color():
+    colour = re.compile(r"\x1b\[[\d;]*m")
+    assert colour.search(at_a_terminal())
+    assert not colour.search(at_a_terminal(env={"NO_COLOR": "1"}))
+
+
+def test_quiet_shows_no_progress():
+    assert " left" not in at_a_terminal("--quiet")
+
+
+def test_an_id_cannot_steer_the_terminal():
+    shown = at_a_terminal("-I", "\x1b]0;title\x07")
+    assert "\x1b]" not in shown and "\\x1b]0;title\\x07" in shown
+
+
+@pytest.mark.slow
+def test_a_log_gets_a_timestamped_line_each_minute():
+    log = rawio(*SLOW_JOB, "-t", 61).stderr
+    assert len(re.findall(r"^\d{4}-\d\d-\d\dT[\d:]{8}Z RR zero .* IOPS", log, re.M)) == 1
+    assert "\x1b" not in log and "\r" not in log

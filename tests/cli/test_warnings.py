@@ -1,0 +1,91 @@
+"""Each warning fires on its cause, and a clean run has none."""
+
+import os
+
+import pytest
+from support import GIB, MIB, blank_file, finish, one_result, rawio, start, warning_codes
+
+
+@pytest.fixture
+def disk(simdisk):
+    return simdisk(GIB, fill="noise", latency=0.02)
+
+
+def message_of(code, result):
+    (message,) = (warning["message"] for warning in result["warnings"] if warning["code"] == code)
+    return message
+
+
+@pytest.mark.parametrize("load", [["-RR"], ["-SW", "--overwrite", "-p", 2, "-q", 4, "-c", "16k"]])
+def test_a_clean_run_has_no_warning(disk, load):
+    disk.set(latency=0.04)
+    assert one_result(*load, "-t", 1.2, disk.path)["warnings"] == []
+
+
+def test_unwritten(loop):
+    job = ["-RR", "-n", 400, loop(8 * MIB).path]
+    assert "--prefill" in message_of("unwritten", one_result(*job))
+    assert "unwritten" not in warning_codes(one_result(*job, "--prefill"))
+
+
+def test_unwritten_sees_quick_holes_among_slow_data(simdisk):
+    disk = simdisk(8 * MIB)
+    disk.poke(0, os.urandom(4 * MIB))
+    disk.slow(0, 4 * MIB, delay=0.01)
+    assert "unwritten" in warning_codes(one_result("-RR", "-t", "500ms", disk.path))
+
+
+def test_cached_by_the_page_cache(disk):
+    disk.set(latency=0)
+    job = ["-RR", "-s", "1m", "-n", 2000, disk.path]
+    assert "The disk saw only" in message_of("cached", one_result(*job, "--cached"))
+    assert "cached" not in warning_codes(one_result(*job))
+
+
+def test_cached_by_memory(memory_path):
+    path = blank_file(memory_path / "disk", MIB)
+    assert "tmpfs" in message_of("cached", one_result("-SW", "-n", 8, "--cached", path))
+
+
+def test_cpu_bound():
+    # Only a worker that has a core to itself can fill it, and other tests come and go.
+    job = ["-RR", "-s", "1g", "-t", "100ms", "/dev/zero"]
+    assert any("cpu-bound" in warning_codes(one_result(*job)) for _ in range(100))
+
+
+def test_depth_not_reached(disk):
+    result = one_result("-RR", "-p", 1, "-q", 32, "-n", 8, disk.path)
+    assert "of the 32 asked for" in message_of("depth-not-reached", result)
+
+
+def test_unsteady_but_not_on_an_even_disk(disk):
+    job = ["-RR", "-c", "4k", "-p", 4, "-t", 2.5, disk.path]
+    disk.set(latency=0.01)
+    disk.stall(0.5, nth=100)
+    assert "had not settled" in message_of("unsteady", one_result(*job))
+    disk.set(latency=0, bandwidth=2 * MIB)
+    assert any("unsteady" not in warning_codes(one_result(*job)) for _ in range(3))
+
+
+def test_too_short(disk):
+    assert "8 I/Os" in message_of("too-short", one_result("-RR", "-n", 8, disk.path))
+
+
+def test_other_io(disk):
+    neighbour = start("-SR", "-t", 60, disk.path)
+    disk.wait_until(lambda counters: counters.reads > 0)
+    result = one_result("-RR", "-t", "400ms", disk.path)
+    neighbour.terminate()
+    finish(neighbour, -15)
+    assert "Something else moved" in message_of("other-io", result)
+
+
+def test_rate_not_reached(disk):
+    job = ["-RR", "-p", 1, "-t", "500ms", disk.path]
+    assert "still waiting" in message_of("rate-not-reached", one_result(*job, "--rate", 500))
+    assert "rate-not-reached" not in warning_codes(one_result(*job, "--rate", 4))
+
+
+def test_text_puts_warnings_on_standard_error(disk):
+    done = rawio("-RR", "-n", 8, disk.path)
+    assert "too few" in done.stderr and "too few" not in done.stdout
