@@ -3,11 +3,13 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "cli/completion.h"
 #include "cli/display.h"
 #include "cli/help.h"
 #include "cli/output.h"
 #include "cli/parse.h"
 #include "os/interrupt.h"
+#include "os/meeting.h"
 #include "os/process.h"
 
 #define NO_MEMORY "out of memory"
@@ -49,6 +51,18 @@ static enum error_class deliver(const struct request *request, struct document *
     return error->class == ERROR_NONE && !(saved && shown) ? ERROR_FAILED : error->class;
 }
 
+static bool dispatch(const struct command *command, const struct request *request,
+                     struct document *document, struct error *error)
+{
+    if (process_trusts_cycle_counter())
+        stopwatch_calibrate_from_here();
+    bool ok = interrupt_install(error) &&
+              (request->dry_run || meeting_join(request->meet, &request->rank, error)) &&
+              command->run(request, display_open(request->quiet), document, error);
+    meeting_leave();
+    return ok;
+}
+
 static enum error_class run(const struct command *command, const struct request *request, int argc,
                             char **argv)
 {
@@ -59,10 +73,7 @@ static enum error_class run(const struct command *command, const struct request 
     json_is_due = request->format == FORMAT_JSON;
     if (!retells)
         output_begin(&document, command->name, argc, argv);
-    if (process_trusts_cycle_counter())
-        stopwatch_calibrate_from_here();
-    if (interrupt_install(&error) &&
-        command->run(request, display_open(request->quiet), &document, &error))
+    if (dispatch(command, request, &document, &error))
         error = (struct error){0};
     size_t old_errors = retells ? document.errors.count : 0;
     if (document.schema == 0)
@@ -83,8 +94,8 @@ static bool inform(const struct command *command, const struct request *request,
         help_write(command, &text);
     else if (request->version)
         buffer_add(&text, "rawio " RAWIO_VERSION "\n");
-    else
-        return FAIL(error, ERROR_USAGE, "completions are not built yet");
+    else if (!completion_write(request->completion, &text, error))
+        return false;
     return output_text(&text, error);
 }
 

@@ -31,6 +31,7 @@ struct foreman {
     uint64_t awake_since; /* time for which we were stopped ourselves is no stall */
     uint64_t next_tick;
     uint64_t give_up_at;
+    struct error left_behind; /* the end of the message */
 };
 
 static struct io *lanes_of(const struct foreman *foreman, unsigned worker)
@@ -111,35 +112,67 @@ static void reap(struct foreman *foreman)
     }
 }
 
-static void report_hang(struct foreman *foreman, unsigned worker, const struct io *io, uint64_t age)
+/* A copy of a lane, since its worker may be writing it. */
+struct wait {
+    unsigned worker;
+    struct io io;
+};
+
+/* The I/O that is furthest past its limit, or with no limits the oldest. False if there is none. */
+static bool longest_wait(const struct foreman *foreman, uint64_t now, uint64_t limit,
+                         uint64_t flush_limit, struct wait *wait)
 {
-    struct error error;
-    error_set(&error, ERROR_FAILED, 0, "%s is hung: worker %u has waited %s for a %s",
-              foreman->task->subject, worker, duration_label(age).text,
-              io_op_name((enum io_op)io->op));
-    if (io->op == IO_READ || io->op == IO_WRITE)
-        error_append(&error, " at offset %" PRIu64, io->offset);
-    error_append(&error, "; see the kernel's log, or raise --stall if the device is only slow");
-    foreman->outcome->hung = true;
-    stop(foreman, &error);
+    const struct crew_task *task = foreman->task;
+    uint64_t worst = 0;
+    for (unsigned worker = 0; worker < task->workers; worker++)
+        for (unsigned lane = 0; lane < max_u64(1, task->lanes) && foreman->pids[worker]; lane++) {
+            const volatile struct io *shared = &lanes_of(foreman, worker)[lane];
+            struct io io = *shared;
+            uint64_t due = max_u64(io.started, foreman->awake_since) +
+                           (io.op == IO_FLUSH ? flush_limit : limit);
+            /* Read twice, since a 32-bit processor may show half of a store. */
+            if (io.started && elapsed_between(due, now) > worst && io.started == shared->started) {
+                worst = now - due;
+                *wait = (struct wait){worker, io};
+            }
+        }
+    return worst > 0;
+}
+
+static void describe_wait(const struct wait *wait, const char *tense, uint64_t now,
+                          struct error *error)
+{
+    error_append(error, "worker %u %s waited %s for a %s", wait->worker, tense,
+                 duration_label(now - wait->io.started).text, io_op_name((enum io_op)wait->io.op));
+    if (wait->io.op == IO_READ || wait->io.op == IO_WRITE)
+        error_append(error, " at offset %" PRIu64, wait->io.offset);
 }
 
 static void look_for_hangs(struct foreman *foreman, uint64_t now)
 {
     const struct crew_task *task = foreman->task;
-    for (unsigned worker = 0; worker < task->workers && task->stall_ns; worker++)
-        for (unsigned lane = 0; lane < max_u64(1, task->lanes) && foreman->pids[worker]; lane++) {
-            const volatile struct io *shared = &lanes_of(foreman, worker)[lane];
-            struct io io = *shared;
-            uint64_t since = max_u64(io.started, foreman->awake_since);
-            uint64_t limit =
-                io.op == IO_FLUSH && task->flush_stall_ns ? task->flush_stall_ns : task->stall_ns;
-            /* Read twice, since a 32-bit processor may show half of a store. */
-            if (io.started && now > since && now - since > limit && io.started == shared->started) {
-                report_hang(foreman, worker, &io, now - io.started);
-                return;
-            }
-        }
+    uint64_t flush_limit = task->flush_stall_ns ? task->flush_stall_ns : task->stall_ns;
+    struct wait wait;
+    struct error error;
+    if (!task->stall_ns || !longest_wait(foreman, now, task->stall_ns, flush_limit, &wait))
+        return;
+    error_set(&error, ERROR_FAILED, 0, "%s is hung: ", task->subject);
+    describe_wait(&wait, "has", now, &error);
+    error_append(&error, "; see the kernel's log, or raise --stall if the device is only slow");
+    foreman->outcome->hung = true;
+    stop(foreman, &error);
+}
+
+/* Workers that did not stop when told are left behind, and the error says what held them. */
+static void give_up(struct foreman *foreman)
+{
+    uint64_t now = clock_now();
+    struct wait wait;
+    if (!foreman->outcome->hung && longest_wait(foreman, now, 0, 0, &wait)) {
+        error_set(&foreman->left_behind, ERROR_FAILED, 0, "; on %s, ", foreman->task->subject);
+        describe_wait(&wait, "had", now, &foreman->left_behind);
+    }
+    foreman->outcome->hung = true;
 }
 
 static void tick(struct foreman *foreman, uint64_t now)
@@ -213,7 +246,7 @@ static void await_return(struct foreman *foreman)
         if (!foreman->give_up_at && atomic_load(&foreman->crew->stopping))
             foreman->give_up_at = clock_now() + grace;
         if (foreman->give_up_at && clock_now() >= foreman->give_up_at) {
-            foreman->outcome->hung = true;
+            give_up(foreman);
             return;
         }
         attend(foreman, foreman->give_up_at ? TICK_NS / 10 : TICK_NS);
@@ -260,6 +293,7 @@ static bool take_error(const struct foreman *foreman, struct error *error)
         return FAIL(error, ERROR_FAILED, "a worker on %s died as it failed",
                     foreman->task->subject);
     *error = crew->error;
+    error_append(error, "%s", foreman->left_behind.message);
     return false;
 }
 

@@ -1,5 +1,6 @@
 /* From what was asked to a job that fits one target. */
 #include <inttypes.h>
+#include <unistd.h>
 
 #include "base/arith.h"
 #include "run/engines.h"
@@ -65,6 +66,14 @@ static bool check_fit(const struct job *job, const struct target *target, struct
             "the range of %s on %s is smaller than a record of %s%s; lower -c or widen the range",
             size_label(job->size).text, facts->path, size_label(job->record_max).text,
             split ? " for each worker" : "");
+    char byte;
+    if (job->poll && !facts->can_poll)
+        return FAIL(
+            error, ERROR_USAGE,
+            "--poll: %s has no polled queue; for NVMe, load the driver with nvme.poll_queues=N",
+            facts->path);
+    if (facts->kind == TARGET_NULL && job->read_pct > 0 && pread(target->fd, &byte, 1, 0) == 0)
+        return FAIL(error, ERROR_USAGE, "%s has nothing to read; use /dev/zero", facts->path);
     if (facts->kind == TARGET_NULL && job->sync_every)
         return FAIL(error, ERROR_USAGE, "--sync: %s cannot be flushed", facts->path);
     return true;
