@@ -1,0 +1,135 @@
+"""Every rawio command line in the README, the manual, docs/ and --help is accepted and is run.
+
+Each path in it is replaced by one of the test's own, and each run is cut short.
+"""
+
+import re
+import shlex
+import shutil
+from pathlib import Path
+
+import pytest
+from option_table import option_table
+from support import MIB, ROOT, TIB, blank_file, rawio
+
+PAGES = ["README.md", "rawio.8", *(f"docs/{page.name}" for page in sorted(ROOT.glob("docs/*.md")))]
+LAUNCHED = {"OMPI_COMM_WORLD_RANK": "0", "OMPI_COMM_WORLD_SIZE": "1"}
+# A sparse file is no NVMe node and has no poll queues or serial number, and this machine may have
+# few processors. Tests of their own cover these options.
+NEEDS_HARDWARE = re.compile(r" --(engine[ =]nvme|poll|cpus[ =]\S+|overwrite=\S+)")
+SHORTER = {"-t": "2ms", "-s": "4m", "--rounds": "2", "--files": "2"}
+LONG_WAITS = re.compile(r" --(warmup|start-at|max-rate|rate|offset)[ =]\S+")
+
+
+def code_lines(page):
+    text = (ROOT / page).read_text()
+    if page.endswith(".8"):
+        blocks = re.findall(r"(?ms)^\.Bd -literal.*?^\.Ed", text) + re.findall(r"\.Dl (.*)", text)
+        text = "\n".join(blocks).replace("\\&", "").replace("\\e", "\\").replace("\\-", "-")
+    else:
+        fenced = re.findall(r"(?ms)^ *```.*?^ *```", text)
+        # Spans are often a command's name or a part of a line; a whole line ends in a path.
+        spans = re.findall(r"`(rawio [^`\n]* (?:/[\w/]+|\.|\S+\.json))`", text)
+        text = "\n".join(fenced + re.findall(r"(?m)^ {4}.*", text) + spans)
+    return re.sub(r"\\\n", " ", text).splitlines()
+
+
+def commands_in(lines):
+    start = r"(?:^\s*(?:[$#] )?|&& |; do |^\s*(?:[$#] )?(?:sudo|nohup|mpirun|srun) .*?)(?:\./)?"
+    for line in lines:
+        if found := re.search(start + r"\brawio ((?:-|/|\.|[a-z+]+(?: |$)).*)", line):
+            yield re.split(r" +[|>;&#]| 2>|; |  ", found[1])[0]
+
+
+def own_paths(line, directory, size):
+    """The line's words, with no path left that is not the test's own."""
+    table = option_table()
+    values = {
+        spelling: row
+        for name, row in table.items()
+        for spelling in (name, *row.letters)
+        if row.takes_value
+    }
+    words = shlex.split(line)
+    command = words[0] if re.fullmatch(r"[a-z+]+", words[0]) else "run"
+    for index, word in enumerate(words):
+        before = words[index - 1] if index else None
+        if command.startswith("bonnie"):
+            words[index] = "." if before == "-d" else word
+        elif before == "--raw" or (before not in values and re.search(r"\.(json|csv|txt)$", word)):
+            words[index] = shutil.copy(directory / "saved.json", directory / f"{index}.json").name
+        elif before in values:
+            words[index] = Path(word).name if values[before].is_path else word
+        elif word.startswith("-") or word in (command, "/dev/zero", "/dev/null"):
+            continue
+        elif command == "fs" or not re.match(r"/dev/|\$|.*\.img$", word):
+            words[index] = "."
+        else:
+            words[index] = blank_file(directory / f"disk{index}", size).name
+    assert not [
+        word for word in words if "/" in word and not re.match(r"/dev/(zero|null)$|\d+/", word)
+    ]
+    return command, words
+
+
+def applies(option, command):
+    return any(
+        command in row.commands and option in (name, *row.letters)
+        for name, row in option_table().items()
+    )
+
+
+def try_example(line, directory):
+    options = {"cwd": directory, "env": LAUNCHED}
+    # Parsed whole, before anything is left out.
+    command, words = own_paths(line, directory, TIB)
+    if command.startswith("bonnie"):
+        small = ["-s", "1"] + (["-r", "0", "-n", "0", "-u", "0"] if command == "bonnie++" else [])
+        rawio(*words, *small, **options)
+        return
+    rawio(*words, "--help", **options)
+
+    line = LONG_WAITS.sub("", NEEDS_HARDWARE.sub("", f" {line}"))
+    command, words = own_paths(line, directory, 4 * MIB)
+    saved = any(word.endswith(".json") for word in words[1:3])
+    for option, value in SHORTER.items():
+        if applies(option, command) and not (command == "compare" and saved):
+            words += [option, value]
+    if command == "verify":
+        rawio(
+            "accept", "-t", "2ms", *(word for word in words if word.startswith("disk")), **options
+        )
+    may_miss = re.search(r"--(min-|max-|fail-if)", line)
+    rawio(*words, status=(0, 1) if may_miss else 0, **options)
+
+
+def try_examples(lines, tmp_path):
+    rawio("-a", "-n", 8, "-s", "1m", "--repeat", 2, tmp_path, "-o", tmp_path / "saved.json")
+    for index, line in enumerate(dict.fromkeys(commands_in(lines))):
+        directory = tmp_path / str(index)
+        directory.mkdir()
+        shutil.copy(tmp_path / "saved.json", directory)
+        print("rawio", line)
+        try_example(line, directory)
+        shutil.rmtree(directory)
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if any(commands_in(code_lines(page)))])
+def test_the_examples_of_a_page(page, tmp_path):
+    try_examples(code_lines(page), tmp_path)
+
+
+def test_the_examples_in_help(tmp_path):
+    commands = {name for row in option_table().values() for name in row.commands} - {"run"}
+    texts = [rawio(*command, "--help").stdout for command in [[], *([name] for name in commands)]]
+    lines = [
+        line for text in texts for line in text.split("Examples:")[1].split("\n\n")[0].splitlines()
+    ]
+    assert len(list(commands_in(lines))) >= len(texts)
+    try_examples(lines, tmp_path)
+
+
+def test_the_readme_links_to_every_page_and_to_nothing_missing():
+    links = set(re.findall(r"\]\((?!https?:|#)([^)#]+)", (ROOT / "README.md").read_text()))
+    assert {page for page in PAGES if page.startswith("docs/")} <= links
+    assert [link for link in links if not (ROOT / link).exists()] == []

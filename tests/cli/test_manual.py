@@ -1,0 +1,62 @@
+"""The option table, --help and the manual say the same."""
+
+import re
+
+import pytest
+from option_table import option_table
+from support import ROOT, rawio
+
+MANUAL = (ROOT / "rawio.8").read_text()
+
+
+def section(name):
+    return re.search(rf"(?ms)^\.Sh {name}\n(.*?)(?=^\.Sh )", MANUAL)[1]
+
+
+@pytest.fixture(scope="module")
+def table():
+    return option_table()
+
+
+@pytest.fixture(scope="module")
+def entries():
+    """The manual's entries for options: each one's heading and text, by its long name."""
+    items = re.findall(r"(?ms)^\.It (Fl [^\n]*)\n(.*?)(?=^\.It Fl|^\.El)", section("OPTIONS"))
+    named = {"--" + re.search(r"Fl -(\S+)", head)[1]: (head, text) for head, text in items}
+    assert len(named) == len(items), "an option has two entries"
+    return named
+
+
+def test_the_manual_has_every_option_and_no_other(table, entries):
+    assert entries.keys() == table.keys()
+
+
+def test_each_entry_has_the_options_spellings_value_and_choices(table, entries):
+    for name, row in table.items():
+        head, text = entries[name]
+        assert ["-" + letters for letters in re.findall(r"Fl (\w+)", head)] == row.letters, name
+        assert bool(re.search(rf"Fl {name[1:]} (Ar|Cm)", head)) == row.takes_value, name
+        assert set(row.choices) <= set(re.findall(r"\w+", f"{head} {text}")), name
+
+
+def test_the_manual_mentions_no_option_that_is_not_there(table):
+    assert {"--" + name for name in re.findall(r"\bFl -([a-z][\w-]*)", MANUAL)} <= table.keys()
+
+
+def test_each_commands_help_lists_its_options(table):
+    for command in {command for row in table.values() for command in row.commands}:
+        text = rawio(*([] if command == "run" else [command]), "--help").stdout
+        listed = set(re.findall(r"(?m)^  (?:-\w+, )?(--[\w-]+)", text))
+        assert listed == {name for name, row in table.items() if command in row.commands}
+        assert max(map(len, text.splitlines())) <= 80, command
+
+
+def test_the_synopsis_has_every_command():
+    script = rawio("--completion", "fish").stdout
+    commands = set(re.findall(r"= 1' -a (\S+)", script))
+    assert commands == set(re.findall(r"(?m)^\.Nm\n\.Cm (\S+)", section("SYNOPSIS")))
+
+
+def test_the_manual_names_every_installed_script():
+    names = set(re.findall(r"(?m)^\.Nm (\S+)", section("NAME")))
+    assert names == {"rawio"} | {script.name for script in (ROOT / "scripts").iterdir()}
