@@ -27,6 +27,7 @@ struct reader {
     size_t first;    /* the cell where the row begins */
     char delimiter;  /* of the row in hand */
     bool has_tables; /* whose rows have the same delimiter */
+    bool reordered;  /* the last header had its columns in another order */
     char fault[256];
 };
 
@@ -91,17 +92,29 @@ static bool read_test(struct reader *reader, size_t at, enum test test, bool exp
                       : is_not(reader, at, "a rate that reads only one way");
 }
 
+/* A setting as Bonnie++ wrote it, where a spreadsheet has made 16.0 or 8,192 of it. */
+static struct label setting(const struct reader *reader, size_t index)
+{
+    struct label label;
+    struct figure figure;
+    if (figure_parse(field(reader, index), true, &figure) && figure.value == floor(figure.value))
+        TEXT_FORMAT(label.text, "%.0f", figure.value);
+    else
+        TEXT_COPY(label.text, field(reader, index));
+    return label;
+}
+
 static bool read_big_half(struct reader *reader, const struct layout *layout,
                           struct pasted_run *run)
 {
     char size[4 * ID_LIMIT];
     bool ran = *field(reader, layout->size);
-    TEXT_COPY(size, field(reader, layout->size));
+    TEXT_COPY(size, setting(reader, layout->size).text);
     if (layout->latencies)
-        TEXT_APPEND(size, ":%s", field(reader, layout->size + 1));
+        TEXT_APPEND(size, ":%s", setting(reader, layout->size + 1).text);
     if (layout == &layout_1_98)
-        TEXT_APPEND(size, ":%s:%s", field(reader, layout->size + 3),
-                    field(reader, layout->size + 2));
+        TEXT_APPEND(size, ":%s:%s", setting(reader, layout->size + 3).text,
+                    setting(reader, layout->size + 2).text);
     /* The first versions gave no unit; only a full row tells that from any line of numbers. */
     uint64_t unit = *field(reader, layout->files) ? MIB : 0;
     if (ran && !bonnie_parse_size(size, unit, &run->settings))
@@ -118,10 +131,10 @@ static bool read_small_half(struct reader *reader, const struct layout *layout,
     char files[5 * ID_LIMIT];
     size_t at = layout->files;
     bool ran = *field(reader, at);
-    TEXT_COPY(files, field(reader, at));
+    TEXT_COPY(files, setting(reader, at).text);
     if (layout->latencies)
-        TEXT_APPEND(files, ":%s:%s/%s", field(reader, at + 1), field(reader, at + 2),
-                    field(reader, at + (*field(reader, at + 4) ? 4 : 3)));
+        TEXT_APPEND(files, ":%s:%s/%s", setting(reader, at + 1).text, setting(reader, at + 2).text,
+                    setting(reader, at + (*field(reader, at + 4) ? 4 : 3)).text);
     if (ran && !bonnie_parse_files(files, &run->settings))
         return is_not(reader, at, "a number of files with their sizes");
     for (size_t i = 0; i < HALF_TESTS; i++)
@@ -165,6 +178,10 @@ static bool read_row(struct reader *reader, struct pasted_run *run)
     TEXT_COPY(run->name, field(reader, layout->name));
     if (layout->latencies)
         bonnie_set_version(&run->settings, field(reader, 1));
+    if (reader->reordered) {
+        TEXT_COPY(reader->fault, "the header above it has Bonnie++'s columns in another order");
+        return false;
+    }
     if (layout == &layout_1_98 && format_number(reader) != 198)
         return is_not(reader, 0, "1.98, the newest format known");
     return check_length(reader, layout) && read_big_half(reader, layout, run) &&
@@ -315,9 +332,23 @@ static void name_if_damaged(struct reader *reader, size_t line, struct span span
     buffer_free(&row);
 }
 
+/* Rows are read by position, since the header of 2.00 does not fit its own rows. */
+static bool names_tests_in_order(const char *header)
+{
+    for (enum test test = TEST_PUTC; test < TEST_COUNT && header; test++) {
+        char cpu[32];
+        TEXT_FORMAT(cpu, "%s_cpu", test_names[test]);
+        header = strstr(header, test_names[test]);
+        header = header ? strstr(header + 1, cpu) : NULL;
+    }
+    return header != NULL;
+}
+
 static void read_line(struct reader *reader, size_t line)
 {
     char *text = reader->paste->lines.items[line];
+    if (strstr(text, "putc_cpu") && strstr(text, "ran_del_cpu"))
+        reader->reordered = !names_tests_in_order(text);
     if (take_row(reader, line, span_at(text, false), false))
         return;
     if (reader->delimiter == ',' && strchr(text, ' '))
@@ -334,6 +365,7 @@ void read_bonnie_csv(struct paste *paste, pasted_runs *runs)
     /* Commas come last, since between the other two they are decimal. */
     for (const char *delimiter = "\t;,"; *delimiter; delimiter++) {
         reader.delimiter = *delimiter;
+        reader.reordered = false;
         reader.has_tables = paste_has_cell(paste, *delimiter, "%CP");
         for (size_t line = 0; line < paste->lines.count && !paste->overfull; line++)
             read_line(&reader, line);

@@ -63,7 +63,7 @@ static char find_decimal_mark(const struct reader *reader)
     for (size_t i = 0; i < METRIC_COUNT; i++) {
         const char *text = cell_under(reader, "", metrics[i].key);
         struct figure figure;
-        if (text && figure_parse(text, false, &figure) && figure.step < 1)
+        if (text && !strpbrk(text, "Ee") && figure_parse(text, false, &figure) && figure.step < 1)
             return text[strlen(text) - 1 - (size_t)lround(-log10(figure.step))];
     }
     return reader->delimiter == ',' ? '.' : '\0';

@@ -208,8 +208,23 @@ static const char *skip_groups(const char *text, const char *at, bool whole)
     return could_be_decimals ? NULL : end;
 }
 
+/* 2.147E+02 */
+static bool parse_scientific(const char *text, const char *exponent, struct figure *figure)
+{
+    char plain[32], *rest;
+    if (!isdigit((unsigned char)*text) || !TEXT_COPY(plain, text) || exponent - text < 3 ||
+        !strchr(".,", text[1]) || text + 2 + strspn(text + 2, DIGITS) != exponent)
+        return false;
+    plain[1] = '.';
+    double value = strtod(plain, &rest), decimals = (double)(exponent - text - 2);
+    *figure = (struct figure){value, pow(10, strtod(exponent + 1, NULL) - decimals)};
+    return !*rest && value < 1e18 && isnormal(figure->step);
+}
+
 bool figure_parse(const char *text, bool whole, struct figure *figure)
 {
+    if (strpbrk(text, "Ee"))
+        return parse_scientific(text, strpbrk(text, "Ee"), figure);
     size_t lead = strspn(text, DIGITS);
     const char *point = lead > 0 ? skip_groups(text, text + lead, whole) : NULL;
     if (!point || point - text > 18)

@@ -151,6 +151,22 @@ def test_csv_through_a_spreadsheet(read, delimiter, quoting, comma, pad, margin)
     assert document == read(text)
 
 
+def test_numbers_that_a_spreadsheet_respelled(read):
+    line = csv_only("bonniepp-2.00.txt")
+    cells = line.split(",")
+    cells[7], cells[11], cells[17], cells[21] = '"8,192"', '"421,888"', "1.572864E+06", "16.0"
+    assert read(",".join(cells)) == read(line)
+
+
+def test_columns_that_were_moved_under_a_header_are_not_read_by_position(read):
+    names = [f"{test},{test}_cpu" for test in FS_TESTS]
+    rows = csv_only("bonniepp-1.03.txt")
+    assert len(runs_of(read(f"name,file_size,{','.join(names)}\n{rows}"))) == 2
+    names[1], names[4] = names[4], names[1]
+    (error,) = read(f"name,file_size,{','.join(names)}\n{rows}", status=2)["errors"]
+    assert "another order" in error["message"]
+
+
 def test_settings_cpu_and_latency(read):
     for text in tables_only("bonniepp-1.96.txt"), csv_only("bonniepp-1.96.txt"):
         rows = {row["test"]: row for row in read(text)["results"]}

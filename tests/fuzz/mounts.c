@@ -1,0 +1,16 @@
+/* The kernel's tables of mounts and swap areas, in which users choose the names. */
+#include "fuzz.h"
+#include "os/mount_table.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    static struct mount_entry entry;
+    static char path[TABLE_PATH_LIMIT];
+    char *text = as_text(data, size);
+    for (const char *at = text, *before = at; mount_table_next(&at, &entry); before = at)
+        MUST(at > before && at <= text + size && memchr(entry.type, '\0', sizeof entry.type));
+    for (const char *at = text, *before = at; swap_table_next(&at, path); before = at)
+        MUST(at > before && at <= text + size && strlen(path) <= size);
+    free(text);
+    return 0;
+}
