@@ -25,9 +25,9 @@ struct document {
     bool complete;
     struct host_facts host;
     message_list errors;
-    message_list notes;                /* on the run as a whole: unequal sizes, a disk in use */
-    message_list plan;                 /* what --dry-run would do */
-    LIST(struct target_facts) targets; /* from info */
+    message_list notes;  /* on the run as a whole: unequal sizes, a disk in use */
+    message_list plan;   /* what --dry-run would do */
+    target_list targets; /* from info */
     LIST(struct result) results;
     LIST(struct comparison) comparisons;
     LIST(struct knee) knees;

@@ -11,6 +11,7 @@ static const struct field target_fields[] = {
     FIELD(struct target_facts, logical_block, FIELD_OPTIONAL),
     FIELD(struct target_facts, physical_block, FIELD_OPTIONAL),
     FIELD(struct target_facts, max_transfer, FIELD_OPTIONAL),
+    FIELD(struct target_facts, unopened, FIELD_OPTIONAL),
     FIELD(struct target_facts, read_only, FIELD_OPTIONAL),
     FIELD(struct target_facts, rotational, FIELD_OPTIONAL),
     FIELD(struct target_facts, can_poll, FIELD_OPTIONAL),

@@ -29,6 +29,7 @@ struct target_facts {
     uint32_t logical_block; /* the least that direct I/O can move; a multiple of 512 */
     uint32_t physical_block;
     uint32_t max_transfer; /* the most that one I/O may move; 0 where the kernel splits for us */
+    bool unopened;         /* from the list of disks, so its contents were not looked at */
     bool read_only;
     bool rotational;
     bool can_poll; /* the driver has queues whose completions are polled for */

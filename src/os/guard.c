@@ -12,7 +12,7 @@
 #include "os/interrupt.h"
 #include "os/lock.h"
 
-#define PASSER_TRIES 9 /* half a second in all */
+#define PASSER_TRIES 10 /* a second in all */
 
 void usage_found(struct usage *usage, const char *format, ...)
 {
@@ -64,7 +64,10 @@ void guard_note_user(struct target *target, enum usage_scope scope)
 {
     struct usage usage;
     find_user(target, scope, &usage);
-    TEXT_COPY(target->facts.in_use, usage.user);
+    if (!usage.user[0] && usage.doubt[0] && scope != USAGE_SYSTEM)
+        TEXT_FORMAT(target->facts.in_use, "not known: %.480s", usage.doubt);
+    else
+        TEXT_COPY(target->facts.in_use, usage.user);
 }
 
 bool guard_before_opening(struct target *target, const struct target_access *access,
@@ -112,10 +115,9 @@ static bool user_agrees(const struct target *target, const struct target_access 
         TEXT_APPEND(question, ", %s", facts->model);
     if (facts->serial[0] && facts->kind != TARGET_FILE)
         TEXT_APPEND(question, ", serial %s", facts->serial);
-    TEXT_APPEND(question, "): %s. To destroy what is on it, type its name (%s): ", reason, name);
+    TEXT_APPEND(question, "): %s. To destroy what is on it, type its name (%s):", reason, name);
     if (!access->observer->ask(question, answer, sizeof answer))
         return false;
-    answer[strcspn(answer, "\r\n")] = '\0';
     return text_equal(answer, name) || text_equal(answer, facts->path);
 }
 

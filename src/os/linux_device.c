@@ -14,7 +14,7 @@
 #include "base/text.h"
 #include "os/guard.h"
 #include "os/linux_nvme.h"
-#include "os/linux_sysfs.h"
+#include "os/linux_overlap.h"
 
 /* musl declares the request as an int, and glibc as an unsigned long. */
 #ifdef __GLIBC__
@@ -116,8 +116,7 @@ bool platform_claim(struct target *target, const struct target_access *access, s
         return true;
     target->claim_fd = open_exclusively(target, error);
     if (target->claim_fd < 0 && error->code == EBUSY) {
-        struct usage usage = {.user = "held by the kernel or another program: a mount in another "
-                                      "namespace, ZFS, a multi-disk file system, or named twice"};
+        struct usage usage = {.user = USAGE_CLAIMED};
         return guard_refuse_usage(target, &usage, error);
     }
     if (target->claim_fd < 0)
@@ -155,6 +154,7 @@ static void list_disk(const struct sysfs *device, target_list *disks)
     struct stat node = {.st_mode = S_IFBLK, .st_rdev = sysfs_device_number(device)};
     struct usage usage = {0};
     facts->kind = TARGET_BLOCK;
+    facts->unopened = true;
     sysfs_node_path(device, facts->path, sizeof facts->path);
     sysfs_describe_device(device, facts);
     platform_find_user(&node, -1, USAGE_SYSTEM, &usage);
