@@ -36,15 +36,15 @@ static enum error_class complain(const struct error *error)
 
 /* A report that did not reach its reader fails the run, unless there is worse to say. */
 static enum error_class deliver(const struct request *request, struct document *document,
-                                size_t old_errors, const struct error *error)
+                                const struct error *error)
 {
     struct error lost = {0};
     /* After bad arguments or a dry run there is nothing to replace an earlier result with. */
     bool saved = error->class == ERROR_USAGE || request->dry_run || output_save(request, document);
     bool shown = output_show(request, document, &lost);
     json_is_due = false;
-    for (size_t i = old_errors; i < document->errors.count; i++)
-        display_message(document->errors.items[i].message);
+    FOR_EACH (const struct message, failure, document->errors)
+        display_message(failure->message);
     complain(&lost);
     if (error->class == ERROR_VERDICT)
         complain(error);
@@ -56,8 +56,7 @@ static bool dispatch(const struct command *command, const struct request *reques
 {
     if (process_trusts_cycle_counter())
         stopwatch_calibrate_from_here();
-    bool ok = interrupt_install(error) &&
-              (request->dry_run || meeting_join(request->meet, &request->rank, error)) &&
+    bool ok = (request->dry_run || meeting_join(request->meet, &request->rank, error)) &&
               command->run(request, display_open(request->quiet), document, error);
     meeting_leave();
     return ok;
@@ -69,19 +68,16 @@ static enum error_class run(const struct command *command, const struct request 
     struct document document = {0};
     struct error error = {0};
     /* A report says when and where its results were taken, not when it was drawn. */
-    bool retells = command->bit == FOR_REPORT;
-    json_is_due = request->format == FORMAT_JSON;
-    if (!retells)
+    if (command->bit != FOR_REPORT)
         output_begin(&document, command->name, argc, argv);
+    json_is_due = request->format == FORMAT_JSON;
     if (dispatch(command, request, &document, &error))
         error = (struct error){0};
-    size_t old_errors = retells ? document.errors.count : 0;
     if (document.schema == 0)
         output_begin(&document, command->name, argc, argv);
     if (error.class > ERROR_VERDICT)
         document_fail(&document, &error);
-    enum error_class status =
-        command->bit ? deliver(request, &document, old_errors, &error) : complain(&error);
+    enum error_class status = command->bit ? deliver(request, &document, &error) : complain(&error);
     document_free(&document);
     return status;
 }
@@ -106,7 +102,7 @@ int main(int argc, char **argv)
     struct error error = {0};
     enum error_class status;
     memory_on_exhaustion(exit_for_want_of_memory);
-    if (!process_open_standard_streams(false, &error) ||
+    if (!process_open_standard_streams(false, &error) || !interrupt_install(&error) ||
         !parse_arguments(argc, argv, &command, &request, &error))
         status = complain(&error);
     else if (request.help || request.version || request.completion)

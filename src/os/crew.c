@@ -278,6 +278,7 @@ static void sum_up(const struct foreman *foreman)
         last = max_u64(last, member->finish ? member->finish : now);
         outcome->cpu.user_ns += member->cpu.user_ns;
         outcome->cpu.sys_ns += member->cpu.sys_ns;
+        outcome->cpu.sleeps += member->cpu.sleeps;
         outcome->busiest_ns =
             max_u64(outcome->busiest_ns, member->cpu.user_ns + member->cpu.sys_ns);
     }

@@ -70,8 +70,9 @@ void seat_account(struct seat *seat)
     if (!process_cpu_time(&now))
         fail_call(seat, "read its CPU time");
     else if (seat->start != 0 && member->finish == 0)
-        member->cpu = (struct cpu_time){now.user_ns - min_u64(now.user_ns, then.user_ns),
-                                        now.sys_ns - min_u64(now.sys_ns, then.sys_ns)};
+        member->cpu =
+            (struct cpu_time){elapsed_between(then.user_ns, now.user_ns),
+                              elapsed_between(then.sys_ns, now.sys_ns), now.sleeps - then.sleeps};
 }
 
 void seat_finish(struct seat *seat)

@@ -75,7 +75,8 @@ bool process_cpu_time(struct cpu_time *time)
     struct rusage usage;
     if (getrusage(RUSAGE_SELF, &usage) != 0)
         return false;
-    *time = (struct cpu_time){ns_of(usage.ru_utime), ns_of(usage.ru_stime)};
+    *time =
+        (struct cpu_time){ns_of(usage.ru_utime), ns_of(usage.ru_stime), (uint64_t)usage.ru_nvcsw};
     return true;
 }
 

@@ -17,6 +17,7 @@ void process_unmap(void *memory, size_t size);
 struct cpu_time {
     uint64_t user_ns;
     uint64_t sys_ns;
+    uint64_t sleeps; /* how often it gave up the processor to wait */
 };
 
 bool process_cpu_time(struct cpu_time *time);

@@ -89,6 +89,11 @@ static void warn_cpu_bound(const struct evidence *evidence, struct result *resul
                     "A worker used %.0f%% of a core, so the device may be faster. Try more "
                     "workers, or larger records.",
                     busiest_pct);
+    else if (evidence->sleeps < result->workers && result->flush_seconds < result->seconds / 10)
+        warning_add(&result->warnings, "cpu-bound",
+                    "The workers never had to wait for the device, yet got only %.0f%% of a core: "
+                    "other programs had the rest. Stop them, and run the test again.",
+                    result->total_pct);
 }
 
 static void warn_load(const struct evidence *evidence, struct result *result)

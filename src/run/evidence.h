@@ -10,6 +10,7 @@ struct evidence {
     uint64_t sampled_reads, zero_reads;
     uint64_t unissued;
     uint64_t busiest_ns;
+    uint64_t sleeps;
     bool counted;              /* the kernel's counters could be read */
     struct disk_counters disk; /* how far they moved */
     const char *shortfall;

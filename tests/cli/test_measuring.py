@@ -27,7 +27,7 @@ def test_latency_iops_and_depth_match_the_disk(simdisk, engine, workers, depth):
 @pytest.mark.parametrize("engine", ["uring", "aio"])
 def test_a_slow_io_neither_holds_back_nor_is_charged_to_the_others(simdisk, engine):
     disk = simdisk(GIB, latency=0.002)
-    disk.slow(delay=1, nth=20, times=1)
+    disk.slow(0, GIB, delay=1, nth=20, times=1)
     result = one_result("-RR", "-c", "4k", "-p", 1, "-q", 8, "-t", 1, "--engine", engine, disk.path)
     slow = max(disk.trace("R"), key=lambda request: request.end - request.start)
     assert sum(slow.start < request.start < slow.end for request in disk.trace("R")) > 200
@@ -118,6 +118,7 @@ def test_a_steady_disk_has_no_cliff(simdisk):
 @pytest.mark.parametrize("engine, depth", [("sync", 1), ("uring", 1), ("aio", 1), ("uring", 4)])
 def test_a_commit_is_a_write_and_a_flush(simdisk, engine, depth):
     disk = simdisk(MIB, latency=0.002, flush_latency=0.01)
+    disk.clear_trace()
     job = ["-RW", "-p", 1, "-n", 12, "--sync", 1, "--engine", engine, "-q", depth]
     result = one_result(*job, disk.path)
     assert result["ios"] == 12 and result["latency_ns"]["min"] >= 12 * MS
@@ -129,6 +130,7 @@ def test_a_commit_is_a_write_and_a_flush(simdisk, engine, depth):
 
 def test_sync_flushes_after_every_so_many_writes(simdisk):
     disk = simdisk(MIB)
+    disk.clear_trace()
     text = rawio("-SW", "-p", 1, "-n", 12, "--sync", 4, disk.path).stdout
     assert "".join(request.op for request in disk.trace("WF")) == "WWWWF" * 3 + "F"
     assert "write back" in text
@@ -162,7 +164,7 @@ def test_the_depth_advised_keeps_the_promise(simdisk):
 
 def test_a_missed_promise_outranks_a_later_failure(simdisk):
     disk = simdisk(MIB, latency=0.002)
-    disk.unwritable()
+    disk.unwritable(0, MIB)
     document = rawio_json("-RR", "-SW", "-n", 8, "--min-iops", 1e6, disk.path, status=1)
     assert not document["complete"] and "cannot write" in document["errors"][0]["message"]
 

@@ -11,14 +11,16 @@ from support import GIB, KIB, MIB, TIB, blank_file, one_result, rawio, rawio_jso
 ENGINES = [("sync", 1), ("uring", 1), ("uring", 8), ("aio", 1), ("aio", 8)]
 
 
-def kernel_counts(disk):
+def kernel_counts(disk, since=None):
+    """A loop device keeps its counters from one use to the next."""
     fields = list(map(int, Path(f"/sys/block/{disk.name}/stat").read_text().split()))
-    return {
+    counts = {
         "reads": fields[0] + fields[1],
         "read_bytes": fields[2] * 512,
         "writes": fields[4] + fields[5],
         "written_bytes": fields[6] * 512,
     }
+    return {name: count - (since[name] if since else 0) for name, count in counts.items()}
 
 
 @pytest.mark.parametrize("sector", [512, 4096])
@@ -47,17 +49,18 @@ def test_reads_agree_with_the_kernels_counters(loop, test, engine, depth):
     disk = loop()
     before = kernel_counts(disk)
     result = one_result(test, "-n", 800, "--engine", engine, "-q", depth, disk.path)
-    after = kernel_counts(disk)
-    assert result["ios"] == after["reads"] - before["reads"] == 800
-    assert result["bytes"] == after["read_bytes"] - before["read_bytes"]
-    assert after["writes"] == before["writes"]
+    counts = kernel_counts(disk, before)
+    assert result["ios"] == counts["reads"] == 800
+    assert result["bytes"] == counts["read_bytes"]
+    assert counts["writes"] == 0
 
 
 @pytest.mark.parametrize("engine, depth", ENGINES)
 def test_writes_agree_with_the_kernels_counters(loop, engine, depth):
     disk = loop(4 * MIB)
+    before = kernel_counts(disk)
     result = one_result("-RW", "-n", 800, "--engine", engine, "-q", depth, disk.path)
-    counts = kernel_counts(disk)
+    counts = kernel_counts(disk, before)
     assert result["ios"] == 800
     assert counts["writes"] == 801, "the kernel counts the final flush as a write"
     assert result["bytes"] == counts["written_bytes"]
@@ -180,7 +183,7 @@ def test_a_dry_run_says_what_it_would_do_and_does_none_of_it(loop, tmp_path):
     fill, read, write = (line["message"] for line in plan["plan"])
     assert "WRITE all 1 MiB" in fill and "would read" in read and "would WRITE" in write
     assert "results" not in plan and list(tmp_path.iterdir()) == []
-    assert kernel_counts(disk)["writes"] == 0
+    assert not any(disk.image.read_bytes())
 
 
 @pytest.mark.parametrize(

@@ -48,9 +48,8 @@ def test_cached_by_memory(memory_path):
 
 
 def test_cpu_bound():
-    # Only a worker that has a core to itself can fill it, and other tests come and go.
-    job = ["-RR", "-s", "1g", "-t", "100ms", "/dev/zero"]
-    assert any("cpu-bound" in warning_codes(one_result(*job)) for _ in range(100))
+    result = one_result("-RR", "-s", "1g", "-t", "300ms", "/dev/zero")
+    assert "%" in message_of("cpu-bound", result)
 
 
 def test_depth_not_reached(disk):
