@@ -1,8 +1,14 @@
+#include "suite/fs/fs.h"
 #include "cli/commands.h"
+#include "cli/load.h"
 
 bool command_fs(const struct request *request, const struct observer *observer,
                 struct document *document, struct error *error)
 {
-    (void)request, (void)observer, (void)document;
-    return FAIL(error, ERROR_USAGE, "fs is not built yet");
+    struct document raw = {0};
+    if (request->raw_result && !load_document(request->raw_result, &raw, error))
+        return false;
+    bool ok = fs_measure(request, request->raw_result ? &raw : NULL, observer, document, error);
+    document_free(&raw);
+    return ok;
 }

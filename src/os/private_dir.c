@@ -86,42 +86,51 @@ bool private_dir_make(struct private_dir *dir, int parent, const char *parent_pa
                       parent_path, dir->name);
 }
 
-static int remove_contents(int parent, const char *name, unsigned levels, atomic_uint *steps);
+static int remove_entry(int parent, const char *name, unsigned levels, atomic_uint *steps);
 
-static int remove_entry(int parent, const char *name, unsigned levels, atomic_uint *steps)
-{
-    atomic_fetch_add(steps, 1);
-    if (unlinkat(parent, name, 0) == 0 || errno == ENOENT)
-        return 0;
-    if ((errno != EISDIR && errno != EPERM) || levels == 0)
-        return errno;
-    int code = remove_contents(parent, name, levels - 1, steps);
-    return code != 0 || unlinkat(parent, name, AT_REMOVEDIR) == 0 ? code : errno;
-}
-
+/* Goes on past a failure, and gives the first. */
 static int remove_contents(int parent, const char *name, unsigned levels, atomic_uint *steps)
 {
     DIR *listing = listing_open(parent, name);
     if (!listing)
         return errno == ENOENT ? 0 : errno;
-    int code = 0;
-    /* Some file systems pass over entries when others are deleted, so look again. */
-    for (int round = 0, found = 1; round < 64 && found && code == 0; round++) {
-        const char *entry;
-        rewinddir(listing);
-        for (found = 0; code == 0 && (entry = listing_next(listing)); found = 1)
-            code = remove_entry(dirfd(listing), entry, levels, steps);
-        code = code ? code : errno;
+    int first = 0;
+    for (const char *entry; (entry = listing_next(listing));) {
+        int code = remove_entry(dirfd(listing), entry, levels, steps);
+        first = first ? first : code;
     }
+    first = first ? first : errno;
     closedir(listing);
-    return code;
+    return first;
+}
+
+static int remove_entry(int parent, const char *name, unsigned levels, atomic_uint *steps)
+{
+    if (unlinkat(parent, name, 0) == 0) {
+        atomic_fetch_add(steps, 1);
+        return 0;
+    }
+    if ((errno != EISDIR && errno != EPERM) || levels == 0)
+        return errno == ENOENT ? 0 : errno;
+    int code = remove_contents(parent, name, levels - 1, steps);
+    if (unlinkat(parent, name, AT_REMOVEDIR) != 0)
+        return code ? code : errno;
+    atomic_fetch_add(steps, 1);
+    return 0;
 }
 
 bool private_dir_remove(const struct private_dir *dir, atomic_uint *steps, struct error *error)
 {
-    int code = remove_contents(dir->fd, ".", MOST_LEVELS, steps);
-    if (unlinkat(dir->parent, dir->name, AT_REMOVEDIR) == 0 || errno == ENOENT)
-        return true;
-    return FAIL_ERRNO(error, ERROR_FAILED, code ? code : errno, "cannot remove %s/%s",
-                      dir->parent_path, dir->name);
+    int code = 0;
+    /* Some file systems pass over entries when others are deleted: go on while that helps. */
+    for (unsigned vain_tries = 0; vain_tries < 2;) {
+        unsigned before = atomic_load(steps);
+        code = remove_contents(dir->fd, ".", MOST_LEVELS, steps);
+        if (unlinkat(dir->parent, dir->name, AT_REMOVEDIR) == 0 || errno == ENOENT)
+            return true;
+        code = code ? code : errno;
+        vain_tries += atomic_load(steps) == before;
+    }
+    return FAIL_ERRNO(error, ERROR_FAILED, code, "cannot remove %s/%s", dir->parent_path,
+                      dir->name);
 }

@@ -1,0 +1,189 @@
+#include "suite/fs/sequence.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "os/files.h"
+#include "os/interrupt.h"
+#include "os/janitor.h"
+#include "os/meeting.h"
+#include "os/page_cache.h"
+#include "os/private_dir.h"
+#include "suite/fs/big_file.h"
+#include "suite/fs/outcome.h"
+#include "suite/fs/small_files.h"
+
+/* Each pass costs a fork and more, so a test of next to nothing must end somewhere. */
+#define MOST_PASSES 1000
+
+static bool is_timed(struct fs_run *run, enum test test)
+{
+    const struct fs_tally *tally = fs_tally_of(run, test);
+    if (tally->passes == 0 ||
+        (test == TEST_SEEKS && tally->work.done.ios % run->plan->load.seeks != 0))
+        return false;
+    return tally->elapsed_ns >= run->plan->least_ns || tally->passes >= MOST_PASSES;
+}
+
+static bool run_pass(struct fs_run *run, enum test test, struct error *error)
+{
+    struct fs_tally *tally = fs_tally_of(run, test);
+    struct fs_pass pass = fs_test_is_small_files(test)
+                              ? fs_small_files_pass(run->plan, test)
+                              : fs_big_file_pass(run->plan, test, tally->work.done.ios);
+    bool ok = fs_pass_run(run, pass, error);
+    tally->complete = ok && is_timed(run, test);
+    return ok;
+}
+
+/* One pass, and with `until_timed` as many more as that takes. */
+static bool run_test(struct fs_run *run, enum test test, bool until_timed,
+                     const struct fs_company *company, struct error *error)
+{
+    /* Hosts may need different numbers of passes, so they meet only before the first. */
+    if (fs_tally_of(run, test)->passes == 0 && !meeting_attend(error))
+        return false;
+    if (company->before && !company->before(test, company->context, error))
+        return false;
+    bool ok = run_pass(run, test, error);
+    while (ok && until_timed && !is_timed(run, test))
+        ok = run_pass(run, test, error);
+    if (company->after)
+        company->after(ok, company->context);
+    return ok;
+}
+
+static bool run_big_file_tests(struct fs_run *run, const struct fs_company *company,
+                               struct error *error)
+{
+    for (enum test place = TEST_PUTC; place <= TEST_SEEKS; place++) {
+        enum test test = place;
+        if (run->plan->manner == FS_AS_BONNIE && (test == TEST_PUT_BLOCK || test == TEST_REWRITE))
+            test = test == TEST_REWRITE ? TEST_PUT_BLOCK : TEST_REWRITE;
+        bool skipped = (fs_test_is_per_char(test) && run->plan->load.per_char_bytes == 0) ||
+                       (test == TEST_SEEKS && run->plan->load.seeks == 0);
+        if (!skipped && !run_test(run, test, true, company, error))
+            return false;
+    }
+    return true;
+}
+
+/* A delete can be repeated only after another create. */
+static bool run_small_file_tests(struct fs_run *run, enum test create,
+                                 const struct fs_company *company, struct error *error)
+{
+    enum test stat = create + 1, delete = create + 2;
+    while (!is_timed(run, create) || !is_timed(run, delete))
+        if (!run_test(run, create, false, company, error) ||
+            (!is_timed(run, stat) && !run_test(run, stat, true, company, error)) ||
+            !run_test(run, delete, false, company, error))
+            return false;
+    return true;
+}
+
+/* A worker that an interrupt caught in a long flush is only slow, and worth waiting for. */
+static uint64_t patience(const struct fs_run *run)
+{
+    return run->hung && !interrupt_pending() ? NS_PER_S / 2 : run->plan->flush_stall_ns;
+}
+
+static bool open_big_files(struct fs_run *run, unsigned *opened, struct error *error)
+{
+    while (*opened < run->plan->workers) {
+        int fd = file_make_nameless(run->site->fd);
+        if (fd < 0)
+            return FAIL_ERRNO(error, ERROR_REFUSED, errno, "cannot make a file in %s",
+                              run->site->path);
+        run->big_files[(*opened)++] = fd;
+        if (run->plan->load.direct && !page_cache_bypass(fd, true))
+            return FAIL_ERRNO(error, ERROR_REFUSED, errno, "cannot use direct I/O in %s",
+                              run->site->path);
+    }
+    return true;
+}
+
+/* Some file systems write out a file that was once truncated as it is closed, name or no name. */
+static void discard_big_files(const void *context, atomic_uint *steps)
+{
+    const struct fs_run *run = context;
+    for (unsigned i = 0; i < run->plan->workers; i++) {
+        (void)!ftruncate(run->big_files[i], 0);
+        atomic_fetch_add(steps, 1);
+    }
+}
+
+static bool test_big_file(struct fs_run *run, const struct fs_company *company, struct error *error)
+{
+    struct janitor janitor;
+    unsigned opened = 0;
+    run->big_files = memory_zeroed(run->plan->workers, sizeof *run->big_files);
+    bool ready = open_big_files(run, &opened, error) &&
+                 janitor_start(&janitor, discard_big_files, run, error);
+    bool ok = ready && run_big_file_tests(run, company, error);
+    while (opened > 0)
+        close(run->big_files[--opened]);
+    free(run->big_files);
+    if (ready && !janitor_release(&janitor, patience(run)) && ok)
+        return FAIL(error, ERROR_FAILED, "%s is hung: the test file's space was not freed in %s",
+                    run->site->path, duration_label(patience(run)).text);
+    return ok;
+}
+
+static void remove_small_files(const void *context, atomic_uint *steps)
+{
+    struct error unheard;
+    private_dir_remove(context, steps, &unheard);
+}
+
+/* Going over it again finds what the janitor could not remove, and why. */
+static bool tidy_small_files(const struct fs_run *run, const struct private_dir *dir,
+                             struct janitor *janitor, struct error *error)
+{
+    atomic_uint steps = 0;
+    if (janitor && !janitor_release(janitor, patience(run)))
+        return FAIL(error, ERROR_FAILED, "%s/%s will be removed once the file system answers",
+                    dir->parent_path, dir->name);
+    return private_dir_remove(dir, &steps, error);
+}
+
+static bool test_small_files(struct fs_run *run, const struct fs_company *company,
+                             struct error *error)
+{
+    struct private_dir dir;
+    struct janitor janitor;
+    struct error leftover;
+    if (!private_dir_make(&dir, run->site->fd, run->site->path, error))
+        return false;
+    run->small_files = dir.fd;
+    bool ready = janitor_start(&janitor, remove_small_files, &dir, error);
+    bool ok = ready && run_small_file_tests(run, TEST_SEQ_CREATE, company, error) &&
+              run_small_file_tests(run, TEST_RAN_CREATE, company, error);
+    bool tidy = tidy_small_files(run, &dir, ready ? &janitor : NULL, &leftover);
+    close(dir.fd);
+    if (!tidy && ok)
+        *error = leftover;
+    else if (!tidy)
+        error_append(error, "; %s", leftover.message);
+    return ok && tidy;
+}
+
+bool fs_sequence_run(const struct fs_plan *plan, const struct fs_site *site,
+                     const struct fs_company *company, struct document *document,
+                     struct error *error)
+{
+    struct fs_run *run = memory_zeroed(1, sizeof *run);
+    run->plan = plan;
+    run->site = site;
+    run->observer = company->observer;
+    run->start_at_unix_us = company->start_at_unix_us;
+    bool ok = (plan->load.file_bytes == 0 || test_big_file(run, company, error)) &&
+              (plan->load.files == 0 || test_small_files(run, company, error));
+    if (!ok && run->began)
+        error->class = ERROR_FAILED;
+    for (enum test test = TEST_PUTC; test < TEST_COUNT; test++)
+        if (fs_tally_of(run, test)->passes > 0)
+            fs_outcome(run, test, LIST_ADD(document->results));
+    free(run);
+    return ok;
+}
