@@ -221,6 +221,12 @@ def test_one_refusal_stops_every_rank_before_it_writes(cluster, tmp_path):
     assert list(map(digest, images)) == before
 
 
+def test_a_dry_run_shows_the_plan_of_every_rank(cluster, tmp_path):
+    images = [blank_file(tmp_path / f"disk{index}", MIB) for index in range(4)]
+    done = cluster("-SW", "--cached", "--dry-run", tmp_path / "disk%r")
+    assert all(image.name in done.stdout and not any(image.read_bytes()) for image in images)
+
+
 @pytest.mark.slow
 def test_a_missed_promise_exits_1_with_every_rank_summed(cluster):
     done = cluster("-RR", *LOAD, "--min-iops", 10**6, "-s", "1m", "/dev/zero", status=1)

@@ -1,0 +1,41 @@
+"""docs/formats.md against what rawio really writes."""
+
+import json
+import re
+
+from support import FIXTURES, MIB, ROOT, blank_file, rawio
+
+PAGE = (ROOT / "docs" / "formats.md").read_text()
+
+
+def test_the_documented_sector_is_the_one_on_disk(tmp_path):
+    page = {}
+    exec(re.search(r"```python\n(.*?)```", PAGE, re.S)[1], page)
+    target = blank_file(tmp_path / "disk", MIB)
+    rawio("-SW", "-n", 8, "-p", 1, "--cached", target)
+    data = target.read_bytes()
+
+    def step_back(word):
+        word = word * pow(1 + (1 << 17), -1, 1 << 64) % (1 << 64)
+        return word ^ word >> 29 ^ word >> 58
+
+    for offset in 0, 512, MIB - 512:
+        sector = data[offset:][:512]
+        words = [int.from_bytes(sector[at:][:8], "little") for at in range(0, 128, 8)]
+        named, run, label = (words[at] ^ step_back(words[8 + at]) for at in (1, 2, 3))
+        assert (named, label >> 48) == (offset, 0x0100)
+        assert page["sector"](offset, run, 0, label % (1 << 48)) == sector
+
+
+def test_every_member_of_a_document_and_of_a_result_is_documented():
+    for path in (FIXTURES / "v1").glob("*.json"):
+        document = json.loads(path.read_text())
+        for row in document, *document.get("results", []):
+            assert [key for key in row if f"`{key}`" not in PAGE] == [], path.name
+
+
+def test_the_documented_columns_come_first():
+    for kind, command in ("run", "run, "), ("accept", "accept, "), ("info", "info "):
+        columns = re.search(rf"^\| {command}.*`(.*)` \|$", PAGE, re.M)[1]
+        done = rawio("report", FIXTURES / "v1" / f"{kind}.json", "--format", "csv")
+        assert done.stdout.startswith(columns + ",")
