@@ -269,9 +269,10 @@ def test_a_run_with_no_label_takes_the_name_of_its_file(read):
         assert runs_of(read(pasted)) == [("pasted", rates) for _, rates in RUNS["bonnie.txt"]]
 
 
+@pytest.mark.slow
 def test_the_real_bonniepp(read, memory_path):
     need("bonnie++")
-    arguments = "-s", "4", "-r", "0", "-f1", "-n", "1:300:100:2", "-m", "two words"
+    arguments = "-s", "4:8k:100:1", "-r", "0", "-f1", "-n", "1:300:100:2", "-m", "two words"
     text = tool("bonnie++", "-d", memory_path, "-u", os.getuid(), *arguments)
     fields = text.splitlines()[-1].split(",")
     rates = [FAST if "+" in rate else float(rate) for rate in fields[9:21:2] + fields[26:38:2]]
