@@ -46,9 +46,10 @@ void result_variant(const struct result *result, bool with_load, char variant[VA
                     load_label(&result->job).text);
 }
 
-bool comparison_is_of(const struct comparison *comparison, const struct result *result)
+bool comparison_has_row(const struct comparison *comparison, const char *id,
+                        const struct result *result)
 {
-    if (comparison->test != result->test || !text_equal(comparison->id, result->id))
+    if (comparison->test != result->test || !text_equal(id, result->id))
         return false;
     char plain[VARIANT_LIMIT], with_load[VARIANT_LIMIT];
     result_variant(result, false, plain);

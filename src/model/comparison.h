@@ -60,8 +60,9 @@ static inline bool comparison_is_paired(const struct comparison *comparison)
 /* What must be equal for two rows of one test to be compared. Sweeps are matched load by load. */
 void result_variant(const struct result *result, bool with_load, char variant[VARIANT_LIMIT]);
 
-/* Whether the result is the row of the comparison's `id`. */
-bool comparison_is_of(const struct comparison *comparison, const struct result *result);
+/* Whether the result is the comparison's row for that ID: its `id` or its `baseline`. */
+bool comparison_has_row(const struct comparison *comparison, const char *id,
+                        const struct result *result);
 
 /*
  * Faster or slower when the interval excludes 1 and the ratio is beyond the margin; the same when

@@ -62,6 +62,27 @@ struct table sweep_table(const struct document *document, const row_list *rows, 
     return table;
 }
 
+/* What the table leaves out of the jobs. */
+static void write_job(const row_list *rows, const struct report_style *style, struct buffer *out)
+{
+    struct buffer text = {0};
+    const char *stream = NULL;
+    FOR_EACH_ROW (row, *rows) {
+        if (!strstr(buffer_text(&text), row->engine))
+            buffer_format(&text, "%s%s engine", text.length ? ", " : "", row->engine);
+        if (test_is_sequential(row->test))
+            stream = stream_names[row->job.stream];
+    }
+    if (stream)
+        buffer_format(&text, ", %s stream", stream);
+    if (rows->count > 0) {
+        text_gap(out);
+        text_item(out, style, TONE_PLAIN, "Job", LABEL_COLUMNS, "-p workers at depth -q; %s%s",
+                  buffer_text(&text), rows->items[0]->job.cached ? ", cached" : "");
+    }
+    buffer_free(&text);
+}
+
 void text_sweep(const struct document *document, const struct report_style *style,
                 struct buffer *out)
 {
@@ -70,8 +91,7 @@ void text_sweep(const struct document *document, const struct report_style *styl
     if (rows.count > 0)
         text_gap(out);
     text_table(&table, style, out);
-    if (document->knees.count > 0)
-        text_gap(out);
+    write_job(&rows, style, out);
     FOR_EACH (const struct knee, knee, document->knees) {
         struct label mix = {""};
         if (knee->test == TEST_MX)

@@ -42,7 +42,7 @@ static enum comparison_basis stored_basis(const struct document *file, const str
                                           const struct result *b)
 {
     FOR_EACH (const struct comparison, stored, file->comparisons)
-        if (comparison_is_of(stored, b) && text_equal(stored->baseline, a->id))
+        if (comparison_has_row(stored, stored->id, b) && text_equal(stored->baseline, a->id))
             return stored->basis;
     return BASIS_WITHIN_ONE_RUN;
 }
@@ -84,24 +84,37 @@ static bool note_mixed_jobs(const struct rematch *rematch, const struct side *si
     return mixed;
 }
 
-static const struct side *find_baseline(const side_list *sides, const struct side *side)
+static bool is_matched(const side_list *sides, const struct side *side)
 {
-    FOR_EACH (const struct side, baseline, *sides)
-        if (sides_match(baseline, side) && text_equal(baseline->name, sides->items[0].name))
-            return baseline;
-    return NULL;
+    bool is_baseline = text_equal(side->name, sides->items[0].name);
+    FOR_EACH (const struct side, other, *sides)
+        if (other != side && sides_match(other, side) &&
+            (is_baseline || text_equal(other->name, sides->items[0].name)))
+            return true;
+    return false;
 }
 
-static void note_unmatched(const struct rematch *rematch, const struct side *side)
+static void note_unmatched(const struct rematch *rematch)
 {
-    note_once(&rematch->document->notes, "%s%s%s%s of %s has nothing to be compared with",
-              test_names[side->test], *side->variant ? " (" : "", side->variant,
-              *side->variant ? ")" : "", row_of(rematch, side)->id);
+    struct buffer list = {0};
+    FOR_EACH (const struct side, side, rematch->sides) {
+        if (list.length > 400) {
+            buffer_add(&list, ", ...");
+            break;
+        }
+        if (!is_matched(&rematch->sides, side))
+            buffer_format(&list, "%s%s%s%s%s of %s", list.length ? ", " : "",
+                          test_names[side->test], *side->variant ? " (" : "", side->variant,
+                          *side->variant ? ")" : "", row_of(rematch, side)->id);
+    }
+    if (list.length > 0)
+        message_add(&rematch->document->notes, "not compared, for want of a counterpart: %s",
+                    list.data);
+    buffer_free(&list);
 }
 
 static void add_contests(struct rematch *rematch, const struct side *baseline)
 {
-    size_t before = rematch->contests.count;
     const struct result *ours = row_of(rematch, baseline);
     bool mixed = note_mixed_jobs(rematch, baseline);
     FOR_EACH (const struct side, side, rematch->sides) {
@@ -116,21 +129,16 @@ static void add_contests(struct rematch *rematch, const struct side *baseline)
                              side->runs.items[0].row, theirs->id);
         contest->jobs_differ |= note_mixed_jobs(rematch, side) || mixed;
     }
-    if (rematch->contests.count == before)
-        note_unmatched(rematch, baseline);
 }
 
 static void match_sides(struct rematch *rematch)
 {
     FOR_EACH (const struct side, side, rematch->sides)
         side_pool(side, LIST_ADD(rematch->document->results));
-    FOR_EACH (const struct side, side, rematch->sides) {
-        const struct side *baseline = find_baseline(&rematch->sides, side);
-        if (baseline == side)
-            add_contests(rematch, baseline);
-        else if (!baseline)
-            note_unmatched(rematch, side);
-    }
+    FOR_EACH (const struct side, side, rematch->sides)
+        if (text_equal(side->name, rematch->sides.items[0].name))
+            add_contests(rematch, side);
+    note_unmatched(rematch);
 }
 
 static bool can_fail(const struct document *document, const char *id)

@@ -11,8 +11,9 @@ struct gathering {
     const struct document *files;
     side_list *sides;
     message_list *notes;
-    bool by_file; /* every row has the same ID, so the files' names must tell them apart */
-    bool by_load; /* a file holds a sweep, whose points are compared one by one */
+    bool by_file;     /* every row has the same ID, so the files' names must tell them apart */
+    bool several_ids; /* in one file, so a name from -I is not enough */
+    bool by_load;     /* a file holds a sweep, whose points are compared one by one */
 };
 
 static bool has_only_id(const struct document *file, const char *id)
@@ -55,7 +56,7 @@ static void name_after_file(const string_list *paths, size_t file, char name[ID_
     }
 }
 
-static struct side side_for(const struct gathering *gathering, size_t file, bool several_ids,
+static struct side side_for(const struct gathering *gathering, size_t file,
                             const struct result *row)
 {
     const struct request *request = gathering->request;
@@ -63,7 +64,7 @@ static struct side side_for(const struct gathering *gathering, size_t file, bool
     result_variant(row, gathering->by_load, side.variant);
     if (file < request->ids.count) {
         TEXT_COPY(side.name, request->ids.items[file]);
-        TEXT_COPY(side.scope, several_ids ? row->id : "");
+        TEXT_COPY(side.scope, gathering->several_ids ? row->id : "");
     } else if (gathering->by_file) {
         name_after_file(&request->targets, file, side.name);
     } else {
@@ -138,7 +139,6 @@ static bool gather_file(const struct gathering *gathering, size_t index, struct 
 {
     const struct document *file = &gathering->files[index];
     const char *path = gathering->request->targets.items[index];
-    bool several_ids = !has_only_id(file, file->results.items[0].id);
     FOR_EACH (const struct message, problem, file->errors)
         note_once(gathering->notes, "%s: %s", path, problem->message);
     /* A saved comparison's notes are found afresh; others name rows that could not be read. */
@@ -153,7 +153,7 @@ static bool gather_file(const struct gathering *gathering, size_t index, struct 
                       test_names[row->test], row->id);
             continue;
         }
-        struct side wanted = side_for(gathering, index, several_ids, row);
+        struct side wanted = side_for(gathering, index, row);
         struct side *side = find_or_add(gathering->sides, &wanted);
         if (!join(gathering, side, (struct saved_run){row, index}, error))
             return false;
@@ -164,12 +164,13 @@ static bool gather_file(const struct gathering *gathering, size_t index, struct 
 bool sides_gather(side_list *sides, const struct request *request, const struct document *files,
                   message_list *notes, struct error *error)
 {
-    struct gathering gathering = {request, files, sides, notes, true, false};
+    struct gathering gathering = {request, files, sides, notes, true, false, false};
     for (size_t i = 0; i < request->targets.count; i++) {
         if (files[i].results.count == 0)
             return FAIL(error, ERROR_USAGE, "%s holds no measurement to compare",
                         request->targets.items[i]);
         gathering.by_file &= has_only_id(&files[i], files[0].results.items[0].id);
+        gathering.several_ids |= !has_only_id(&files[i], files[i].results.items[0].id);
         gathering.by_load |= holds_sweep(&files[i]);
     }
     if (gathering.by_file && request->targets.count > 2 && request->ids.count == 0)

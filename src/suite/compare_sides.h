@@ -15,7 +15,7 @@ struct side {
     enum test test;
     char variant[VARIANT_LIMIT];
     char name[ID_LIMIT];  /* the first side's name is the baseline's */
-    char scope[ID_LIMIT]; /* where -I names a file of several IDs: which of them */
+    char scope[ID_LIMIT]; /* where -I names files of several IDs: which of them */
     LIST(struct saved_run) runs;
 };
 

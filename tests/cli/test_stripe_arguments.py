@@ -1,0 +1,50 @@
+"""What scripts/stripe-compare refuses before it builds anything. tests/vm has the rest."""
+
+import subprocess
+
+import pytest
+from support import RAWIO, ROOT, digest, need
+
+
+@pytest.fixture
+def refuse(loop, tmp_path, monkeypatch):
+    need("mdadm", "lvm")
+    monkeypatch.setenv("RAWIO", RAWIO)
+    members = [loop(16 << 20), loop(16 << 20)]
+
+    def run(*options, status):
+        before = [digest(member.image) for member in members]
+        command = [ROOT / "scripts/stripe-compare", *options, *(m.path for m in members)]
+        done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, timeout=60)
+        assert done.returncode == status, done.stderr
+        assert [digest(member.image) for member in members] == before
+        assert not list(tmp_path.iterdir())
+        return done.stderr
+
+    run.members = members
+    return run
+
+
+def test_bad_arguments(refuse):
+    for options, words in (
+        (("--stripes", "48k"), "power of two"),
+        (("--stripes", "64"), "needs a unit"),
+        (("--stripes", ","), "names no size"),
+        (("--blocks", "1"), "2 or more"),
+        (("-s", "1g"), "does not fit"),
+        (("-p", "2 --overwrite"), "-p"),
+        (("-p", "2\n--overwrite"), "line break"),
+        (("--force",), "unknown option"),
+        (("-o", "."), "new directory"),
+    ):
+        assert words in refuse(*options, status=2)
+    assert "not a block device" in refuse("/dev/null", status=3)
+
+
+def test_a_member_in_use_is_refused_even_with_consent(refuse, mount):
+    need("mkfs.ext4")
+    member = refuse.members[1].path
+    subprocess.run(["mkfs.ext4", "-q", member], check=True)
+    assert "ext4" in refuse(status=3)
+    mount(member, "-o", "ro")
+    assert "mounted" in refuse("--overwrite", status=3)
