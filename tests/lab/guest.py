@@ -11,11 +11,12 @@ from typing import Iterator, NamedTuple
 
 import pytest
 
-from lab.simdisk import BUILD, LAB, MIB, ROOT
+from lab.simdisk import LAB, MIB, ROOT, TIB
 
+RAWIO = ROOT / os.environ.get("RAWIO", "rawio")
 QEMU = "qemu-system-x86_64"
 SEARCH_PATH = os.environ.get("PATH", "") + ":/usr/sbin:/sbin"
-TOOLS = (QEMU, "busybox", "cpio", "modprobe", "apt-get", "mdadm", "lvm", "mkfs.ext4")
+TOOLS = (QEMU, "busybox", "cpio", "modprobe", "apt-get", "strace", "mdadm", "lvm", "mkfs.ext4")
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
 KERNEL = CACHE / "rawio/guest-kernel"
 
@@ -29,6 +30,7 @@ class Namespace(NamedTuple):
     number: int
     options: str = ""
     errors: tuple[str, ...] = ()  # rules for QEMU's blkdebug
+    size: int = NVME_SIZE
 
     @property
     def char(self) -> str:
@@ -56,6 +58,7 @@ NVME = {
         ),
     ),
     "bad-flush": Namespace(0, 8, errors=("event=flush_to_disk,iotype=flush",)),
+    "huge": Namespace(0, 9, size=3 * TIB),
     "small-mdts": Namespace(1, 1),
     "failing-health": Namespace(2, 1),
     "multipath": Namespace(3, 1),
@@ -77,10 +80,12 @@ def _host(*command: str | Path, cwd: Path | None = None, feed: bytes = b"") -> b
 
 
 def _make_initramfs(home: Path) -> Path:
-    """Just enough to mount the host's directories."""
+    """rawio, and just enough to mount the host's directories."""
     tree = home / "initramfs"
     (tree / "guest/modules").mkdir(parents=True)
+    (tree / "guest/bin").mkdir()
     (tree / "etc").mkdir()
+    shutil.copy(RAWIO, tree / "guest/bin/rawio")
     shutil.copy(LAB / "guest-init", tree / "init")
     shutil.copy(shutil.which("busybox", path=SEARCH_PATH) or "busybox", tree / "guest/busybox")
     for name in ("ld.so.cache", "mke2fs.conf"):
@@ -115,7 +120,7 @@ def _disks(home: Path) -> Iterator[str]:
     for number, options in enumerate(CONTROLLERS):
         yield from ("-device", f"nvme,id=nvme{number},serial=LABNVME{number},{options}".strip(","))
     for name, space in NVME.items():
-        yield from _drive(home, f"ns-{name}", NVME_SIZE, space.errors)
+        yield from _drive(home, f"ns-{name}", space.size, space.errors)
         device = f"nvme-ns,drive=ns-{name},bus=nvme{space.controller},nsid={space.number}"
         yield from ("-device", f"{device},{space.options}".strip(","))
     for number in range(len(SPARES)):
@@ -139,7 +144,7 @@ class Guest:
         command += ["-serial", f"file:{self._console}", "-serial", "stdio"]
         command += ["-kernel", str(KERNEL / "vmlinuz"), "-initrd", str(_make_initramfs(home))]
         command += ["-append", "console=ttyS0 quiet panic=-1 mitigations=off no_timer_check"]
-        exports = {"usr": "/usr", "kernel": KERNEL, "project": ROOT, "build": BUILD}
+        exports = {"usr": "/usr", "kernel": KERNEL, "project": ROOT}
         for tag, path in {**exports, "share": self.share}.items():
             options = f"path={path},mount_tag={tag},readonly={'on' if tag in exports else 'off'}"
             command += ["-virtfs", f"local,security_model=none,multidevs=remap,{options}"]

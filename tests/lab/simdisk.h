@@ -56,7 +56,7 @@ void *sector_table(size_t entry_size);
 
 /* simdisk_media.c: what is stored, and what a power cut does to it */
 enum fill { FILL_ZEROS, FILL_ONES, FILL_NOISE };
-void media_init(enum fill fill, uint64_t volatile_bytes);
+void media_init(enum fill initial, uint64_t volatile_bytes);
 void media_read(uint64_t offset, unsigned char *sector);
 void media_begin_write(bool durable);
 void media_write(uint64_t offset, const unsigned char *sector);

@@ -97,6 +97,8 @@ void media_power_cut(uint64_t seed, FILE *damage)
 {
     uint64_t entries = media_unflushed() / disk.sector;
 
+    if (undo_capacity == 0)
+        return;
     cuts++;
     for (uint64_t age = 1; age <= entries; age++) {
         uint64_t slot = (undo_end - age) % undo_capacity;
