@@ -144,7 +144,7 @@ class Guest:
         command += ["-serial", f"file:{self._console}", "-serial", "stdio"]
         command += ["-kernel", str(KERNEL / "vmlinuz"), "-initrd", str(_make_initramfs(home))]
         command += ["-append", "console=ttyS0 quiet panic=-1 mitigations=off no_timer_check"]
-        exports = {"usr": "/usr", "kernel": KERNEL, "project": ROOT}
+        exports = {"usr": Path("/usr"), "kernel": KERNEL, "project": ROOT}
         for tag, path in {**exports, "share": self.share}.items():
             options = f"path={path},mount_tag={tag},readonly={'on' if tag in exports else 'off'}"
             command += ["-virtfs", f"local,security_model=none,multidevs=remap,{options}"]

@@ -53,7 +53,7 @@ static int32_t result_of(struct engine *engine, struct io io)
     return lane.result;
 }
 
-/* /dev/null answers ENOTTY to whatever gets as far as the kernel. */
+/* /dev/null answers ENOTTY to whatever is sent, and qemu-user ENOSYS. */
 static void forbidden_commands_are_not_sent(void)
 {
     struct engine_setup setup = namespace_on(open("/dev/null", O_RDWR));
@@ -62,7 +62,8 @@ static void forbidden_commands_are_not_sent(void)
     if (!CHECK(engine))
         return;
     CHECK_CONTAINS(engine->shortfall, "one part at a time");
-    CHECK_EQUAL(result_of(engine, (struct io){.op = IO_READ, .length = 4096}), -ENOTTY);
+    int32_t sent = result_of(engine, (struct io){.op = IO_READ, .length = 4096});
+    CHECK(sent == -ENOTTY || sent == -ENOSYS);
     CHECK_EQUAL(result_of(engine, (struct io){.op = IO_WRITE, .length = 4096}), -EBADF);
     CHECK_EQUAL(result_of(engine, (struct io){.op = IO_READ, .length = 0}), -EINVAL);
     CHECK_EQUAL(result_of(engine, (struct io){.op = IO_READ, .length = 512}), -EINVAL);
