@@ -21,7 +21,8 @@ static bool is_json(const char *text)
 
 static bool too_many_results(struct error *error)
 {
-    return FAIL(error, ERROR_USAGE, "it has more than %d results, or %d rows of Bonnie's",
+    return FAIL(error, ERROR_USAGE,
+                "it has more than %d results, or %d footnotes or rows of Bonnie's",
                 READ_MOST_RESULTS, READ_MOST_RESULTS / 4);
 }
 

@@ -2,6 +2,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "report/read.h"
 #include "report/read_paste.h"
 
 #define CLASSIC_FIGURES 5
@@ -12,6 +13,7 @@ struct reader {
     size_t first_result; /* of this reader's, in the document */
     bool wide;           /* the last heading went on to IOPS, p50 and p99 */
     size_t after;        /* the word after the last heading or row; 0 before any */
+    size_t footnotes;
 };
 
 static const char *word(const struct reader *reader, size_t at)
@@ -132,11 +134,12 @@ static size_t name_if_damaged(struct reader *reader, size_t at)
 }
 
 /* Below a table: "Incomplete: RR da2", and "head~tail = the whole ID". */
-static void read_footnote(const struct reader *reader, size_t at)
+static void read_footnote(struct reader *reader, size_t at)
 {
     int test = text_equal(word(reader, at), "Incomplete:") ? raw_test_at(reader, at + 1) : -1;
     if (test < 0 && !(strchr(word(reader, at), '~') && text_equal(word(reader, at + 1), "=")))
         return;
+    reader->paste->overfull |= ++reader->footnotes > READ_MOST_RESULTS / 4;
     char id[ID_LIMIT];
     size_t end = at + 3;
     while (end < at + 2 + MOST_ID_WORDS && paste_same_line(reader->paste, at + 2, end))

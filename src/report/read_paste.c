@@ -142,6 +142,7 @@ void paste_join_words(const struct paste *paste, size_t from, size_t to, char id
 
 void paste_doubt(struct paste *paste, size_t line, const char *format, ...)
 {
+    paste->overfull |= paste->doubts >= READ_MOST_RESULTS;
     if (paste->doubts++ >= READ_MOST_DOUBTS)
         return;
     char cause[512];
