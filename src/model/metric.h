@@ -5,7 +5,7 @@
 #include "base/units.h"
 #include "model/result.h"
 
-/* In the order of the CSV columns, which is a promise: add only at the end. */
+/* In the order of their CSV columns, which is a promise. A new one gets the last column. */
 enum metric_id {
     METRIC_KIB_PER_S,
     METRIC_USER,

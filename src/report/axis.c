@@ -107,11 +107,16 @@ static void settle_latency(struct axis *axis, unsigned ticks)
     int last = index_at_least(fmax(axis->high, 2));
     int first = index_at_least(fmax(axis->low, 1) * 1.001) - 1;
     last += last <= first;
+    int stride = 1;
+    if (last - first > (int)ticks) {
+        first -= first % 3;
+        last += (3 - last % 3) % 3;
+        stride = 3 * (1 + (last - first - 1) / (3 * (int)ticks));
+    }
     axis->low = round_number(first);
     axis->high = round_number(last);
-    int stride = last - first <= (int)ticks ? 1 : 3 * (1 + (last - first) / (3 * (int)ticks));
     for (int index = first; index <= last; index++)
-        if (index % stride == 0)
+        if ((index - first) % stride == 0)
             add_tick(axis, round_number(index), 1);
 }
 

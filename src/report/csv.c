@@ -187,7 +187,7 @@ static void result_cells(struct csv *csv, const struct result *result)
 {
     text_cell(csv, "test", test_names[result->test]);
     text_cell(csv, "id", result->id);
-    for (enum metric_id id = 0; id < METRIC_COUNT; id++)
+    for (enum metric_id id = 0; id <= METRIC_CLIFF_AFTER; id++)
         number_cell(csv, metrics[id].key, metric_value(result, id));
     truth_cell(csv, "complete", true, result->complete);
     warnings_cell(csv, &result->warnings);

@@ -4,34 +4,31 @@
 #include <math.h>
 #include <stdlib.h>
 
-#define MOST_NAMED 8
-
 /* Takes the text. Nothing is said if it is empty. */
 static void detail_add(detail_list *details, const struct result *row, const char *label,
                        enum tone tone, struct buffer *text)
 {
-    struct detail *found = NULL;
     if (text->length == 0)
         return;
-    FOR_EACH (struct detail, old, *details)
-        if (text_equal(old->text.data, text->data) && text_equal(old->label, label))
-            found = old;
-    if (found) {
-        buffer_free(text);
-    } else {
-        found = LIST_ADD(*details);
-        *found = (struct detail){.label = label, .tone = tone, .text = *text};
+    size_t *place = tally_of(&details->places, "%s\n%s", label, text->data);
+    if (*place == 0) {
+        *LIST_ADD(*details) = (struct detail){.label = label, .tone = tone, .text = *text};
         *text = (struct buffer){0};
+        *place = details->count;
     }
-    *LIST_ADD(found->rows) = row;
+    buffer_free(text);
+    row_list *rows = &details->items[*place - 1].rows;
+    *LIST_ADD(*rows) = row;
 }
 
 void details_free(detail_list *details)
 {
     FOR_EACH (struct detail, old, *details) {
         buffer_free(&old->text);
+        buffer_free(&old->sentence);
         free(old->rows.items);
     }
+    tally_free(&details->places);
     free(details->items);
     *details = (detail_list){0};
 }
@@ -227,86 +224,20 @@ void details_on_figures(detail_list *details, const row_list *rows)
     buffer_free(&text);
 }
 
-static const struct detail *first_labelled(const detail_list *details, const char *label)
-{
-    FOR_EACH (const struct detail, old, *details)
-        if (text_equal(old->label, label))
-            return old;
-    return NULL;
-}
-
-static void details_on_code(detail_list *details, const row_list *rows, const char *code,
-                            bool verbose)
-{
-    const char *first = NULL;
-    FOR_EACH_ROW (row, *rows) {
-        const struct warning *warning = warning_find(&row->warnings, code);
-        if (!warning)
-            continue;
-        const char *message = *warning->message ? warning->message : "no reason was saved.";
-        first = first ? first : message;
-        struct buffer text = {0};
-        buffer_add(&text, verbose || text_equal(first, message)
-                              ? message
-                              : "likewise (-v gives the evidence for each).");
-        detail_add(details, row, code, TONE_WARN, &text);
-    }
-}
-
 void details_on_warnings(detail_list *details, const row_list *rows, bool verbose)
 {
+    struct tally firsts = {0}; /* by code, the place of the detail that spells it out */
     FOR_EACH_ROW (row, *rows)
-        FOR_EACH (const struct warning, warning, row->warnings)
-            if (!first_labelled(details, warning->code))
-                details_on_code(details, rows, warning->code, verbose);
-}
-
-enum naming { BY_TEST = 1, BY_ID = 2, BY_BOTH = BY_TEST | BY_ID };
-
-static bool named_alike(const struct result *a, const struct result *b, enum naming naming)
-{
-    return (!(naming & BY_TEST) || a->test == b->test) &&
-           (!(naming & BY_ID) || text_equal(a->id, b->id));
-}
-
-static size_t count_alike(const row_list *rows, const struct result *like, enum naming naming)
-{
-    size_t count = 0;
-    FOR_EACH_ROW (row, *rows)
-        count += named_alike(row, like, naming);
-    return count;
-}
-
-/* A row for each different name; none if those names would take in other rows too. */
-static row_list names_of(const row_list *rows, const row_list *all, enum naming naming)
-{
-    row_list names = {0};
-    size_t covered = 0;
-    FOR_EACH_ROW (row, *rows)
-        if (count_alike(&names, row, naming) == 0) {
-            *LIST_ADD(names) = row;
-            covered += count_alike(all, row, naming);
+        FOR_EACH (const struct warning, warning, row->warnings) {
+            const char *message = *warning->message ? warning->message : "no reason was saved.";
+            size_t *first = tally_of(&firsts, "%s", warning->code);
+            if (*first > 0 && !verbose &&
+                !text_equal(details->items[*first - 1].text.data, message))
+                message = "likewise (-v gives the evidence for each).";
+            struct buffer text = {0};
+            buffer_add(&text, message);
+            detail_add(details, row, warning->code, TONE_WARN, &text);
+            *first = *first > 0 ? *first : details->count;
         }
-    if (naming != BY_BOTH && covered != rows->count)
-        names.count = 0;
-    return names;
-}
-
-struct buffer detail_sentence(const struct detail *detail, const row_list *all)
-{
-    enum naming naming = BY_TEST;
-    row_list names = names_of(&detail->rows, all, naming);
-    while (names.count == 0 && naming != BY_BOTH) {
-        free(names.items);
-        names = names_of(&detail->rows, all, ++naming);
-    }
-    struct buffer out = {0};
-    for (size_t i = 0; i < names.count && i < MOST_NAMED; i++)
-        PHRASE(&out, "%s%s%s", naming & BY_TEST ? test_names[names.items[i]->test] : "",
-               naming == BY_BOTH ? " " : "", naming & BY_ID ? names.items[i]->id : "");
-    if (names.count > MOST_NAMED)
-        buffer_format(&out, " and %zu more", names.count - MOST_NAMED);
-    buffer_format(&out, ": %s", detail->text.data);
-    free(names.items);
-    return out;
+    tally_free(&firsts);
 }

@@ -3,6 +3,7 @@
 #define RAWIO_REPORT_DETAILS_H
 
 #include "report/rows.h"
+#include "report/tally.h"
 
 /* Said once, however many rows it is true of. */
 struct detail {
@@ -10,9 +11,15 @@ struct detail {
     enum tone tone;
     struct buffer text;
     row_list rows;
+    struct buffer sentence; /* from details_name_rows(): "RR da2: the text" */
 };
 
-typedef LIST(struct detail) detail_list;
+/* A LIST() with an index. Starts zeroed. */
+typedef struct {
+    struct detail *items;
+    size_t count;
+    struct tally places; /* from 1, by label and text */
+} detail_list;
 
 /* The job and engine that the figures are of. */
 void details_on_jobs(detail_list *details, const row_list *rows, bool verbose);
@@ -23,8 +30,8 @@ void details_on_figures(detail_list *details, const row_list *rows);
 /* Unless verbose, each code is spelled out for its first row, and the others are only named. */
 void details_on_warnings(detail_list *details, const row_list *rows, bool verbose);
 
-/* "RR da2: the text", naming the rows in the fewest words that single them out among `all`. */
-struct buffer detail_sentence(const struct detail *detail, const row_list *all);
+/* Names each detail's rows in the fewest words that single them out among `all`. */
+void details_name_rows(detail_list *details, const row_list *all);
 
 void details_free(detail_list *details);
 

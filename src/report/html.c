@@ -91,11 +91,17 @@ void html_table_section(struct buffer *out, const char *heading, struct table *t
 
 void html_details(struct buffer *out, detail_list *details, const row_list *all)
 {
+    struct buffer asides = {0};
+    details_name_rows(details, all);
     FOR_EACH (const struct detail, detail, *details) {
-        struct buffer sentence = detail_sentence(detail, all);
-        html_callout(out, detail->tone, detail->label, sentence.data);
-        buffer_free(&sentence);
+        if (detail->tone == TONE_STRONG)
+            html_fact(&asides, detail->label, detail->sentence.data);
+        else
+            html_callout(out, detail->tone, detail->label, detail->sentence.data);
     }
+    if (asides.length > 0)
+        buffer_format(out, "<dl class=lead>%s</dl>\n", asides.data);
+    buffer_free(&asides);
     details_free(details);
 }
 
@@ -111,11 +117,10 @@ void html_jobs(struct buffer *out, const row_list *rows)
 {
     detail_list jobs = {0};
     details_on_jobs(&jobs, rows, false);
+    details_name_rows(&jobs, rows);
     FOR_EACH (const struct detail, job, jobs) {
-        struct buffer sentence = detail_sentence(job, rows);
         html(out, "<p class=lead>%s</p>\n",
-             job->rows.count == rows->count ? job->text.data : sentence.data);
-        buffer_free(&sentence);
+             job->rows.count == rows->count ? job->text.data : job->sentence.data);
     }
     details_free(&jobs);
 }

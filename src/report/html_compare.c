@@ -1,5 +1,6 @@
 /* Each ratio to the baseline, with its interval drawn against the margin. */
 #include <math.h>
+#include <string.h>
 
 #include "report/html.h"
 #include "report/svg.h"
@@ -39,15 +40,23 @@ static enum tone verdict_tone(enum comparison_verdict verdict)
 
 static void draw_ratio(struct buffer *out, const struct comparison *comparison, double reach)
 {
-    double margin = 50 * distance(1 + comparison->margin_pct / 100) / reach;
+    double margin = fmax(0, comparison->margin_pct / 100);
+    double from = fmax(0, share_of(1 - margin, reach)), to = share_of(1 + margin, reach);
     html(out,
          "<svg class='ratio %s' aria-hidden=true><rect x='%f%%' width='%f%%' height='100%%'/>"
          "<line class=axis x1='50%%' x2='50%%' y2='100%%'/>",
-         html_tone(verdict_tone(comparison->verdict)), 50 - margin, 2 * margin);
+         html_tone(verdict_tone(comparison->verdict)), 100 * from, 100 * (to - from));
     svg_whiskers(out, share_of(comparison->low, reach), share_of(comparison->high, reach));
     if (comparison->ratio > 0)
         html(out, "<circle cx='%f%%' cy='50%%' r='4'/>", 100 * share_of(comparison->ratio, reach));
     html(out, "</svg>");
+}
+
+static void write_estimate(struct buffer *out, struct estimate estimate, enum tone tone)
+{
+    struct label ratio = estimate_label((struct estimate){estimate.ratio, NAN, NAN});
+    html(out, "<td class='r %s'>%s<small>%s</small></td>", html_tone(tone), ratio.text,
+         estimate_label(estimate).text + strlen(ratio.text));
 }
 
 static void write_row(struct buffer *out, const struct document *document,
@@ -61,10 +70,11 @@ static void write_row(struct buffer *out, const struct document *document,
          html_tone(verdict_tone(comparison->verdict)),
          comparison_verdict_names[comparison->verdict]);
     draw_ratio(out, comparison, reach);
-    html(out, "</td><td class='r strong'>%s</td><td class=r>%s</td><td class=r>%s</td></tr>\n",
-         estimate_label(comparison_throughput(comparison)).text,
-         estimate_label(comparison->p99).text, estimate_label(comparison->cpu_per_io).text);
-    html(out, "<tr class=sentence><td colspan=6>%s</td></tr>\n", comparison->sentence);
+    html(out, "</td>");
+    write_estimate(out, comparison_throughput(comparison), TONE_STRONG);
+    write_estimate(out, comparison->p99, TONE_PLAIN);
+    write_estimate(out, comparison->cpu_per_io, TONE_PLAIN);
+    html(out, "</tr>\n<tr class=sentence><td colspan=6>%s</td></tr>\n", comparison->sentence);
 }
 
 static bool share_a_table(const struct comparison *a, const struct comparison *b)

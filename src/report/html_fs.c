@@ -8,18 +8,11 @@
 
 #define TESTS_A_TABLE 6
 
-/* Per-character rates through stdio and through system calls do not share a scale. */
-static double best_rate(const fs_run_list *runs, const struct result *like)
-{
-    double best = 0;
-    FOR_EACH (const struct fs_run_rows, run, *runs) {
-        const struct result *row = run->of[like->test];
-        if (row && row->fs.per_char == like->fs.per_char)
-            best = fmax(best, fmax(metric_value(row, metric_of_speed(row)),
-                                   metric_value(row, METRIC_SPREAD_HIGH)));
-    }
-    return best;
-}
+struct lineup {
+    fs_run_list runs;
+    /* Per-character rates through stdio and through system calls do not share a scale. */
+    double best[TEST_COUNT][FS_PER_CHAR_SYSCALL + 1];
+};
 
 static void write_small_print(struct buffer *out, const struct result *row)
 {
@@ -37,9 +30,9 @@ static void write_small_print(struct buffer *out, const struct result *row)
              row->fs.raw_id);
 }
 
-static void write_cell(struct buffer *out, const fs_run_list *runs, size_t at, enum test test)
+static void write_cell(struct buffer *out, const struct lineup *lineup, size_t at, enum test test)
 {
-    const struct result *row = runs->items[at].of[test];
+    const struct result *row = lineup->runs.items[at].of[test];
     if (!row) {
         html(out, "<td class='r faint'>-</td>");
         return;
@@ -52,10 +45,11 @@ static void write_cell(struct buffer *out, const fs_run_list *runs, size_t at, e
         html(out, "<b>%s%s</b>", figure_label(rate, UNIT_PER_S).text, isnan(rate) ? "" : "/s");
     else
         html(out, "<b>%s</b>", speed_label(rate).text);
-    if (runs->count > 1)
+    if (lineup->runs.count > 1)
         svg_bar(out, (struct svg_bar){rate, metric_value(row, METRIC_SPREAD_LOW),
-                                      metric_value(row, METRIC_SPREAD_HIGH), best_rate(runs, row),
-                                      runs->count > SVG_COLOURS ? 0 : at});
+                                      metric_value(row, METRIC_SPREAD_HIGH),
+                                      lineup->best[test][row->fs.per_char],
+                                      lineup->runs.count > SVG_COLOURS ? 0 : at});
     write_small_print(out, row);
     html_flags(out, row);
     html(out, "</td>");
@@ -69,23 +63,23 @@ static bool has_tests(const struct fs_run_rows *run, enum test first)
     return false;
 }
 
-static void write_run(struct buffer *out, const fs_run_list *runs, size_t at, enum test first)
+static void write_run(struct buffer *out, const struct lineup *lineup, size_t at, enum test first)
 {
     struct buffer settings = {0};
-    describe_fs_run(&runs->items[at], &settings);
-    html(out, "<tr><td class=t><b>%s</b><small>%s</small></td>", runs->items[at].name,
+    describe_fs_run(&lineup->runs.items[at], &settings);
+    html(out, "<tr><td class=t><b>%s</b><small>%s</small></td>", lineup->runs.items[at].name,
          buffer_text(&settings));
     buffer_free(&settings);
     for (enum test test = first; test < first + TESTS_A_TABLE; test++)
-        write_cell(out, runs, at, test);
+        write_cell(out, lineup, at, test);
     html(out, "</tr>\n");
 }
 
-static void write_section(struct buffer *out, const fs_run_list *runs, const char *title,
+static void write_section(struct buffer *out, const struct lineup *lineup, const char *title,
                           enum test first)
 {
     row_list rows = {0};
-    FOR_EACH (const struct fs_run_rows, run, *runs)
+    FOR_EACH (const struct fs_run_rows, run, lineup->runs)
         for (enum test test = first; test < first + TESTS_A_TABLE; test++)
             if (run->of[test])
                 *LIST_ADD(rows) = run->of[test];
@@ -96,9 +90,9 @@ static void write_section(struct buffer *out, const fs_run_list *runs, const cha
     for (enum test test = first; test < first + TESTS_A_TABLE; test++)
         html(out, "<th class=r>%s<small>%s</small></th>", test_title(test), test_names[test]);
     html(out, "</tr></thead>\n");
-    for (size_t at = 0; at < runs->count; at++)
-        if (has_tests(&runs->items[at], first))
-            write_run(out, runs, at, first);
+    for (size_t at = 0; at < lineup->runs.count; at++)
+        if (has_tests(&lineup->runs.items[at], first))
+            write_run(out, lineup, at, first);
     html(out, "</table></div>\n");
     html_cautions(out, &rows);
     html(out, "</section>\n");
@@ -107,8 +101,13 @@ static void write_section(struct buffer *out, const fs_run_list *runs, const cha
 
 void html_fs(const struct document *document, struct buffer *out)
 {
-    fs_run_list runs = fs_runs_of(document);
-    write_section(out, &runs, "File system: one big file", TEST_PUTC);
-    write_section(out, &runs, "File system: many small files", TEST_SEQ_CREATE);
-    free(runs.items);
+    struct lineup lineup = {.runs = fs_runs_of(document)};
+    FOR_EACH (const struct result, row, document->results) {
+        double *best = &lineup.best[row->test][row->fs.per_char];
+        *best = fmax(*best, metric_value(row, metric_of_speed(row)));
+        *best = fmax(*best, metric_value(row, METRIC_SPREAD_HIGH));
+    }
+    write_section(out, &lineup, "File system: one big file", TEST_PUTC);
+    write_section(out, &lineup, "File system: many small files", TEST_SEQ_CREATE);
+    free(lineup.runs.items);
 }

@@ -10,6 +10,9 @@ enum direction { WRITING, READING };
 
 static const char *const direction_names[] = {"write", "read"};
 
+/* Not orange, which here means slow. */
+static const size_t direction_colours[] = {0, 2};
+
 static double speed_of(const struct region *region, enum direction direction)
 {
     double speed = direction == WRITING ? region->write_kib_per_s : region->read_kib_per_s;
@@ -30,7 +33,7 @@ static void draw_speeds(struct buffer *out, const struct acceptance *disk, enum 
     if (best == 0)
         return;
     html(out, "<span>%s</span><svg class='strip c%zu' role=img aria-label='%s speed by position'>",
-         direction_names[direction], (size_t)direction, direction_names[direction]);
+         direction_names[direction], direction_colours[direction], direction_names[direction]);
     FOR_EACH (const struct region, region, disk->regions) {
         double speed = speed_of(region, direction);
         double from = round(1e4 * share_at(disk, (double)region->offset)) / 100;
@@ -112,8 +115,10 @@ static void write_plots(struct buffer *out, const struct acceptance *disk)
                          .x = speed.x,
                          .y = {.title = "latency", .scale = SCALE_LATENCY}};
     for (enum direction direction = WRITING; direction <= READING; direction++) {
-        struct curve *speeds = plot_curve(&speed, direction_names[direction], direction);
-        struct curve *waits = plot_curve(&worst, direction_names[direction], direction);
+        struct curve *speeds =
+            plot_curve(&speed, direction_names[direction], direction_colours[direction]);
+        struct curve *waits =
+            plot_curve(&worst, direction_names[direction], direction_colours[direction]);
         FOR_EACH (const struct region, region, disk->regions) {
             double middle = (double)region->offset + (double)region->length / 2;
             curve_add(speeds, middle, 1024 * speed_of(region, direction));

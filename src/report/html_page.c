@@ -1,7 +1,6 @@
 /* The frame of the page, and what it says of the run as a whole. */
 #include <stdlib.h>
 
-#include "model/request.h"
 #include "report/html.h"
 #include "report/sum.h"
 
@@ -20,28 +19,25 @@ static const char *page_kind(const struct document *document)
     return text_equal(document->command, "fs") ? "File-system test" : "Storage test";
 }
 
-static void add_name(string_list *names, const char *name)
+static void add_name(struct buffer *names, struct tally *seen, const char *name)
 {
-    FOR_EACH (const char *, old, *names)
-        if (text_equal(*old, name))
-            return;
-    *LIST_ADD(*names) = name;
+    if ((*tally_of(seen, "%s", name))++ == 0 && seen->count <= MOST_IDS_IN_TITLE)
+        PHRASE(names, "%s", name);
 }
 
 static void write_title(struct buffer *out, const struct document *document)
 {
-    string_list names = {0};
+    struct buffer names = {0};
+    struct tally seen = {0};
     FOR_EACH (const struct acceptance, disk, document->acceptance)
-        add_name(&names, disk->id);
+        add_name(&names, &seen, disk->id);
     FOR_EACH (const struct result, row, document->results)
-        add_name(&names, row->id);
-    html(out, "%s", page_kind(document));
-    if (names.count > MOST_IDS_IN_TITLE)
-        html(out, ": %s and %zu more", names.items[0], names.count - 1);
-    else
-        for (size_t i = 0; i < names.count; i++)
-            html(out, "%s %s", i == 0 ? ":" : ",", names.items[i]);
-    free(names.items);
+        add_name(&names, &seen, row->id);
+    html(out, "%s%s%s", page_kind(document), names.length > 0 ? ": " : "", buffer_text(&names));
+    if (seen.count > MOST_IDS_IN_TITLE)
+        html(out, " and %zu more", seen.count - MOST_IDS_IN_TITLE);
+    tally_free(&seen);
+    buffer_free(&names);
 }
 
 static void write_messages(struct buffer *out, const message_list *messages, enum tone tone,

@@ -21,10 +21,10 @@ void report_warnings(const struct document *document, const struct report_style 
     row_list rows = rows_by_test(document, ROWS_ALL);
     detail_list details = {0};
     details_on_warnings(&details, &rows, style->verbose);
+    details_name_rows(&details, &rows);
     FOR_EACH (const struct detail, detail, details) {
-        struct buffer sentence = detail_sentence(detail, &rows);
-        text_item(out, style, TONE_WARN, "warning:", 2, "[%s] %s", detail->label, sentence.data);
-        buffer_free(&sentence);
+        text_item(out, style, TONE_WARN, "warning:", 2, "[%s] %s", detail->label,
+                  detail->sentence.data);
     }
     details_free(&details);
     free(rows.items);

@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "report/tally.h"
+
 bool rows_share_test(const struct result *a, const struct result *b)
 {
     return a->test == b->test && (a->test != TEST_MX || a->job.read_pct == b->job.read_pct);
@@ -85,13 +87,11 @@ struct table rows_table(const row_list *rows, enum row_columns columns)
 row_list rows_by_target(const row_list *rows)
 {
     row_list targets = {0};
-    FOR_EACH_ROW (row, *rows) {
-        bool known = false;
-        FOR_EACH_ROW (old, targets)
-            known |= text_equal(old->id, row->id) && text_equal(old->target.path, row->target.path);
-        if (!known)
+    struct tally seen = {0};
+    FOR_EACH_ROW (row, *rows)
+        if ((*tally_of(&seen, "%s\n%s\n%s", row->id, row->target.path, row->target.serial))++ == 0)
             *LIST_ADD(targets) = row;
-    }
+    tally_free(&seen);
     return targets;
 }
 

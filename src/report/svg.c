@@ -99,13 +99,14 @@ static void draw_line(const struct canvas *canvas, const struct curve *curve, bo
     html(canvas->out, "'/>");
 }
 
-/* Labels go on the side with more room; an upright's go one below another. */
+/* Curves rise to the right, so a ring's label goes to its upper left. Uprights' are stacked. */
 static void draw_mark(const struct canvas *canvas, const struct curve *curve, size_t earlier)
 {
     const struct frame *frame = canvas->frame;
     struct point at = place(canvas, curve->mark);
-    bool leftwards = at.x > (frame->left + frame->right) / 2;
-    double y = at.y + (at.y < frame->bottom - 24 ? 19 : -10);
+    bool leftwards =
+        at.x > (canvas->plot->mark_is_time ? (frame->left + frame->right) / 2 : frame->left + 40);
+    double y = at.y - 9;
     if (canvas->plot->mark_is_time) {
         html(canvas->out, "<path class=cliff d='M%f %fV%f'/>", at.x, frame->top, frame->bottom);
         y = frame->top + 14 * (double)earlier + (frame->titled ? 14 : -4);

@@ -25,6 +25,8 @@ static size_t code_point_width(uint32_t code_point)
         {0xf900, 0xfaff}, {0xfe30, 0xfe6f},   {0xff00, 0xff60},
         {0xffe0, 0xffe6}, {0x1f300, 0x1faff}, {0x20000, 0x3fffd},
     };
+    if (code_point >= ' ' && code_point <= '~')
+        return 1;
     if (code_point_steers(code_point))
         return code_point < 0x100 ? strlen("\\x1b") : strlen("\\u202e");
     for (size_t i = 0; i < COUNT_OF(none); i++)

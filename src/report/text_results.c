@@ -8,11 +8,10 @@ void text_details(detail_list *details, const row_list *all, const struct report
 {
     if (details->count > 0)
         text_gap(out);
+    details_name_rows(details, all);
     FOR_EACH (const struct detail, detail, *details) {
-        struct buffer sentence = detail_sentence(detail, all);
         text_item(out, style, detail->tone, *detail->label ? detail->label : "Job", LABEL_COLUMNS,
-                  "%s", sentence.data);
-        buffer_free(&sentence);
+                  "%s", detail->sentence.data);
     }
     details_free(details);
 }

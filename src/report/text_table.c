@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/arith.h"
+#include "report/tally.h"
 #include "report/text.h"
 
 #define NARROWEST_TEXT 6
@@ -18,6 +19,8 @@ struct grid {
     size_t widths[TABLE_MOST_COLUMNS];
     size_t gap;
     LIST(struct alias) aliases;
+    struct tally places; /* of the aliases, from 1, by width and ID */
+    struct tally taken;  /* the IDs and the aliases */
 };
 
 static size_t grid_width(const struct grid *grid)
@@ -68,17 +71,6 @@ static void fit(struct grid *grid)
     narrow(grid, NARROWEST_TEXT);
 }
 
-static bool name_is_taken(const struct grid *grid, const char *name)
-{
-    FOR_EACH (const struct alias, alias, grid->aliases)
-        if (text_equal(alias->brief.data, name))
-            return true;
-    FOR_EACH (const struct cell, cell, grid->table->cells)
-        if (text_equal(cell->text.data, name))
-            return true;
-    return false;
-}
-
 static struct buffer head_and_tail(const char *text, size_t width, const char *tail)
 {
     struct buffer brief = {0};
@@ -91,14 +83,15 @@ static struct buffer head_and_tail(const char *text, size_t width, const char *t
 /* Keeps both ends, since serial numbers differ at the last; numbers the IDs that still clash. */
 static const char *alias_of(struct grid *grid, const char *id, size_t width)
 {
-    FOR_EACH (const struct alias, alias, grid->aliases)
-        if (text_equal(alias->full.data, id))
-            return alias->brief.data;
+    size_t *place = tally_of(&grid->places, "%zu %s", width, id);
+    if (*place > 0)
+        return grid->aliases.items[*place - 1].brief.data;
+    *place = grid->aliases.count + 1;
     const char *tail = id;
     while (text_width(tail) > width / 2)
         utf8_next(&tail);
     struct buffer brief = head_and_tail(id, width, tail);
-    for (size_t number = grid->aliases.count + 1; name_is_taken(grid, brief.data); number++) {
+    for (size_t number = *place; (*tally_of(&grid->taken, "%s", brief.data))++ > 0; number++) {
         struct label mark;
         TEXT_FORMAT(mark.text, "#%zu", number);
         buffer_free(&brief);
@@ -134,6 +127,9 @@ static void write_cell(struct grid *grid, size_t index, const struct report_styl
 static void write_grid(struct grid *grid, const struct report_style *style, struct buffer *out)
 {
     size_t count = grid->table->cells.count;
+    for (size_t i = 0; i < count; i++)
+        if (grid->table->layout[i % grid->columns] == 'i')
+            ++*tally_of(&grid->taken, "%s", grid->table->cells.items[i].text.data);
     for (size_t i = 0; count > grid->columns && i < count; i++) {
         if (grid->table->cells.items[i].starts_group && i > grid->columns)
             text_gap(out);
@@ -149,6 +145,8 @@ static void write_grid(struct grid *grid, const struct report_style *style, stru
         buffer_free(&alias->brief);
     }
     free(grid->aliases.items);
+    tally_free(&grid->places);
+    tally_free(&grid->taken);
     table_free(grid->table);
 }
 
