@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "base/schema_field.h"
-#include "report/rows.h"
+#include "model/metric.h"
 
 #define MOST_FAULTS_IN_A_CELL 200 /* a spreadsheet's cell holds 32767 characters */
 
@@ -161,7 +161,7 @@ static void comparison_cells(struct csv *csv, const struct result *result)
 {
     const struct comparison *found = NULL;
     FOR_EACH (const struct comparison, comparison, csv->document->comparisons)
-        if (row_is_compared_in(result, comparison, comparison->id))
+        if (comparison_has_row(comparison, comparison->id, result))
             found = comparison;
     member_cells(csv, "", &comparison_schema, found,
                  "baseline ratio low high verdict basis confidence rounds_needed");

@@ -21,13 +21,28 @@ static void detail_add(detail_list *details, const struct result *row, const cha
     *LIST_ADD(*rows) = row;
 }
 
+static void detail_free(struct detail *detail)
+{
+    buffer_free(&detail->text);
+    buffer_free(&detail->sentence);
+    free(detail->rows.items);
+}
+
+void details_drop(detail_list *details, const char *label)
+{
+    size_t kept = 0;
+    FOR_EACH (struct detail, detail, *details)
+        if (text_equal(detail->label, label))
+            detail_free(detail);
+        else
+            details->items[kept++] = *detail;
+    details->count = kept;
+}
+
 void details_free(detail_list *details)
 {
-    FOR_EACH (struct detail, old, *details) {
-        buffer_free(&old->text);
-        buffer_free(&old->sentence);
-        free(old->rows.items);
-    }
+    FOR_EACH (struct detail, detail, *details)
+        detail_free(detail);
     tally_free(&details->places);
     free(details->items);
     *details = (detail_list){0};
@@ -206,8 +221,8 @@ void details_on_figures(detail_list *details, const row_list *rows)
         const char *label;
         enum tone (*say)(const struct result *row, struct buffer *out);
     } topics[] = {
-        {"Incomplete", say_incomplete}, {"Repeats", say_repeats}, {"Steady", say_steady},
-        {"Service", say_service},       {"Flush", say_flushes},   {"Cliff", say_cliff},
+        {"Incomplete", say_incomplete}, {REPEATS_LABEL, say_repeats}, {"Steady", say_steady},
+        {"Service", say_service},       {"Flush", say_flushes},       {"Cliff", say_cliff},
     };
     struct buffer text = {0};
     for (size_t i = 0; i < COUNT_OF(topics); i++)

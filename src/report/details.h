@@ -24,6 +24,8 @@ typedef struct {
 /* The job and engine that the figures are of. */
 void details_on_jobs(detail_list *details, const row_list *rows, bool verbose);
 
+#define REPEATS_LABEL "Repeats"
+
 /* Incomplete rows, repeats, steady state, service time, flushes, cliffs and promises. */
 void details_on_figures(detail_list *details, const row_list *rows);
 
@@ -33,6 +35,8 @@ void details_on_warnings(detail_list *details, const row_list *rows, bool verbos
 /* Names each detail's rows in the fewest words that single them out among `all`. */
 void details_name_rows(detail_list *details, const row_list *all);
 
+/* Only once nothing more will be added. */
+void details_drop(detail_list *details, const char *label);
 void details_free(detail_list *details);
 
 /* Adds the next of a list of phrases. */

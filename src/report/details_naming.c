@@ -4,6 +4,7 @@
 #include "report/details.h"
 
 #define MOST_NAMED 8
+#define MOST_LOADS_NAMED 2
 
 /* In the order that they are tried. */
 enum naming { BY_TEST, BY_ID, BY_TEST_AND_ID, BY_LOAD, NAMINGS };
@@ -30,18 +31,18 @@ static struct name name_of(const struct result *row, enum naming naming)
 static bool name_rows(struct detail *detail, enum naming naming, struct tally *bearers)
 {
     struct tally seen = {0};
-    size_t covered = 0;
+    size_t covered = 0, most = naming == BY_LOAD ? MOST_LOADS_NAMED : MOST_NAMED;
     buffer_free(&detail->sentence);
     FOR_EACH_ROW (row, detail->rows) {
         struct name name = name_of(row, naming);
         if ((*tally_of(&seen, "%s", name.text))++ > 0)
             continue;
         covered += *tally_of(bearers, "%s", name.text);
-        if (seen.count <= MOST_NAMED)
+        if (seen.count <= most)
             PHRASE(&detail->sentence, "%s", name.text);
     }
-    if (seen.count > MOST_NAMED)
-        buffer_format(&detail->sentence, " and %zu more", seen.count - MOST_NAMED);
+    if (seen.count > most)
+        buffer_format(&detail->sentence, " and %zu more", seen.count - most);
     tally_free(&seen);
     return covered == detail->rows.count;
 }

@@ -5,6 +5,9 @@
 #include <stdarg.h>
 #include <string.h>
 
+#define LONGEST_OPTION 24
+#define MOST_UNFOLDED 3 /* warnings of one kind; their rows are flagged in any case */
+
 static void add_escaped(struct buffer *out, const char *text)
 {
     struct buffer visible = {0};
@@ -47,10 +50,28 @@ const char *html_tone(enum tone tone)
     return classes[tone];
 }
 
+/* A browser would break "--steady" after a hyphen. */
+static void add_prose(struct buffer *out, const char *text)
+{
+    struct buffer word = {0};
+    while (*text) {
+        size_t length = *text == ' ' ? 1 : strcspn(text, " ");
+        word.length = 0;
+        buffer_add_bytes(&word, text, length);
+        if (*text == '-' && length <= LONGEST_OPTION)
+            html(out, "<span class=option>%s</span>", word.data);
+        else
+            add_escaped(out, word.data);
+        text += length;
+    }
+    buffer_free(&word);
+}
+
 void html_callout(struct buffer *out, enum tone tone, const char *label, const char *text)
 {
-    html(out, "<p class='callout %s'><b>%s</b> <span>%s</span></p>\n", html_tone(tone), label,
-         text);
+    html(out, "<p class='callout %s'><b>%s</b> ", html_tone(tone), label);
+    add_prose(out, text);
+    html(out, "</p>\n");
 }
 
 static void write_cell(struct buffer *out, const struct cell *cell, char kind, bool heading)
@@ -91,17 +112,28 @@ void html_table_section(struct buffer *out, const char *heading, struct table *t
 
 void html_details(struct buffer *out, detail_list *details, const row_list *all)
 {
-    struct buffer asides = {0};
+    struct buffer asides = {0}, folded = {0};
+    struct tally kinds = {0};
     details_name_rows(details, all);
     FOR_EACH (const struct detail, detail, *details) {
         if (detail->tone == TONE_STRONG)
             html_fact(&asides, detail->label, detail->sentence.data);
+        else if (detail->tone == TONE_WARN &&
+                 ++*tally_of(&kinds, "%s", detail->label) > MOST_UNFOLDED)
+            html_callout(&folded, detail->tone, detail->label, detail->sentence.data);
         else
             html_callout(out, detail->tone, detail->label, detail->sentence.data);
     }
+    if (folded.length > 0)
+        buffer_format(out,
+                      "<details><summary class=lead>The evidence for the other flagged "
+                      "rows</summary>%s</details>\n",
+                      folded.data);
     if (asides.length > 0)
         buffer_format(out, "<dl class=lead>%s</dl>\n", asides.data);
     buffer_free(&asides);
+    buffer_free(&folded);
+    tally_free(&kinds);
     details_free(details);
 }
 

@@ -2,6 +2,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "report/compare_tables.h"
 #include "report/html.h"
 #include "report/svg.h"
 
@@ -27,15 +28,6 @@ static double reach_of(const struct document *document)
         reach = fmax(reach, distance(1 + comparison->margin_pct / 100));
     }
     return 1.1 * reach;
-}
-
-static enum tone verdict_tone(enum comparison_verdict verdict)
-{
-    static const enum tone tones[] = {[COMPARED_UNCLEAR] = TONE_WARN,
-                                      [COMPARED_SAME] = TONE_STRONG,
-                                      [COMPARED_FASTER] = TONE_GOOD,
-                                      [COMPARED_SLOWER] = TONE_BAD};
-    return tones[verdict];
 }
 
 static void draw_ratio(struct buffer *out, const struct comparison *comparison, double reach)
@@ -64,7 +56,7 @@ static void write_row(struct buffer *out, const struct document *document,
 {
     html(out, "<tr class=joined><td class=t><b>%s</b>", comparison->id);
     FOR_EACH (const struct result, row, document->results)
-        if (row_is_compared_in(row, comparison, comparison->id))
+        if (comparison_has_row(comparison, comparison->id, row))
             html_flags(out, row);
     html(out, "</td><td class='l %s'>%s</td><td class=chart>",
          html_tone(verdict_tone(comparison->verdict)),
@@ -86,11 +78,11 @@ static bool share_a_table(const struct comparison *a, const struct comparison *b
 static void start_table(struct buffer *out, const struct document *document,
                         const struct comparison *comparison)
 {
-    html(out, "<h3>%s %s, against %s", test_names[comparison->test],
+    html(out, "<h3>%s (%s) against %s", test_names[comparison->test],
          *comparison->variant ? comparison->variant : test_title(comparison->test),
          comparison->baseline);
     FOR_EACH (const struct result, row, document->results)
-        if (row_is_compared_in(row, comparison, comparison->baseline))
+        if (comparison_has_row(comparison, comparison->baseline, row))
             html_flags(out, row);
     html(out,
          "</h3><div class=scroll><table class=ratios><thead><tr><th>ID</th><th>Verdict</th>"
@@ -103,10 +95,13 @@ void html_comparisons(const struct document *document, struct buffer *out)
     size_t count = document->comparisons.count;
     if (count == 0)
         return;
-    html(out, "<section id=comparison><h2>Which is faster</h2><p class=lead>Ratios to the "
-              "baseline, with their intervals. The verdict is on throughput; the grey band is the "
-              "margin within which two count as the same. For latency and CPU, below 1 is better."
-              "</p>\n");
+    struct buffer legend = comparisons_legend(document);
+    html(out,
+         "<section id=comparison><h2>Which is faster</h2><p class=lead>%s The verdict is on "
+         "throughput; the grey band is the margin within which two count as the same. For "
+         "latency and CPU, below 1 is better.</p>\n",
+         legend.data);
+    buffer_free(&legend);
     double reach = reach_of(document);
     for (size_t i = 0; i < count; i++) {
         const struct comparison *comparison = &document->comparisons.items[i];

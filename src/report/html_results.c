@@ -2,6 +2,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "report/compare_tables.h"
 #include "report/html.h"
 #include "report/svg.h"
 
@@ -127,7 +128,7 @@ static void write_all_figures(struct buffer *out, const row_list *rows)
 
 void html_results(const struct document *document, struct buffer *out)
 {
-    bool is_sweep = document->knees.count > 0 || text_equal(document->command, "sweep");
+    bool is_sweep = document->knees.count > 0 || document_has_loads(document);
     row_list rows = rows_by_test(document, ROWS_RAW), group;
     for (size_t first = 0; first < rows.count; first += group.count) {
         group = rows_of_test(&rows, first);

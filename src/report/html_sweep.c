@@ -71,7 +71,8 @@ static void write_curves(struct buffer *out, const struct document *document, co
                            .dots = true};
     FOR_EACH (const struct knee, knee, document->knees)
         if (knee_is_of(knee, rows)) {
-            html_callout(out, knee->still_rising ? TONE_WARN : TONE_STRONG, "Knee", knee->sentence);
+            html_callout(out, knee->still_rising ? TONE_WARN : TONE_STRONG, knee->id,
+                         knee->sentence);
             trace(&speed, &latency, knee, rows);
         }
     html(out, "<div class=figures>");
@@ -114,7 +115,8 @@ static void write_points(struct buffer *out, const struct document *document, co
 
 void html_sweep(struct buffer *out, const struct document *document, const row_list *rows)
 {
-    html(out, "<p class=lead>The knee is the least load that reaches 90%% of the peak.</p>\n");
+    if (document->knees.count > 0)
+        html(out, "<p class=lead>The knee is the least load that reaches 90%% of the peak.</p>\n");
     write_curves(out, document, rows);
     write_points(out, document, rows);
     html_cautions(out, rows);

@@ -1,6 +1,5 @@
 #include "report/rows.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -93,19 +92,4 @@ row_list rows_by_target(const row_list *rows)
             *LIST_ADD(targets) = row;
     tally_free(&seen);
     return targets;
-}
-
-bool row_is_compared_in(const struct result *row, const struct comparison *comparison,
-                        const char *id)
-{
-    if (row->test != comparison->test || !text_equal(row->id, id))
-        return false;
-    struct label kind = {""};
-    if (row->test == TEST_MX)
-        TEXT_FORMAT(kind.text, "%" PRIu32 "%%", row->job.read_pct);
-    else if (row->fs.per_char != FS_PER_CHAR_NONE)
-        TEXT_COPY(kind.text, fs_per_char_names[row->fs.per_char]);
-    const char *load = strstr(comparison->variant, "-c ");
-    return text_starts_with(comparison->variant, kind.text) &&
-           (!load || text_equal(load, load_label(&row->job).text));
 }

@@ -26,10 +26,6 @@ row_list rows_of_test(const row_list *rows, size_t first);
 /* The first row of each target. */
 row_list rows_by_target(const row_list *rows);
 
-/* Whether the row is the side of the comparison that has this ID. */
-bool row_is_compared_in(const struct result *row, const struct comparison *comparison,
-                        const char *id);
-
 enum row_columns { COLUMNS_CLASSIC, COLUMNS_MAIN, COLUMNS_LATENCY, COLUMNS_WORK };
 
 /* Test, ID and the chosen figures; in COLUMNS_MAIN, then a star on an incomplete row. */

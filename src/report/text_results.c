@@ -60,6 +60,9 @@ void text_results(const struct document *document, const struct report_style *st
     detail_list details = {0};
     details_on_jobs(&details, &rows, style->verbose);
     details_on_figures(&details, &rows);
+    /* A comparison has intervals of its own, which these would bury. */
+    if (document->comparisons.count > 0 && !style->verbose)
+        details_drop(&details, REPEATS_LABEL);
     text_details(&details, &rows, style, out);
     free(rows.items);
 }

@@ -170,3 +170,12 @@ def test_light_dark_and_print(show):
     assert ink(scheme="light") < 64 and ink(scheme="dark") > 192
     assert ink(scheme="dark", media="print") < 64
     assert page.pdf().startswith(b"%PDF")
+
+
+def test_many_warnings_of_a_kind_are_folded_but_kept(show):
+    saved = documents.comparison(24)
+    for row in saved["results"]:
+        row |= documents.warning("too-short", f"Evidence of {row['id']}; use --repeat.")
+    page = show(saved)
+    assert len(page.each(".test>.callout")) == 3 and len(page.each(".bars .flag")) == 24
+    assert page.each("details .callout")[-1] == "too-short md23: Evidence of md23; use --repeat."

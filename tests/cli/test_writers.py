@@ -235,3 +235,8 @@ def test_thousands_of_rows_keep_their_names_and_warnings(tmp_path):
     done = report(tmp_path, document(results=rows))
     assert len({row[1] for row in table_rows(done.stdout)}) == 3000
     assert "and 2991 more: likewise" in unwrapped(done.stderr)
+
+
+def test_a_comparison_gives_its_repeats_only_when_verbose(tmp_path):
+    assert "Repeats" not in report(tmp_path, documents.comparison()).stdout
+    assert "Repeats" in report(tmp_path, documents.comparison(), "-v").stdout
