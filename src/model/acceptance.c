@@ -57,6 +57,7 @@ static const struct field smart_fields[] = {
     FIELD(struct smart, power_on_hours, 0),
     FIELD(struct smart, wear_pct, 0),
     FIELD(struct smart, temperature_c, 0),
+    FIELD(struct smart, capacity_bytes, FIELD_OPTIONAL),
 };
 const struct schema smart_schema = SCHEMA(struct smart, smart_fields);
 

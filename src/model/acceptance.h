@@ -51,7 +51,7 @@ struct counterfeit {
 
 /* Times add up over the sittings of a resumed run. */
 struct accept_phase {
-    char name[24]; /* probe, write, verify, random-write, speed, restore, sample or scan */
+    char name[24]; /* probe, write, verify, retest, random-write, put-back, speed, restore, ... */
     uint32_t pass; /* of write and verify, from 1; otherwise 0 */
     bool complete;
     uint64_t bytes; /* read and written */
@@ -85,6 +85,7 @@ struct smart {
     double power_on_hours;
     double wear_pct;
     double temperature_c;
+    uint64_t capacity_bytes; /* of the whole disk; 0: not known */
 };
 
 /* A whole sentence. */

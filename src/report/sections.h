@@ -10,8 +10,8 @@
 typedef void text_section(const struct document *document, const struct report_style *style,
                           struct buffer *out);
 
-text_section text_info, text_results, text_sweep, text_compare, text_sum, text_fs, text_verbose,
-    text_classic;
+text_section text_accept, text_info, text_results, text_sweep, text_compare, text_sum, text_fs,
+    text_verbose, text_classic;
 
 /* Writes the details, naming their rows among `all`, and frees them. */
 void text_details(detail_list *details, const row_list *all, const struct report_style *style,

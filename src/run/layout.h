@@ -1,0 +1,47 @@
+/* The pieces that a checked pass visits, each found from its number, so that it can be replayed. */
+#ifndef RAWIO_RUN_LAYOUT_H
+#define RAWIO_RUN_LAYOUT_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "base/arith.h"
+#include "base/memory.h"
+
+struct span {
+    uint64_t offset;
+    uint64_t length;
+};
+
+typedef LIST(struct span) span_list;
+
+static inline uint64_t span_end(struct span span)
+{
+    return span.offset + span.length;
+}
+
+struct layout {
+    uint64_t count; /* may be lowered, to take only the first pieces */
+    struct span range;
+    uint64_t record;
+    uint64_t stride;
+    bool shuffled;
+    uint64_t key;
+    const span_list *spans;
+};
+
+/* All of the range, in order. The last piece may be short. */
+struct layout layout_whole(struct span range, uint64_t record);
+
+/* The same pieces, each once, in an order that the key decides. */
+struct layout layout_shuffled(struct span range, uint64_t record, uint64_t key);
+
+/* One piece at every stride. */
+struct layout layout_spaced(struct span range, uint64_t record, uint64_t stride);
+
+/* All of each span in turn. The list must outlive the layout. */
+struct layout layout_listed(const span_list *spans, uint64_t record);
+
+struct span layout_piece(const struct layout *layout, uint64_t index);
+
+#endif

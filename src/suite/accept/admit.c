@@ -1,0 +1,429 @@
+#include "suite/accept/admit.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+
+#include "base/random.h"
+#include "base/units.h"
+#include "os/interrupt.h"
+#include "suite/accept/survey.h"
+#include "suite/session.h"
+
+#define RANDOM_SLOT (64 * KIB)
+
+struct admission {
+    struct trial *trial;
+    struct store *store;
+    const struct observer *observer;
+    struct error *error;
+    enum accept_mode mode;
+    char name[PATH_LIMIT];     /* the path as typed, made absolute */
+    char resolved[PATH_LIMIT]; /* with its links followed */
+    struct entry *own;         /* the run that this disk was in */
+    bool vouched;              /* and nobody has put data on it since */
+    bool distrust_overwrite;
+};
+
+void resume_options(const struct ledger *ledger, const struct request *request, struct buffer *out)
+{
+    buffer_add(out, ledger->mode == ACCEPT_READ_ONLY ? "rawio accept --read-only" : "rawio accept");
+    if (request->state_directory) {
+        char directory[PATH_LIMIT];
+        absolute_path(request->state_directory, directory);
+        buffer_add(out, " --state ");
+        buffer_add_shell_word(out, directory);
+    }
+    if (ledger->range.offset > 0)
+        buffer_format(out, " --offset %" PRIu64, ledger->range.offset);
+    if (ledger->target.size_bytes - span_end(ledger->range) >= ledger->target.logical_block)
+        buffer_format(out, " -s %" PRIu64, ledger->range.length);
+}
+
+void resume_target(const struct ledger *ledger, struct buffer *out)
+{
+    const struct target_facts *facts = &ledger->target;
+    buffer_add(out, " ");
+    buffer_add_shell_word(out, facts->stable_path[0] ? facts->stable_path : facts->path);
+}
+
+static bool is_named(const struct ledger *ledger, const char *path)
+{
+    FOR_EACH (const struct known_name, name, ledger->names)
+        if (text_equal(name->path, path))
+            return true;
+    return false;
+}
+
+static bool knows_path(const struct admission *admission, const struct entry *entry)
+{
+    return !entry->damage[0] && (is_named(&entry->saved.ledger, admission->name) ||
+                                 is_named(&entry->saved.ledger, admission->resolved));
+}
+
+static void add_name(struct ledger *ledger, const char *path)
+{
+    if (!path[0] || is_named(ledger, path))
+        return;
+    ledger->names.count += ledger->names.count < MOST_NAMES;
+    TEXT_COPY(ledger->names.items[ledger->names.count - 1].path, path);
+}
+
+/* A file's serial is that of the disk that it lies on. */
+static bool has_serial(const struct target_facts *facts)
+{
+    return facts->kind != TARGET_FILE && (facts->serial[0] || facts->wwid[0]);
+}
+
+static bool could_be_same(const struct target_facts *a, const struct target_facts *b)
+{
+    return a->size_bytes == b->size_bytes && a->logical_block == b->logical_block &&
+           (!has_serial(a) || !has_serial(b) ||
+            (text_equal(a->serial, b->serial) && text_equal(a->wwid, b->wwid)));
+}
+
+static bool open_target(struct trial *trial, const struct target_access *access,
+                        uint64_t max_latency_ns, struct error *error)
+{
+    struct stat node;
+    if (trial->open)
+        target_close(&trial->target);
+    trial->open = false;
+    if (stat(trial->path, &node) == 0 && S_ISDIR(node.st_mode))
+        return FAIL(error, ERROR_USAGE, "%s is a directory; name a disk, a partition or a file",
+                    trial->path);
+    trial->open = target_open(&trial->target, trial->path, access, error);
+    if (trial->open && trial->target.facts.kind == TARGET_NULL)
+        return FAIL(error, ERROR_USAGE, "%s keeps no data to check; name a disk or a file",
+                    trial->path);
+    if (!trial->open ||
+        !trial_make_job(trial->request, &trial->target, max_latency_ns, &trial->job, error))
+        return false;
+    trial->record = trial->job.record_max;
+    return true;
+}
+
+static struct target_access access_for(const struct trial *trial, const struct observer *observer,
+                                       bool write)
+{
+    struct target_access access = session_access(trial->request, observer, write);
+    access.stall_ns = trial->request->stall_ns ? trial->request->stall_ns : PATIENT_STALL_NS;
+    return access;
+}
+
+static struct ledger new_ledger(const struct trial *trial, enum accept_mode mode)
+{
+    static const enum step first_steps[] = {[ACCEPT_FULL] = STEP_PROBE,
+                                            [ACCEPT_QUICK] = STEP_PROBE,
+                                            [ACCEPT_READ_ONLY] = STEP_SCAN,
+                                            [ACCEPT_VERIFY] = STEP_VERIFY};
+    const struct target *target = &trial->target;
+    uint64_t slot = round_up(RANDOM_SLOT, target->facts.logical_block);
+    return (struct ledger){
+        .run = random_fresh(),
+        .mode = mode,
+        .passes = mode == ACCEPT_FULL ? (uint32_t)max_u64(1, trial->request->passes) : 0,
+        .range = {target->offset, target->size},
+        .target = target->facts,
+        .step = first_steps[mode],
+        .slot = mode == ACCEPT_QUICK ? trial->record : min_u64(slot, trial->record)};
+}
+
+static bool survey_for(struct trial *trial, const struct ledger *ledger, struct survey *survey,
+                       struct error *error)
+{
+    return survey_take(ledger, &trial->job, &trial->target, survey, error);
+}
+
+/* A scan leaves no mark, so it needs the same path and either a serial or telling contents. */
+static bool recognise_scan(struct admission *admission, struct entry *entry)
+{
+    const struct ledger *ledger = &entry->saved.ledger;
+    const struct target_facts *facts = &admission->trial->target.facts;
+    struct survey survey;
+    bool same_place = knows_path(admission, entry) || is_named(ledger, facts->stable_path);
+    if (admission->mode != ACCEPT_READ_ONLY || !same_place)
+        return true;
+    admission->vouched = has_serial(facts) && has_serial(&ledger->target);
+    if (!admission->vouched && ledger->fingerprint != 0) {
+        if (!survey_for(admission->trial, ledger, &survey, admission->error))
+            return false;
+        admission->vouched = survey.fingerprint == ledger->fingerprint;
+    }
+    admission->own = entry;
+    return true;
+}
+
+/* Partitions share their disk's serial, so without the run's data the path has to agree too. */
+static bool recognise(struct admission *admission, struct entry *entry)
+{
+    const struct ledger *ledger = &entry->saved.ledger;
+    const struct target_facts *facts = &admission->trial->target.facts;
+    struct survey survey;
+    if (entry->damage[0] || entry->claimed || !could_be_same(facts, &ledger->target))
+        return true;
+    if (ledger->mode == ACCEPT_READ_ONLY)
+        return recognise_scan(admission, entry);
+    if (admission->mode == ACCEPT_READ_ONLY)
+        return true;
+    if (!survey_for(admission->trial, ledger, &survey, admission->error))
+        return false;
+    bool same_place = knows_path(admission, entry) || is_named(ledger, facts->stable_path);
+    if (survey.marked || (same_place && has_serial(facts) && has_serial(&ledger->target))) {
+        admission->own = entry;
+        admission->vouched = survey_vouches(&survey, ledger);
+    }
+    return true;
+}
+
+static bool names_serial(const struct request *request, const struct target_facts *facts)
+{
+    FOR_EACH (const char *const, serial, request->overwrite_serials)
+        if (has_serial(facts) && text_equal(*serial, facts->serial))
+            return true;
+    return false;
+}
+
+static bool refuse_stranger(const struct admission *admission, const struct entry *entry)
+{
+    const struct target_facts *now = &admission->trial->target.facts;
+    const struct target_facts *then = &entry->saved.ledger.target;
+    bool serial = has_serial(then) && then->serial[0];
+    error_set(admission->error, ERROR_REFUSED, 0,
+              "refusing to write to %s: an unfinished run knew that path as another disk (%s%s%s), "
+              "and this one bears none of that run's data; device names may have moved. Resume "
+              "the run under its disk's present name, or add --restart to drop it",
+              now->path, size_label(then->size_bytes).text, serial ? ", serial " : "",
+              serial ? then->serial : "");
+    if (has_serial(now) && now->serial[0])
+        error_append(admission->error, ", or name this disk with --overwrite=%s", now->serial);
+    return false;
+}
+
+static bool check_path(struct admission *admission, struct entry *entry)
+{
+    const struct request *request = admission->trial->request;
+    const struct ledger *ledger = &entry->saved.ledger;
+    if (entry == admission->own || !ledger_writes(ledger) || !knows_path(admission, entry))
+        return true;
+    if (request->restart) {
+        entry->obsolete = true;
+    } else if (names_serial(request, &admission->trial->target.facts)) {
+        return true;
+    } else if (ledger->step == STEP_PROBE && ledger->was_blank &&
+               could_be_same(&ledger->target, &admission->trial->target.facts)) {
+        /* It may have been stopped before it left a mark; a disk that is still blank will do. */
+        entry->obsolete = admission->distrust_overwrite = true;
+    } else {
+        return refuse_stranger(admission, entry);
+    }
+    return true;
+}
+
+/* What paths it knew is lost with it, so plain --overwrite is not enough while it lies there. */
+static bool check_damage(struct admission *admission, struct entry *entry)
+{
+    struct trial *trial = admission->trial;
+    struct ledger probe = new_ledger(trial, ACCEPT_FULL);
+    struct survey survey;
+    probe.run = entry->run;
+    if (!survey_for(trial, &probe, &survey, admission->error))
+        return false;
+    if (trial->request->restart) {
+        entry->obsolete |= survey.marked;
+        return true;
+    }
+    if (survey.marked)
+        return FAIL(admission->error, ERROR_REFUSED,
+                    "cannot go on with the run on %s: %s; add --restart to begin again",
+                    trial->path, entry->damage);
+    return !trial->request->overwrite ||
+           FAIL(admission->error, ERROR_REFUSED,
+                "refusing to overwrite %s: %s, and its run may have known this path as another "
+                "disk; remove that file, or add --restart",
+                trial->path, entry->damage);
+}
+
+static bool asks_the_same(const struct admission *admission, const struct ledger *ledger)
+{
+    const struct trial *trial = admission->trial;
+    return admission->mode == ledger->mode && trial->target.offset == ledger->range.offset &&
+           trial->target.size == ledger->range.length &&
+           (!trial->request->passes || trial->request->passes == ledger->passes);
+}
+
+static bool refuse_other_settings(const struct admission *admission, const struct ledger *ledger)
+{
+    struct buffer command = {0};
+    resume_options(ledger, admission->trial->request, &command);
+    buffer_add(&command, " ");
+    buffer_add_shell_word(&command, admission->trial->path);
+    error_set(admission->error, ERROR_REFUSED, 0,
+              "%s has an unfinished run with other settings; add --restart to drop it, or go on "
+              "with it: %s",
+              admission->trial->path, command.data);
+    buffer_free(&command);
+    return false;
+}
+
+static void take_up(const struct admission *admission, const struct ledger *from)
+{
+    struct trial *trial = admission->trial;
+    struct ledger *ledger = trial->ledger;
+    ledger_bind(&trial->board->bound, from);
+    if (trial->request->min_rate)
+        ledger->min_rate = trial->request->min_rate;
+    if (trial->request->max_latency_ns)
+        ledger->max_latency_ns = trial->request->max_latency_ns;
+    if (!trial->open)
+        return;
+    ledger->target = trial->target.facts;
+    TEXT_COPY(ledger->target.path, admission->name);
+    add_name(ledger, admission->name);
+    add_name(ledger, admission->resolved);
+    add_name(ledger, ledger->target.stable_path);
+    trial->job.record_max = (uint32_t)max_u64(trial->record, ledger->slot);
+    if (ledger->mode == ACCEPT_FULL || ledger->mode == ACCEPT_READ_ONLY)
+        store_path(admission->store, ledger->run, trial->state_path);
+}
+
+static bool resume(struct admission *admission)
+{
+    struct trial *trial = admission->trial;
+    struct saved_run *saved = &admission->own->saved;
+    bool writes = ledger_writes(&saved->ledger);
+    struct target_access access = access_for(trial, admission->observer, writes);
+    struct survey survey;
+    access.overwrite = true;
+    if (!open_target(trial, &access, trial->request->max_latency_ns | saved->ledger.max_latency_ns,
+                     admission->error))
+        return false;
+    /* The consent is ours and not the user's, so it must hold for this very descriptor. */
+    if (writes && !survey_for(trial, &saved->ledger, &survey, admission->error))
+        return false;
+    if (writes && (!survey_vouches(&survey, &saved->ledger) ||
+                   !could_be_same(&trial->target.facts, &saved->ledger.target)))
+        return FAIL(admission->error, ERROR_REFUSED,
+                    "refusing to write to %s: it changed while it was being checked", trial->path);
+    take_up(admission, &saved->ledger);
+    trial->resumed = admission->own->claimed = true;
+    trial->results = saved->results;
+    saved->results = (result_list){0};
+    return true;
+}
+
+static bool start_afresh(struct admission *admission)
+{
+    struct trial *trial = admission->trial;
+    bool writes = admission->mode != ACCEPT_READ_ONLY;
+    struct target_access access = access_for(trial, admission->observer, writes);
+    access.overwrite &= !admission->distrust_overwrite;
+    if (admission->own)
+        admission->own->obsolete = true;
+    if (admission->own && writes && !trial->request->restart)
+        observer_note(admission->observer,
+                      "%s no longer holds only what its unfinished run wrote, so it counts as a "
+                      "new disk",
+                      trial->path);
+    if (!open_target(trial, &access, trial->request->max_latency_ns, admission->error)) {
+        if (admission->distrust_overwrite && trial->request->overwrite)
+            error_append(admission->error, " and --restart, since an unfinished run knew that "
+                                           "path as a blank disk");
+        return false;
+    }
+    struct ledger ledger = new_ledger(trial, admission->mode);
+    take_up(admission, &ledger);
+    return true;
+}
+
+static bool find_own_run(struct admission *admission)
+{
+    struct target_access access = access_for(admission->trial, admission->observer, false);
+    if (!open_target(admission->trial, &access, 0, admission->error))
+        return false;
+    FOR_EACH (struct entry, entry, admission->store->entries)
+        if (!admission->vouched && !recognise(admission, entry))
+            return false;
+    return true;
+}
+
+/* The other disks of a shelf can go on without this one. */
+static bool excuse_absence(struct admission *admission)
+{
+    struct trial *trial = admission->trial;
+    if (trial->request->restart || interrupt_pending())
+        return false;
+    FOR_EACH (const struct entry, entry, admission->store->entries)
+        if (knows_path(admission, entry) && entry->saved.ledger.mode == admission->mode) {
+            if (trial->open)
+                target_close(&trial->target);
+            trial->open = false;
+            trial->board->error = *admission->error;
+            *admission->error = (struct error){0};
+            take_up(admission, &entry->saved.ledger);
+            return true;
+        }
+    return false;
+}
+
+bool admit(struct trial *trial, enum accept_mode mode, struct store *store,
+           const struct observer *observer, struct error *error)
+{
+    struct admission admission = {
+        .trial = trial, .store = store, .observer = observer, .error = error, .mode = mode};
+    char *resolved = realpath(trial->path, NULL);
+    absolute_path(trial->path, admission.name);
+    TEXT_COPY(admission.resolved, resolved ? resolved : admission.name);
+    free(resolved);
+    if (store->entries.count > 0 && !find_own_run(&admission))
+        return excuse_absence(&admission);
+    if (admission.vouched && !trial->request->restart) {
+        const struct ledger *ledger = &admission.own->saved.ledger;
+        if (asks_the_same(&admission, ledger))
+            return resume(&admission);
+        if (ledger->step != STEP_DONE && ledger_writes(ledger))
+            return refuse_other_settings(&admission, ledger);
+    }
+    FOR_EACH (struct entry, entry, store->entries)
+        if (mode != ACCEPT_READ_ONLY &&
+            !(entry->damage[0] ? check_damage(&admission, entry) : check_path(&admission, entry)))
+            return false;
+    return start_afresh(&admission);
+}
+
+static const struct sighting *commonest(const struct survey *survey)
+{
+    const struct sighting *best = NULL;
+    for (size_t i = 0; i < survey->sighting_count; i++)
+        if (!best || survey->sightings[i].samples > best->samples)
+            best = &survey->sightings[i];
+    return best;
+}
+
+bool admit_to_verify(struct trial *trial, const struct observer *observer, struct error *error)
+{
+    const struct request *request = trial->request;
+    struct target_access access = access_for(trial, observer, false);
+    struct survey survey;
+    if (!open_target(trial, &access, request->max_latency_ns, error))
+        return false;
+    struct ledger ledger = new_ledger(trial, ACCEPT_VERIFY);
+    ledger.max_latency_ns = request->max_latency_ns;
+    ledger_bind(&trial->board->bound, &ledger);
+    if (!survey_for(trial, &ledger, &survey, error))
+        return false;
+    const struct sighting *found = commonest(&survey);
+    if (!found || stamp_pass(&found->stamp) == 0)
+        return FAIL(error, ERROR_REFUSED,
+                    "cannot verify %s: %s; run a full rawio accept on it first", trial->path,
+                    found ? "it holds only the samples of a quick or unfinished run"
+                          : "none of what rawio accept writes was found on it");
+    bool range_given = trial->target.offset > 0 || request->size.bytes || request->size.percent > 0;
+    if (!range_given && !stamp_fits_range(&found->stamp, ledger.range))
+        return FAIL(error, ERROR_REFUSED,
+                    "cannot verify all of %s: the run that wrote it covered another range, or the "
+                    "disk's size has changed; give that run's --offset and -s",
+                    trial->path);
+    trial->found = found->stamp;
+    return true;
+}

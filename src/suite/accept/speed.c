@@ -1,0 +1,77 @@
+/* The four speed tests. The reads roam the whole range; the writes keep to a window. */
+#include <errno.h>
+#include <string.h>
+
+#include "base/units.h"
+#include "suite/accept/trial.h"
+#include "suite/judge.h"
+#include "suite/session.h"
+
+#define ROOM_FOR_USUAL_RECORDS MIB
+
+static bool make_job(const struct trial *trial, struct test_choice test, struct span window,
+                     struct job *job, struct error *error)
+{
+    struct request request = *trial->request;
+    struct target part = trial->target;
+    if (test.read_pct == 0) {
+        part.offset = window.offset;
+        part.size = window.length;
+    }
+    struct record_range sector = {part.facts.logical_block, part.facts.logical_block};
+    if (request.records.count == 0 && part.size < ROOM_FOR_USUAL_RECORDS) {
+        request.records.items = &sector;
+        request.records.count = 1;
+    }
+    request.time_ns = trial_speed_time(trial);
+    request.stall_ns = trial->job.stall_ns;
+    if (!session_make_job(&request, test, &part, job, error))
+        return false;
+    job->rate = (double)request.max_rate / ((job->record_min + job->record_max) / 2.0);
+    return true;
+}
+
+static bool run_test(struct trial *trial, const struct job *job, struct error *error)
+{
+    struct result *result = LIST_ADD(trial->results);
+    bool ok = run_job(job, &trial->target, &(struct run_context){.id = trial->id}, result, error);
+    if (result->ios > 0) {
+        judge_result(result);
+        trial->phase->bytes += result->bytes;
+        trial->phase->ios += result->ios;
+        trial->phase->user_seconds += result->seconds * result->user_pct / 100;
+        trial->phase->sys_seconds += result->seconds * result->sys_pct / 100;
+    } else {
+        result_free(result);
+        trial->results.count--;
+    }
+    return ok;
+}
+
+bool speed_tests(struct trial *trial, bool run, struct error *error)
+{
+    static const struct test_choice tests[SPEED_TESTS] = {
+        {TEST_RR, 100}, {TEST_SR, 100}, {TEST_RW, 0}, {TEST_SW, 0}};
+    struct ledger ledger = *trial->ledger;
+    if (run) {
+        struct saved_run earlier = {.results = trial->results};
+        schema_free(&speed_schema, &earlier);
+        trial->results = earlier.results;
+    } else {
+        ledger.window = LEAST_WINDOW;
+    }
+    for (size_t i = 0; i < SPEED_TESTS; i++) {
+        struct job job;
+        if (!make_job(trial, tests[i], ledger_window(&ledger), &job, error) ||
+            (run && !run_test(trial, &job, error)))
+            return false;
+    }
+    return true;
+}
+
+bool speed_error_is_the_devices(const struct error *error)
+{
+    return error->class == ERROR_FAILED &&
+           (error->code ? errno_blames_medium(error->code)
+                        : strstr(error->message, "device error") != NULL);
+}

@@ -1,0 +1,33 @@
+/* A look at the ends of a disk and at samples of a run's range: whose data lies there? */
+#ifndef RAWIO_SUITE_ACCEPT_SURVEY_H
+#define RAWIO_SUITE_ACCEPT_SURVEY_H
+
+#include "suite/accept/ledger.h"
+
+#define SURVEY_MOST_STAMPS 64
+
+struct sighting {
+    struct data_stamp stamp;
+    uint64_t samples; /* 0 if it was seen only at the ends */
+};
+
+/* Foreign data is neither blank, nor rawio's, nor a damaged or torn sector of this run's. */
+struct survey {
+    bool marked; /* with this run's data */
+    bool blank;  /* nothing was foreign */
+    bool dead;   /* so the survey failed */
+    bool foreign_at_ends;
+    uint64_t samples, foreign_samples; /* of those that the run has written or found blank */
+    uint64_t fingerprint;              /* 0 if what it covers is blank or nothing */
+    struct sighting sightings[SURVEY_MOST_STAMPS]; /* of any acceptance run's data */
+    size_t sighting_count;
+};
+
+/* Only reads. Unreadable sectors are passed over. */
+bool survey_take(const struct ledger *ledger, const struct job *job, struct target *target,
+                 struct survey *survey, struct error *error);
+
+/* Whether the disk bears this run's data, and nobody else has put anything on it since. */
+bool survey_vouches(const struct survey *survey, const struct ledger *ledger);
+
+#endif

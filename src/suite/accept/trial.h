@@ -1,0 +1,82 @@
+/* One disk's run: set up by the main process, carried out by a supervisor of its own. */
+#ifndef RAWIO_SUITE_ACCEPT_TRIAL_H
+#define RAWIO_SUITE_ACCEPT_TRIAL_H
+
+#include "model/request.h"
+#include "suite/accept/ledger.h"
+
+#define SPEED_TESTS 4
+#define LEAST_WINDOW (UINT64_C(64) << 20)
+
+/* In shared memory. Only what is used of it is ever touched. */
+struct board {
+    struct pass_tally tally;
+    uint64_t moved; /* bytes, by the passes of this sitting that are over */
+    bool ended;     /* the supervisor has had its last word */
+    bool hung;
+    bool device_failed;
+    struct error error;
+    char save_error[400];
+    struct bound_ledger bound;
+    fault_list scratch;
+    struct fault scratch_room[FAULTS_MOST];
+    size_t speed_length;
+    char speed[4 << 20]; /* the speed tests' results, as JSON */
+};
+
+struct trial {
+    const struct request *request;
+    char id[ID_LIMIT];
+    const char *path;
+    struct target target;
+    bool open; /* if not, it was missing on a resume, and the board's error says why */
+    bool resumed;
+    struct data_stamp found;     /* what verify is to check for */
+    char state_path[PATH_LIMIT]; /* empty if the run keeps no state */
+    struct job job;              /* of the checked passes */
+    uint64_t record;
+    struct board *board;
+    struct ledger *ledger; /* on the board */
+    result_list results;
+
+    /* The supervisor's own. */
+    uint64_t began, accounted_to, next_smart;
+    enum step resumed_in;
+    struct accept_phase *phase;
+};
+
+/* In trial.c. */
+bool trial_run(struct trial *trial, struct error *error);
+uint64_t trial_random_time(const struct trial *trial);
+uint64_t trial_speed_time(const struct trial *trial);
+void trial_take_results(struct trial *trial); /* from the board, in the main process */
+
+/* In speed.c. With `run` false it only finds out whether the tests could be made. */
+bool speed_tests(struct trial *trial, bool run, struct error *error);
+bool speed_error_is_the_devices(const struct error *error);
+
+/* The rest are in trial_io.c. */
+
+/* Fits the job of the checked passes to an open target, and finds an engine. */
+bool trial_make_job(const struct request *request, const struct target *target,
+                    uint64_t max_latency_ns, struct job *job, struct error *error);
+
+/* A pass over the whole layout that lists its faults in the ledger. */
+struct pass trial_pass(struct trial *trial, enum pass_kind kind, struct layout layout,
+                       struct data_stamp stamp);
+
+/* Runs it, and charges it to the phase. */
+bool trial_do(struct trial *trial, const struct pass *pass, struct error *error);
+
+/* Both of those. */
+bool trial_cover(struct trial *trial, enum pass_kind kind, struct layout layout,
+                 struct data_stamp stamp, struct error *error);
+
+/* Saves the ledger, if the run keeps state. */
+bool trial_save(struct trial *trial, struct error *error);
+
+/* The same in mid-run, where a failure is worth only a warning. Now and then it reads SMART. */
+void trial_checkpoint(struct trial *trial);
+void trial_read_smart(struct trial *trial, bool last);
+
+#endif

@@ -1,0 +1,142 @@
+/* What every step of a trial is made of: passes, checkpoints and SMART readings. */
+#include <math.h>
+
+#include "base/clock.h"
+#include "base/units.h"
+#include "os/files.h"
+#include "run/engines.h"
+#include "suite/accept/smart.h"
+#include "suite/accept/trial.h"
+
+/* Together they stay in a processor's cache, and keep a disk streaming while data is made. */
+#define PASS_RECORD (512 * KIB)
+#define PASS_DEPTH 4
+
+#define SMART_INTERVAL_NS (120 * NS_PER_S)
+
+static uint64_t fitted_record(const struct request *request, const struct target_facts *facts)
+{
+    uint64_t record = request->records.count ? request->records.items[0].max : PASS_RECORD;
+    if (facts->max_transfer)
+        record = min_u64(record, facts->max_transfer);
+    return max_u64(round_down(record, facts->logical_block), facts->logical_block);
+}
+
+bool trial_make_job(const struct request *request, const struct target *target,
+                    uint64_t max_latency_ns, struct job *job, struct error *error)
+{
+    uint32_t record = (uint32_t)fitted_record(request, &target->facts);
+    /* Behind others in a queue, an I/O's latency would not be its own. */
+    bool alone = request->engine == ENGINE_SYNC || max_latency_ns || request->max_rate;
+    struct job wanted = {.test = TEST_SR,
+                         .read_pct = 100,
+                         .engine = request->engine,
+                         .workers = 1,
+                         .depth = alone ? 1 : PASS_DEPTH,
+                         .record_min = record,
+                         .record_max = record,
+                         .align = target->facts.logical_block,
+                         .offset = target->offset,
+                         .size = target->size,
+                         .stall_ns = request->stall_ns ? request->stall_ns : PATIENT_STALL_NS,
+                         .poll = request->poll};
+    wanted.flush_stall_ns = wanted.stall_ns;
+    if (request->depths.count)
+        wanted.depth = (uint32_t)request->depths.items[0];
+    *job = wanted;
+    if (engines_choose(job, target, error))
+        return true;
+    if (request->depths.count || wanted.depth == 1)
+        return false;
+    *job = wanted;
+    job->depth = 1;
+    *error = (struct error){0};
+    return engines_choose(job, target, error);
+}
+
+struct pass trial_pass(struct trial *trial, enum pass_kind kind, struct layout layout,
+                       struct data_stamp stamp)
+{
+    struct ledger *ledger = trial->ledger;
+    return (struct pass){.kind = kind,
+                         .job = &trial->job,
+                         .layout = layout,
+                         .end = layout.count,
+                         .stamp = stamp,
+                         .max_rate = trial->request->max_rate,
+                         .tally = &trial->board->tally,
+                         .faults = &ledger->faults,
+                         .max_latency_ns = ledger->max_latency_ns,
+                         .slow = &ledger->slow,
+                         .suspects = &ledger->suspects};
+}
+
+bool trial_do(struct trial *trial, const struct pass *pass, struct error *error)
+{
+    struct ledger *ledger = trial->ledger;
+    struct pass_tally *tally = pass->tally;
+    bool ok = pass_run(pass, &trial->target, error);
+    trial->phase->bytes += tally->bytes;
+    trial->phase->ios += tally->ios;
+    trial->phase->user_seconds += seconds_from_ns(tally->cpu.user_ns);
+    trial->phase->sys_seconds += seconds_from_ns(tally->cpu.sys_ns);
+    trial->board->moved += tally->bytes;
+    tally->bytes = 0;
+    trial->board->device_failed |= tally->device_failed;
+    if (tally->flush_failed)
+        TEXT_COPY(ledger->failure, error->message);
+    ledger->worst_ns = max_u64(ledger->worst_ns, tally->pace.worst_ns);
+    /* Each step may meet the same unlisted faults again, so the steps' counts cannot be added. */
+    if (pass->faults == &ledger->faults)
+        ledger->unlisted_in_step += tally->unlisted;
+    ledger->unlisted = max_u64(ledger->unlisted, ledger->unlisted_in_step);
+    return ok;
+}
+
+bool trial_cover(struct trial *trial, enum pass_kind kind, struct layout layout,
+                 struct data_stamp stamp, struct error *error)
+{
+    struct pass pass = trial_pass(trial, kind, layout, stamp);
+    return trial_do(trial, &pass, error);
+}
+
+bool trial_save(struct trial *trial, struct error *error)
+{
+    uint64_t now = clock_now();
+    if (trial->phase)
+        trial->phase->seconds += seconds_from_ns(now - trial->accounted_to);
+    trial->accounted_to = now;
+    if (!trial->state_path[0])
+        return true;
+    TEXT_COPY(trial->ledger->updated, date_label(clock_unix_ns() / NS_PER_S).text);
+    struct buffer text = {0};
+    ledger_encode(&(struct saved_run){*trial->ledger, trial->results}, &text);
+    bool ok = file_save(trial->state_path, text.data, text.length, error);
+    buffer_free(&text);
+    return ok;
+}
+
+void trial_read_smart(struct trial *trial, bool last)
+{
+    struct ledger *ledger = trial->ledger;
+    struct smart now = smart_read(&trial->target.facts);
+    if (ledger->smart_after.health == SMART_FAILED)
+        now.health = SMART_FAILED;
+    if (!ledger->smart_before.available && !ledger->smart_before.absence[0])
+        ledger->smart_before = now;
+    else if (now.available || last)
+        ledger->smart_after = now;
+    ledger->peak_temperature_c = fmax(ledger->peak_temperature_c, now.temperature_c);
+    trial->next_smart = clock_now() + SMART_INTERVAL_NS;
+}
+
+/* SMART is read between passes, since a disk may hold up its I/O to answer. */
+void trial_checkpoint(struct trial *trial)
+{
+    struct error error = {0};
+    if (trial->ledger->smart_before.available && clock_now() >= trial->next_smart &&
+        !trial->target.hung)
+        trial_read_smart(trial, false);
+    if (!trial_save(trial, &error))
+        TEXT_COPY(trial->board->save_error, error.message);
+}
