@@ -12,6 +12,9 @@
  */
 bool sum_ranks(struct document *document, struct error *error);
 
+/* The sum of one test, whose results are in the order of their ranks. It flags them too. */
+struct result sum_of(struct result *ranks, size_t count);
+
 /* Each sum and its ranks' parts in it. It has only headings if the document has no sum. */
 struct table sum_table(const struct document *document);
 

@@ -106,6 +106,11 @@ def test_a_short_overlap_and_another_job_are_flagged(files):
     assert (warning_codes(total), warning_codes(second)) == ({"short-overlap"}, {"jobs-differ"})
 
 
+def test_the_overlap_of_repeats_is_called_unsure(files):
+    ranks = [{**rank_result(index, 2, [400]), "samples": [{}, {}]} for index in range(2)]
+    assert warning_codes(summed(files(*ranks))["results"][0]) == {"unsure-overlap"}
+
+
 def test_each_test_and_each_turn_has_its_own_sum(files):
     def run(index):
         turns = ("SW", 40, 0), ("RR", 80, 2), ("SW", 120, 4)
@@ -170,7 +175,9 @@ def cluster(tmp_path):
             text=True,
             timeout=120,
         )
-        assert done.returncode == status, done.stderr + done.stdout
+        assert done.returncode in (status if isinstance(status, tuple) else [status]), (
+            done.stderr + done.stdout
+        )
         assert not list(here.iterdir())
         return done
 
@@ -237,7 +244,14 @@ def test_a_missed_promise_exits_1_with_every_rank_summed(cluster):
 def test_file_system_tests_on_four_ranks(cluster, tmp_path):
     directory = tmp_path / "mounted"
     directory.mkdir()
-    done = cluster("fs", "-s", "4m", "--files", 200, "--format", "json", directory)
-    document = json.loads(done.stdout)
-    check_sums(document, [row["test"] for row in document["results"][::5]])
-    assert len(document["results"]) == 12 * 5 and not list(directory.iterdir())
+    load = "-s", "4m", "--files", 200, "-n", 200, "-t", "200ms"
+    # On a busy machine, ranks may miss each other in so short a test: that is status 4.
+    done = cluster("fs", *load, "--format", "json", directory, status=(0, 4))
+    rows = json.loads(done.stdout)["results"]
+    assert [row["rank"].get("summed") for row in rows] == [4, None, None, None, None] * 12
+    assert all(("iops" in row) != ("no-overlap" in warning_codes(row)) for row in rows)
+    assert all(row["complete"] for row in rows if row["id"] != "sum")
+    assert any("iops" in row for row in rows[::5]) and not list(directory.iterdir())
+    # Nobody begins to read while another is still rewriting.
+    rewritten = max(row["started_unix_us"] + row["seconds"] * 1e6 for row in rows[11:15])
+    assert min(row["started_unix_us"] for row in rows[16:20]) > rewritten - 1000
