@@ -1,5 +1,8 @@
 """The command line: each mistake gets one clear message and changes nothing."""
 
+import json
+import os
+
 import pytest
 from support import MIB, digest, one_result, rawio, rawio_json
 
@@ -117,10 +120,10 @@ def test_json_is_a_document_after_a_refusal(tmp_path):
     assert document["complete"] is False and "missing" in document["errors"][0]["message"]
 
 
-def test_a_full_standard_output_is_a_failure(tmp_path):
-    saved = tmp_path / "result.json"
-    small = ["sh", "-c", 'ulimit -f 0; exec "$@"', "sh"]
-    with open(tmp_path / "out", "w") as out:
-        done = rawio("-RR", *ZERO, "-o", saved, prefix=small, stdout=out, status=4)
-    assert "standard output" in done.stderr and str(saved) in done.stderr
-    assert [path.name for path in tmp_path.iterdir()] == ["out"]
+def test_a_report_that_cannot_be_printed_is_a_failure_but_is_saved(tmp_path):
+    reader, writer = os.pipe()
+    os.close(reader)
+    done = rawio("-RR", *ZERO, "-o", tmp_path / "result.json", stdout=writer, status=4)
+    os.close(writer)
+    assert "cannot write to standard output" in done.stderr
+    assert json.loads((tmp_path / "result.json").read_text())["results"][0]["ios"] == 8
