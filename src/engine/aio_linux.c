@@ -36,8 +36,8 @@ static int submit(struct aio *aio, unsigned count, struct io **done)
 {
     int refused = 0;
     for (unsigned next = 0; next < count;) {
-        long taken =
-            syscall(SYS_io_submit, aio->context, (long)(count - next), aio->block_list + next);
+        long taken = linux_call(SYS_io_submit, (long)aio->context, (long)(count - next),
+                                (long)(aio->block_list + next), 0, 0, 0);
         if (taken > 0) {
             next += (unsigned)taken;
             aio->in_flight += (unsigned)taken;
@@ -45,8 +45,8 @@ static int submit(struct aio *aio, unsigned count, struct io **done)
         }
         struct io *io = done[refused++] = &aio->engine.setup.lanes[aio->blocks[next++].aio_data];
         /* Before Linux 4.18, AIO has no flush. */
-        io->result =
-            io->op == IO_FLUSH && errno == EINVAL ? sync_flush(aio->engine.setup.fd) : -errno;
+        io->result = io->op == IO_FLUSH && taken == -EINVAL ? sync_flush(aio->engine.setup.fd)
+                                                            : (int32_t)taken;
     }
     return refused;
 }
@@ -67,10 +67,10 @@ static int aio_exchange(struct engine *engine, struct io *const *batch, unsigned
         timeout[0] = (long)(wait_ns / NS_PER_S);
         timeout[1] = (long)(wait_ns % NS_PER_S);
     }
-    long reaped = syscall(SYS_io_getevents, aio->context, 1L, (long)aio->in_flight, aio->events,
-                          forever ? NULL : timeout);
+    long reaped = linux_call(SYS_io_getevents, (long)aio->context, 1, (long)aio->in_flight,
+                             (long)aio->events, forever ? 0 : (long)timeout, 0);
     if (reaped < 0)
-        return errno == EINTR ? 0 : -errno;
+        return reaped == -EINTR ? 0 : (int)reaped;
     for (long i = 0; i < reaped; i++) {
         done[i] = &engine->setup.lanes[aio->events[i].data];
         done[i]->result = (int32_t)aio->events[i].res;

@@ -170,29 +170,12 @@ void ring_close(struct ring *ring)
     close(ring->fd);
 }
 
-static long enter_until(const struct ring *ring, uint64_t wait_ns)
+long ring_enter_until(const struct ring *ring, uint64_t wait_ns)
 {
     int64_t timeout[2] = {(int64_t)(wait_ns / NS_PER_S), (int64_t)(wait_ns % NS_PER_S)};
     struct wait_argument argument = {.timeout = (uintptr_t)timeout};
-    return syscall(SYS_io_uring_enter, ring->enter_fd, ring->unsubmitted, 1,
-                   ring->enter_flags | ENTER_EXT_ARG, &argument, sizeof argument);
-}
-
-int ring_enter(struct ring *ring, uint64_t wait_ns)
-{
-    /* Release: the entries are written before the kernel can see the new tail. */
-    atomic_store_explicit(ring->sq_tail, ring->sq_next, memory_order_release);
-    /* A polled ring takes no time-out: it looks once, and the caller comes back. */
-    bool forever = wait_ns == ENGINE_WAIT_FOREVER, timed = !forever && wait_ns && !ring->polled;
-    do {
-        long taken = timed ? enter_until(ring, wait_ns)
-                           : syscall(SYS_io_uring_enter, ring->enter_fd, ring->unsubmitted,
-                                     (unsigned)forever, ring->enter_flags, NULL, (size_t)0);
-        if (UNLIKELY(taken < 0) && errno != EINTR && errno != ETIME && errno != EAGAIN)
-            return -errno;
-        ring->unsubmitted -= taken > 0 ? (unsigned)taken : 0;
-    } while (UNLIKELY(ring->unsubmitted > 0));
-    return 0;
+    return linux_call(SYS_io_uring_enter, ring->enter_fd, (long)ring->unsubmitted, 1,
+                      (long)(ring->enter_flags | ENTER_EXT_ARG), (long)&argument, sizeof argument);
 }
 
 #endif

@@ -6,6 +6,7 @@
 #include <stdatomic.h>
 
 #include "engine/engine.h"
+#include "engine/linux_call.h"
 
 struct ring {
     int fd;
@@ -38,8 +39,25 @@ static inline struct io_uring_sqe *ring_next_entry(struct ring *ring)
     return &ring->sqes[(ring->sq_next++ & ring->sq_mask) << ring->entry_shift];
 }
 
+long ring_enter_until(const struct ring *ring, uint64_t wait_ns);
+
 /* Submits what was filled, and waits up to wait_ns for one completion. Returns 0 or -errno. */
-int ring_enter(struct ring *ring, uint64_t wait_ns);
+static ALWAYS_INLINE int ring_enter(struct ring *ring, uint64_t wait_ns)
+{
+    /* Release: the entries are written before the kernel can see the new tail. */
+    atomic_store_explicit(ring->sq_tail, ring->sq_next, memory_order_release);
+    /* A polled ring takes no time-out: it looks once, and the caller comes back. */
+    bool forever = wait_ns == ENGINE_WAIT_FOREVER, timed = !forever && wait_ns && !ring->polled;
+    do {
+        long taken = timed ? ring_enter_until(ring, wait_ns)
+                           : linux_call(SYS_io_uring_enter, ring->enter_fd, (long)ring->unsubmitted,
+                                        forever, (long)ring->enter_flags, 0, 0);
+        if (UNLIKELY(taken < 0) && taken != -EINTR && taken != -ETIME && taken != -EAGAIN)
+            return (int)taken;
+        ring->unsubmitted -= taken > 0 ? (unsigned)taken : 0;
+    } while (UNLIKELY(ring->unsubmitted > 0));
+    return 0;
+}
 
 /* Takes what has finished. An entry's user_data is its struct io, which gets the raw result. */
 static inline unsigned ring_reap(struct ring *ring, struct io **done)

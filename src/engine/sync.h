@@ -7,15 +7,24 @@
 
 #include "model/io.h"
 
+#if defined(__linux__)
+#include "engine/linux_call.h"
+#endif
+
 /* Each returns a result as struct io holds it. */
 int32_t sync_flush(int fd);
 
 static ALWAYS_INLINE int32_t sync_transfer(int fd, bool write, char *buffer, uint32_t length,
                                            uint64_t offset)
 {
+#if defined(__linux__) && defined(__LP64__)
+    return (int32_t)linux_call(write ? SYS_pwrite64 : SYS_pread64, fd, (long)buffer, length,
+                               (long)offset, 0, 0);
+#else
     ssize_t moved = write ? pwrite(fd, buffer, length, (off_t)offset)
                           : pread(fd, buffer, length, (off_t)offset);
     return UNLIKELY(moved < 0) ? -errno : (int32_t)moved;
+#endif
 }
 
 #endif

@@ -27,7 +27,7 @@ static ALWAYS_INLINE void fill_entry(struct io_uring_sqe *entry, const struct io
     entry->user_data = (uintptr_t)io;
 }
 
-static int enter_and_reap(struct ring *ring, uint64_t wait_ns, struct io **done)
+static ALWAYS_INLINE int enter_and_reap(struct ring *ring, uint64_t wait_ns, struct io **done)
 {
     int failure = ring_enter(ring, wait_ns);
     return failure ? failure : (int)ring_reap(ring, done);

@@ -20,6 +20,8 @@ const uint64_t data_column_salts[DATA_COLUMNS] = {
 
 #if defined(__x86_64__)
 
+#include <cpuid.h>
+
 #define KERNEL(name) sse2_##name
 #define KERNEL_NAME "sse2"
 #define KERNEL_WORDS 2
@@ -32,11 +34,26 @@ const uint64_t data_column_salts[DATA_COLUMNS] = {
 #define KERNEL_TARGET __attribute__((target("avx2")))
 #include "model/data_kernel.inc"
 
+/* The system must also save the wide registers, which XCR0 tells. */
+static COLD bool has_avx2(void)
+{
+    const unsigned sse_and_avx_state = 6;
+    unsigned a, b, c, d;
+    if (!__get_cpuid(1, &a, &b, &c, &d) || !(c & bit_OSXSAVE))
+        return false;
+    __asm__("xgetbv" : "=a"(a), "=d"(d) : "c"(0));
+    return (a & sse_and_avx_state) == sse_and_avx_state &&
+           __get_cpuid_count(7, 0, &a, &b, &c, &d) && (b & bit_AVX2);
+}
+
 const struct data_kernel *const *data_kernels(void)
 {
     static const struct data_kernel *const all[] = {&avx2_kernel, &sse2_kernel, &portable_kernel,
                                                     NULL};
-    return __builtin_cpu_supports("avx2") ? all : all + 1;
+    static const struct data_kernel *const *usable;
+    if (UNLIKELY(!usable))
+        usable = has_avx2() ? all : all + 1;
+    return usable;
 }
 
 #elif defined(__aarch64__) && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__

@@ -113,14 +113,14 @@ static void reap(struct foreman *foreman)
 }
 
 /* A copy of a lane, since its worker may be writing it. */
-struct wait {
+struct held_io {
     unsigned worker;
     struct io io;
 };
 
 /* The I/O that is furthest past its limit, or with no limits the oldest. False if there is none. */
 static bool longest_wait(const struct foreman *foreman, uint64_t now, uint64_t limit,
-                         uint64_t flush_limit, struct wait *wait)
+                         uint64_t flush_limit, struct held_io *wait)
 {
     const struct crew_task *task = foreman->task;
     uint64_t worst = 0;
@@ -133,13 +133,13 @@ static bool longest_wait(const struct foreman *foreman, uint64_t now, uint64_t l
             /* Read twice, since a 32-bit processor may show half of a store. */
             if (io.started && elapsed_between(due, now) > worst && io.started == shared->started) {
                 worst = now - due;
-                *wait = (struct wait){worker, io};
+                *wait = (struct held_io){worker, io};
             }
         }
     return worst > 0;
 }
 
-static void describe_wait(const struct wait *wait, const char *tense, uint64_t now,
+static void describe_wait(const struct held_io *wait, const char *tense, uint64_t now,
                           struct error *error)
 {
     error_append(error, "worker %u %s waited %s for a %s", wait->worker, tense,
@@ -152,7 +152,7 @@ static void look_for_hangs(struct foreman *foreman, uint64_t now)
 {
     const struct crew_task *task = foreman->task;
     uint64_t flush_limit = task->flush_stall_ns ? task->flush_stall_ns : task->stall_ns;
-    struct wait wait;
+    struct held_io wait;
     struct error error;
     if (!task->stall_ns || !longest_wait(foreman, now, task->stall_ns, flush_limit, &wait))
         return;
@@ -167,7 +167,7 @@ static void look_for_hangs(struct foreman *foreman, uint64_t now)
 static void give_up(struct foreman *foreman)
 {
     uint64_t now = clock_now();
-    struct wait wait;
+    struct held_io wait;
     if (!foreman->outcome->hung && longest_wait(foreman, now, 0, 0, &wait)) {
         error_set(&foreman->left_behind, ERROR_FAILED, 0, "; on %s, ", foreman->task->subject);
         describe_wait(&wait, "had", now, &foreman->left_behind);

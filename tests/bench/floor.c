@@ -2,7 +2,9 @@
  * The floor: the system calls of 4 KiB random reads and nothing else, with no clock and no
  * statistics. It sets its ring up as rawio does, so that the kernel's work is the same.
  *
- *     floor PATH DEPTH COUNT    prints I/Os a second; depth 1 is pread
+ *     floor PATH DEPTH COUNT [inline]    prints I/Os a second; depth 1 is pread
+ *
+ * It calls the C library, as any such loop would; with `inline` it enters the kernel as rawio does.
  */
 #include <fcntl.h>
 #include <stdio.h>
@@ -13,22 +15,26 @@
 #include "base/clock.h"
 #include "base/random.h"
 #include "engine/ring.h"
+#include "engine/sync.h"
 #include "os/process.h"
 
 #define RECORD 4096
 #define OFFSET_MASK ((GIB - 1) & ~(uint64_t)(RECORD - 1))
 
-static bool read_plainly(const struct engine_setup *setup, uint64_t count)
+static ALWAYS_INLINE bool read_plainly(const struct engine_setup *setup, uint64_t count,
+                                       bool in_line)
 {
     int fd = setup->fd;
     char *buffer = setup->buffers;
     for (uint64_t offset = 0; count > 0; count--, offset += GOLDEN_GAMMA)
-        if (pread(fd, buffer, RECORD, (off_t)(offset & OFFSET_MASK)) != RECORD)
+        if ((in_line ? sync_transfer(fd, false, buffer, RECORD, offset & OFFSET_MASK)
+                     : pread(fd, buffer, RECORD, (off_t)(offset & OFFSET_MASK))) != RECORD)
             return false;
     return true;
 }
 
-static bool read_in_batches(const struct engine_setup *setup, struct ring ring, uint64_t count)
+static ALWAYS_INLINE bool read_in_batches(const struct engine_setup *setup, struct ring ring,
+                                          uint64_t count, bool in_line)
 {
     unsigned tail = 0, depth = setup->depth;
     for (uint64_t offset = 0; count >= depth; count -= depth) {
@@ -40,30 +46,40 @@ static bool read_in_batches(const struct engine_setup *setup, struct ring ring, 
             entry->len = RECORD;
         }
         atomic_store_explicit(ring.sq_tail, tail, memory_order_release);
-        if (syscall(SYS_io_uring_enter, ring.enter_fd, depth, depth, ring.enter_flags, NULL, 0L) !=
-                (long)depth ||
-            ring.cqes[(tail - 1) & ring.cq_mask].res != RECORD)
+        long taken = in_line ? linux_call(SYS_io_uring_enter, ring.enter_fd, depth, depth,
+                                          ring.enter_flags, 0, 0)
+                             : syscall(SYS_io_uring_enter, ring.enter_fd, depth, depth,
+                                       ring.enter_flags, NULL, 0L);
+        if (taken != (long)depth || ring.cqes[(tail - 1) & ring.cq_mask].res != RECORD)
             return false;
         atomic_store_explicit(ring.cq_head, tail, memory_order_release);
     }
     return true;
 }
 
+static ALWAYS_INLINE bool read_all(const struct engine_setup *setup, const struct ring *ring,
+                                   uint64_t count, bool in_line)
+{
+    return setup->depth == 1 ? read_plainly(setup, count, in_line)
+                             : read_in_batches(setup, *ring, count, in_line);
+}
+
 int main(int argc, char **argv)
 {
-    struct error error = {.message = "usage: floor PATH DEPTH COUNT"};
+    struct error error = {.message = "usage: floor PATH DEPTH COUNT [inline]"};
     struct engine engine = {0};
     struct engine_setup *setup = &engine.setup;
-    struct ring ring;
+    struct ring ring = {0};
     uint64_t depth = 0, count = 0;
-    bool ok = argc == 4 && parse_count(argv[2], &depth, &error) &&
+    bool ok = argc >= 4 && parse_count(argv[2], &depth, &error) &&
               parse_count(argv[3], &count, &error) && (setup->fd = open(argv[1], O_RDONLY)) >= 0;
     setup->depth = (unsigned)depth;
     setup->buffers_size = (size_t)depth * RECORD;
     ok = ok && (setup->buffers = process_map_buffers(setup->buffers_size, &error)) &&
          (depth == 1 || ring_open(&ring, &engine, false, &error));
     uint64_t start = clock_now();
-    if (ok && !(depth == 1 ? read_plainly(setup, count) : read_in_batches(setup, ring, count)))
+    if (ok &&
+        !(argc > 4 ? read_all(setup, &ring, count, true) : read_all(setup, &ring, count, false)))
         ok = FAIL(&error, ERROR_FAILED, "a read failed");
     if (ok)
         printf("%.0f\n", (double)count / seconds_from_ns(clock_now() - start));

@@ -16,8 +16,8 @@ def ours(*arguments: object, count: int = COUNT) -> Figures:
     return {"iops": result["iops"], "kib": result["kib_per_s"]}
 
 
-def floor(depth: int) -> Figures:
-    return {"iops": float(timed(BUILD / "floor", "/dev/zero", depth, COUNT).stdout)}
+def floor(depth: int, *way: str) -> Figures:
+    return {"iops": float(timed(BUILD / "floor", "/dev/zero", depth, COUNT, *way).stdout)}
 
 
 def theirs(path: str, direction: str, **options: object) -> Figures:
@@ -32,11 +32,15 @@ def reads(depth: int, of_floor: str, of_fio: str) -> None:
         {
             "rawio": lambda: ours("-RR", "-c", "4k", "-p", 1, "-q", depth, "/dev/zero"),
             "floor": lambda: floor(depth),
+            "inline": lambda: floor(depth, "inline"),
             "fio": lambda: theirs("/dev/zero", "read", rw="randread", bs="4k", **options),
         },
         TURNS,
     )
     show_ratio("rawio / floor", medians["rawio"]["iops"], medians["floor"]["iops"], of_floor)
+    show_ratio(
+        "rawio / floor with calls in line", medians["rawio"]["iops"], medians["inline"]["iops"]
+    )
     show_ratio("rawio / fio", medians["rawio"]["iops"], medians["fio"]["iops"], of_fio)
 
 
