@@ -16,11 +16,11 @@ QUEUED = ("-q", 32, "--engine", "aio")
 
 # Valgrind does not follow io_uring's registered rings, so AIO drives the queued loop.
 CASES: list[tuple[str, tuple[object, ...], int]] = [
-    ("random reads", ("-RR", *READS), 0),
-    ("random reads, varying length", ("-RR", "/dev/zero"), 0),
-    ("sequential reads, shared cursor", ("-SR", "-p", 2, *READS), 0),
-    ("random reads at depth 32", ("-RR", *QUEUED, *READS), 0),
-    ("4 KiB writes of fresh data", ("-RW", "-c", "4k", "/dev/null"), 0),
+    ("random reads", ("-RR", *READS), 106),
+    ("random reads, varying length", ("-RR", "/dev/zero"), 123),
+    ("sequential reads, shared cursor", ("-SR", "-p", 2, *READS), 100),
+    ("random reads at depth 32", ("-RR", *QUEUED, *READS), 100),
+    ("4 KiB writes of fresh data", ("-RW", "-c", "4k", "/dev/null"), 1200),
 ]
 
 
