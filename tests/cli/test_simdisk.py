@@ -190,6 +190,15 @@ def test_a_power_cut_hurts_only_unflushed_writes(simdisk):
     assert cut(1)[0] == damaged != cut(2)[0]
 
 
+def test_writes_pushed_out_of_the_volatile_cache_are_safe(simdisk):
+    disk = simdisk(volatile=20 * SECTOR)
+    for i in range(50):
+        disk.write(i * SECTOR, NEW)
+    damaged = disk.power_cut()
+    assert damaged and min(damaged) >= 30 * SECTOR
+    assert damaged == [at for at in range(0, 50 * SECTOR, SECTOR) if disk.read(at, SECTOR) != NEW]
+
+
 def test_dying_vanishing_and_coming_back(simdisk):
     disk = simdisk()
     disk.write(0, NEW)

@@ -97,11 +97,10 @@ void media_power_cut(uint64_t seed, FILE *damage)
 {
     uint64_t entries = media_unflushed() / disk.sector;
 
-    if (undo_capacity == 0)
-        return;
     cuts++;
     for (uint64_t age = 1; age <= entries; age++) {
-        uint64_t slot = (undo_end - age) % undo_capacity;
+        /* The ring has wrapped only if it is full. */
+        uint64_t slot = (undo_end - age) % entries;
         uint64_t offset = undo[slot].offset;
         uint64_t *settled = &settled_in_cut[offset / disk.sector];
         uint64_t kept = bytes_surviving(&undo[slot], seed);
