@@ -235,6 +235,7 @@ static void set_defaults(struct bonnie_arguments *arguments, enum bonnie_dialect
         .directory = ".",
     };
     struct fs_detail *load = &arguments->plan.load;
+    arguments->plan.stall_ns = 0; /* there is no flag to raise a limit, and the originals wait */
     load->per_char = dialect == BONNIEPP_1_98 ? FS_PER_CHAR_SYSCALL : FS_PER_CHAR_STDIO;
     load->per_char_bytes = dialect == BONNIEPP_1_98 ? FS_SYSCALL_BYTES : UINT64_MAX;
     if (dialect == BONNIE) {

@@ -22,8 +22,7 @@ static void write_settings(const fs_run_list *runs, const struct report_style *s
 static void write_legend(const row_list *rows, const struct report_style *style, struct buffer *out)
 {
     bool too_fast = false, stdio = false, stats = false;
-    FOR_EACH_ROW(row, *rows)
-    {
+    FOR_EACH_ROW (row, *rows) {
         too_fast |= row->fs.too_fast;
         stdio |= row->fs.per_char == FS_PER_CHAR_STDIO && row->latency_ns.p50 > 0;
         stats |= (row->test == TEST_SEQ_STAT || row->test == TEST_RAN_STAT) && row->fs.passes > 0;

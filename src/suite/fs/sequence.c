@@ -93,8 +93,8 @@ static bool open_big_files(struct fs_run *run, unsigned *opened, struct error *e
     while (*opened < run->plan->workers) {
         int fd = file_make_nameless(run->site->fd);
         if (fd < 0)
-            return FAIL_ERRNO(error, ERROR_REFUSED, errno, "cannot make a file in %s",
-                              run->site->path);
+            return FAIL_ERRNO(error, ERROR_REFUSED, errno, "cannot make a file in %s%s",
+                              run->site->path, errno == EMFILE ? " for each worker" : "");
         run->big_files[(*opened)++] = fd;
         if (run->plan->load.direct && !page_cache_bypass(fd, true))
             return FAIL_ERRNO(error, ERROR_REFUSED, errno, "cannot use direct I/O in %s",

@@ -179,7 +179,7 @@ static bool visit_listed(struct fs_worker *worker, DIR *listing, uint64_t count,
                          file_action *action)
 {
     bool deletes = action == delete_file, flushes = deletes && worker->plan->load.synced;
-    for (uint64_t done = 0, bytes; done < count && !worker->stopping; done++) {
+    for (uint64_t done = 0, bytes = 0; done < count && !worker->stopping; done++) {
         uint64_t began = worker_begin(worker, IO_OTHER, 0);
         const char *name = listing_next(listing);
         /* Some file systems pass over entries when others are deleted. */
@@ -219,7 +219,7 @@ static bool visit_at_random(struct fs_worker *worker, file_action *action)
     struct file_set set = own_files(worker);
     struct small_file file;
     uint64_t order = random_stream(~set.key, 2 * worker->pass->number + worker->pass->test).state;
-    for (uint64_t i = 0, bytes; i < set.count && !worker->stopping; i++) {
+    for (uint64_t i = 0, bytes = 0; i < set.count && !worker->stopping; i++) {
         file_set_get(&set, shuffled(i, set.count, order), &file);
         uint64_t began = worker_begin(worker, IO_OTHER, 0);
         if (!action(worker, worker->fd, file.path, &bytes) ||
