@@ -9,6 +9,7 @@
 #include "base/random.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "model/data.h"
 #include "os/crew.h"
 #include "os/guard.h"
 #include "os/signature.h"
@@ -20,7 +21,6 @@
 #define EXTENT_LIMIT 4096
 #define DEVICE_READERS 4 /* so that a slow disk's waits overlap */
 #define DEFAULT_STALL_NS (60 * NS_PER_S)
-#define GENERATIONS_BACK 2
 
 struct span {
     uint64_t offset, length;
@@ -50,36 +50,16 @@ static bool is_blank(const unsigned char *sector)
            memcmp(sector, sector + 1, DATA_SECTOR - 1) == 0;
 }
 
-/* Sixteen bytes that are right for this place and run cannot be chance, nor anyone else's. */
-static bool is_damaged_copy(const unsigned char *sector, uint64_t offset, struct data_stamp stamp)
-{
-    unsigned char expected[DATA_SECTOR];
-    for (unsigned back = 0; back <= GENERATIONS_BACK; back++) {
-        unsigned right = 0;
-        data_fill(expected, sizeof expected, offset, &stamp);
-        for (size_t at = 0; at < DATA_SECTOR; at += 4)
-            right += memcmp(sector + at, expected + at, 4) == 0 &&
-                     memcmp(sector + at, "\0\0\0\0", 4) != 0;
-        if (right >= 4)
-            return true;
-        if (stamp.generation-- == 0)
-            break;
-    }
-    return false;
-}
-
 /* Blanks rawio's sectors, whose bytes could spell any signature. Gives the first foreign one. */
 static uint64_t sift(const struct reader *reader, unsigned char *bytes, struct span span)
 {
-    const struct data_stamp *resume = reader->survey->access->resume;
     uint64_t first_foreign = UINT64_MAX, said_offset;
     struct data_stamp stamp;
     for (uint64_t at = 0; at < span.length; at += DATA_SECTOR) {
         unsigned char *sector = bytes + at;
         if (is_blank(sector))
             continue;
-        if (data_identify(sector, &said_offset, &stamp) ||
-            (resume && is_damaged_copy(sector, span.offset + at, *resume))) {
+        if (data_identify(sector, &said_offset, &stamp)) {
             reader->found->own = true;
             memset(sector, 0, DATA_SECTOR);
         } else {
@@ -105,38 +85,6 @@ static int read_span(const struct reader *reader, unsigned char *bytes, struct s
     return code;
 }
 
-static void note_unreadable(const struct reader *reader, uint64_t offset, int code)
-{
-    if (reader->found->unreadable)
-        return;
-    reader->found->unreadable = true;
-    reader->found->unreadable_at = offset;
-    reader->found->code = code;
-}
-
-static bool is_media_error(int code)
-{
-#ifdef __linux__
-    if (code == ENODATA || code == EILSEQ)
-        return true;
-#endif
-    return code == EIO;
-}
-
-/* A run that is taken up may have bad sectors, but what lies around them must still be judged. */
-static void read_around_faults(const struct reader *reader, unsigned char *bytes, struct span span)
-{
-    uint64_t step = reader->survey->step, stride = step;
-    for (uint64_t at = 0; at < span.length && !seat_stopping(reader->seat); at += stride) {
-        struct span block = {span.offset + at, min_u64(step, span.length - at)};
-        int code = read_span(reader, bytes + at, block);
-        /* Each failure can take seconds, so a bad stretch is crossed in growing strides. */
-        stride = code != 0 ? 2 * stride : step;
-        if (code != 0 && !is_media_error(code))
-            note_unreadable(reader, block.offset, code);
-    }
-}
-
 static void examine(const struct reader *reader, unsigned char *bytes, struct span span)
 {
     const struct target_access *access = reader->survey->access;
@@ -145,10 +93,11 @@ static void examine(const struct reader *reader, unsigned char *bytes, struct sp
     /* A sector that another rank is writing may be read half old and half new. */
     do {
         int code = read_span(reader, bytes, span);
-        if (code != 0 && access->resume)
-            read_around_faults(reader, bytes, span);
-        else if (code != 0)
-            note_unreadable(reader, span.offset, code);
+        if (code != 0 && !reader->found->unreadable) {
+            reader->found->unreadable = true;
+            reader->found->unreadable_at = span.offset;
+            reader->found->code = code;
+        }
         foreign_at = sift(reader, bytes, span);
     } while (foreign_at != UINT64_MAX && access->slices > 0 && !reader->found->foreign &&
              guard_wait_for_passer(&tries));
@@ -316,7 +265,7 @@ bool contents_survey(struct target *target, const struct target_access *access,
     if (!survey.found)
         return false;
     /* Where there is no direct I/O, the cache is all that there is to read. */
-    (void)platform_go_direct(target->guard_fd);
+    (void)node_go_direct(target->guard_fd);
     struct crew_task task = {
         .subject = target->facts.path,
         .workers = survey.readers,

@@ -70,9 +70,6 @@ static bool describe_block(int fd, struct target_facts *facts, struct error *err
         ioctl(fd, BLKSSZGET, &logical) != 0 || ioctl(fd, BLKPBSZGET, &physical) != 0 ||
         ioctl(fd, BLKROGET, &read_only) != 0)
         return FAIL_ERRNO(error, ERROR_REFUSED, errno, "cannot get the size of %s", facts->path);
-    if (logical <= 0 || logical % DATA_SECTOR != 0)
-        return FAIL(error, ERROR_REFUSED, "%s has %d-byte sectors; rawio needs a multiple of 512",
-                    facts->path, logical);
     facts->logical_block = (uint32_t)logical;
     facts->physical_block = physical;
     facts->read_only = read_only != 0;

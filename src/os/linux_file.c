@@ -70,12 +70,6 @@ bool platform_describe_file(int fd, struct target_facts *facts)
     return !told || alignment > 0;
 }
 
-bool platform_go_direct(int fd)
-{
-    int status = fcntl(fd, F_GETFL);
-    return status >= 0 && fcntl(fd, F_SETFL, status | O_DIRECT) == 0;
-}
-
 int platform_nameless_file(int directory_fd)
 {
     return openat(directory_fd, ".", O_TMPFILE | O_RDWR | O_EXCL | O_CLOEXEC, 0600);

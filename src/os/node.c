@@ -55,3 +55,9 @@ int node_open(const char *path, int flags, const struct stat *judged, struct err
     close(fd);
     return -1;
 }
+
+bool node_go_direct(int fd)
+{
+    int status = fcntl(fd, F_GETFL);
+    return status >= 0 && fcntl(fd, F_SETFL, status | O_DIRECT) == 0;
+}

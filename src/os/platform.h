@@ -4,6 +4,7 @@
 
 #include <sys/stat.h>
 
+#include "model/data.h"
 #include "os/target.h"
 
 #ifdef __linux__
@@ -23,9 +24,6 @@ bool platform_describe_device(struct target *target, const struct stat *node, st
  * direct I/O would be accepted there and then go through the cache.
  */
 bool platform_describe_file(int fd, struct target_facts *facts);
-
-/* Makes I/O on the descriptor bypass the cache. Sets errno on failure. */
-bool platform_go_direct(int fd);
 
 /* A new file in the directory that never had a name, or -1 where the system cannot make one. */
 int platform_nameless_file(int directory_fd);
@@ -77,6 +75,9 @@ static inline bool node_same(const struct stat *a, const struct stat *b)
 
 /* Opens the path and makes sure that it is still the node that was judged. -1 on failure. */
 int node_open(const char *path, int flags, const struct stat *judged, struct error *error);
+
+/* Makes I/O on the descriptor bypass the cache. Sets errno on failure. */
+bool node_go_direct(int fd);
 
 /* Which kind of target the node is; refuses those that are none. */
 bool node_kind(const char *path, const struct stat *node, enum target_kind *kind,

@@ -14,6 +14,7 @@
 #include "os/guard.h"
 #include "os/platform.h"
 #include "os/range.h"
+#include "os/safe_path.h"
 
 #define DEFAULT_SCRATCH_BYTES GIB
 
@@ -33,13 +34,25 @@ static bool look_up(struct target *target, const char *path, struct stat *node, 
     return false;
 }
 
+static int open_directory(const char *path, struct error *error)
+{
+    int fd = safe_path_open_directory(path, error);
+    if (fd < 0) {
+        error->class = ERROR_REFUSED;
+        error_prefix(error, "cannot use %s: ", path);
+    }
+    return fd;
+}
+
 /* Opens guard_fd and fills in the facts. *can_bypass says whether direct I/O would be direct. */
 static bool describe(struct target *target, const struct stat *node, bool *can_bypass,
                      struct error *error)
 {
     struct target_facts *facts = &target->facts;
     *can_bypass = true;
-    target->guard_fd = node_open(facts->path, O_RDONLY, node, error);
+    target->guard_fd = facts->kind == TARGET_DIRECTORY
+                           ? open_directory(facts->path, error)
+                           : node_open(facts->path, O_RDONLY, node, error);
     if (target->guard_fd < 0)
         return false;
     if (facts->kind == TARGET_NULL) {
@@ -47,7 +60,10 @@ static bool describe(struct target *target, const struct stat *node, bool *can_b
         return true;
     }
     if (node_is_device(node))
-        return platform_describe_device(target, node, error);
+        return platform_describe_device(target, node, error) &&
+               ((facts->logical_block > 0 && facts->logical_block % DATA_SECTOR == 0) ||
+                FAIL(error, ERROR_REFUSED, "%s has %u-byte sectors; rawio needs a multiple of 512",
+                     facts->path, (unsigned)facts->logical_block));
     *can_bypass = platform_describe_file(target->guard_fd, facts);
     if (facts->kind == TARGET_FILE)
         facts->size_bytes = (uint64_t)node->st_size;
@@ -58,7 +74,7 @@ static bool go_direct(struct target *target, bool can_bypass, struct error *erro
 {
     const struct target_facts *facts = &target->facts;
     target->direct = facts->kind == TARGET_NVME || facts->kind == TARGET_CHARACTER ||
-                     (can_bypass && platform_go_direct(target->fd));
+                     (can_bypass && node_go_direct(target->fd));
     if (target->direct)
         return true;
     error_set(error, ERROR_REFUSED, can_bypass ? errno : 0, "cannot do direct I/O on %s",

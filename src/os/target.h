@@ -2,7 +2,6 @@
 #ifndef RAWIO_OS_TARGET_H
 #define RAWIO_OS_TARGET_H
 
-#include "model/data.h"
 #include "model/facts.h"
 #include "model/observer.h"
 #include "model/request.h"
@@ -17,11 +16,6 @@ struct target_access {
     uint32_t slice, slices;          /* slices > 0: take and lock only this part of that range */
     uint64_t stall_ns;               /* for the guard's own reads */
     const struct observer *observer; /* to ask for the target's name */
-    /*
-     * To take up an interrupted run: sectors that cannot be read, and torn or corrupt copies of
-     * what this stamp or an earlier generation wrote, count as rawio's own. May be NULL.
-     */
-    const struct data_stamp *resume;
 };
 
 struct target {

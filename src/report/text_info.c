@@ -58,7 +58,8 @@ static void write_geometry(const struct target_facts *facts, const struct report
         [TARGET_NULL] = "null device, which measures rawio's own cost",
     };
     char text[128];
-    TEXT_FORMAT(text, "%s%s%s", kinds[facts->kind], facts->rotational ? ", rotational" : "",
+    TEXT_FORMAT(text, "%s%s%s", kinds[facts->kind],
+                facts->rotational && !facts->file_system[0] ? ", rotational" : "",
                 facts->read_only ? ", read-only" : "");
     write_fact("Kind", text, style, out);
     TEXT_FORMAT(text, "%s (%" PRIu64 " bytes)", size_label(facts->size_bytes).text,

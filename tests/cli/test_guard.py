@@ -1,0 +1,225 @@
+"""What a target holds decides whether it may be written."""
+
+import os
+import pty
+import random
+import shlex
+import signal
+import time
+
+import pytest
+from guarding import WRITE, as_ordinary_user, device_number, fake_sysfs, poke, refusal, write
+from support import GIB, MIB, TIB, blank_file, digest, finish, rawio, start, tool
+
+CONTENTS = [
+    ("MBR", 2, "sfdisk -q {}"),
+    ("GPT", 2, "sfdisk -q --label gpt {}"),
+    ("ext2", 4, "mkfs.ext2 -q {}"),
+    ("ext3", 4, "mkfs.ext3 -q {}"),
+    ("ext4", 4, "mkfs.ext4 -q {}"),
+    ("XFS", 300, "mkfs.xfs -q {}"),
+    ("Btrfs", 16, "mkfs.btrfs -q --mixed {}"),
+    ("UFS", 4, "makefs -t ffs -s 4m {} {tree}"),
+    ("UFS", 4, "makefs -t ffs -o version=2 -B be -s 4m {} {tree}"),
+    ("NTFS", 4, "mkntfs -q -F -Q {}"),
+    ("FAT", 4, "mkfs.fat {}"),
+    ("FAT", 34, "mkfs.fat -F 32 {}"),
+    ("exFAT", 4, "mkfs.exfat {}"),
+    ("ISO 9660", 1, "genisoimage -quiet -o {} {tree}"),
+    ("swap", 1, "mkswap {}"),
+    ("qcow2", 1, "qemu-img create -f qcow2 {} 1G"),
+    ("LUKS", 4, "cryptsetup luksFormat -q --type luks1 --pbkdf-force-iterations 1000 {} {key}"),
+    (
+        "LUKS",
+        20,
+        "cryptsetup luksFormat -q --disable-locks --pbkdf pbkdf2 --pbkdf-force-iterations 1000"
+        " {} {key}",
+    ),
+]
+
+
+@pytest.mark.parametrize("name, mib, command", CONTENTS)
+def test_what_real_tools_make_is_named_and_kept(tmp_path, name, mib, command):
+    image, tree = blank_file(tmp_path / "image", mib * MIB), tmp_path / "tree"
+    tree.mkdir()
+    (tree / "key").write_text("secret")
+    words = [word.format(image, tree=tree, key=tree / "key") for word in shlex.split(command)]
+    tool(*words, input=",\n")
+    before = digest(image)
+    assert f"it holds data ({name} " in refusal(image)
+    assert digest(image) == before
+
+
+def test_an_lvm_volume_is_named_and_kept(loop):
+    disk = loop(8 * MIB)
+    tool("pvcreate", "--devices", disk.path, disk.path)
+    before = digest(disk.image)
+    assert "LVM physical volume" in refusal(disk.path)
+    assert digest(disk.image) == before
+
+
+@pytest.mark.parametrize("sector", [512, 4096])
+def test_a_backup_gpt_alone_protects_a_large_disk(loop, sector):
+    disk = loop(20 * TIB, sector)
+    tool("sfdisk", "-q", "--no-reread", "--no-tell-kernel", "--label", "gpt", disk.path, input=",")
+    poke(disk.image, 0, bytes(MIB))
+    assert "backup GPT" in refusal(disk.path, "-s", "1m")
+
+
+@pytest.mark.parametrize("sector", [512, 4096])
+def test_a_blank_disk_is_written_and_then_written_again(loop, sector):
+    disk = loop(8 * MIB, sector)
+    seen = {digest(disk.image)}
+    for _ in range(2):
+        rawio("-RW", "-n", 200, "-c", sector, disk.path)
+        seen.add(digest(disk.image))
+    assert len(seen) == 3
+
+
+def test_erased_flash_is_blank(tmp_path):
+    image = tmp_path / "image"
+    image.write_bytes(b"\xff" * (MIB + 100))
+    write(image)
+    assert image.read_bytes()[:4096] != b"\xff" * 4096
+    assert image.stat().st_size == MIB + 100
+
+
+def test_one_byte_anywhere_on_a_small_disk_protects_all_of_it(loop):
+    disk, choose = loop(64 * MIB), random.Random(1)
+    for offset in [0, MIB - 1, MIB, 63 * MIB - 1, 64 * MIB - 1, choose.randrange(64 * MIB)]:
+        poke(disk.image, offset, b"x")
+        message = refusal(disk.path, "--offset", "32m", "-s", "16k")
+        assert f"unrecognised data at offset {offset // 512 * 512})" in message
+        poke(disk.image, offset, b"\0")
+
+
+def test_a_byte_in_a_last_partial_sector_counts(tmp_path):
+    image = poke(blank_file(tmp_path / "image", 3 * MIB), 3 * MIB + 6, b"x")
+    assert f"offset {3 * MIB}" in refusal(image)
+
+
+def test_one_byte_in_a_huge_sparse_file_is_found(memory_path):
+    image = poke(blank_file(memory_path / "image", TIB), 123 * GIB + 5, b"x")
+    assert f"offset {123 * GIB}" in refusal(image, "-s", "1m")
+
+
+def test_samples_cover_the_range_and_the_rest(loop):
+    disk = loop(256 * MIB)
+    poke(disk.image, 100 * MIB, b"x" * 2 * MIB)
+    assert "unrecognised" in refusal(disk.path)
+    poke(disk.image, 100 * MIB, b"x" * 8 * MIB)
+    assert "unrecognised" in refusal(disk.path, "-s", "1m")
+
+
+def test_a_changed_sector_of_rawio_data_is_no_longer_its_own(tmp_path):
+    image = blank_file(tmp_path / "image", MIB)
+    write(image)
+    poke(image, 5000, bytes([image.read_bytes()[5000] ^ 1]))
+    assert "offset 4608" in refusal(image)
+
+
+def test_data_that_is_still_in_the_page_cache_is_seen(loop):
+    disk = loop(8 * MIB)
+    with open(disk.path, "rb"):
+        poke(disk.path, 4 * MIB, b"x")
+        assert "unrecognised" in refusal(disk.path)
+
+
+def test_every_target_is_judged_before_any_is_written(tmp_path):
+    blank, full = blank_file(tmp_path / "blank", MIB), blank_file(tmp_path / "full", MIB)
+    poke(full, 0, b"x")
+    assert str(full) in refusal(blank, full)
+    assert blank.read_bytes() == bytes(MIB)
+
+
+def test_overwrite_gives_consent_but_a_dry_run_writes_nothing(tmp_path):
+    image = poke(blank_file(tmp_path / "image", MIB), 0, b"x")
+    before = digest(image)
+    assert "--overwrite" in refusal(image, "--dry-run")
+    assert "no serial" in refusal(image, "--overwrite=ANY")
+    write(image, "--overwrite", "--dry-run")
+    rawio("-RR", "-n", 4, image)
+    assert digest(image) == before
+    write(image, "--overwrite")
+    assert digest(image) != before
+
+
+def test_a_serial_gives_consent_for_that_disk_only(loop, tmp_path):
+    disk = loop(image=poke(blank_file(tmp_path / "image", MIB), 0, b"x"))
+    prefix = fake_sysfs(
+        tmp_path / "sys", {disk.name: {"dev": device_number(disk.path), "serial": " ZA12 "}}
+    )
+    before = digest(disk.image)
+    assert "add --overwrite=ZA12" in refusal(disk.path, "--overwrite=ZA1", prefix=prefix)
+    assert digest(disk.image) == before
+    write(disk.path, "--overwrite=OTHER", "--overwrite=ZA12", prefix=prefix)
+    assert digest(disk.image) != before
+
+
+@pytest.mark.parametrize("answer, status", [("image\n", 0), ("y\n", 3), ("\n", 3), ("\x04", 3)])
+def test_a_terminal_is_asked_for_the_name(tmp_path, answer, status):
+    image = poke(blank_file(tmp_path / "image", MIB), 0, b"x")
+    before = digest(image)
+    keyboard, terminal = pty.openpty()
+    os.write(keyboard, answer.encode())
+    write(image, status=status, stdin=terminal, stderr=terminal)
+    assert b"type its name (image)" in b" ".join(os.read(keyboard, 4096).split())
+    assert (digest(image) == before) == (status == 3)
+    os.close(keyboard)
+    os.close(terminal)
+
+
+def test_a_pipe_cannot_answer_the_question(tmp_path):
+    image = poke(blank_file(tmp_path / "image", MIB), 0, b"x")
+    (tmp_path / "answer").write_text("image\n")
+    with open(tmp_path / "answer") as answer:
+        assert "holds data" in refusal(image, stdin=answer)
+
+
+def test_an_ordinary_user_writes_their_own_blank_file(memory_path):
+    user = as_ordinary_user(memory_path)
+    image = blank_file(memory_path / "image", MIB)
+    os.chown(image, user.get("user", -1), -1)
+    write(image, "--cached", **user)
+    assert image.read_bytes() != bytes(MIB)
+
+
+def test_a_disk_that_cannot_be_read_needs_consent(simdisk):
+    disk = simdisk(8 * MIB)
+    disk.unreadable(4 * MIB)
+    assert f"could not be checked (unreadable near offset {4 * MIB}" in refusal(disk.path)
+    assert disk.trace("W") == []
+    write(disk.path, "--overwrite")
+    assert disk.trace("W") != []
+
+
+def test_a_large_disk_gets_its_ends_and_256_samples_read(simdisk):
+    disk = simdisk(TIB)
+    disk.clear_trace()
+    write(disk.path, "--dry-run")
+    reads = disk.trace("R")
+    assert len({read.offset // (TIB // 256) for read in reads}) >= 250
+    assert len({read.offset for read in reads}) >= 256
+    assert min(read.offset for read in reads) == 0
+    assert max(read.offset + read.length for read in reads) == TIB
+    assert sum(read.length for read in reads) < 8 * MIB
+
+
+def test_a_hang_in_the_guards_reads_ends_the_run(simdisk):
+    disk = simdisk(8 * MIB)
+    disk.hang(4 * MIB)
+    message = refusal(disk.path, "--stall", "300ms", status=4)
+    assert "hung" in message and f"offset {4 * MIB}" in message
+    assert disk.trace("W") == []
+
+
+def test_ctrl_c_ends_a_hang_in_the_guards_reads(simdisk):
+    disk = simdisk(8 * MIB)
+    disk.hang(4 * MIB)
+    process = start(*WRITE, disk.path)
+    disk.wait_until(lambda counters: counters.hung)
+    began = time.monotonic()
+    process.send_signal(signal.SIGINT)
+    finish(process, -signal.SIGINT)
+    assert time.monotonic() - began < 10
+    assert disk.trace("W") == []

@@ -1,0 +1,75 @@
+#include "base/random.h"
+#include "base/units.h"
+#include "check.h"
+#include "os/platform.h"
+#include "os/range.h"
+
+#ifdef __linux__
+#include <sys/sysmacros.h>
+
+/* These nodes exist only here, so nothing could be opened even if the judgement were wrong. */
+static void refuses_dangerous_nodes_by_number(void)
+{
+    static const struct {
+        unsigned high, low;
+        const char *name;
+    } cases[] = {
+        {1, 1, "memory"},   {1, 2, "memory"},     {1, 4, "I/O ports"},     {4, 64, "terminal"},
+        {5, 0, "terminal"}, {136, 3, "terminal"}, {10, 130, "watchdog"},   {9, 0, "tape"},
+        {9, 128, "tape"},   {1, 8, "not a disk"}, {4000, 0, "not a disk"},
+    };
+    enum target_kind kind;
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        struct stat node = {.st_mode = S_IFCHR, .st_rdev = makedev(cases[i].high, cases[i].low)};
+        struct error error = {0};
+        CHECK(!node_kind("node", &node, &kind, &error));
+        CHECK_EQUAL(error.class, ERROR_REFUSED);
+        CHECK_CONTAINS(error.message, cases[i].name);
+    }
+    struct error error = {0};
+    CHECK(node_kind("any", &(struct stat){.st_mode = S_IFCHR, .st_rdev = makedev(1, 5)}, &kind,
+                    &error));
+    CHECK_EQUAL(kind, TARGET_NULL);
+}
+#endif
+
+static void will_not_open_a_node_that_was_replaced(void)
+{
+    struct stat zero;
+    struct error error = {0};
+    CHECK(stat("/dev/zero", &zero) == 0);
+    CHECK(node_open("/dev/null", 0, &zero, &error) < 0);
+    CHECK_CONTAINS(error.message, "replaced");
+}
+
+static void slices_tile_the_range(void)
+{
+    struct random random = random_stream(2, 0);
+    for (int round = 0; round < 200; round++) {
+        struct target target = {.facts = {.logical_block = round % 2 ? 512 : 4096}};
+        struct target_access access = {.offset.percent = (double)random_below(&random, 90)};
+        struct error error = {0};
+        target.facts.size_bytes = 8 * MIB + random_below(&random, GIB << random_below(&random, 16));
+        CHECK(range_resolve(&target, &access, &error));
+        uint64_t next = target.offset, end = target.offset + target.size;
+        CHECK(target.facts.size_bytes - end < target.facts.logical_block);
+        access.slices = 1 + (uint32_t)random_below(&random, 64);
+        for (access.slice = 0; access.slice < access.slices; access.slice++) {
+            CHECK(range_resolve(&target, &access, &error));
+            CHECK_EQUAL(target.offset, next);
+            CHECK(target.size > 0 && target.offset % 4096 == 0);
+            next += target.size;
+        }
+        CHECK_EQUAL(next, end);
+    }
+}
+
+int main(void)
+{
+#ifdef __linux__
+    RUN(refuses_dangerous_nodes_by_number);
+#endif
+    RUN(will_not_open_a_node_that_was_replaced);
+    RUN(slices_tile_the_range);
+    return check_summary();
+}
