@@ -3,9 +3,10 @@
 import itertools
 import json
 import statistics
+import textwrap
 
 import pytest
-from support import FIXTURES, MIB, blank_file, digest, rawio, rawio_json
+from support import FIXTURES, MIB, ROOT, blank_file, digest, rawio, rawio_json
 
 STARTS = itertools.count(1_700_000_000_000_000)
 PASTED = FIXTURES / "pasted"
@@ -204,3 +205,18 @@ def test_bad_input(save, tmp_path):
         (("--rounds", 5, good, good), "--rounds is for measuring"),
     ):
         assert words in rawio("compare", *arguments, status=2).stderr
+
+
+def test_a_comparison_of_the_first_release_gives_the_same_answer():
+    path = FIXTURES / "compare-1.json"
+    (stored,) = json.loads(path.read_text())["comparisons"]
+    found = compared(path)
+    for key in ("ratio", "low", "high", "p99", "cpu_per_io", "basis", "verdict"):
+        assert found[key] == pytest.approx(stored[key])
+
+
+@pytest.mark.parametrize("name, start", [("compare", "RR against"), ("sweep", "Test")])
+def test_the_output_in_the_docs(name, start):
+    text = rawio("report", FIXTURES / f"{name}-1.json").stdout
+    shown = textwrap.indent(text[text.index(start) :], "    ")
+    assert shown in (ROOT / "docs/comparing.md").read_text()
