@@ -237,7 +237,7 @@ bool figure_parse(const char *text, bool whole, struct figure *figure)
     size_t length = 0;
     for (const char *at = text; *at; at++)
         if (at == point || isdigit((unsigned char)*at))
-            plain[length++] = at == point ? (char)'.' : *at;
+            plain[length++] = (char)(at == point ? '.' : *at);
     plain[length] = '\0';
     *figure = (struct figure){strtod(plain, NULL), pow(10, -(double)decimals)};
     return true;
