@@ -110,15 +110,19 @@ static struct effect find_effect(const struct contest *contest, enum figure whic
     return effect;
 }
 
+/* Two wild samples can give an interval that a double cannot hold. */
+static double ratio_from(double logarithm)
+{
+    return exp(fabs(logarithm) > 700 ? copysign(700, logarithm) : logarithm);
+}
+
 static struct estimate estimate_of(struct effect effect, double confidence, double resolution)
 {
     double middle = effect.trimmed.value, margin = mean_margin(effect.trimmed, confidence);
     if (margin < resolution)
         margin = resolution;
-    struct estimate estimate = {exp(middle), exp(middle - margin), exp(middle + margin)};
-    if (!(estimate.low > 0 && isfinite(estimate.high)))
-        estimate.low = estimate.high = NAN;
-    return estimate;
+    return (struct estimate){ratio_from(middle), ratio_from(middle - margin),
+                             ratio_from(middle + margin)};
 }
 
 static uint32_t rounds_to_settle(const struct comparison *comparison, struct mean mean)
@@ -158,7 +162,7 @@ static void judge(struct contest *contest)
     comparison->verdict = estimate_verdict(throughput, comparison->margin_pct);
     if (comparison->verdict == COMPARED_UNCLEAR)
         comparison->rounds_needed = rounds_to_settle(comparison, effect.trimmed);
-    comparison_put_in_words(comparison, exp(effect.untrimmed), contest->jobs_differ);
+    comparison_put_in_words(comparison, ratio_from(effect.untrimmed), contest->jobs_differ);
 }
 
 void contests_judge(contest_list *contests, double margin_pct, struct document *document)

@@ -9,7 +9,9 @@ static struct label change_label(double ratio, const char *more, const char *les
 {
     struct label label;
     double percent = fabs(ratio - 1) * 100;
-    if (ratio >= 2)
+    if (ratio >= 1e6)
+        TEXT_FORMAT(label.text, "%.0e times %s", ratio, more);
+    else if (ratio >= 2)
         TEXT_FORMAT(label.text, "%.*f times %s", ratio < 10, ratio, more);
     else
         TEXT_FORMAT(label.text, "%.*f%% %s", percent < 9.95 || ratio < 0.1, percent,

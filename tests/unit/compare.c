@@ -88,6 +88,15 @@ static void one_round_or_a_missing_figure_gives_no_verdict(void)
     CHECK(isnan(missing.ratio) && missing.verdict == COMPARED_UNCLEAR);
 }
 
+static void wild_samples_give_a_finite_interval(void)
+{
+    const double baseline[] = {1e-200, 1}, other[] = {1e200, 1};
+    struct comparison comparison = judge_speeds(baseline, other, 2, 1);
+    CHECK(comparison.low > 0 && isfinite(comparison.high) &&
+          comparison.verdict == COMPARED_UNCLEAR);
+    CHECK_CONTAINS(comparison.sentence, "1e+304 times faster");
+}
+
 struct world {
     double ratio, noise, margin_pct;
     size_t rounds, targets;
@@ -196,6 +205,7 @@ int main(void)
     RUN(the_four_verdicts);
     RUN(a_stall_neither_decides_nor_goes_unsaid);
     RUN(one_round_or_a_missing_figure_gives_no_verdict);
+    RUN(wild_samples_give_a_finite_interval);
     RUN(equal_targets_are_seldom_told_apart);
     RUN(a_real_difference_is_found_and_covered);
     RUN(the_rounds_advised_settle_it);
