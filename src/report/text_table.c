@@ -103,11 +103,11 @@ static const char *alias_of(struct grid *grid, const char *id, size_t width)
     return brief.data;
 }
 
-static void write_cell(struct grid *grid, size_t index, const struct report_style *style,
-                       struct buffer *out)
+static void write_cell(struct grid *grid, size_t index, size_t column,
+                       const struct report_style *style, struct buffer *out)
 {
     const struct cell *cell = &grid->table->cells.items[index];
-    size_t column = index % grid->columns, width = grid->widths[column];
+    size_t width = grid->widths[column];
     char kind = grid->table->layout[column];
     const char *text = cell->text.data;
     struct buffer cut = {0};
@@ -126,15 +126,16 @@ static void write_cell(struct grid *grid, size_t index, const struct report_styl
 
 static void write_grid(struct grid *grid, const struct report_style *style, struct buffer *out)
 {
-    size_t count = grid->table->cells.count;
+    size_t count = grid->table->cells.count, columns = (size_t)max_u64(grid->columns, 1);
     for (size_t i = 0; i < count; i++)
-        if (grid->table->layout[i % grid->columns] == 'i')
+        if (grid->table->layout[i % columns] == 'i')
             ++*tally_of(&grid->taken, "%s", grid->table->cells.items[i].text.data);
     for (size_t i = 0; count > grid->columns && i < count; i++) {
         if (grid->table->cells.items[i].starts_group && i > grid->columns)
             text_gap(out);
-        write_cell(grid, i, style, out);
-        if ((i + 1) % grid->columns == 0 || i + 1 == count)
+        size_t column = i % columns;
+        write_cell(grid, i, column, style, out);
+        if (column + 1 == columns || i + 1 == count)
             text_end_line(out);
     }
     if (grid->aliases.count > 0)
