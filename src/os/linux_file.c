@@ -6,11 +6,10 @@
 #include <fcntl.h>
 #include <stdlib.h>
 #include <sys/syscall.h>
-#include <sys/sysmacros.h>
 #include <unistd.h>
 
+#include "base/text.h"
 #include "os/linux_sysfs.h"
-#include "os/mount_table.h"
 
 #define UNKNOWN_ALIGNMENT 4096
 
@@ -34,29 +33,16 @@ static bool ask_alignment(int fd, uint32_t *alignment)
     return true;
 }
 
-static void find_file_system(dev_t device, struct target_facts *facts)
-{
-    struct buffer table = {0};
-    struct error ignored;
-    struct mount_entry mount;
-    mount_table_read(&table, &ignored);
-    for (const char *at = buffer_text(&table); mount_table_next(&at, &mount);)
-        if (makedev(mount.major, mount.minor) == device)
-            TEXT_COPY(facts->file_system, mount.type);
-    buffer_free(&table);
-}
-
 bool platform_describe_file(int fd, struct target_facts *facts)
 {
-    static const char *const in_memory[] = {"tmpfs", "ramfs", "devtmpfs", "rootfs", NULL};
     struct stat node;
     uint32_t alignment = 0;
     if (fstat(fd, &node) == 0) {
         struct sysfs device = sysfs_block(node.st_dev);
         sysfs_describe_hardware(&device, facts);
-        find_file_system(node.st_dev, facts);
+        file_system_type(node.st_dev, facts->file_system, sizeof facts->file_system);
     }
-    if (text_index(in_memory, facts->file_system) >= 0) {
+    if (file_system_is_memory(facts->file_system)) {
         TEXT_FORMAT(facts->memory, "it lies on %s", facts->file_system);
         facts->logical_block = DATA_SECTOR;
     }

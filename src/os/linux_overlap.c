@@ -2,14 +2,12 @@
 
 #ifdef __linux__
 #include <errno.h>
-#include <fcntl.h>
 #include <stdlib.h>
 
 #include "base/text.h"
 #include "os/linux_nvme.h"
 #include "os/mount_table.h"
 
-#define DO_NOT_ASK_THE_SERVER 0x4000 /* AT_STATX_DONT_SYNC */
 #define STACK_LIMIT 8
 
 struct disk {
@@ -26,13 +24,6 @@ struct search {
     overlap_list *overlaps;
     struct usage *usage;
 };
-
-int stat_cached(const char *path, struct stat *node)
-{
-    if (fstatat(AT_FDCWD, path, node, DO_NOT_ASK_THE_SERVER) == 0)
-        return 0;
-    return errno == EINVAL ? stat(path, node) : -1;
-}
 
 const struct overlap *overlaps_match(const overlap_list *overlaps, const struct stat *node)
 {

@@ -23,9 +23,6 @@ void overlaps_find(const struct stat *target, overlap_list *overlaps, struct usa
 /* The one that is this node, or NULL. */
 const struct overlap *overlaps_match(const overlap_list *overlaps, const struct stat *node);
 
-/* As stat(), but from the kernel's cache, so that somebody's dead file server cannot hang it. */
-int stat_cached(const char *path, struct stat *node);
-
 /* Reports a process that has any of them open for writing, or locked. */
 void overlaps_find_process(const overlap_list *overlaps, enum usage_scope scope,
                            struct usage *usage);

@@ -11,9 +11,10 @@
 #include <sys/sysmacros.h>
 #include <unistd.h>
 
-#include "base/text.h"
+#include "os/mount_table.h"
 
 #define RAM_DISK_MAJOR 1
+#define DO_NOT_ASK_THE_SERVER 0x4000 /* AT_STATX_DONT_SYNC */
 #define BY_ID "/dev/disk/by-id"
 
 static struct sysfs by_number(const char *kind, dev_t device)
@@ -132,6 +133,31 @@ int directory_entries(const char *path, entry_list *entries)
     return code;
 }
 
+int stat_cached(const char *path, struct stat *node)
+{
+    if (fstatat(AT_FDCWD, path, node, DO_NOT_ASK_THE_SERVER) == 0)
+        return 0;
+    return errno == EINVAL ? stat(path, node) : -1;
+}
+
+void file_system_type(dev_t device, char *type, size_t size)
+{
+    struct buffer table = {0};
+    struct error ignored;
+    struct mount_entry mount;
+    mount_table_read(&table, &ignored);
+    for (const char *at = buffer_text(&table); mount_table_next(&at, &mount);)
+        if (makedev(mount.major, mount.minor) == device)
+            text_copy(type, size, mount.type);
+    buffer_free(&table);
+}
+
+bool file_system_is_memory(const char *type)
+{
+    static const char *const types[] = {"tmpfs", "ramfs", "devtmpfs", "rootfs", NULL};
+    return text_index(types, type) >= 0;
+}
+
 void sysfs_wwid(const struct sysfs *disk, char *wwid, size_t size)
 {
     if (!sysfs_text(disk, "wwid", wwid, size))
@@ -166,10 +192,16 @@ static void find_model(const struct sysfs *disk, struct target_facts *facts)
 
 static void find_memory(const struct sysfs *disk, struct target_facts *facts)
 {
-    char text[PATH_LIMIT];
+    char text[TABLE_PATH_LIMIT], type[32] = "";
+    struct stat backing;
+    if (SYSFS_TEXT(disk, "loop/backing_file", text) && stat_cached(text, &backing) == 0 &&
+        S_ISREG(backing.st_mode))
+        file_system_type(backing.st_dev, type, sizeof type);
     if (SYSFS_TEXT(disk, "loop/dio", text) && text_equal(text, "0"))
         TEXT_COPY(facts->memory, "a loop device without direct I/O goes through the page cache "
                                  "of its file");
+    else if (file_system_is_memory(type))
+        TEXT_FORMAT(facts->memory, "the loop device's file lies on %s", type);
     else if (SYSFS_TEXT(disk, "comp_algorithm", text) ||
              major(sysfs_device_number(disk)) == RAM_DISK_MAJOR)
         TEXT_COPY(facts->memory, "the disk is a RAM disk");

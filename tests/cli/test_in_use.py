@@ -81,6 +81,7 @@ def test_a_disk_and_its_partition_are_not_both_written(partitioned):
     assert "named twice" in user_of(part, whole)
 
 
+@pytest.mark.slow
 def test_a_mount_in_another_namespace(formatted, loop, tmp_path):
     twin = loop(image=formatted.image)
     prefix = in_namespace('mount -o ro "$1" "$2" && echo', formatted.path, tmp_path)

@@ -44,6 +44,12 @@ def test_a_disk_through_its_life(loop, mount):
     assert facts_of(directory)["file_system"] == "ext4"
 
 
+def test_direct_io_does_not_make_a_disk_of_tmpfs(loop):
+    memory = facts_of(loop(MIB, options=["--direct-io=on"]).path)["memory"]
+    # Before Linux 6.6, tmpfs has no direct I/O to turn on.
+    assert "tmpfs" in memory or "page cache" in memory
+
+
 def test_a_directory_is_described_and_left_alone(memory_path):
     facts = facts_of(memory_path)
     assert facts["kind"] == "directory" and "tmpfs" in facts["memory"]

@@ -122,6 +122,14 @@ def test_just_the_range_is_written(image, arguments, first, end):
     assert written == list(range(first, end))
 
 
+def test_closed_standard_streams_do_not_become_the_target(image):
+    poke(image, 0, b"x")
+    before = digest(image)
+    write(image, "--cached", status=3, prefix=("sh", "-c", 'exec "$@" >&- 2>&-', "sh"))
+    write(image, "--cached", status=3, prefix=("sh", "-c", 'exec "$@" <&- 2>&-', "sh"))
+    assert digest(image) == before
+
+
 def test_null_devices_need_a_size():
     assert "-s" in refusal("/dev/null", status=2)
     assert "-s" in refusal("/dev/zero", "-s", "50%", status=2)
