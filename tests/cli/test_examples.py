@@ -3,6 +3,8 @@
 Each path in it is replaced by one of the test's own, and each run is cut short.
 """
 
+import itertools
+import os
 import re
 import shlex
 import shutil
@@ -10,7 +12,7 @@ from pathlib import Path
 
 import pytest
 from option_table import option_table
-from support import MIB, ROOT, TIB, blank_file, rawio
+from support import MIB, ROOT, blank_file, rawio
 
 PAGES = ["README.md", "rawio.8", *(f"docs/{page.name}" for page in sorted(ROOT.glob("docs/*.md")))]
 LAUNCHED = {"OMPI_COMM_WORLD_RANK": "0", "OMPI_COMM_WORLD_SIZE": "1"}
@@ -41,7 +43,7 @@ def commands_in(lines):
             yield re.split(r" +[|>;&#]| 2>|; |  ", found[1])[0]
 
 
-def own_paths(line, directory, size):
+def own_paths(line, directory):
     """The line's words, with no path left that is not the test's own."""
     table = option_table()
     values = {
@@ -50,6 +52,7 @@ def own_paths(line, directory, size):
         for spelling in (name, *row.letters)
         if row.takes_value
     }
+    saved = itertools.cycle(sorted(directory.parent.glob("*.json")))
     words = shlex.split(line)
     command = words[0] if re.fullmatch(r"[a-z+]+", words[0]) else "run"
     for index, word in enumerate(words):
@@ -57,7 +60,7 @@ def own_paths(line, directory, size):
         if command.startswith("bonnie"):
             words[index] = "." if before == "-d" else word
         elif before == "--raw" or (before not in values and re.search(r"\.(json|csv|txt)$", word)):
-            words[index] = shutil.copy(directory / "saved.json", directory / f"{index}.json").name
+            words[index] = shutil.copy(next(saved), directory / f"{index}.json").name
         elif before in values:
             words[index] = Path(word).name if values[before].is_path else word
         elif word.startswith("-") or word in (command, "/dev/zero", "/dev/null"):
@@ -65,7 +68,7 @@ def own_paths(line, directory, size):
         elif command == "fs" or not re.match(r"/dev/|\$|.*\.img$", word):
             words[index] = "."
         else:
-            words[index] = blank_file(directory / f"disk{index}", size).name
+            words[index] = blank_file(directory / f"disk{index}", 4 * MIB).name
     assert not [
         word for word in words if "/" in word and not re.match(r"/dev/(zero|null)$|\d+/", word)
     ]
@@ -82,15 +85,16 @@ def applies(option, command):
 def try_example(line, directory):
     options = {"cwd": directory, "env": LAUNCHED}
     # Parsed whole, before anything is left out.
-    command, words = own_paths(line, directory, TIB)
+    command, words = own_paths(line, directory)
     if command.startswith("bonnie"):
-        small = ["-s", "1"] + (["-r", "0", "-n", "0", "-u", "0"] if command == "bonnie++" else [])
+        user = ["-u", "0"] if os.geteuid() == 0 else []
+        small = ["-s", "1"] + (["-r", "0", "-n", "0", "-f", *user] if command == "bonnie++" else [])
         rawio(*words, *small, **options)
         return
     rawio(*words, "--help", **options)
 
     line = LONG_WAITS.sub("", NEEDS_HARDWARE.sub("", f" {line}"))
-    command, words = own_paths(line, directory, 4 * MIB)
+    command, words = own_paths(line, directory)
     saved = any(word.endswith(".json") for word in words[1:3])
     for option, value in SHORTER.items():
         if applies(option, command) and not (command == "compare" and saved):
@@ -104,21 +108,23 @@ def try_example(line, directory):
 
 
 def try_examples(lines, tmp_path):
-    rawio("-a", "-n", 8, "-s", "1m", "--repeat", 2, tmp_path, "-o", tmp_path / "saved.json")
+    for name in "before.json", "after.json":
+        rawio("-a", "-p", 1, "-n", 8, "-s", "1m", "--repeat", 2, tmp_path, "-o", tmp_path / name)
     for index, line in enumerate(dict.fromkeys(commands_in(lines))):
         directory = tmp_path / str(index)
         directory.mkdir()
-        shutil.copy(tmp_path / "saved.json", directory)
         print("rawio", line)
         try_example(line, directory)
         shutil.rmtree(directory)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("page", [page for page in PAGES if any(commands_in(code_lines(page)))])
 def test_the_examples_of_a_page(page, tmp_path):
     try_examples(code_lines(page), tmp_path)
 
 
+@pytest.mark.slow
 def test_the_examples_in_help(tmp_path):
     commands = {name for row in option_table().values() for name in row.commands} - {"run"}
     texts = [rawio(*command, "--help").stdout for command in [[], *([name] for name in commands)]]

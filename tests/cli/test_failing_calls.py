@@ -1,6 +1,7 @@
 """Every system call of a whole run fails in turn, and the run must end cleanly and truthfully.
 
-A first run, with nothing failing, lists the calls. tests/faults/failcall.c fails one of them.
+A first run, with nothing failing, lists the calls. tests/faults/failcall.c fails one of them. The
+two long runs repeat themselves so much that they skip the repeats, unless RAWIO_EVERY_CALL is set.
 """
 
 import errno
@@ -28,7 +29,8 @@ CANNOT_FAIL = set(
     """.split()
 )
 ERRORS = {"mmap": errno.ENOMEM, "mremap": errno.ENOMEM, "clone": errno.EAGAIN}
-MOVES_DATA = set("read write pread64 pwrite64 preadv pwritev fsync fdatasync".split())
+DISK_IO = {"pread64", "pwrite64", "fsync", "fdatasync"}
+MOVES_DATA = DISK_IO | {"read", "write"}
 REMOVES = {"unlink", "unlinkat", "rmdir"}
 
 
@@ -47,6 +49,7 @@ class Scenario:
     outputs: tuple = ()
     untouched: tuple = ()
     held_open: str = os.devnull
+    is_long: bool = False
 
 
 @cache
@@ -76,14 +79,16 @@ def traced(scenario, directory, call):
     return done, log.read_text()
 
 
-def calls_in(log):
+def calls_in(log, every):
+    """Every call, or else the first from each place in the program and all that carry data."""
     names = {number: name for name, number in call_numbers().items()}
-    seen = Counter()
-    for process, number in re.findall(r"(?m)^call (\d+) (\d+)$", log):
-        key = int(process), names[int(number)]
-        seen[key] += 1
-        if key[1] not in CANNOT_FAIL:
-            yield Call(*key, seen[key])
+    seen, places = Counter(), set()
+    for process, number, stack in re.findall(r"(?m)^call (\d+) (\d+) (\w+)$", log):
+        name = names[int(number)]
+        seen[process, name] += 1
+        if name not in CANNOT_FAIL and (every or name in DISK_IO or (name, stack) not in places):
+            yield Call(int(process), name, seen[process, name])
+        places.add((name, stack))
 
 
 def check_outcome(scenario, template, directory, call, done, log):
@@ -168,10 +173,11 @@ SCENARIOS = {
         "-SW -p 1 -n 2 --overwrite disk", 3, make_precious, untouched=("disk",), held_open="disk"
     ),
     "accept": Scenario(
-        "accept -p 1 -n 2 -t 1ms --state . disk",
+        "accept -p 1 -q 1 -n 2 -t 1ms --state . disk",
         0,
         lambda path: blank_file(path / "disk", MIB),
         is_verified,
+        is_long=True,
     ),
     "verify": Scenario("verify -p 1 disk", 0, make_accepted, is_verified, untouched=("disk",)),
     "verify spoilt": Scenario("verify -p 1 disk", 1, make_spoilt, untouched=("disk",)),
@@ -179,6 +185,7 @@ SCENARIOS = {
         "fs -s 16k -n 5 -t 1ms --files 2:10:10 .",
         0,
         is_whole=lambda document: len([row for row in document["results"] if row["ios"]]) == 12,
+        is_long=True,
     ),
     "report": Scenario(
         "report old.json -o new.json", 0, make_saved, has_ios(2), ("new.json",), ("old.json",)
@@ -201,7 +208,7 @@ def test_every_call_may_fail(name, tmp_path):
     assert done.returncode == scenario.status, done.stderr
     check_outcome(scenario, template, first, nothing, done, log)
 
-    calls = list(calls_in(log))
+    calls = list(calls_in(log, not scenario.is_long or "RAWIO_EVERY_CALL" in os.environ))
     with ThreadPoolExecutor(4) as pool:
         outcomes = list(pool.map(lambda call: fault_of(scenario, template, call), calls))
     faults = [fault for _, fault in outcomes if fault]

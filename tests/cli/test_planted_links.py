@@ -10,8 +10,8 @@ TREASURE = b"not rawio's to change\n"
 COMMANDS = {
     "scratch": "-SW -n 2 -p 1 -s 1m arena",
     "output": "-RR -n 2 -p 1 disk -o arena/result.json",
-    "state": "accept -t 1ms --state arena disk",
-    "bad blocks": "accept -t 1ms --bad-blocks arena/list disk",
+    "state": "accept -p 1 -q 1 -t 1ms --state arena disk",
+    "bad blocks": "accept -p 1 -q 1 -t 1ms --bad-blocks arena/list disk",
     "small files": "fs -s 64k -n 5 -t 1ms --files 2 arena",
 }
 # Whatever gives a file a name.

@@ -7,7 +7,9 @@
  * call keeps its name however the processes interleave. With NTH 0, nothing fails. The dynamic
  * loader, and any program that the first one runs, are left alone. LOG gets these lines:
  *
- *     call PROCESS CALL        struck PATH (of the first argument, if a descriptor)        signal N
+ *     call PROCESS CALL STACK    the stack pointer tells one place in the program from another
+ *     struck PATH                what its first argument names, if that is a descriptor
+ *     signal N                   a process died of it
  *
  * failcall waits for every process, and exits as the first did.
  */
@@ -125,7 +127,7 @@ static void at_call(struct process *process)
         return;
     if (process->inside_call) {
         long index = process - processes, call = (long)registers.orig_rax;
-        fprintf(log_file, "call %ld %ld\n", index, call);
+        fprintf(log_file, "call %ld %ld %llx\n", index, call, registers.rsp);
         if (index == victim.process && call == victim.call && --victim.nth == 0)
             strike(process, &registers);
     } else if (process->struck) {
