@@ -165,10 +165,10 @@ void html_fact(struct buffer *out, const char *term, const char *value)
 
 void html_size_fact(struct buffer *out, const char *term, uint64_t bytes)
 {
-    char digits[24];
-    TEXT_FORMAT(digits, "%" PRIu64, bytes);
-    html(out, "<dt>%s</dt><dd>%s <small>%s bytes</small></dd>\n", term, size_label(bytes).text,
-         digits);
+    char exact[32] = "";
+    if (bytes >= KIB)
+        TEXT_FORMAT(exact, "%" PRIu64 " bytes", bytes);
+    html(out, "<dt>%s</dt><dd>%s <small>%s</small></dd>\n", term, size_label(bytes).text, exact);
 }
 
 void html_flags(struct buffer *out, const struct result *row)

@@ -8,15 +8,13 @@
 
 static const char *page_kind(const struct document *document)
 {
-    if (document->acceptance.count > 0)
-        return text_equal(document->command, "verify") ? "Disk verification" : "Disk acceptance";
-    if (document->comparisons.count > 0)
-        return "Storage comparison";
-    if (document->knees.count > 0)
-        return "Load sweep";
-    if (text_equal(document->command, "info"))
-        return "Disk information";
-    return text_equal(document->command, "fs") ? "File-system test" : "Storage test";
+    static const char *const commands[] = {"accept", "verify", "compare", "sweep",
+                                           "fs",     "info",   NULL};
+    static const char *const kinds[] = {"Disk acceptance",    "Disk verification",
+                                        "Storage comparison", "Load sweep",
+                                        "File-system test",   "Disk information"};
+    int index = text_index(commands, document->command);
+    return index >= 0 ? kinds[index] : "Storage test";
 }
 
 static void add_name(struct buffer *names, struct tally *seen, const char *name)
