@@ -106,7 +106,7 @@ static void expand(struct request *request, const string_list *list)
             continue;
         host_describe(&host);
         for (const char *at = *text; *at; at++) {
-            char letter = at[0] == '%' ? at[1] : '\0';
+            int letter = at[0] == '%' ? at[1] : '\0';
             if (letter == 'r')
                 buffer_format(&expanded, "%u", (unsigned)request->rank.index);
             else if (letter == 'h')

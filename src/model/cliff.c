@@ -42,16 +42,16 @@ static double best_step(const struct series *series, double end)
 }
 
 /* A stall or a wobble also fits a step, but does not keep to its side of the line. */
-static bool stays_within(const struct series *series, double from, double to, double low,
+static int pieces_within(const struct series *series, double from, double to, double low,
                          double high)
 {
     double piece = (to - from) / PIECES;
+    int within = 0;
     for (int i = 0; i < PIECES; i++) {
         double rate = rate_between(series, from + i * piece, from + (i + 1) * piece);
-        if (!(rate > low && rate < high))
-            return false;
+        within += rate > low && rate < high;
     }
-    return series_ios_between(series, from, to) >= LEAST_IOS;
+    return series_ios_between(series, from, to) >= LEAST_IOS ? within : 0;
 }
 
 void series_find_cliff(const struct series *series, struct cliff *cliff)
@@ -66,8 +66,10 @@ void series_find_cliff(const struct series *series, struct cliff *cliff)
     double before = rate_between(series, 0, fast_until),
            after = rate_between(series, slow_from, end);
     double middle = (before + after) / 2;
-    if (!(before >= LEAST_FALL * after) || !stays_within(series, 0, fast_until, middle, INFINITY) ||
-        !stays_within(series, slow_from, end, 0, middle))
+    /* A dip before the fall does not undo it; a recovery after it does. */
+    if (!(before >= LEAST_FALL * after) ||
+        pieces_within(series, 0, fast_until, middle, INFINITY) < PIECES - 1 ||
+        pieces_within(series, slow_from, end, 0, middle) < PIECES)
         return;
     double at = (series_bytes_between(series, 0, end) - after * end) / (before - after);
     *cliff = (struct cliff){(uint64_t)fmin(fmax(0, before * at), 0x1p63), at / 1e9,

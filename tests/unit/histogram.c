@@ -37,9 +37,10 @@ static void percentiles_are_within_one_percent_of_exact(void)
         qsort(values, count, sizeof *values, ascending);
         CHECK_EQUAL(histogram_count(&whole), count);
         CHECK_EQUAL(histogram_min(&whole), values[0]);
-        for (size_t i = 0; i < COUNT_OF(thousandths); i++)
-            CHECK_NEAR(histogram_percentile(&whole, thousandths[i] / 10.0),
-                       values[(count * thousandths[i] + 999) / 1000 - 1], 0.01);
+        for (size_t i = 0; i < COUNT_OF(thousandths); i++) {
+            size_t rank = (count * thousandths[i] + 999) / 1000;
+            CHECK_NEAR(histogram_percentile(&whole, thousandths[i] / 10.0), values[rank - 1], 0.01);
+        }
     }
 }
 

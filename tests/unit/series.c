@@ -13,9 +13,10 @@ static struct series simulate(double (*speed)(double at_s, double mib), double s
     struct random random = random_stream(seed, 0);
     struct series series = {0};
     memset(&timeline, 0, sizeof timeline);
-    for (double at = 0, mib = 0; at < seconds; mib += 0.125) {
+    double at = 0;
+    for (unsigned done = 0; at < seconds; done++) {
         timeline_add(&timeline, (uint64_t)(at * 1e9), (struct series_point){1, RECORD});
-        at += 0.125 / speed(at, mib) * (0.7 + (double)random_below(&random, 601) / 1000);
+        at += 0.125 / speed(at, done * 0.125) * (0.7 + (double)random_below(&random, 601) / 1000);
     }
     series_from_timeline(&series, &timeline, (uint64_t)(seconds * 1e9));
     return series;
@@ -25,6 +26,11 @@ static double falling(double at_s, double mib)
 {
     (void)at_s;
     return mib < 256 ? 200 : 40;
+}
+
+static double dipping(double at_s, double mib)
+{
+    return at_s > 0.4 && at_s < 0.7 ? 60 : falling(at_s, mib);
 }
 
 static double even(double at_s, double mib)
@@ -68,6 +74,15 @@ static void a_cliff_is_placed_however_long_the_run(void)
         CHECK_NEAR(cliff.after_kib_per_s, 40 * KIB, 0.03);
         schema_free(&series_schema, &series);
     }
+}
+
+static void a_dip_before_it_does_not_hide_a_cliff(void)
+{
+    struct series series = simulate(dipping, 5, 1);
+    struct cliff cliff;
+    series_find_cliff(&series, &cliff);
+    CHECK_NEAR(cliff.at_bytes, 256 * MIB, 0.03);
+    schema_free(&series_schema, &series);
 }
 
 static void slopes_stalls_and_noise_are_no_cliff(void)
@@ -117,6 +132,7 @@ static void appended_runs_keep_their_work(void)
 int main(void)
 {
     RUN(a_cliff_is_placed_however_long_the_run);
+    RUN(a_dip_before_it_does_not_hide_a_cliff);
     RUN(slopes_stalls_and_noise_are_no_cliff);
     RUN(a_year_fits_and_nothing_is_lost);
     RUN(appended_runs_keep_their_work);
