@@ -81,15 +81,15 @@ uint64_t media_unflushed(void)
 }
 
 /* A write is kept, lost or torn. Each sector of a torn one is new, old, or half of each. */
-static uint64_t bytes_surviving(const struct undo *entry, uint64_t seed)
+static uint64_t halves_surviving(const struct undo *entry, uint64_t seed)
 {
     uint64_t fate = scramble(scramble(seed) + entry->write);
 
     if (fate % 3 == 0)
-        return disk.sector;
+        return 2;
     if (fate % 3 == 1)
         return 0;
-    return scramble(fate + entry->offset) % 3 * disk.sector / 2;
+    return scramble(fate + entry->offset) % 3;
 }
 
 /* Undoes writes from the newest back, and prints the offset of each sector that it damages. */
@@ -99,18 +99,17 @@ void media_power_cut(uint64_t seed, FILE *damage)
 
     cuts++;
     for (uint64_t age = 1; age <= entries; age++) {
-        /* The ring has wrapped only if it is full. */
-        uint64_t slot = (undo_end - age) % entries;
+        uint64_t slot = (undo_end - age) % undo_capacity;
         uint64_t offset = undo[slot].offset;
         uint64_t *settled = &settled_in_cut[offset / disk.sector];
-        uint64_t kept = bytes_surviving(&undo[slot], seed);
+        uint64_t halves = halves_surviving(&undo[slot], seed), kept = halves * disk.sector / 2;
 
         if (*settled == cuts)
             continue;
         memcpy(stored + offset + kept, undo_data + slot * disk.sector + kept, disk.sector - kept);
-        if (kept > 0)
+        if (halves > 0)
             *settled = cuts;
-        if (kept < disk.sector)
+        if (halves < 2)
             fprintf(damage, " %" PRIu64, offset);
     }
     media_flush();
