@@ -11,8 +11,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     disk->smart_before = smart_parse((const char *)data, feed ? (size_t)(feed - data) : size);
     disk->smart_after = smart_parse((const char *)after, size - (size_t)(after - data));
     MUST(disk->smart_after.available || disk->smart_after.absence[0]);
-    bool fails = smart_judge(disk, size % 2);
-    MUST(!fails || disk->reasons.count > 0);
+    smart_judge(disk, size % 2);
+    MUST(disk->smart_after.health != SMART_FAILED || disk->reasons.count > 0);
     if (disk->smart_after.available)
         must_survive_every_writer(&document);
     document_free(&document);
