@@ -27,11 +27,9 @@ static void warn_unsteady(struct result *result)
                         result->steady.rounds, result->steady.range_pct, result->steady.slope_pct);
     } else if (cliff->before_kib_per_s > 0) {
         warning_add(&result->warnings, "unsteady",
-                    "Speed fell from %s to %s after %s, and the average is neither. For the "
-                    "sustained rate use --warmup or --steady.",
-                    rate_label(cliff->before_kib_per_s * 1024).text,
-                    rate_label(cliff->after_kib_per_s * 1024).text,
-                    size_label(cliff->at_bytes).text);
+                    "Speed fell by %.0f%% during the run. For the sustained rate, use --warmup or "
+                    "--steady.",
+                    100 * (1 - cliff->after_kib_per_s / cliff->before_kib_per_s));
     } else if (judgeable && !is_steady(parts, &range, &slope) && isfinite(range)) {
         warning_add(&result->warnings, "unsteady",
                     "The rate had not settled: the fifths of the run span %.0f%% of their mean and "
