@@ -140,7 +140,7 @@ int stat_cached(const char *path, struct stat *node)
     return errno == EINVAL ? stat(path, node) : -1;
 }
 
-void file_system_type(dev_t device, char *type, size_t size)
+static void file_system_type(dev_t device, char *type, size_t size)
 {
     struct buffer table = {0};
     struct error ignored;

@@ -44,8 +44,6 @@ int directory_entries(const char *path, entry_list *entries);
 /* As stat(), but from the kernel's cache, so that somebody's dead file server cannot hang it. */
 int stat_cached(const char *path, struct stat *node);
 
-/* The type of the mounted file system with this number; left alone if there is none. */
-void file_system_type(dev_t device, char *type, size_t size);
 bool file_system_is_memory(const char *type);
 
 /* The world-wide name, which is the same on every path to a disk. */

@@ -52,7 +52,9 @@ static void end_line(const char **text)
 static bool take_mount(const char **text, struct mount_entry *entry)
 {
     char field[32], *colon;
-    for (int i = 0; i < 3; i++)
+    take_field(text, field, sizeof field);
+    entry->id = strtoul(field, NULL, 10);
+    for (int i = 0; i < 2; i++)
         take_field(text, field, sizeof field);
     entry->major = (unsigned)strtoul(field, &colon, 10);
     if (*colon != ':')

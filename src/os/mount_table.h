@@ -8,6 +8,7 @@
 #define TABLE_PATH_LIMIT 4096
 
 struct mount_entry {
+    unsigned long id;
     unsigned major, minor;
     char directory[TABLE_PATH_LIMIT];
     char type[32];

@@ -9,7 +9,7 @@ import time
 
 import pytest
 from guarding import WRITE, as_ordinary_user, device_number, fake_sysfs, poke, refusal, write
-from support import GIB, MIB, TIB, blank_file, digest, finish, rawio, start, tool
+from support import GIB, MIB, TIB, blank_file, digest, finish, need, rawio, start, tool
 
 CONTENTS = [
     ("MBR", 2, "sfdisk -q {}"),
@@ -203,6 +203,21 @@ def test_a_large_disk_gets_its_ends_and_256_samples_read(simdisk):
     assert min(read.offset for read in reads) == 0
     assert max(read.offset + read.length for read in reads) == TIB
     assert sum(read.length for read in reads) < 8 * MIB
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("call", ["pread64", "lseek", "ioctl", "flock", "fcntl", "openat"])
+def test_no_failed_call_lets_a_write_through(loop, tmp_path, call):
+    need("strace")
+    image = poke(blank_file(tmp_path / "image", 4 * MIB), 2 * MIB, b"x")
+    before = digest(image)
+    target = image if call == "lseek" else loop(image=image).path
+    for nth in range(1, 6):
+        inject = ("-e", f"trace={call}", "-e", f"inject={call}:error=EIO:when={nth}")
+        prefix = ("strace", "-f", "-o", tmp_path / "calls", "-P", target, *inject)
+        write(target, status=(3, 4), prefix=prefix, env={"ASAN_OPTIONS": "detect_leaks=0"})
+        assert digest(image) == before
+        assert nth > 1 or "INJECTED" in (tmp_path / "calls").read_text()
 
 
 def test_a_hang_in_the_guards_reads_ends_the_run(simdisk):

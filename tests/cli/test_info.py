@@ -50,6 +50,16 @@ def test_direct_io_does_not_make_a_disk_of_tmpfs(loop):
     assert "tmpfs" in memory or "page cache" in memory
 
 
+def test_a_btrfs_subvolume_is_traced_to_its_disk(loop, mount):
+    disk = loop(128 * MIB)
+    tool("mkfs.btrfs", "-q", disk.path)
+    directory = mount(disk.path) / "subvolume"
+    tool("btrfs", "subvolume", "create", directory)
+    facts = facts_of(directory)
+    assert (facts["file_system"], facts["logical_block"]) == ("btrfs", 4096)
+    assert "loop device" in facts["memory"]
+
+
 def test_a_directory_is_described_and_left_alone(memory_path):
     facts = facts_of(memory_path)
     assert facts["kind"] == "directory" and "tmpfs" in facts["memory"]

@@ -10,6 +10,7 @@ static void reads_mounts_with_escapes_and_optional_fields(void)
                        "40 35 0:52 /@home /home rw - btrfs /dev/disk\\134x rw";
     struct mount_entry mount;
     CHECK(mount_table_next(&text, &mount));
+    CHECK_EQUAL(mount.id, 36);
     CHECK_EQUAL(mount.major, 8);
     CHECK_EQUAL(mount.minor, 17);
     CHECK_TEXT(mount.directory, "/srv/my data");
