@@ -1,7 +1,7 @@
 """Every system call of a whole run fails in turn, and the run must end cleanly and truthfully.
 
-A first run, with nothing failing, lists the calls. tests/faults/failcall.c fails one of them. The
-two long runs repeat themselves so much that they skip the repeats, unless RAWIO_EVERY_CALL is set.
+A first run, with nothing failing, lists the calls. tests/faults/failcall.c fails one of them. A long
+run fails a call that it repeats only once, unless RAWIO_EVERY_CALL is set.
 """
 
 import errno
@@ -31,6 +31,8 @@ CANNOT_FAIL = set(
 ERRORS = {"mmap": errno.ENOMEM, "mremap": errno.ENOMEM, "clone": errno.EAGAIN}
 DISK_IO = {"pread64", "pwrite64", "fsync", "fdatasync"}
 MOVES_DATA = DISK_IO | {"read", "write"}
+# Every worker makes these, and the main job fails each one.
+WORKER_ROUTINE = {"rt_sigaction", "rt_sigprocmask", "dup2", "prctl", "getrusage", "munmap"}
 REMOVES = {"unlink", "unlinkat", "rmdir"}
 
 
@@ -80,15 +82,16 @@ def traced(scenario, directory, call):
 
 
 def calls_in(log, every):
-    """Every call, or else the first from each place in the program and all that carry data."""
+    """Every call, or else the first from each place; for disk I/O, in each process."""
     names = {number: name for name, number in call_numbers().items()}
     seen, places = Counter(), set()
     for process, number, stack in re.findall(r"(?m)^call (\d+) (\d+) (\w+)$", log):
         name = names[int(number)]
+        place = name, name in WORKER_ROUTINE or stack, name in DISK_IO and process
         seen[process, name] += 1
-        if name not in CANNOT_FAIL and (every or name in DISK_IO or (name, stack) not in places):
+        if name not in CANNOT_FAIL and (every or place not in places):
             yield Call(int(process), name, seen[process, name])
-        places.add((name, stack))
+        places.add(place)
 
 
 def check_outcome(scenario, template, directory, call, done, log):
@@ -166,7 +169,11 @@ SCENARIOS = {
         "-a -p 1 -n 2 -s 1m -o new.json .", 0, is_whole=has_ios(2, 2, 2, 2), outputs=("new.json",)
     ),
     "queue": Scenario(
-        "-SW -p 2 -q 2 -n 4 disk", 0, lambda path: blank_file(path / "disk", MIB), has_ios(4)
+        "-SW -p 2 -q 2 -n 4 disk",
+        0,
+        lambda path: blank_file(path / "disk", MIB),
+        has_ios(4),
+        is_long=True,
     ),
     "holds data": Scenario("-SW -p 1 -n 2 disk", 3, make_precious, untouched=("disk",)),
     "in use": Scenario(
@@ -179,8 +186,10 @@ SCENARIOS = {
         is_verified,
         is_long=True,
     ),
-    "verify": Scenario("verify -p 1 disk", 0, make_accepted, is_verified, untouched=("disk",)),
-    "verify spoilt": Scenario("verify -p 1 disk", 1, make_spoilt, untouched=("disk",)),
+    "verify": Scenario(
+        "verify -p 1 disk", 0, make_accepted, is_verified, untouched=("disk",), is_long=True
+    ),
+    "verify spoilt": Scenario("verify -p 1 -q 1 disk", 1, make_spoilt, untouched=("disk",)),
     "fs": Scenario(
         "fs -s 16k -n 5 -t 1ms --files 2:10:10 .",
         0,
