@@ -1,0 +1,64 @@
+"""What the tests of accept share."""
+
+import json
+import os
+import signal
+from pathlib import Path
+
+from support import children_of, finish, rawio_json, start, wait_until
+
+BRIEF = ("-t", "10ms", "-p", "2")
+
+
+def accept(*arguments, status=0, **options):
+    """The one disk's entry in the JSON."""
+    (disk,) = rawio_json("accept", *BRIEF, *arguments, status=status, **options)["acceptance"]
+    return disk
+
+
+def begin(*arguments, **options):
+    return start("accept", *BRIEF, "--format", "json", *arguments, **options)
+
+
+def faults(disk, key="faults"):
+    return [(fault["kind"], fault["offset"], fault["length"]) for fault in disk.get(key, [])]
+
+
+def reasons(disk):
+    return " ".join(reason["message"] for reason in disk["reasons"])
+
+
+def state_files():
+    return sorted((Path(os.environ["XDG_STATE_HOME"]) / "rawio").glob("accept-*.state"))
+
+
+def ledgers():
+    return [json.loads(path.read_text().partition("\n")[2])["ledger"] for path in state_files()]
+
+
+def is_running(pid):
+    try:
+        return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0] != "Z"
+    except OSError:
+        return False
+
+
+def descendants(pid):
+    return [found for child in children_of(pid) for found in (child, *descendants(child))]
+
+
+def kill(process, then=lambda: None):
+    """SIGKILL, and a wait for every worker to let go of the disk."""
+    family = descendants(process.pid)
+    process.kill()
+    then()
+    process.communicate()
+    wait_until(lambda: not any(map(is_running, family)))
+
+
+def interrupted(*arguments, disks=1, **options):
+    """Stops a throttled run once each disk has saved part of its first pass. Gives the JSON."""
+    process = begin("--max-rate", "12m", *arguments, **options)
+    wait_until(lambda: sum(ledger["position"] > 0 for ledger in ledgers()) >= disks)
+    process.send_signal(signal.SIGINT)
+    return json.loads(finish(process, -signal.SIGINT).stdout)
