@@ -85,28 +85,25 @@ void pass_digest(struct pass_worker *worker, const struct io *io)
         pass->inspect(pass->context, buffer_of(worker, io), (struct span){io->offset, io->length});
 }
 
-static void charge(struct pace *pace, const struct io *io, uint64_t ns, uint64_t latency_ns)
-{
+/* Completions come in bursts, so a short region could seem to take no time: hence the floor. */
+static void charge(struct pace *pace, const struct io *io, uint64_t ns, uint64_t latency_ns, unsigned depth) {
     pace->worst_ns = max_u64(pace->worst_ns, latency_ns);
     if (io_succeeded(io)) {
         pace->bytes += io->length;
-        pace->ns += ns;
-    }
+        pace->ns = max_u64(pace->ns + ns, latency_ns / depth); }
 }
 
-static void land(struct pass_worker *worker, struct flight *flight, struct io *io, uint64_t now)
-{
+static void land(struct pass_worker *worker, struct flight *flight, struct io *io, uint64_t ns) {
     const struct pass *pass = worker->pass;
-    uint64_t latency = now - io->started, ns = now - flight->counted_to;
+    uint64_t latency = flight->counted_to - io->started;
     io->started = 0;
     flight->in_flight--;
-    flight->counted_to = now;
     pass->tally->ios++;
     pass->tally->bytes += io->length;
-    charge(&pass->tally->pace, io, ns, latency);
+    charge(&pass->tally->pace, io, ns, latency, pass->job->depth);
     if (pass->regions)
         charge(&pass->regions[(io->offset - pass->regions_range.offset) / pass->region_size], io,
-               ns, latency);
+               ns, latency, pass->job->depth);
     if (io_succeeded(io))
         pass_digest(worker, io);
     if (!io_succeeded(io) || (pass->max_latency_ns && latency > pass->max_latency_ns))
@@ -172,9 +169,9 @@ static bool fly(struct pass_worker *worker, struct flight *flight)
         int count = pass_exchange(worker, io, wait, flight->done);
         if (count < 0)
             return false;
-        uint64_t now = clock_now();
-        for (int i = 0; i < count; i++)
-            land(worker, flight, flight->done[i], now);
+        if (count == 0) continue;
+uint64_t since = flight->counted_to; flight->counted_to = clock_now();
+for (int i = 0; i < count; i++) land(worker, flight, flight->done[i], (flight->counted_to - since) / (unsigned)count);
     }
 }
 

@@ -5,9 +5,16 @@ import os
 import signal
 from pathlib import Path
 
+import pytest
 from support import children_of, finish, rawio_json, start, wait_until
 
 BRIEF = ("-t", "10ms", "-p", "2")
+
+
+@pytest.fixture(autouse=True)
+def private_state(memory_path, monkeypatch):
+    """In memory, since every checkpoint waits for an fsync."""
+    monkeypatch.setenv("XDG_STATE_HOME", str(memory_path / "state"))
 
 
 def accept(*arguments, status=0, **options):

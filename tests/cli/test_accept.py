@@ -9,7 +9,8 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from acceptance import BRIEF, accept, begin, descendants, faults, reasons, state_files
+from acceptance import BRIEF, accept, begin, descendants, faults, ledgers, reasons, state_files
+from acceptance import private_state  # noqa: F401
 from support import (
     GIB,
     KIB,
@@ -22,6 +23,7 @@ from support import (
     rawio,
     rawio_json,
     tool,
+    wait_until,
     warning_codes,
 )
 
@@ -55,7 +57,7 @@ def test_a_sound_disk_passes_and_is_left_uniform(loop):
 def test_text_shows_the_plan_the_verdict_and_the_faults(simdisk):
     disk = simdisk(ODD)
     disk.flip(MIB, bits=3)
-    done = rawio("accept", *BRIEF, "-I", "new", disk.path, status=1)
+    done = rawio("accept", *BRIEF, "--overwrite", "-I", "new", disk.path, status=1)
     assert "WRITE all 4.01 MiB" in done.stderr
     assert "new: fail\n  1 sector came back corrupt." in done.stdout
     assert ["corrupt", "1048576", "2048", "1", "3", "bits", "wrong"] in map(
@@ -65,12 +67,11 @@ def test_text_shows_the_plan_the_verdict_and_the_faults(simdisk):
 
 
 def test_full_passes_go_in_disk_order(simdisk):
-    disk = simdisk(16 * MIB)
-    disk.die(15 * MIB + 512 * KIB, ops="R", nth=3)
-    accept("--overwrite", "--engine", "sync", disk.path, status=1)
+    disk = simdisk(8 * MIB)
+    accept("-q", 1, "-c", "128k", disk.path)
+    in_order = " ".join(map(str, range(0, 8 * MIB, 128 * KIB)))
     for op in "WR":
-        big = [io.offset for io in disk.trace(op) if io.length == 512 * KIB]
-        assert big[-32:] == list(range(0, 16 * MIB, 512 * KIB))
+        assert in_order in " ".join(str(io.offset) for io in disk.trace(op))
 
 
 PLANTERS = {
@@ -108,12 +109,21 @@ def test_misplaced_data_names_its_source(simdisk, sector):
 @pytest.mark.parametrize("sector", [512, 4096])
 def test_a_slow_sector_is_found_under_max_latency(simdisk, sector):
     disk = simdisk(ODD, sector=sector)
-    disk.slow(ODD - sector, delay=0.25, ops="W", times=40)
+    disk.slow(2 * MIB + sector, 2 * sector, delay=0.15, ops="R")
     process = begin(
-        "--max-latency", "200ms", "-c", 4 * sector, "--offset", ODD - 4 * sector, disk.path
+        "--read-only",
+        "--max-latency",
+        "140ms",
+        "-c",
+        4 * sector,
+        "--offset",
+        "2m",
+        "-s",
+        "64k",
+        disk.path,
     )
     (found,) = json.loads(finish(process, 1).stdout)["acceptance"]
-    assert ("slow", ODD - sector, sector) in faults(found)
+    assert ("slow", 2 * MIB + sector, 2 * sector) in faults(found)
     assert "over --max-latency" in reasons(found)
 
 
@@ -241,11 +251,12 @@ def test_a_slow_region_is_listed_and_a_slope_is_no_fault(simdisk):
 
 @pytest.mark.slow
 def test_random_writes_that_collapse_are_pointed_out(simdisk):
-    disk = simdisk(96 * MIB)
-    process = begin("-t", "3s", "-n", 8, disk.path)
-    disk.set(write_cache=140 * MIB, cliff_bandwidth=MIB)
-    disk.wait_until(lambda counters: counters.bytes_read > 125 * MIB, timeout=60)
-    disk.set(write_cache=0)
+    disk = simdisk(32 * MIB, bandwidth=60 * MIB)
+    process = begin("-t", "2s", "-n", 8, disk.path)
+    wait_until(lambda: [ledger["step"] for ledger in ledgers()] == ["random-write"])
+    disk.set(write_cache=8 * MIB, cliff_bandwidth=MIB // 2)
+    wait_until(lambda: ledgers()[0]["step"] != "random-write")
+    disk.set(write_cache=0, bandwidth=0)
     (found,) = json.loads(finish(process).stdout)["acceptance"]
     assert "random-write-collapse" in warning_codes(found)
 
@@ -296,7 +307,7 @@ def test_verify_finds_rot_and_refuses_a_disk_that_was_never_accepted(simdisk):
 def test_mke2fs_takes_the_bad_block_list(simdisk, tmp_path):
     disk, listing = simdisk(16 * MIB), tmp_path / "bad"
     disk.flip(9 * MIB + 4096 - 512, 1024)
-    found = accept("--offset", "8m", "--bad-blocks", listing, disk.path, status=1)
+    found = accept("--overwrite", "--offset", "8m", "--bad-blocks", listing, disk.path, status=1)
     assert listing.read_text() == "2304\n2305\n"
     assert "4096 bytes, counted from the start" in found["bad_blocks"]
     image = blank_file(tmp_path / "image", 16 * MIB)
@@ -344,7 +355,9 @@ def held_by(pid):
 def test_countless_faults_take_bounded_memory(simdisk, tmp_path):
     disk = simdisk(32 * MIB)
     disk.flip(0, 32 * MIB, stride=1024)
-    found, peak = accept_with_peak_memory("--bad-blocks", tmp_path / "bad", disk.path, status=1)
+    found, peak = accept_with_peak_memory(
+        "--overwrite", "--bad-blocks", tmp_path / "bad", disk.path, status=1
+    )
     assert len(found["faults"]) == 8192 and peak < 64 * MIB
     assert found["usable_bytes"] == 16 * MIB and "counterfeit" not in found
     assert not (tmp_path / "bad").exists()

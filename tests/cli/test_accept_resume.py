@@ -22,6 +22,7 @@ from acceptance import (
     reasons,
     state_files,
 )
+from acceptance import private_state  # noqa: F401
 from support import (
     FIXTURES,
     KIB,
@@ -274,14 +275,15 @@ def test_one_disk_of_a_shelf_stops_no_other(simdisk):
     sound, faulty, hung = disks = [simdisk(4 * MIB) for _ in range(3)]
     faulty.flip(MIB)
     hung.hang(2 * MIB + 512, ops="W")
-    process = begin("--stall", "2s", *(disk.path for disk in disks))
+    process = begin("--overwrite", "--stall", "2s", *(disk.path for disk in disks))
     wait_until(lambda: sound.counters().bytes_written > 4 * MIB and hung.counters().hung)
     process.wait(60)
     hung.release()
     first = json.loads(finish(process, 1).stdout)
     assert [disk["verdict"] for disk in first["acceptance"]] == ["pass", "fail", "incomplete"]
     wait_until(
-        lambda: "in use" not in rawio("accept", "--dry-run", hung.path, status=(0, 3)).stderr
+        lambda: "in use"
+        not in rawio("accept", "--dry-run", "--overwrite", hung.path, status=(0, 3)).stderr
     )
     sound.clear_trace()
     again = rawio_json("accept", *BRIEF, *(disk.path for disk in disks), status=1)

@@ -5,6 +5,7 @@ import os
 
 import pytest
 from acceptance import accept, interrupted, reasons
+from acceptance import private_state  # noqa: F401
 from support import MIB, warning_codes
 
 NAMES = {

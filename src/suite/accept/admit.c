@@ -380,7 +380,7 @@ bool admit(struct trial *trial, enum accept_mode mode, struct store *store,
     if (admission.vouched && !trial->request->restart) {
         const struct ledger *ledger = &admission.own->saved.ledger;
         if (asks_the_same(&admission, ledger))
-            return resume(&admission);
+            return resume(&admission) || excuse_absence(&admission);
         if (ledger->step != STEP_DONE && ledger_writes(ledger))
             return refuse_other_settings(&admission, ledger);
     }

@@ -81,7 +81,7 @@ struct counterfeit counterfeit_from_faults(const struct ledger *ledger)
         return (struct counterfeit){COUNTERFEIT_WRAP, losses.modulus};
     uint64_t unlisted = losses.lost >= faults_bytes(&ledger->faults) / 2 ? ledger->unlisted : 0;
     uint64_t lost = min_u64(range.length, losses.lost + unlisted);
-    if (ledger->mode != ACCEPT_FULL || lost < least_loss(range) || lost == range.length)
+    if (lost < least_loss(range) || lost == range.length)
         return (struct counterfeit){0};
     /* What the probe wrote may have been given room of its own, as may the odd sector. */
     if (span_end(range) - losses.first_lost <= lost + MIB / 2)

@@ -1,0 +1,62 @@
+"""Acceptance with the real smartctl, and on disks that have serials."""
+
+import json
+
+from lab.guest import NVME, UNREADABLE_AT, UNWRITABLE_AT
+
+ACCEPT = "rawio accept --state /tmp/accept --format json -t 20ms -p 1 -n 4"
+
+
+def accept(guest, arguments, status=0):
+    done = guest.run(f"{ACCEPT} {arguments}")
+    assert done.returncode == status, done.stderr + done.stdout
+    (disk,) = json.loads(done.stdout)["acceptance"]
+    return disk
+
+
+def test_ata(guest):
+    with guest.ata() as path:
+        disk = accept(guest, f"--overwrite -s 1m {path}")
+    assert disk["verdict"] == "pass" and disk["peak_temperature_c"] > 0
+    for reading in disk["smart_before"], disk["smart_after"]:
+        assert (reading["health"], reading["reallocated"]) == ("passed", 0)
+        assert "power_on_hours" in reading
+
+
+def test_nvme_through_its_character_node(guest):
+    disk = accept(guest, f"-s 1m {guest.nvme('small-mdts').char}")
+    assert disk["verdict"] == "pass"
+    assert (disk["smart_after"]["media_errors"], disk["smart_after"]["wear_pct"]) == (0, 0)
+
+
+def test_a_failed_health_status_fails_the_disk(guest):
+    disk = accept(guest, f"--read-only -s 1m {NVME['failing-health'].block}", status=1)
+    assert disk["faults"] == [] and "failed SMART health" in disk["reasons"][0]["message"]
+
+
+def test_a_devices_own_errors_are_narrowed(guest):
+    disk = accept(guest, f"--overwrite --offset 7m -s 10m {NVME['bad-sectors'].char}", status=1)
+    assert {(fault["kind"], fault["offset"], fault["length"]) for fault in disk["faults"]} == {
+        ("read-error", UNREADABLE_AT, 512),
+        ("write-error", UNWRITABLE_AT, 512),
+    }
+
+
+def test_a_moved_name_yields_only_to_the_new_disks_serial(guest):
+    one, two = guest.spares(2)
+    guest.check(
+        f"""
+        echo precious >{two}
+        ln -sf {one} /tmp/disk
+        {ACCEPT} -s 2m --max-rate 256k /tmp/disk >/dev/null 2>&1 &
+        until grep -qs '"step": "write"' /tmp/accept/*.state; do sleep 0.2; done
+        kill $!
+        wait $! || ln -sf {two} /tmp/disk
+        """
+    )
+    refused = guest.run(f"{ACCEPT} -s 2m --overwrite /tmp/disk")
+    assert refused.returncode == 3 and "serial LABSPARE0" in refused.stderr
+    assert guest.check(f"head -n 1 {two}") == "precious\n"
+    named = accept(guest, "-s 2m --overwrite=LABSPARE1 /tmp/disk")
+    assert named["verdict"] == "pass" and not named["smart_before"]["available"]
+    assert accept(guest, f"-s 2m {one}")["resumed"]
