@@ -74,7 +74,7 @@ struct region {
 
 /* A count that is NAN is one that the disk does not report. */
 struct smart {
-    bool available; /* if not, only `absence` means anything */
+    bool available;    /* if not, only `absence` means anything */
     char absence[200]; /* beside figures: why there is no later reading */
     enum smart_health health;
     double reallocated;

@@ -86,14 +86,18 @@ void pass_digest(struct pass_worker *worker, const struct io *io)
 }
 
 /* Completions come in bursts, so a short region could seem to take no time: hence the floor. */
-static void charge(struct pace *pace, const struct io *io, uint64_t ns, uint64_t latency_ns, unsigned depth) {
+static void charge(struct pace *pace, const struct io *io, uint64_t ns, uint64_t latency_ns,
+                   unsigned depth)
+{
     pace->worst_ns = max_u64(pace->worst_ns, latency_ns);
     if (io_succeeded(io)) {
         pace->bytes += io->length;
-        pace->ns = max_u64(pace->ns + ns, latency_ns / depth); }
+        pace->ns = max_u64(pace->ns + ns, latency_ns / depth);
+    }
 }
 
-static void land(struct pass_worker *worker, struct flight *flight, struct io *io, uint64_t ns) {
+static void land(struct pass_worker *worker, struct flight *flight, struct io *io, uint64_t ns)
+{
     const struct pass *pass = worker->pass;
     uint64_t latency = flight->counted_to - io->started;
     io->started = 0;
@@ -169,9 +173,12 @@ static bool fly(struct pass_worker *worker, struct flight *flight)
         int count = pass_exchange(worker, io, wait, flight->done);
         if (count < 0)
             return false;
-        if (count == 0) continue;
-uint64_t since = flight->counted_to; flight->counted_to = clock_now();
-for (int i = 0; i < count; i++) land(worker, flight, flight->done[i], (flight->counted_to - since) / (unsigned)count);
+        if (count == 0)
+            continue;
+        uint64_t since = flight->counted_to;
+        flight->counted_to = clock_now();
+        for (int i = 0; i < count; i++)
+            land(worker, flight, flight->done[i], (flight->counted_to - since) / (unsigned)count);
     }
 }
 

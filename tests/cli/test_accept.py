@@ -256,7 +256,7 @@ def test_random_writes_that_collapse_are_pointed_out(simdisk):
     wait_until(lambda: [ledger["step"] for ledger in ledgers()] == ["random-write"])
     disk.set(write_cache=8 * MIB, cliff_bandwidth=MIB // 2)
     wait_until(lambda: ledgers()[0]["step"] != "random-write")
-    disk.set(write_cache=0, bandwidth=0)
+    disk.set(cliff_bandwidth=0, bandwidth=0)
     (found,) = json.loads(finish(process).stdout)["acceptance"]
     assert "random-write-collapse" in warning_codes(found)
 
@@ -332,7 +332,7 @@ def test_the_last_gib_of_20_tib(loop, tmp_path):
 
 def accept_with_peak_memory(*arguments, status=0):
     """The most that all of the run's processes held at once, by their proportional sizes."""
-    output = Path(os.environ["XDG_STATE_HOME"]) / "output.json"
+    output = Path(os.environ["XDG_STATE_HOME"]).with_name("output.json")
     with open(output, "w") as file:
         process, peak = begin(*arguments, stdout=file), 0
     while process.poll() is None:

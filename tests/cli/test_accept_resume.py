@@ -238,7 +238,7 @@ def test_a_damaged_state_is_said_plainly(tmp_path):
         path.write_text(damaged)
         assert said in rawio("accept", image, status=3).stderr
         assert said in rawio("accept", "--overwrite", users, status=3).stderr
-        assert said in rawio("accept", "--status").stderr
+        assert said in rawio_json("accept", "--status")["notes"][0]["message"]
     assert digest(image) == before
     assert accept("--restart", image)["verdict"] == "pass" and state_files() == []
 

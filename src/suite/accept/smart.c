@@ -209,7 +209,8 @@ void smart_judge(struct acceptance *acceptance, bool wrote_all)
         grew(acceptance, "uncorrectable errors", before->uncorrectable, after->uncorrectable);
         grew(acceptance, "media errors", before->media_errors, after->media_errors);
     }
- if ((before->available ? after->absence[0] != '\0' : after->available) && acceptance->finished) {
+    if ((before->available ? after->absence[0] != '\0' : after->available) &&
+        acceptance->finished) {
         warning_add(&acceptance->warnings, "smart-missing",
                     "SMART could not be read %s the run, so its counts may have grown unseen: %s",
                     before->available ? "after" : "before",

@@ -120,12 +120,14 @@ void trial_read_smart(struct trial *trial, bool last)
 {
     struct ledger *ledger = trial->ledger;
     struct smart now = smart_read(&trial->target.facts);
-    if (now.available && ledger->smart_after.health == SMART_FAILED) now.health = SMART_FAILED;
+    if (now.available && ledger->smart_after.health == SMART_FAILED)
+        now.health = SMART_FAILED;
     if (!ledger->smart_before.available && !ledger->smart_before.absence[0])
         ledger->smart_before = now;
-    else if (now.available || (last && !ledger->smart_after.available)) ledger->smart_after = now;
- else if (last) /* What a reading in mid-run showed still counts. */
- TEXT_COPY(ledger->smart_after.absence, now.absence);
+    else if (now.available || (last && !ledger->smart_after.available))
+        ledger->smart_after = now;
+    else if (last) /* What a reading in mid-run showed still counts. */
+        TEXT_COPY(ledger->smart_after.absence, now.absence);
     ledger->peak_temperature_c = fmax(ledger->peak_temperature_c, now.temperature_c);
     trial->next_smart = clock_now() + SMART_INTERVAL_NS;
 }
