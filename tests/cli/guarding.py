@@ -10,6 +10,12 @@ from support import RAWIO, need, need_root, rawio
 WRITE = ("-SW", "-p", 1, "-n", 4, "-c", "4k")
 NOBODY = 65534
 
+# A new namespace starts with copies of other tests' mounts, which would keep their disks busy.
+DROP_COPIED_MOUNTS = """
+awk '($1 ~ "^/dev/loop" || $3 ~ "^fuse") && $2 ~ "^/(tmp|dev/shm)/" { print $2 }' /proc/mounts |
+    xargs -r umount -l -c 2>/dev/null
+"""
+
 
 def write(*arguments, **options):
     return rawio(*WRITE, *arguments, **options)
@@ -42,7 +48,7 @@ def in_namespace(script, *arguments):
     need("unshare")
     if subprocess.run(["unshare", "-m", "true"]).returncode != 0:
         pytest.skip("needs mount namespaces")
-    script = f'{script} && shift {len(arguments)} && exec "$@"'
+    script = f'{DROP_COPIED_MOUNTS}{script} && shift {len(arguments)} && exec "$@"'
     return ("unshare", "-m", "sh", "-c", script, "sh", *map(str, arguments))
 
 

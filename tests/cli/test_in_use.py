@@ -155,7 +155,7 @@ def test_a_file_that_is_open_for_writing(tmp_path):
 
 def test_a_writer_that_proc_does_not_show(tmp_path):
     image = blank_file(tmp_path / "image", MIB)
-    prefix = in_namespace("true")[:1] + ("--pid", "--fork", "--mount-proc")
+    prefix = (*in_namespace("true"), "unshare", "--pid", "--fork", "--mount-proc")
     with open(image, "r+b"):
         assert "cannot be seen" in user_of(image, prefix=prefix)
 
