@@ -108,8 +108,7 @@ def test_what_lies_under_and_over_a_loop_device(loop):
     write(upper.path)
 
 
-def test_another_path_to_a_mounted_disk(formatted, loop, mount, tmp_path):
-    mount(formatted.path, "-o", "ro")
+def test_another_path_to_a_mounted_disk(formatted, loop, tmp_path):
     other = loop(MIB)
 
     def sysfs(wwid):
@@ -119,7 +118,8 @@ def test_another_path_to_a_mounted_disk(formatted, loop, mount, tmp_path):
         }
         for attributes, disk in zip(disks.values(), (formatted, other)):
             attributes["uevent"] = f"DEVNAME={disk.name}"
-        return fake_sysfs(tmp_path / wwid, disks)
+        mounted = ("sh", "-c", f'mount -o ro {formatted.path} "$0" && exec "$@"', tmp_path)
+        return (*fake_sysfs(tmp_path / wwid, disks), *mounted)
 
     message = user_of(other.path, prefix=sysfs("naa.1"))
     assert f"the same disk as {formatted.path} is mounted" in message
@@ -153,6 +153,7 @@ def test_a_file_that_is_open_for_writing(tmp_path):
         write(image)
 
 
+@pytest.mark.slow
 def test_a_writer_that_proc_does_not_show(tmp_path):
     image = blank_file(tmp_path / "image", MIB)
     prefix = (*in_namespace("true"), "unshare", "--pid", "--fork", "--mount-proc")
@@ -160,6 +161,7 @@ def test_a_writer_that_proc_does_not_show(tmp_path):
         assert "cannot be seen" in user_of(image, prefix=prefix)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("lock", [fcntl.flock, fcntl.lockf])
 def test_a_locked_file(tmp_path, lock):
     image = blank_file(tmp_path / "image", MIB)
