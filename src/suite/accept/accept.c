@@ -61,7 +61,9 @@ static bool admit_all(struct shelf *shelf, struct error *error)
     FOR_EACH (const struct trial, trial, shelf->trials)
         if (trial->open)
             return true;
-    *error = shelf->trials.items[0].board->error;
+    FOR_EACH (const struct trial, trial, shelf->trials)
+        if (error->class == ERROR_NONE)
+            *error = trial->board->error;
     return false;
 }
 
