@@ -6,7 +6,7 @@ import signal
 from pathlib import Path
 
 import pytest
-from support import children_of, finish, rawio_json, start, wait_until
+from support import MIB, children_of, finish, rawio_json, start, wait_until
 
 BRIEF = ("-t", "10ms", "-p", "2")
 
@@ -40,7 +40,11 @@ def state_files():
 
 
 def ledgers():
-    return [json.loads(path.read_text().partition("\n")[2])["ledger"] for path in state_files()]
+    try:
+        texts = [path.read_text() for path in state_files()]
+    except FileNotFoundError:
+        return []
+    return [json.loads(text.partition("\n")[2])["ledger"] for text in texts]
 
 
 def is_running(pid):
@@ -65,7 +69,7 @@ def kill(process, then=lambda: None):
 
 def interrupted(*arguments, disks=1, **options):
     """Stops a throttled run once each disk has saved part of its first pass. Gives the JSON."""
-    process = begin("--max-rate", "12m", *arguments, **options)
-    wait_until(lambda: sum(ledger["position"] > 0 for ledger in ledgers()) >= disks)
+    process = begin("--max-rate", "8m", *arguments, **options)
+    wait_until(lambda: sum(ledger["position"] >= 2 * MIB for ledger in ledgers()) >= disks)
     process.send_signal(signal.SIGINT)
     return json.loads(finish(process, -signal.SIGINT).stdout)

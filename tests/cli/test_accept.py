@@ -251,7 +251,7 @@ def test_a_slow_region_is_listed_and_a_slope_is_no_fault(simdisk):
 
 @pytest.mark.slow
 def test_random_writes_that_collapse_are_pointed_out(simdisk):
-    disk = simdisk(32 * MIB, bandwidth=60 * MIB)
+    disk = simdisk(32 * MIB, bandwidth=20 * MIB)
     process = begin("-t", "2s", "-n", 8, disk.path)
     wait_until(lambda: [ledger["step"] for ledger in ledgers()] == ["random-write"])
     disk.set(write_cache=8 * MIB, cliff_bandwidth=MIB // 2)
