@@ -16,8 +16,9 @@ EMULATOR =
 # STRICT=1 turns these on.
 WARNINGS_1 = -Wall -Wextra -Wpedantic -Wconversion -Wshadow -Wformat=2 -Wstrict-prototypes \
 	-Wmissing-prototypes -Wcast-qual -Wvla -Wundef -Wwrite-strings -Werror
+# BSD make takes DESTDIR for a system root, and would hide the real headers with -nostdinc.
 ALL_CFLAGS = -std=c11 -O2 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -Isrc $(WARNINGS_$(STRICT)) \
-	$(CPPFLAGS) $(CFLAGS)
+	$(CPPFLAGS:-nostdinc=) $(CFLAGS)
 
 VERSION != sed -n 's/.*define RAWIO_VERSION "\(.*\)"/\1/p' src/model/document.h
 SOURCES != find src -name '*.c' | sort
