@@ -85,7 +85,7 @@ test-vm: $(PROGRAM)
 	@$(TEST_ENV) tests/run vm
 
 bench: $(PROGRAM) $(BUILD)/floor $(BUILD)/simdisk
-	@$(TEST_ENV) PYTHONPATH=tests python3 tests/bench/run.py
+	@$(TEST_ENV) PYTHONPATH=tests PATH="/usr/bin:$$PATH" python3 tests/bench/run.py
 
 # Installing
 
