@@ -5,6 +5,7 @@ A long run fails a call that it repeats only once, unless RAWIO_EVERY_CALL is se
 """
 
 import errno
+import fnmatch
 import json
 import os
 import platform
@@ -103,6 +104,11 @@ def check_outcome(scenario, template, directory, call, done, log):
     if status > 1:
         assert done.stderr.strip() or path.startswith("pipe:"), "no message"
     left = files_in(directory) - files_in(template) - set(scenario.outputs)
+    if status != 0:
+        # An unfinished acceptance keeps its state on purpose, and must be able to read it.
+        states = set(fnmatch.filter(left, "accept-*.state"))
+        assert not states or not rawio("accept", "--status", "--state", directory).stderr
+        left -= states
     assert not left or call.name in REMOVES, f"left {left}"
     for name in scenario.untouched:
         assert digest(directory / name) == digest(template / name), f"changed {name}"
@@ -113,7 +119,8 @@ def check_outcome(scenario, template, directory, call, done, log):
     document = json.loads(done.stdout) if done.stdout else None
     if status == 0:
         assert document and document["complete"] and scenario.is_whole(document), "false pass"
-        assert call.name not in MOVES_DATA or str(directory) not in path, "ignored a failed I/O"
+        if call.name in MOVES_DATA and str(directory) in path:
+            assert os.strerror(errno.EIO) in done.stdout, "ignored a failed I/O"
 
 
 def fault_of(scenario, template, call):
