@@ -27,7 +27,7 @@ static enum attempt judge(struct pass_worker *worker, const struct io *io)
     const struct target_facts *facts = &worker->target->facts;
     if (io_succeeded(io))
         return ATTEMPT_MOVED;
-    worker->failure = *io;
+    worker->pass->tally->failure = *io;
     if (errno_blames_medium(-io->result) || (io->result > 0 && io->length > facts->logical_block))
         return ATTEMPT_FAILED;
     io_fail(io, facts->path, worker->error);
@@ -66,7 +66,7 @@ static struct span life_sign(const struct pass_worker *worker, enum io_op op, un
 
 static bool prove_life(struct pass_worker *worker, struct io *io)
 {
-    struct io failure = worker->failure;
+    struct io failure = worker->pass->tally->failure;
     enum io_op op =
         failure.op == IO_WRITE && worker->failed_streak > LONG_STREAK ? IO_WRITE : IO_READ;
     for (unsigned sign = 0; sign < LIFE_SIGNS; sign++) {
@@ -213,6 +213,6 @@ bool pass_flush(struct pass_worker *worker, struct io *io)
     struct io flush = *io;
     if (outcome != ATTEMPT_FAILED || !prove_life(worker, io))
         return outcome == ATTEMPT_MOVED;
-    worker->pass->tally->device_failed = worker->pass->tally->flush_failed = true;
+    worker->pass->tally->device_failed = true;
     return io_fail(&flush, worker->target->facts.path, worker->error);
 }

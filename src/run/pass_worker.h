@@ -11,7 +11,6 @@ struct pass_worker {
     struct seat *seat;
     struct engine *engine;
     struct error *error;
-    struct io failure;      /* the last I/O that failed */
     struct span unproven;   /* blocks that failed since the disk last showed life */
     uint64_t failed_streak; /* bytes that failed since the pass last moved any */
     bool abandoned;         /* told to stop in the middle of a piece */

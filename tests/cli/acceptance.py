@@ -1,5 +1,6 @@
 """What the tests of accept share."""
 
+import contextlib
 import json
 import os
 import signal
@@ -59,9 +60,11 @@ def descendants(pid):
 
 
 def kill(process, then=lambda: None):
-    """SIGKILL, and a wait for every worker to let go of the disk."""
+    """Kills every process, as a power cut would, and waits for them to let go of the disk."""
     family = descendants(process.pid)
-    process.kill()
+    for pid in [process.pid, *family]:
+        with contextlib.suppress(ProcessLookupError):
+            os.kill(pid, signal.SIGKILL)
     then()
     process.communicate()
     wait_until(lambda: not any(map(is_running, family)))

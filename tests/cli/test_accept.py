@@ -146,7 +146,8 @@ def test_a_later_write_that_is_lost_is_found(simdisk, nth):
 def test_a_pending_sector_that_heals_is_no_fault(simdisk):
     disk = simdisk(16 * MIB)
     disk.unreadable(2 * MIB, 64 * KIB, heals=True)
-    assert accept("--overwrite", disk.path)["verdict"] == "pass"
+    found = accept("--overwrite", disk.path)
+    assert found["verdict"] == "pass" and "early-error" in warning_codes(found)
 
 
 @pytest.mark.parametrize(
@@ -206,7 +207,7 @@ def test_a_failed_flush_fails_the_disk(simdisk):
     disk = simdisk(ODD)
     disk.fail(ops="F", nth=4)
     found = accept(disk.path, status=1)
-    assert "Cannot flush" in reasons(found) and found["bytes_written"] == 0
+    assert "cannot flush" in reasons(found) and found["bytes_written"] == 0
 
 
 def test_a_hung_disk_is_incomplete(simdisk):

@@ -306,6 +306,8 @@ static bool resume(struct admission *admission)
         return FAIL(admission->error, ERROR_REFUSED,
                     "refusing to write to %s: it changed while it was being checked", trial->path);
     take_up(admission, &saved->ledger);
+    if (writes)
+        trial_excuse(trial, &survey.failure);
     trial->resumed = admission->own->claimed = true;
     trial->results = saved->results;
     saved->results = (result_list){0};
@@ -424,6 +426,7 @@ bool admit_to_verify(struct trial *trial, const struct observer *observer, struc
                     "cannot verify all of %s: the run that wrote it covered another range, or the "
                     "disk's size has changed; give that run's --offset and -s",
                     trial->path);
+    trial_excuse(trial, &survey.failure);
     trial->found = found->stamp;
     return true;
 }

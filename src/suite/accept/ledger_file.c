@@ -65,6 +65,7 @@ static const struct field ledger_fields[] = {
     OBJECT_FIELD(struct ledger, smart_after, smart_schema, FIELD_OPTIONAL),
     FIELD(struct ledger, peak_temperature_c, FIELD_OPTIONAL),
     FIELD(struct ledger, failure, FIELD_OPTIONAL),
+    FIELD(struct ledger, excused, FIELD_OPTIONAL),
     FIELD(struct ledger, incident, FIELD_OPTIONAL),
 };
 static const struct schema ledger_schema = SCHEMA(struct ledger, ledger_fields);

@@ -170,6 +170,7 @@ bool survey_take(const struct ledger *ledger, const struct job *job, struct targ
     pass.end = pass.layout.count;
     bool ok = pass_run(&pass, target, error);
     *survey = lookout->survey;
+    survey->failure = lookout->tally.failure;
     survey->dead = lookout->tally.device_failed;
     free(spans.items);
     process_unmap(lookout, sizeof *lookout);

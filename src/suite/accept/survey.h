@@ -17,6 +17,7 @@ struct survey {
     bool blank;  /* nothing was foreign */
     bool dead;   /* so the survey failed */
     bool foreign_at_ends;
+    struct io failure;                 /* as in a pass's tally */
     uint64_t samples, foreign_samples; /* of those that the run has written or found blank */
     uint64_t fingerprint;              /* 0 if what it covers is blank or nothing */
     struct sighting sightings[SURVEY_MOST_STAMPS]; /* of any acceptance run's data */

@@ -361,6 +361,7 @@ static bool begin(struct trial *trial, struct error *error)
         trial->board->device_failed = survey.dead;
         if (!ok)
             return false;
+        trial_excuse(trial, &survey.failure);
         ledger->fingerprint = survey.fingerprint;
         ledger->was_blank = survey.blank;
     }

@@ -72,6 +72,9 @@ bool trial_do(struct trial *trial, const struct pass *pass, struct error *error)
 bool trial_cover(struct trial *trial, enum pass_kind kind, struct layout layout,
                  struct data_stamp stamp, struct error *error);
 
+/* Keeps word of a failed read, if there was one, that is not held against the disk. */
+void trial_excuse(struct trial *trial, const struct io *failure);
+
 /* Saves the ledger, if the run keeps state. */
 bool trial_save(struct trial *trial, struct error *error);
 

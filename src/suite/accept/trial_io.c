@@ -83,12 +83,12 @@ bool trial_do(struct trial *trial, const struct pass *pass, struct error *error)
     trial->board->moved += tally->bytes;
     tally->bytes = 0;
     trial->board->device_failed |= tally->device_failed;
-    if (tally->flush_failed)
-        TEXT_COPY(ledger->failure, error->message);
     ledger->worst_ns = max_u64(ledger->worst_ns, tally->pace.worst_ns);
     /* Each step may meet the same unlisted faults again, so the steps' counts cannot be added. */
     if (pass->faults == &ledger->faults)
         ledger->unlisted_in_step += tally->unlisted;
+    else
+        trial_excuse(trial, &tally->failure);
     ledger->unlisted = max_u64(ledger->unlisted, ledger->unlisted_in_step);
     return ok;
 }
@@ -98,6 +98,13 @@ bool trial_cover(struct trial *trial, enum pass_kind kind, struct layout layout,
 {
     struct pass pass = trial_pass(trial, kind, layout, stamp);
     return trial_do(trial, &pass, error);
+}
+
+void trial_excuse(struct trial *trial, const struct io *failure)
+{
+    struct error error;
+    if (failure->length > 0 && !io_fail(failure, trial->id, &error))
+        TEXT_COPY(trial->ledger->excused, error.message);
 }
 
 bool trial_save(struct trial *trial, struct error *error)

@@ -149,6 +149,9 @@ static void add_warnings(const struct ledger *ledger, struct ending ending,
                     size_label(faults_bytes(&ledger->rewritten)).text);
     if (ledger->incident[0] && !(ending.cause && text_equal(ending.cause, ledger->incident)))
         warning_add(warnings, "incident", "an earlier sitting ended badly: %s", ledger->incident);
+    if (ledger->excused[0] && ledger->faults.count == 0)
+        warning_add(warnings, "early-error",
+                    "a read failed before the run had tested that place: %s", ledger->excused);
     if (ledger->target.memory[0])
         warning_add(warnings, "cached", "memory, not a disk, was tested: %s",
                     ledger->target.memory);
@@ -177,7 +180,7 @@ void verdict_draw(const struct ledger *ledger, const result_list *results, struc
     smart_judge(acceptance, wrote_all);
     bool failed = reasons->count > 0 || ending.device_failed;
 
-    if (ending.cause && !text_equal(ending.cause, ledger->failure))
+    if (ending.cause)
         remark_add(reasons, "The run stopped in its %s phase: %s.", step_names[ledger->step],
                    ending.cause);
     else if (!acceptance->finished)
