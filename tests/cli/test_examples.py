@@ -95,7 +95,7 @@ def try_example(line, directory):
 
     line = LONG_WAITS.sub("", NEEDS_HARDWARE.sub("", f" {line}"))
     command, words = own_paths(line, directory)
-    saved = any(word.endswith(".json") for word in words[1:3])
+    saved = any(re.fullmatch(r"\d+\.json", word) for word in words)
     for option, value in SHORTER.items():
         if applies(option, command) and not (command == "compare" and saved):
             words += [option, value]
@@ -103,6 +103,10 @@ def try_example(line, directory):
         rawio(
             "accept", "-t", "2ms", *(word for word in words if word.startswith("disk")), **options
         )
+    if "--sum" in words:
+        # The stand-ins were taken one after the other.
+        assert "overlap" in rawio(*words, status=4, **options).stderr
+        return
     may_miss = re.search(r"--(min-|max-|fail-if)", line)
     rawio(*words, status=(0, 1) if may_miss else 0, **options)
 
