@@ -1,11 +1,11 @@
 /* compare and sweep. Neither ever takes a saved result for a target, whatever consent is given. */
-#include "suite/compare.h"
+#include "suite/compare/compare.h"
 
 #include <stdlib.h>
 
 #include "cli/commands.h"
 #include "cli/load.h"
-#include "suite/sweep.h"
+#include "suite/sweep/sweep.h"
 
 /* The first operand that is, or is not, a saved result; or NULL. */
 static const char *first_operand(const struct request *request, bool saved)

@@ -2,7 +2,7 @@
 #include "base/random.h"
 #include "fuzz.h"
 #include "report/sum.h"
-#include "suite/compare.h"
+#include "suite/compare/compare.h"
 
 static void compare_with_itself(const struct document *document)
 {

@@ -1,7 +1,7 @@
 /* Verdicts on stored and on synthetic rounds. */
 #include "base/random.h"
 #include "check.h"
-#include "suite/compare_contest.h"
+#include "suite/compare/contest.h"
 
 #define MOST_TARGETS 6
 

@@ -1,5 +1,5 @@
 /* Knees of known curves. */
-#include "suite/sweep.h"
+#include "suite/sweep/sweep.h"
 
 #include "check.h"
 

@@ -1,4 +1,4 @@
-#include "suite/compare_words.h"
+#include "suite/compare/words.h"
 
 #include <math.h>
 

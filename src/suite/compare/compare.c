@@ -1,11 +1,11 @@
-#include "suite/compare.h"
+#include "suite/compare/compare.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 
 #include "base/random.h"
-#include "suite/compare_contest.h"
-#include "suite/compare_jobs.h"
+#include "suite/compare/contest.h"
+#include "suite/compare/jobs.h"
 #include "suite/judge.h"
 #include "suite/session.h"
 

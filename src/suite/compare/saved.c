@@ -1,9 +1,9 @@
 #include <math.h>
 
-#include "suite/compare.h"
-#include "suite/compare_contest.h"
-#include "suite/compare_jobs.h"
-#include "suite/compare_sides.h"
+#include "suite/compare/compare.h"
+#include "suite/compare/contest.h"
+#include "suite/compare/jobs.h"
+#include "suite/compare/sides.h"
 
 /* The document's row i is side i, pooled. */
 struct rematch {

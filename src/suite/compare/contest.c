@@ -1,11 +1,11 @@
-#include "suite/compare_contest.h"
+#include "suite/compare/contest.h"
 
 #include <math.h>
 #include <stdlib.h>
 
 #include "base/arith.h"
 #include "base/stats.h"
-#include "suite/compare_words.h"
+#include "suite/compare/words.h"
 
 /* The chance that any throughput interval of a document misses. */
 #define FAMILY_ERROR 0.05

@@ -1,10 +1,10 @@
-#include "suite/compare_sides.h"
+#include "suite/compare/sides.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "suite/compare_jobs.h"
+#include "suite/compare/jobs.h"
 
 struct gathering {
     const struct request *request;

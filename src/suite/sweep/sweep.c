@@ -1,4 +1,4 @@
-#include "suite/sweep.h"
+#include "suite/sweep/sweep.h"
 
 #include <stdlib.h>
 

@@ -1,4 +1,4 @@
-#include "suite/compare_jobs.h"
+#include "suite/compare/jobs.h"
 
 #include <inttypes.h>
 #include <stdarg.h>

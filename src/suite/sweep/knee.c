@@ -1,6 +1,6 @@
 #include <math.h>
 
-#include "suite/sweep.h"
+#include "suite/sweep/sweep.h"
 
 static enum sweep_axis find_axis(const struct result *points, size_t count)
 {
