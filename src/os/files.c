@@ -121,6 +121,27 @@ static bool check_not_a_disk(const char *path, const struct stat *old, const str
            FAIL(error, ERROR_USAGE, "cannot save to %s: it is in use (%s)", path, usage.user);
 }
 
+/* Every result is text, so anything else was named by mistake: an image after a forgotten name. */
+static bool check_is_text(int directory_fd, const char *path, const struct stat *old,
+                          struct error *error)
+{
+    char start[16384];
+    if (old->st_size == 0)
+        return true;
+    int fd =
+        openat(directory_fd, text_base_name(path), O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+    ssize_t got = fd < 0 ? -1 : read(fd, start, sizeof start);
+    int code = errno;
+    if (fd >= 0)
+        close(fd);
+    if (got < 0)
+        return FAIL_ERRNO(error, ERROR_USAGE, code, "cannot see what saving to %s would replace",
+                          path);
+    return !memchr(start, 0, (size_t)got) ||
+           FAIL(error, ERROR_USAGE,
+                "cannot save to %s: it holds data that is not text; name another file", path);
+}
+
 /* One byte is written, since a full file system still lets an empty file be made. */
 static bool check_writable(int directory_fd, const char *path, struct error *error)
 {
@@ -157,6 +178,7 @@ bool file_check_output(const char *path, const string_list *targets, struct erro
     bool ok = check_replaceable(directory_fd, path, &old, error) &&
               check_not_a_disk(path, &old, targets, error) &&
               check_owner(directory_fd, path, &old, error) &&
+              (!targets || check_is_text(directory_fd, path, &old, error)) &&
               check_writable(directory_fd, path, error);
     close(directory_fd);
     return ok;

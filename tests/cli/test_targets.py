@@ -200,6 +200,14 @@ def test_output_is_never_the_file_behind_a_loop_device(loop, tmp_path):
     assert digest(disk.image) == before
 
 
+def test_a_forgotten_file_name_does_not_cost_an_image(tmp_path, image):
+    other = poke(blank_file(tmp_path / "other", MIB), 0, b"x")
+    before = digest(other)
+    scan = ("accept", "--read-only", "-t", "1ms", "--bad-blocks", other, image)
+    assert "not text" in " ".join(rawio(*scan, status=2).stderr.split())
+    assert digest(other) == before
+
+
 def test_output_on_a_full_file_system_is_found_before_the_run(small_volume, image):
     (small_volume / "filler").write_bytes(b"x" * MIB)
     assert "No space left" in refusal(image, "-o", small_volume / "out.json", status=2)
