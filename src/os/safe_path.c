@@ -20,7 +20,6 @@
 
 struct walk {
     int fd;
-    char rest[PATH_MAX];
     unsigned links;
 };
 
@@ -35,42 +34,51 @@ static bool enter(struct walk *walk, const char *name)
     return true;
 }
 
-/* Puts the link's text before what remains of the path. `code` says why it could not be entered. */
+static bool walk_along(struct walk *walk, const char *path, struct error *error);
+
+/*
+ * Judges the link by the directory that the walk really reached, which nobody can swap any more.
+ * `code` says why the name could not be entered.
+ */
 static bool follow(struct walk *walk, const char *name, int code, struct error *error)
 {
     struct stat link, end;
     char text[PATH_MAX];
     if (fstatat(walk->fd, name, &link, AT_SYMLINK_NOFOLLOW) != 0 || !S_ISLNK(link.st_mode))
         return FAIL_ERRNO(error, ERROR_USAGE, code, "directory %s", name);
-    ssize_t length = readlinkat(walk->fd, name, text, sizeof text - 1);
-    if (length < 0 || fstatat(walk->fd, name, &end, 0) != 0)
-        return FAIL_ERRNO(error, ERROR_USAGE, errno, "directory %s", name);
-    if (link.st_uid != 0 && link.st_uid != geteuid() && link.st_uid != end.st_uid)
-        return FAIL(error, ERROR_USAGE,
-                    "%s is a symbolic link that another user made; name the directory itself",
-                    name);
-    text[length] = '\0';
-    if (++walk->links > LINK_LIMIT || !TEXT_APPEND(text, "/%s", walk->rest))
+    if (++walk->links > LINK_LIMIT)
         return FAIL_ERRNO(error, ERROR_USAGE, ELOOP, "directory %s", name);
-    TEXT_COPY(walk->rest, text);
-    return true;
+    ssize_t length = readlinkat(walk->fd, name, text, sizeof text - 1);
+    if (length < 0)
+        return FAIL_ERRNO(error, ERROR_USAGE, errno, "directory %s", name);
+    text[length] = '\0';
+    if (!walk_along(walk, text, error))
+        return false;
+    if (fstatat(walk->fd, ".", &end, 0) != 0)
+        return FAIL_ERRNO(error, ERROR_USAGE, errno, "directory %s", name);
+    return link.st_uid == 0 || link.st_uid == geteuid() || link.st_uid == end.st_uid ||
+           FAIL(error, ERROR_USAGE,
+                "%s is a symbolic link that another user made; name the directory itself", name);
 }
 
-static bool take_step(struct walk *walk, struct error *error)
+static bool walk_along(struct walk *walk, const char *path, struct error *error)
 {
-    char name[PATH_MAX];
-    size_t length = walk->rest[0] == '/' ? 1 : strcspn(walk->rest, "/");
-    TEXT_FORMAT(name, "%.*s", (int)length, walk->rest);
-    TEXT_COPY(walk->rest, walk->rest + length + strspn(walk->rest + length, "/"));
-    return enter(walk, name) || follow(walk, name, errno, error);
+    while (*path) {
+        char name[NAME_MAX + 1];
+        size_t length = *path == '/' ? 1 : strcspn(path, "/");
+        if (!TEXT_FORMAT(name, "%.*s", (int)length, path))
+            return FAIL(error, ERROR_USAGE, "the path is too long");
+        if (!enter(walk, name) && !follow(walk, name, errno, error))
+            return false;
+        path += length + strspn(path + length, "/");
+    }
+    return true;
 }
 
 int safe_path_open_directory(const char *path, struct error *error)
 {
     struct walk walk = {.fd = AT_FDCWD};
-    bool ok = TEXT_COPY(walk.rest, path) || FAIL(error, ERROR_USAGE, "the path is too long");
-    while (ok && walk.rest[0])
-        ok = take_step(&walk, error);
+    bool ok = walk_along(&walk, path, error);
     int fd = ok ? openat(walk.fd, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1;
     if (ok && fd < 0)
         error_set(error, ERROR_USAGE, errno, "directory %s", *path ? path : ".");

@@ -229,6 +229,15 @@ def test_no_planted_link_is_followed_to_a_directory(tmp_path, image):
     assert os.listdir(private) == ["out.json"]
 
 
+def test_links_that_lead_to_links(tmp_path, image):
+    (tmp_path / "real/inner").mkdir(parents=True)
+    for name, text in {"near": "real//", "far": tmp_path / "near/inner/..", "ring": "ring"}.items():
+        (tmp_path / name).symlink_to(text)
+    write(image, "-o", tmp_path / "far/inner/out.json")
+    assert os.listdir(tmp_path / "real/inner") == ["out.json"]
+    assert "directory ring" in refusal(image, "-o", tmp_path / "ring/out.json", status=2)
+
+
 def test_saving_replaces_a_file_whole_and_keeps_it_private(tmp_path, image):
     saved = tmp_path / "out.json"
     saved.write_text("old")
