@@ -46,7 +46,9 @@ bool guard_refuse_usage(struct target *target, const struct usage *usage, struct
                     "refusing to write to %s: it is in use (%s); end that use first, since "
                     "--overwrite does not override it",
                     target->facts.path, usage->user);
-    return FAIL(error, ERROR_REFUSED, "refusing to write to %s: it may be in use (%s)",
+    return FAIL(error, ERROR_REFUSED,
+                "refusing to write to %s: it may be in use (%s); that check must pass, even with "
+                "--overwrite",
                 target->facts.path, usage->doubt);
 }
 

@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include "os/linux_overlap.h"
+#include "os/lock.h"
 #include "os/mount_table.h"
 
 static const struct overlap *match_path(const overlap_list *overlaps, const char *path)
@@ -113,19 +114,23 @@ static bool leases_tell_of_writers(int fd)
 
 /*
  * The kernel grants a read lease only while nobody at all has the file open for writing: no other
- * user or container, no mapping, no loop device, no swap. That settles every doubt.
+ * user or container, no mapping, no loop device, no swap. That settles every doubt. Of several
+ * ranks only the first can be granted one, and the others rely on it.
  */
-static void ask_for_lease(int fd, struct usage *usage)
+static void ask_for_lease(int fd, enum usage_scope scope, struct usage *usage)
 {
     /* A lease that is broken sends a signal, and SIGURG is one that does nothing. */
     if (!leases_tell_of_writers(fd) || fcntl(fd, F_SETSIG, SIGURG) != 0)
         return;
-    if (fcntl(fd, F_SETLEASE, F_RDLCK) == 0) {
+    int code = fcntl(fd, F_SETLEASE, F_RDLCK) == 0 ? 0 : errno;
+    if (code == 0) {
         if (fcntl(fd, F_SETLEASE, F_UNLCK) == 0)
             usage->doubt[0] = '\0';
         else
             usage_doubt(usage, errno, "its leases");
-    } else if (errno == EAGAIN) {
+    } else if (code == EAGAIN && scope == USAGE_OUTSIDE && lock_shows_other_rank(fd)) {
+        usage->doubt[0] = '\0';
+    } else if (code == EAGAIN) {
         usage_found(usage, "open for writing in the kernel, or in a process that cannot be seen");
         usage->passing = true;
     }
@@ -146,8 +151,8 @@ void platform_find_user(const struct stat *node, int fd, enum usage_scope scope,
     FOR_EACH (const struct overlap, overlap, overlaps)
         if (scope != USAGE_SYSTEM && !usage->user[0] && overlap->probe)
             probe_claim(overlap, usage);
-    if (scope == USAGE_ALL && !usage->user[0] && S_ISREG(node->st_mode))
-        ask_for_lease(fd, usage);
+    if (scope != USAGE_SYSTEM && !usage->user[0] && S_ISREG(node->st_mode))
+        ask_for_lease(fd, scope, usage);
     free(overlaps.items);
 }
 #endif

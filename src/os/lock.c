@@ -40,6 +40,15 @@ void lock_mark_rank(int fd, struct usage *usage)
     lock_records(fd, SET_LOCK, mark, usage);
 }
 
+bool lock_shows_other_rank(int fd)
+{
+    struct flock mark = {
+        .l_type = F_WRLCK, .l_whence = SEEK_SET, .l_start = LOCK_RANK_BYTE, .l_len = 1};
+    /* Somebody's lock on the whole file covers that byte too. */
+    return fcntl(fd, GET_LOCK, &mark) == 0 && mark.l_type == F_RDLCK &&
+           mark.l_start == LOCK_RANK_BYTE;
+}
+
 void lock_target(const struct target *target, bool range_only, struct usage *usage)
 {
     struct flock lock = {.l_type = F_WRLCK};

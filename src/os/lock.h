@@ -10,6 +10,8 @@
 /* Take it before opening for writing, so that other ranks never see a writer without it. */
 void lock_mark_rank(int fd, struct usage *usage);
 
+bool lock_shows_other_rank(int fd);
+
 /* Locks the whole target, or only its range. One that is not writable is only tested. */
 void lock_target(const struct target *target, bool range_only, struct usage *usage);
 

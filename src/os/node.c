@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "base/text.h"
-#include "os/platform.h"
+#include "os/guard.h"
 
 bool node_kind(const char *path, const struct stat *node, enum target_kind *kind,
                struct error *error)
@@ -35,8 +35,12 @@ static void explain_open(const char *path, int flags, int code, struct error *er
 
 int node_open(const char *path, int flags, const struct stat *judged, struct error *error)
 {
-    /* Without O_NONBLOCK, a pipe that was swapped in would hold us here. */
-    int fd = open(path, flags | O_CLOEXEC | O_NOCTTY | O_NONBLOCK);
+    int fd;
+    unsigned tries = 0;
+    /* Without O_NONBLOCK a swapped-in pipe would hold us. With it, a lease must be waited for. */
+    do {
+        fd = open(path, flags | O_CLOEXEC | O_NOCTTY | O_NONBLOCK);
+    } while (fd < 0 && errno == EWOULDBLOCK && guard_wait_for_passer(&tries));
     if (fd < 0) {
         explain_open(path, flags, errno, error);
         return -1;

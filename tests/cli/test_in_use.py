@@ -141,6 +141,7 @@ def test_consent_does_not_stand_in_for_a_check_that_cannot_be_made(loop, tmp_pat
     assert disk.image.read_bytes() == bytes(MIB)
     # A lease shows that nobody is writing a file, so that needs no table.
     write(blank_file(tmp_path / "image", MIB), prefix=prefix)
+    write(tmp_path / "image", "--slice", "1/2", prefix=prefix)
 
 
 def test_a_file_that_is_open_for_writing(tmp_path):
@@ -159,6 +160,10 @@ def test_a_writer_that_proc_does_not_show(tmp_path):
     prefix = (*in_namespace("true"), "unshare", "--pid", "--fork", "--mount-proc")
     with open(image, "r+b"):
         assert "cannot be seen" in user_of(image, prefix=prefix)
+        assert "cannot be seen" in user_of(image, "--slice", "1/2", prefix=prefix)
+    assert image.read_bytes() == bytes(MIB)
+    with writing(image, "--slice", "0/2"):
+        write(image, "--slice", "1/2", prefix=prefix)
 
 
 @pytest.mark.slow
