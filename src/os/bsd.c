@@ -93,11 +93,14 @@ void bsd_find_mount(const char *disk, struct usage *usage)
     if (count <= 0)
         usage_doubt(usage, errno, "the mounts");
     TEXT_FORMAT(node, "/dev/%s", disk);
+    /* gpt/logs is no partition of gpt/log. */
+    bool numbered = isdigit((unsigned char)node[strlen(node) - 1]);
     for (int i = 0; i < count; i++) {
         const char *source = mounts[i].f_mntfromname;
         if (text_equal(source, node))
             usage_found(usage, "mounted on %s", mounts[i].f_mntonname);
-        else if (text_starts_with(source, node) && !isdigit((unsigned char)source[strlen(node)]))
+        else if (numbered && text_starts_with(source, node) &&
+                 !isdigit((unsigned char)source[strlen(node)]))
             usage_found(usage, "its partition %s is mounted on %s", source, mounts[i].f_mntonname);
     }
 }

@@ -155,7 +155,8 @@ static void probe_block_node(const char *name, bool must_exist, struct usage *us
     }
 }
 
-static void probe_wedges(int fd, struct usage *usage)
+/* False if it has none. */
+static bool probe_wedges(int fd, struct usage *usage)
 {
     struct dkwedge_info *wedges = memory_zeroed(WEDGE_LIMIT, sizeof *wedges);
     struct dkwedge_list list = {.dkwl_buf = wedges, .dkwl_bufsize = WEDGE_LIMIT * sizeof *wedges};
@@ -163,7 +164,10 @@ static void probe_wedges(int fd, struct usage *usage)
         usage_doubt(usage, errno, "its wedges");
     for (unsigned i = 0; i < list.dkwl_ncopied; i++)
         probe_block_node(wedges[i].dkw_devname, true, usage);
+    if (list.dkwl_ncopied < list.dkwl_nwedges)
+        usage_doubt(usage, E2BIG, "its wedges");
     free(wedges);
+    return list.dkwl_nwedges > 0;
 }
 
 static bool partitions_overlap(const struct partition *a, const struct partition *b)
@@ -188,8 +192,11 @@ static void find_disk_user(const struct stat *node, int fd, struct usage *usage)
         return;
     }
     bool all = name.partition == RAW_PART || ioctl(fd, DIOCGDINFO, &label) != 0;
-    probe_wedges(fd, usage);
+    bool wedged = probe_wedges(fd, usage);
     for (int i = 0; i < MAXPARTITIONS; i++) {
+        /* On a disk with wedges, used or not, every other partition answers EBUSY. */
+        if (wedged && i != RAW_PART)
+            continue;
         TEXT_FORMAT(part, "%s%c", name.unit, 'a' + i);
         if (all || i == RAW_PART || i == name.partition ||
             partitions_overlap(&label.d_partitions[i], &label.d_partitions[name.partition]))
