@@ -25,6 +25,11 @@ static inline uint64_t round_up(uint64_t value, uint64_t step)
     return round_down(value + step - 1, step);
 }
 
+static inline uint64_t common_divisor(uint64_t a, uint64_t b)
+{
+    return b ? common_divisor(b, a % b) : a;
+}
+
 static inline uint64_t little_endian(uint64_t word)
 {
 #if __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__

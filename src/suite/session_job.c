@@ -12,11 +12,6 @@
 #define DEFAULT_RANDOM_MAX (32 * KIB)
 #define DEFAULT_SEQUENTIAL (128 * KIB)
 
-static uint64_t common_divisor(uint64_t a, uint64_t b)
-{
-    return b ? common_divisor(b, a % b) : a;
-}
-
 static bool check_multiple(const char *option, uint64_t bytes, const struct target_facts *facts,
                            struct error *error)
 {

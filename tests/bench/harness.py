@@ -119,9 +119,11 @@ def show_ratio(label: str, ours: float, theirs: float, target: str = "") -> None
 @contextmanager
 def scratch_file(size: int, directory: str = "/dev/shm") -> Iterator[str]:
     """A sparse file, by default on tmpfs."""
-    with tempfile.NamedTemporaryFile(prefix="rawio-bench-", dir=directory) as file:
-        file.truncate(size)
-        yield file.name
+    with tempfile.TemporaryDirectory(prefix="rawio-bench-", dir=directory) as home:
+        path = Path(home, "disk")
+        path.touch()
+        os.truncate(path, size)
+        yield str(path)
 
 
 @contextmanager

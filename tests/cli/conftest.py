@@ -10,7 +10,7 @@ from types import SimpleNamespace
 
 import pytest
 from fs_support import ext4, slow_ext4  # noqa: F401
-from lab.simdisk import simdisk  # noqa: F401
+from lab.simdisk import LOSETUP, simdisk  # noqa: F401
 from support import MIB, blank_file, need, need_root, tool
 
 
@@ -39,7 +39,7 @@ def loop(memory_path):
 
     def attach(size=64 * MIB, sector=512, image=None, options=()):
         image = image or blank_file(memory_path / f"disk{next(numbers)}.img", size)
-        path = tool("losetup", "-f", "--show", "-b", sector, *options, image).strip()
+        path = tool(*LOSETUP, "-f", "--show", "-b", sector, *options, image).strip()
         assert path.startswith("/dev/loop")
         attached.append(path)
         return SimpleNamespace(path=path, image=image, name=os.path.basename(path))

@@ -22,6 +22,8 @@ SERVER = BUILD / "simdisk"
 
 KIB, MIB, GIB, TIB = 1 << 10, 1 << 20, 1 << 30, 1 << 40
 FILLS = ("zeros", "ones", "noise")
+# Two at once may pick one node, and the loser holds it open for writing, which the guard sees.
+LOSETUP = ("flock", "--close", "/dev", "losetup")
 OPS = {"R": 1, "W": 2, "F": 4}
 
 
@@ -61,7 +63,7 @@ def unavailable() -> str | None:
 
 
 def _losetup(*arguments: object) -> str:
-    command = ["losetup", *map(str, arguments)]
+    command = [*LOSETUP, *map(str, arguments)]
     return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout.strip()
 
 

@@ -24,16 +24,6 @@ static bool is_lost(const struct fault *fault)
            (fault->kind == FAULT_CORRUPT && fault->bits / 2 > fault->length);
 }
 
-static uint64_t common_divisor(uint64_t a, uint64_t b)
-{
-    while (b != 0) {
-        uint64_t rest = a % b;
-        a = b;
-        b = rest;
-    }
-    return a;
-}
-
 struct losses {
     uint64_t lost, first_lost, patches;
     uint64_t misplaced;
