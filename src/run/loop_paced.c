@@ -19,7 +19,8 @@ struct pacer {
     struct errand *errands;
     struct io **idle, **batch, **done;
     unsigned idle_count, batch_count;
-    uint64_t end; /* of the schedule */
+    uint64_t end;      /* of the schedule */
+    uint64_t arrivals; /* this worker's that are still to come */
     /* The worker's next arrival and the gap between two, each with 32 bits of fraction. */
     uint64_t due, gap;
     uint32_t due_fraction, gap_fraction;
@@ -37,8 +38,10 @@ static void plan_arrivals(struct pacer *pacer)
     struct worker *worker = pacer->worker;
     double apart = 1e9 / worker->job->rate, gap = apart * worker->job->workers;
     pacer->due = worker->seat->start + (uint64_t)(apart * (worker->seat->index + 1));
+    pacer->arrivals = worker->pattern.remaining;
     pacer->gap = (uint64_t)gap;
     pacer->gap_fraction = (uint32_t)((gap - (double)pacer->gap) * 0x1p32);
+    worker->issuing = pacer->arrivals > 0;
     /* The last arrival is due at the deadline itself, and must have its chance. */
     if (worker->job->time_ns)
         worker->deadline += SERIES_FIRST_INTERVAL_NS;
@@ -52,7 +55,6 @@ static void issue_what_is_due(struct pacer *pacer, uint64_t now)
            pacer->due <= now) {
         if (!pattern_claim(&worker->pattern, 1)) {
             worker->issuing = false;
-            pacer->end = 0;
             break;
         }
         struct io *io = pacer->batch[pacer->batch_count++] = pacer->idle[--pacer->idle_count];
@@ -62,6 +64,9 @@ static void issue_what_is_due(struct pacer *pacer, uint64_t now)
         *errand_of(pacer, io) = (struct errand){.due = pacer->due, .length = io->length};
         pacer->due_fraction += pacer->gap_fraction;
         pacer->due += pacer->gap + (pacer->due_fraction < pacer->gap_fraction);
+        /* Waiting for an arrival past the count would lengthen the elapsed time. */
+        if (--pacer->arrivals == 0)
+            worker->issuing = false;
         if (pacer->due > pacer->end)
             break;
     }
@@ -136,7 +141,7 @@ static void count_backlog(struct pacer *pacer, uint64_t now)
         return;
     double gap = 1e9 * worker->job->workers / worker->job->rate;
     uint64_t backlog = (uint64_t)((double)(pacer->end - pacer->due) / gap) + 1;
-    backlog = worker->slot->unissued = min_u64(backlog, worker->pattern.remaining);
+    backlog = worker->slot->unissued = min_u64(backlog, pacer->arrivals);
     for (uint64_t counted = 0, step = backlog / BACKLOG_STEPS + 1; counted < backlog;
          counted += step) {
         uint64_t count = min_u64(step, backlog - counted);
@@ -180,6 +185,7 @@ void loop_paced(struct worker *worker)
         .batch = lists + depth,
         .done = lists + 2 * depth,
         .end = worker->deadline,
+        .arrivals = UINT64_MAX,
     };
     while (pacer.idle_count < depth) {
         pacer.idle[pacer.idle_count] = &worker->seat->lanes[pacer.idle_count];

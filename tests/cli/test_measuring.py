@@ -86,6 +86,17 @@ def test_a_rate_is_kept(simdisk, engine, workers, depth):
     assert result["latency_ns"]["mean"] >= result["service_ns"]["mean"] >= MS
 
 
+@pytest.mark.parametrize("test", ["-RR", "-SR"])
+def test_a_paced_count_ends_with_its_last_arrival(test):
+    result = one_result(test, "--rate", 10, "-n", 2, "-p", 32, "-s", "1m", "/dev/zero")
+    assert result["ios"] == 2 and 0.2 <= result["seconds"] < 2, "arrival 34 is due at 3.4 s"
+
+
+def test_a_backlog_is_no_longer_than_the_count(simdisk):
+    job = ["-SR", "-p", 2, "--rate", 1000, "-n", 40, "-t", "100ms", simdisk(latency=0.05).path]
+    assert sum(count for _, count in one_result(*job)["latency_ns"]["buckets"]) == 40
+
+
 @pytest.mark.parametrize("seconds", [3, pytest.param(10, marks=pytest.mark.slow)])
 def test_a_stall_shows_in_latency_but_not_in_service_time(simdisk, seconds):
     disk = simdisk(GIB)
