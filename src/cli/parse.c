@@ -118,8 +118,6 @@ static bool cross_check(const struct command *command, const struct request *req
     /* Together, the plain one would widen the consent that the other narrows. */
     if (request->overwrite && request->overwrite_serials.count > 0)
         return FAIL(error, ERROR_USAGE, "give either --overwrite or --overwrite=SERIAL, not both");
-    if (request->rate > 0 && request->time_ns && request->rate * (double)request->time_ns < 1e9)
-        return FAIL(error, ERROR_USAGE, "at --rate %g no I/O is due within -t", request->rate);
     return check_targets(command, request, error);
 }
 

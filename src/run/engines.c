@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "base/arith.h"
+#include "model/cpu_list.h"
 #include "os/host.h"
 
 static size_t buffer_stride(const struct job *job)
@@ -24,6 +25,11 @@ static struct engine_setup setup_for(const struct job *job, const struct target 
         .logical_block = target->facts.logical_block,
         .max_transfer = target->facts.max_transfer,
     };
+}
+
+bool engines_pin(const struct job *job, unsigned worker, struct error *error)
+{
+    return !job->cpus[0] || process_pin(cpu_list_pick(job->cpus, worker), error);
 }
 
 struct engine *engines_open(const struct job *job, const struct target *target, struct io *lanes,
@@ -70,6 +76,8 @@ struct trial {
 static bool trial_body(struct seat *seat, void *context, struct error *error)
 {
     const struct trial *trial = context;
+    if (!engines_pin(trial->job, seat->index, error))
+        return false;
     struct engine_setup setup = setup_for(trial->job, trial->target, seat->lanes);
     struct engine *engine = engine_open(trial->job->engine, &setup, error);
     if (!engine)
@@ -93,7 +101,7 @@ static bool try_engine(const struct job *job, const struct target *target, struc
                     "AIO would do one I/O at a time on %s, as it does wherever memory answers, so "
                     "it cannot honour a depth of %" PRIu32,
                     facts->path, job->depth);
-    if (job->engine == ENGINE_SYNC && job->depth == 1 && !job->poll)
+    if (job->engine == ENGINE_SYNC && job->depth == 1 && !job->poll && !job->cpus[0])
         return true;
     struct trial trial = {job, target};
     struct crew_task task = {.subject = facts->path,

@@ -18,4 +18,7 @@ struct engine *engines_open(const struct job *job, const struct target *target, 
                             struct error *error);
 void engines_close(struct engine *engine);
 
+/* Moves the calling worker to its processor, if the job has --cpus. */
+bool engines_pin(const struct job *job, unsigned worker, struct error *error);
+
 #endif

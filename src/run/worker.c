@@ -3,8 +3,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "model/cpu_list.h"
-
 #define UPKEEP_NS (100 * NS_PER_MS)
 #define FIRST_SAMPLES 8
 #define SAMPLE_BYTES 4096
@@ -129,7 +127,7 @@ bool worker_body(struct seat *seat, void *context, struct error *error)
         .samples_due = job->read_pct > 0 ? FIRST_SAMPLES : 0,
     };
     /* Pinned first, so that the buffers lie in the processor's own memory. */
-    if (job->cpus[0] && !process_pin(cpu_list_pick(job->cpus, seat->index), error))
+    if (!engines_pin(job, seat->index, error))
         return false;
     if (!(worker.engine = engines_open(job, assignment->target, seat->lanes, error)))
         return false;

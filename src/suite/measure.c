@@ -120,6 +120,9 @@ bool measure(const struct request *request, const struct observer *observer,
               make_jobs(&session, jobs, error) && session_fill(&session, error);
     for (size_t i = 0; ok && i < count; i++)
         ok = run_test(&session, &session.subjects.items[i / tests], &jobs[i], &misses, error);
+    /* The lesser statuses promise that nothing was written. */
+    if (!ok && session.wrote)
+        error->class = ERROR_FAILED;
     session_close(&session);
     free(jobs);
     if (misses == 0)

@@ -61,6 +61,9 @@ static bool check_fit(const struct job *job, const struct target *target, struct
             "the range of %s on %s is smaller than a record of %s%s; lower -c or widen the range",
             size_label(job->size).text, facts->path, size_label(job->record_max).text,
             split ? " for each worker" : "");
+    if (job->rate > 0 && job->time_ns && job->rate * (double)job->time_ns < 1e9)
+        return FAIL(error, ERROR_USAGE, "at --rate %g no I/O is due within %s; raise -t", job->rate,
+                    duration_label(job->time_ns).text);
     char byte;
     if (job->poll && !facts->can_poll)
         return FAIL(
