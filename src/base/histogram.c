@@ -36,6 +36,16 @@ uint64_t histogram_bucket_middle(unsigned bucket)
     return start + (UINT64_C(1) << shift) / 2;
 }
 
+/* An hour's backlog under --rate passes 2^64 ns. The buckets then give the total. */
+double histogram_total(const struct histogram *histogram)
+{
+    double rough = 0, sum = (double)histogram->sum;
+    for (unsigned i = 0; i < HISTOGRAM_BUCKETS; i++)
+        if (histogram->buckets[i] > 0)
+            rough += (double)histogram->buckets[i] * (double)histogram_bucket_middle(i);
+    return rough < 0x1p63 ? sum : rough;
+}
+
 uint64_t histogram_percentile(const struct histogram *histogram, double percent)
 {
     uint64_t count = histogram_count(histogram);

@@ -12,7 +12,7 @@
 
 /* Starts zeroed. Holds no pointer, so it may live in shared memory. */
 struct histogram {
-    uint64_t sum;
+    uint64_t sum; /* may wrap; histogram_total() does not */
     uint64_t max;
     uint64_t inverted_min; /* ~min, so that zero means none yet */
     uint64_t buckets[HISTOGRAM_BUCKETS];
@@ -44,6 +44,7 @@ static inline void histogram_add(struct histogram *histogram, uint64_t ns)
 
 void histogram_merge(struct histogram *into, const struct histogram *from);
 uint64_t histogram_count(const struct histogram *histogram);
+double histogram_total(const struct histogram *histogram);
 uint64_t histogram_min(const struct histogram *histogram);
 uint64_t histogram_bucket_middle(unsigned bucket);
 

@@ -30,7 +30,7 @@ void latency_from_histogram(struct latency *latency, const struct histogram *his
         return;
     /* A clock too coarse for the call reads 0, which here would mean "not known". */
     latency->min = max_u64(1, histogram_min(histogram));
-    latency->mean = max_u64(1, histogram->sum / count);
+    latency->mean = max_u64(1, (uint64_t)(histogram_total(histogram) / (double)count));
     latency->p50 = max_u64(1, histogram_percentile(histogram, 50));
     latency->p90 = max_u64(1, histogram_percentile(histogram, 90));
     latency->p99 = max_u64(1, histogram_percentile(histogram, 99));

@@ -99,9 +99,9 @@ static void collect(const struct job *job, const struct slots *slots, struct slo
     series_from_timeline(&result->series, &sum->timeline, sum->span_ns);
     result->series.loaded_ns = min_u64(result->series.span_ns, loaded_ns);
     /* The time that lanes were busy, over the time there was. A commit's includes its flush. */
-    uint64_t busy_ns = (job->rate > 0 ? sum->service.sum : sum->latency.sum) +
-                       (job->sync_every > 1 ? sum->flush.sum : 0);
-    result->achieved_depth = (double)busy_ns / (double)sum->span_ns;
+    double busy_ns = histogram_total(job->rate > 0 ? &sum->service : &sum->latency) +
+                     (job->sync_every > 1 ? histogram_total(&sum->flush) : 0);
+    result->achieved_depth = busy_ns / (double)sum->span_ns;
 }
 
 static void describe(const struct job *job, const struct target *target,

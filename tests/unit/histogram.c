@@ -69,10 +69,21 @@ static void stored_latencies_merge_by_their_buckets(void)
     schema_free(&latency_schema, &more);
 }
 
+static void the_mean_of_an_hours_backlog_does_not_wrap(void)
+{
+    static struct histogram waits;
+    struct latency latency = {0};
+    histogram_add_many(&waits, UINT64_C(1800000000000), 36000000);
+    latency_from_histogram(&latency, &waits);
+    CHECK_NEAR(latency.mean, 1.8e12, 0.008);
+    schema_free(&latency_schema, &latency);
+}
+
 int main(void)
 {
     RUN(percentiles_are_within_one_percent_of_exact);
     RUN(every_bucket_holds_its_own_middle);
     RUN(stored_latencies_merge_by_their_buckets);
+    RUN(the_mean_of_an_hours_backlog_does_not_wrap);
     return check_summary();
 }
