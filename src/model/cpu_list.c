@@ -44,3 +44,15 @@ unsigned cpu_list_pick(const char *list, unsigned worker)
         walk(list, worker % count, &found);
     return (unsigned)found;
 }
+
+unsigned cpu_list_used(const char *list, unsigned workers)
+{
+    bool seen[MOST_CPUS] = {0};
+    unsigned count = 0;
+    for (unsigned worker = 0; worker < workers; worker++) {
+        unsigned cpu = cpu_list_pick(list, worker);
+        count += !seen[cpu];
+        seen[cpu] = true;
+    }
+    return count;
+}

@@ -11,4 +11,7 @@ bool cpu_list_check(const char *list, struct error *error);
 /* The processor for a worker, going round a list that has been checked. */
 unsigned cpu_list_pick(const char *list, unsigned worker);
 
+/* How many different processors that many workers get. */
+unsigned cpu_list_used(const char *list, unsigned workers);
+
 #endif

@@ -199,8 +199,10 @@ static void attend(struct foreman *foreman, uint64_t at_most_ns)
     else if (poll(&bell, 1, (int)(wait / NS_PER_MS)) > 0)
         (void)!read(bell.fd, rings, sizeof rings);
     uint64_t now = clock_now();
-    if (now - before > wait + NS_PER_S)
+    if (now - before > wait + NS_PER_S) {
         foreman->awake_since = now;
+        foreman->outcome->suspended_ns += foreman->outcome->started ? now - before : 0;
+    }
     struct error error;
     if (!interrupt_check(&error))
         stop(foreman, &error);

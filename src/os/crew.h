@@ -47,6 +47,8 @@ struct crew_outcome {
     uint64_t started_unix_us;
     uint64_t elapsed_ns; /* to the last worker's finish, or to when it was given up */
     struct cpu_time cpu; /* of all workers, from the start to their finish */
+    uint64_t
+        suspended_ns;    /* for which the parent was stopped after the start, in spells over 1 s */
     uint64_t busiest_ns; /* the most CPU time that one worker took */
 };
 

@@ -1,12 +1,15 @@
 #include "run/evidence.h"
 
 #include <inttypes.h>
+#include <math.h>
 
 #include "base/arith.h"
 #include "base/units.h"
+#include "model/cpu_list.h"
 
 /* Shorter than this, CPU time is too coarse to judge by. */
 #define LEAST_CPU_SECONDS 0.05
+#define LEAST_SECONDS_BEHIND 0.1
 #define LEAST_FOREIGN_BYTES (256 * KIB)
 
 static void warn_unwritten(const struct evidence *evidence, struct result *result)
@@ -75,15 +78,16 @@ static void warn_other_io(const struct evidence *evidence, struct result *result
 static void warn_cpu_bound(const struct evidence *evidence, struct result *result)
 {
     double busiest_pct = 100 * seconds_from_ns(evidence->busiest_ns) / result->seconds;
-    uint32_t cpus = result->host.cpus;
+    const struct job *job = &result->job;
+    uint32_t cpus = job->cpus[0] ? cpu_list_used(job->cpus, job->workers) : result->host.cpus;
     /* A polling worker is busy however slow the device is. */
-    if (result->job.poll || result->seconds < LEAST_CPU_SECONDS)
+    if (job->poll || result->seconds < LEAST_CPU_SECONDS)
         return;
     if (cpus > 0 && result->total_pct >= 85.0 * cpus)
         warning_add(&result->warnings, "cpu-bound",
-                    "The workers used %.0f%% of the %" PRIu32 "00%% CPU there is, so the device "
+                    "The workers used %.0f%% of the %" PRIu32 "00%% CPU %s, so the device "
                     "may be faster. Try larger records, or fewer workers with a greater depth.",
-                    result->total_pct, cpus);
+                    result->total_pct, cpus, job->cpus[0] ? "that --cpus allows" : "there is");
     else if (busiest_pct >= 90)
         warning_add(&result->warnings, "cpu-bound",
                     "A worker used %.0f%% of a core, so the device may be faster. Try more "
@@ -115,6 +119,22 @@ static void warn_load(const struct evidence *evidence, struct result *result)
                     evidence->unissued);
 }
 
+/* A count has no deadline to leave I/Os waiting: they all go out, but late. */
+static void warn_late_count(struct result *result)
+{
+    const struct job *job = &result->job;
+    if (job->rate == 0 || result->ios != job->count)
+        return;
+    double due = (double)job->count / job->rate, took = seconds_from_ns(result->series.span_ns);
+    if (took - due - seconds_from_ns(result->service_ns.max) >
+        fmax(due / 100, LEAST_SECONDS_BEHIND))
+        warning_add(&result->warnings, "rate-not-reached",
+                    "The I/Os were all due within %s, but took %s; the latency counts their wait. "
+                    "Lower --rate, or raise -p or -q.",
+                    duration_label((uint64_t)(due * 1e9)).text,
+                    duration_label(result->series.span_ns).text);
+}
+
 void evidence_warn(const struct evidence *evidence, struct result *result)
 {
     if (result->job.fallback[0])
@@ -124,6 +144,11 @@ void evidence_warn(const struct evidence *evidence, struct result *result)
                     evidence->shortfall);
     if (result->ios == 0)
         return;
+    if (evidence->suspended_ns > 0)
+        warning_add(&result->warnings, "unsteady",
+                    "rawio itself stood still for about %s, as after Ctrl-Z, and the figures count "
+                    "that time as the device's. Run the test again.",
+                    duration_label(evidence->suspended_ns).text);
     warn_unwritten(evidence, result);
     /* After a failure, I/O that was in flight is in some counts and not in others. */
     if (!result->complete)
@@ -132,4 +157,5 @@ void evidence_warn(const struct evidence *evidence, struct result *result)
     warn_other_io(evidence, result);
     warn_cpu_bound(evidence, result);
     warn_load(evidence, result);
+    warn_late_count(result);
 }

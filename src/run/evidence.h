@@ -11,6 +11,7 @@ struct evidence {
     uint64_t unissued;
     uint64_t busiest_ns;
     uint64_t sleeps;
+    uint64_t suspended_ns;
     bool counted;              /* the kernel's counters could be read */
     struct disk_counters disk; /* how far they moved */
     const char *shortfall;

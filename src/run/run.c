@@ -128,6 +128,7 @@ static void weigh(const struct target *target, const struct disk_counters *befor
         .zero_reads = sum->zero_reads,
         .unissued = sum->unissued,
         .busiest_ns = outcome->busiest_ns,
+        .suspended_ns = outcome->suspended_ns,
         .sleeps = outcome->cpu.sleeps,
         .shortfall = sum->shortfall[0] ? sum->shortfall : NULL,
         .counted = before && target_counters(target, &after) &&

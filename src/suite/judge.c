@@ -8,6 +8,8 @@
 
 #define LEAST_SECONDS 0.95
 #define LEAST_IOS 100
+/* A paced run ends after its last I/O was due, so it stays just under its rate. */
+#define RATE_HEADROOM 1.001
 
 static void warn_unsteady(struct result *result)
 {
@@ -27,13 +29,13 @@ static void warn_unsteady(struct result *result)
                         result->steady.rounds, result->steady.range_pct, result->steady.slope_pct);
     } else if (cliff->before_kib_per_s > 0) {
         warning_add(&result->warnings, "unsteady",
-                    "Speed fell by %.0f%% during the run. For the sustained rate, use --warmup or "
-                    "--steady.",
+                    "Speed fell by %.0f%% during the run. Run for longer, with -t, to see the "
+                    "sustained rate.",
                     100 * (1 - cliff->after_kib_per_s / cliff->before_kib_per_s));
     } else if (judgeable && !is_steady(parts, &range, &slope) && isfinite(range)) {
         warning_add(&result->warnings, "unsteady",
                     "The rate had not settled: the fifths of the run span %.0f%% of their mean and "
-                    "drift %+.0f%%. Run for longer, or use --warmup or --steady.",
+                    "drift %+.0f%%. Run for longer, with -t.",
                     range, slope);
     }
 }
@@ -51,6 +53,18 @@ void judge_result(struct result *result)
                     result->ios, duration_label((uint64_t)(result->seconds * 1e9)).text, LEAST_IOS);
 }
 
+void judge_run(const struct request *request, struct result *result)
+{
+    bool explained = warning_find(&result->warnings, "unsteady");
+    judge_result(result);
+    if (explained || request->steady)
+        return;
+    FOR_EACH (struct warning, warning, result->warnings)
+        if (text_equal(warning->code, "unsteady"))
+            TEXT_APPEND(warning->message, " To leave out the start, use --warmup%s.",
+                        request->repeat ? "" : " or --steady");
+}
+
 /* By Little's law, throughput is the I/Os in flight over their latency. */
 static void advise_on_load(const struct result *result, struct promise *promise)
 {
@@ -58,8 +72,9 @@ static void advise_on_load(const struct result *result, struct promise *promise)
     uint64_t latency = result->job.rate > 0 ? result->service_ns.mean : result->latency_ns.mean;
     double in_flight = ceil(wanted_iops * seconds_from_ns(latency));
     double depth = ceil(in_flight / result->workers);
-    if (result->job.rate > 0 && result->job.rate < wanted_iops)
-        TEXT_APPEND(promise->message, " --rate %g holds it below that.", result->job.rate);
+    if (result->job.rate > 0 && result->job.rate < wanted_iops * RATE_HEADROOM)
+        TEXT_APPEND(promise->message, " --rate %g holds it below that: raise it.",
+                    result->job.rate);
     else if (warning_find(&result->warnings, "cpu-bound"))
         TEXT_APPEND(promise->message, " The CPU was the limit, so the device may not be at fault.");
     else if (depth > result->depth && depth <= MOST_DEPTH)
@@ -88,8 +103,10 @@ static bool check_promise(struct result *result, const char *name, double promis
     promise->promised = promised;
     promise->measured = measured;
     promise->kept = is_ceiling ? measured <= promised : measured >= promised;
+    bool narrow = fabs(measured - promised) < promised / 100;
+    const char *outcome = promise->kept ? "meets" : narrow ? "narrowly misses" : "misses";
     TEXT_FORMAT(promise->message, "%s%s %s the promised %s.", is_ceiling ? "A p99 of " : "",
-                label(measured).text, promise->kept ? "meets" : "misses", label(promised).text);
+                label(measured).text, outcome, label(promised).text);
     if (!promise->kept && !is_ceiling && measured > 0)
         advise_on_load(result, promise);
     if (promise->kept &&

@@ -8,6 +8,9 @@
 /* Finds a cliff, and warns if the rate had not settled or the run was too short. */
 void judge_result(struct result *result);
 
+/* The same for a plain run, whose advice can name options that the other commands lack. */
+void judge_run(const struct request *request, struct result *result);
+
 /* Checks --min-iops, --min-rate and --max-p99, and records each. False if one was missed. */
 bool judge_promises(const struct request *request, struct result *result);
 

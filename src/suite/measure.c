@@ -62,7 +62,12 @@ static bool run_until_steady(struct session *session, struct subject *subject, s
             result_add_run(total, &runs[i]);
     schema_free(&series_schema, &total->series);
     total->series = whole;
-    total->steady = steady;
+    /* A round that was cut short decides nothing, and fewer than five have no range. */
+    uint32_t judged = steady.rounds - !ok;
+    if (judged >= STEADY_WINDOW) {
+        total->steady = steady;
+        total->steady.rounds = judged;
+    }
     total->job = runs[0].job;
     total->started_unix_us = runs[0].started_unix_us;
     for (uint32_t i = 0; i < steady.rounds; i++)
@@ -86,7 +91,7 @@ static bool run_test(struct session *session, struct subject *subject, const str
               : request->repeat > 1 ? run_repeats(session, subject, *job, &result, error)
                                     : session_run(session, subject, job, NULL, &result, error);
     if (ok || result.ios > 0) {
-        judge_result(&result);
+        judge_run(request, &result);
         *misses += !judge_promises(request, &result);
         document_take_result(session->document, &result);
     }

@@ -118,15 +118,22 @@ def test_a_hung_flush_is_named(simdisk):
     assert "for a flush" in done.stderr
 
 
-def test_being_suspended_is_no_hang(simdisk):
+def test_being_suspended_is_no_hang_but_is_told(simdisk):
     disk = simdisk(latency=0.002)
-    job = ["-RR", "-n", 1500, "--stall", 1, disk.path]
+    job = ["-RR", "-n", 1500, "--stall", 1, *JSON, disk.path]
     process = start(*job, start_new_session=True)
     disk.wait_until(lambda counters: counters.reads > 50)
     os.killpg(process.pid, signal.SIGSTOP)
     time.sleep(1.5)
     os.killpg(process.pid, signal.SIGCONT)
-    finish(process)
+    assert "stood still" in str(json.loads(finish(process).stdout)["results"][0]["warnings"])
+
+
+def test_steady_cut_short_gives_no_range_for_rounds_that_never_ran(simdisk):
+    disk = simdisk(8 * MIB)
+    disk.unreadable(5 * 128 * KIB)
+    result = one_result("-SR", "-p", 1, "-n", 2, "--steady", disk.path, status=4)
+    assert result["ios"] == 5 and not result["complete"] and "steady" not in result
 
 
 def withholding(*faults):

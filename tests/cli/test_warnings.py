@@ -83,6 +83,8 @@ def test_rate_not_reached(disk):
     job = ["-RR", "-p", 1, "-t", "500ms", disk.path]
     assert "still waiting" in message_of("rate-not-reached", one_result(*job, "--rate", 500))
     assert "rate-not-reached" not in warning_codes(one_result(*job, "--rate", 4))
+    counted = one_result("-RR", "-p", 1, "-n", 25, "--rate", 500, disk.path)
+    assert "all due within 50 ms" in message_of("rate-not-reached", counted)
 
 
 def test_text_puts_warnings_on_standard_error(disk):
