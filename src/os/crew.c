@@ -223,8 +223,10 @@ static void start_together(struct foreman *foreman)
     if (!interrupt_check(&error))
         stop(foreman, &error);
     if (!atomic_load(&crew->stopping)) {
+        if (foreman->task->before_start)
+            foreman->task->before_start(foreman->task->context);
         foreman->outcome->started = true;
-        foreman->outcome->started_unix_us = unix_now / NS_PER_US;
+        foreman->outcome->started_unix_us = clock_unix_ns() / NS_PER_US;
         foreman->outcome->start = crew->start = clock_now();
     }
     if (close(crew->gate[1]) != 0) {

@@ -35,6 +35,8 @@ struct crew_task {
     void *context;
     /* Sets up, calls seat_start(), works until done or seat_stopping(). Runs in each worker. */
     bool (*body)(struct seat *seat, void *context, struct error *error);
+    /* Optional. Runs in the parent when all waiting is over, just before the start. */
+    void (*before_start)(void *context);
     /* Optional. Runs in the parent about ten times a second after the start; false stops the run.
      */
     bool (*watch)(uint64_t elapsed_ns, void *context, struct error *error);

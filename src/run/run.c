@@ -11,6 +11,8 @@
 struct run {
     struct assignment assignment;
     const struct run_context *context;
+    bool counted; /* the disk's counters could be read at the start */
+    struct disk_counters before;
     /* The progress line's rate is that since the older of two marks. */
     struct mark {
         uint64_t at_ns;
@@ -21,6 +23,12 @@ struct run {
 static bool body(struct seat *seat, void *context, struct error *error)
 {
     return worker_body(seat, &((struct run *)context)->assignment, error);
+}
+
+static void read_counters(void *context)
+{
+    struct run *run = context;
+    run->counted = target_counters(run->assignment.target, &run->before);
 }
 
 static bool show_progress(uint64_t elapsed_ns, void *context, struct error *error)
@@ -162,16 +170,15 @@ bool run_job(const struct job *job, struct target *target, const struct run_cont
         .start_at_unix_us = context->start_at_unix_us,
         .context = &run,
         .body = body,
+        .before_start = read_counters,
         .watch = show_progress,
     };
     struct crew_outcome outcome;
-    struct disk_counters before;
-    bool counted = target_counters(target, &before);
     result->complete = crew_run(&task, &outcome, error);
     target->hung |= outcome.hung;
     if (outcome.started) {
         collect(job, slots, &slots->of[job->workers], &outcome, result);
-        weigh(target, counted ? &before : NULL, &slots->of[job->workers], &outcome, result);
+        weigh(target, run.counted ? &run.before : NULL, &slots->of[job->workers], &outcome, result);
     }
     process_unmap(slots, size);
     return result->complete;

@@ -1,9 +1,11 @@
 """Each warning fires on its cause, and a clean run has none."""
 
 import os
+import time
 
 import pytest
-from support import GIB, MIB, blank_file, finish, one_result, rawio, start, warning_codes
+from support import GIB, MIB, blank_file, children_of, finish, one_result, rawio, start
+from support import wait_until, warning_codes
 
 
 @pytest.fixture
@@ -77,6 +79,17 @@ def test_other_io(disk):
     neighbour.terminate()
     finish(neighbour, -15)
     assert "Something else moved" in message_of("other-io", result)
+
+
+@pytest.mark.slow
+def test_other_io_before_the_start_is_none(disk):
+    disk.set(latency=0)
+    due = time.time() + 1.5
+    process = start("-RR", "-n", 8, "--start-at", due, "--format", "json", disk.path)
+    wait_until(lambda: len(children_of(process.pid)) == 8 or time.time() > due)
+    rawio("-SR", "-p", 1, "-n", 8, disk.path)
+    in_time = time.time() < due
+    assert "other-io" not in finish(process).stdout or not in_time
 
 
 def test_rate_not_reached(disk):
