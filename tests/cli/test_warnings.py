@@ -59,11 +59,16 @@ def test_depth_not_reached(disk):
     assert "of the 32 asked for" in message_of("depth-not-reached", result)
 
 
-def test_unsteady_but_not_on_an_even_disk(disk):
+def test_unsteady(disk):
     job = ["-RR", "-c", "4k", "-p", 4, "-t", 2.5, disk.path]
     disk.set(latency=0.01)
     disk.stall(0.5, nth=100)
     assert "had not settled" in message_of("unsteady", one_result(*job))
+
+
+@pytest.mark.slow
+def test_an_even_disk_is_not_unsteady(disk):
+    job = ["-RR", "-c", "4k", "-p", 4, "-t", 2.5, disk.path]
     disk.set(latency=0, bandwidth=2 * MIB)
     assert any("unsteady" not in warning_codes(one_result(*job)) for _ in range(3))
 

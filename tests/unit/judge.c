@@ -20,18 +20,19 @@ static bool says(const struct result *result, const char *code, const char *word
     return warning && strstr(warning->message, words);
 }
 
-static struct result slowing_down(void)
+static struct result slowing_to(uint64_t later_iops)
 {
     struct result result = ten_seconds();
     result.series = (struct series){NS_PER_S, 10 * NS_PER_S, 10 * NS_PER_S, {0}};
-    for (uint64_t second = 0, ios = 4000; second < 10; second++, ios = second < 3 ? 4000 : 500)
+    for (uint64_t second = 0, ios = 4000; second < 10;
+         second++, ios = second < 3 ? 4000 : later_iops)
         *LIST_ADD(result.series.points) = (struct series_point){ios, ios * 4096};
     return result;
 }
 
 static void advice_names_only_options_that_the_command_takes(void)
 {
-    struct result other = slowing_down(), plain = slowing_down(), repeated = slowing_down();
+    struct result other = slowing_to(500), plain = slowing_to(500), repeated = slowing_to(500);
     judge_result(&other);
     judge_run(&(struct request){0}, &plain);
     judge_run(&(struct request){.repeat = 3}, &repeated);
@@ -41,6 +42,17 @@ static void advice_names_only_options_that_the_command_takes(void)
     result_free(&other);
     result_free(&plain);
     result_free(&repeated);
+}
+
+static void a_small_change_of_rate_is_steady(void)
+{
+    struct result even = slowing_to(3800), drifting = slowing_to(3200);
+    judge_result(&even);
+    judge_result(&drifting);
+    CHECK_EQUAL(even.warnings.count, 0);
+    CHECK(says(&drifting, "unsteady", "span 23% of their mean"));
+    result_free(&even);
+    result_free(&drifting);
 }
 
 static bool bound_by(const char *cpus)
@@ -89,6 +101,7 @@ static void a_promise_equal_to_the_rate_blames_the_rate(void)
 int main(void)
 {
     RUN(advice_names_only_options_that_the_command_takes);
+    RUN(a_small_change_of_rate_is_steady);
     RUN(pinned_workers_are_judged_by_their_own_processors);
     RUN(a_count_on_schedule_reached_its_rate);
     RUN(a_promise_equal_to_the_rate_blames_the_rate);
