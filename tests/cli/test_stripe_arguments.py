@@ -16,7 +16,7 @@ def refuse(loop, tmp_path, monkeypatch):
         before = [digest(member.image) for member in members]
         command = [ROOT / "scripts/stripe-compare", *options, *(m.path for m in members)]
         done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, timeout=60)
-        assert done.returncode == status, done.stderr
+        assert done.returncode in (status if isinstance(status, tuple) else [status]), done.stderr
         assert [digest(member.image) for member in members] == before
         assert not list(tmp_path.iterdir())
         return done.stderr
@@ -48,3 +48,17 @@ def test_a_member_in_use_is_refused_even_with_consent(refuse, mount):
     assert "ext4" in refuse(status=3)
     mount(member, "-o", "ro")
     assert "mounted" in refuse("--overwrite", status=3)
+
+
+def test_one_member_that_holds_data_stops_everything(refuse):
+    member = refuse.members[1].path
+    with open(member, "r+b") as disk:
+        disk.write(b"the only copy")
+    assert member in refuse(status=3)
+    assert member in refuse("--overwrite=ANOTHER", status=3)
+    assert "nothing was changed" in refuse("--overwrite", "--dry-run", status=0)
+
+
+def test_a_member_named_twice_is_refused(refuse):
+    member = refuse.members[1].path
+    assert member in refuse("--overwrite", member, status=(2, 3))

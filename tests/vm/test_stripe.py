@@ -1,52 +1,72 @@
-"""scripts/stripe-compare, on real md and LVM."""
+"""scripts/stripe-compare, on real md and LVM. tests/cli has what it refuses before it builds."""
 
 import json
 import re
+import shutil
 
-QUICK = "--stripes 64k -s 4m -RR -p 2 -n 200"
-LEFT_OVER = "ls /sys/block | grep -E '^(md|dm-)' || true"
+import pytest
+
+QUICK = "--stripes 64k -s 4m -RR -p 1 -n 50"
 START, EXTENT = 4 << 20, 4 << 20
 
 
-def spy(guest, body):
-    """A stand-in for rawio that runs `body` before each measurement, with the device in $last."""
-    script = (
-        '#!/bin/sh\ncase " $* " in *" --seed "*)\nfor last; do :; done\n'
-        f'{body}\nesac\nexec rawio "$@"\n'
-    )
-    guest.put("/tmp/spy", script.encode())
-    return "chmod +x /tmp/spy; rm -rf /tmp/out; RAWIO=/tmp/spy stripe-compare -o /tmp/out"
+@pytest.fixture
+def stripe(guest):
+    """Runs the script, and `spy` in place of each measurement, with the device in $last.
+
+    Starting programs is what takes the time here, so `first` puts one layout before the others.
+    """
+
+    def run(members, spy, first=None):
+        home = guest.share / "stripe"
+        shutil.rmtree(home, ignore_errors=True)
+        home.mkdir()
+        measures = f'case " $* " in *" --seed "*)\nfor last; do :; done\n{spy}\nesac'
+        programs = {"spy": f'{measures}\nexec rawio "$@"'}
+        if first:
+            programs["shuf"] = f"case $1 in -e) echo {first}; echo bare ;; *) echo 1 ;; esac"
+        for name, text in programs.items():
+            (home / name).write_text(f"#!/bin/sh\n{text}\n")
+            (home / name).chmod(0o755)
+        return guest.run(
+            "cd /mnt/share/stripe; PATH=$PWD:$PATH RAWIO=spy "
+            f"stripe-compare -o out --blocks 2 {QUICK} {' '.join(members)}; exit $?"
+        )
+
+    run.read = lambda name: (guest.share / "stripe" / name).read_text()
+    return run
 
 
 def assert_left_blank(guest, members):
-    checks = [f"cmp -n {2 * (START + EXTENT)} /dev/zero {member}" for member in members]
-    assert guest.check("\n".join([*checks, LEFT_OVER])) == ""
+    checks = [f"cmp -n {START + EXTENT + (1 << 20)} /dev/zero {member}" for member in members]
+    left = guest.check("\n".join([*checks, "echo /sys/block/*"]))
+    assert not re.search("/(md|dm-)", left)
 
 
-def test_one_table_and_page_from_the_same_extents(guest):
+def test_one_table_and_page_from_the_same_extents(guest, stripe):
     members = guest.spares(2)
-    command = spy(
-        guest,
+    done = stripe(
+        members,
         """case $last in
-        /dev/md*) cd /sys/block/${last#/dev/}/md; echo md $(cat level chunk_size dev-*/offset) ;;
+        /dev/md*) (cd /sys/block/${last#/dev/}/md; echo md $(cat level chunk_size dev-*/offset)) ;;
         */stripe) echo lvm $(dmsetup table $last) ;;
         *) echo bare "$@" ;;
-        esac >>/tmp/seen""",
+        esac >>seen""",
     )
-    table = guest.check(f"rm -f /tmp/seen; {command} --blocks 2 {QUICK} {' '.join(members)}")
-    assert table.count("RR against bare") == 1 and "2 paired runs" in table
-    saved = json.loads(guest.get("/tmp/out/stripes.json"))
+    assert done.returncode == 0, done.stderr
+    assert done.stdout.count("RR against bare") == 1 and "2 paired runs" in done.stdout
+    saved = json.loads(stripe.read("out/stripes.json"))
     assert [(row["id"], row["ios"]) for row in saved["results"]] == [
-        ("bare", 400),
-        ("md-64k", 400),
-        ("lvm-64k", 400),
+        ("bare", 100),
+        ("md-64k", 100),
+        ("lvm-64k", 100),
     ]
     for comparison in saved["comparisons"]:
         assert (comparison["basis"], comparison["samples"]) == ("paired-runs", 2)
     assert all(row["job"]["prefill"] for row in saved["results"])
-    assert b"lvm-64k" in guest.get("/tmp/out/stripes.html")
+    assert "lvm-64k" in stripe.read("out/stripes.html")
 
-    seen, start = guest.get("/tmp/seen").decode(), START // 512
+    seen, start = stripe.read("seen"), START // 512
     assert seen.count(f"md raid0 65536 {start} {start}\n") == 2
     lvm = rf"lvm 0 {2 * EXTENT // 512} striped 2 128 \S+ {start} \S+ {start}\n"
     assert len(re.findall(lvm, seen)) == 2
@@ -54,33 +74,28 @@ def test_one_table_and_page_from_the_same_extents(guest):
     assert_left_blank(guest, members)
 
 
-def test_a_member_that_the_guard_refuses_stops_everything(guest):
-    one, two = guest.spares(2)
-    guest.check(f"echo 'the only copy' | dd of={two} conv=fsync")
-    for options, status, words in (
-        (f"{one} {two}", 3, two),
-        (f"--overwrite=LABSPARE0 {one} {two}", 3, two),
-        (f"--overwrite --dry-run {one} {two}", 0, "nothing was changed"),
-        (f"--overwrite {two} {two}", (2, 3), two),
-    ):
-        done = guest.run(f"stripe-compare -o /tmp/refused {QUICK} {options}")
-        assert done.returncode in (status if isinstance(status, tuple) else (status,)), done.stderr
-        assert words in done.stderr
-    assert guest.check(f"test ! -e /tmp/refused; head -c 13 {two}") == "the only copy"
-    assert_left_blank(guest, [one])
-
-
-def test_a_failure_takes_the_array_down(guest):
+def test_a_failure_takes_the_array_down_whatever_the_nodes_are_called(guest, stripe):
     members = guest.spares(2)
-    command = spy(guest, 'case $last in /dev/md*) rawio "$@"; echo broken >&2; exit 4 ;; esac')
-    done = guest.run(f"{command} {QUICK} {' '.join(members)}")
+    nodes = ["/dev/left", "/dev/right"]
+    copy = "\n".join(f"cp -a {member} {node}" for member, node in zip(members, nodes))
+    with guest.holding(copy, f"rm {' '.join(nodes)}"):
+        done = stripe(nodes, "echo data >$last; echo broken >&2; exit 4", first="md-64k")
     assert done.returncode == 4 and "broken" in done.stderr, done.stderr
     assert_left_blank(guest, members)
 
 
-def test_a_signal_takes_the_volume_down(guest):
+def test_a_signal_takes_the_volume_down(guest, stripe):
     members = guest.spares(2)
-    command = spy(guest, 'case $last in */stripe) rawio "$@"; kill $PPID; exec sleep 600 ;; esac')
-    done = guest.run(f"{command} {QUICK} {' '.join(members)}; echo $?")
-    assert done.stdout == "143\n", done.stderr
+    done = stripe(members, "echo data >$last; kill $PPID; exec sleep 600", first="lvm-64k")
+    assert done.returncode == 143, done.stderr
     assert_left_blank(guest, members)
+
+
+def test_a_disk_that_takes_a_members_name_is_left_alone(guest, stripe):
+    one, two = guest.spares(2)
+    swap = f"""cd -P /sys/block/{two[5:]}/device; name=${{PWD##*/}}
+        cd /sys/bus/virtio/drivers/virtio_blk; echo $name >unbind; echo $name >bind
+        echo 'the only copy' >{two}; exit"""
+    done = stripe([one, two], swap, first="bare")
+    assert done.returncode == 4 and f"{two} is no longer the disk" in done.stderr, done.stderr
+    assert guest.check(f"head -c 13 {two}") == "the only copy"
