@@ -69,12 +69,6 @@ static void write_row(struct buffer *out, const struct document *document,
     html(out, "</tr>\n<tr class=sentence><td colspan=6>%s</td></tr>\n", comparison->sentence);
 }
 
-static bool share_a_table(const struct comparison *a, const struct comparison *b)
-{
-    return a->test == b->test && text_equal(a->variant, b->variant) &&
-           text_equal(a->baseline, b->baseline);
-}
-
 static void start_table(struct buffer *out, const struct document *document,
                         const struct comparison *comparison)
 {
@@ -105,10 +99,10 @@ void html_comparisons(const struct document *document, struct buffer *out)
     double reach = reach_of(document);
     for (size_t i = 0; i < count; i++) {
         const struct comparison *comparison = &document->comparisons.items[i];
-        if (i == 0 || !share_a_table(comparison - 1, comparison))
+        if (i == 0 || !share_baseline(comparison - 1, comparison))
             start_table(out, document, comparison);
         write_row(out, document, comparison, reach);
-        if (i + 1 == count || !share_a_table(comparison, comparison + 1))
+        if (i + 1 == count || !share_baseline(comparison, comparison + 1))
             html(out, "</table></div>\n");
     }
     html(out, "</section>\n");

@@ -1,5 +1,6 @@
 /* The frame of the page, and what it says of the run as a whole. */
 #include <stdlib.h>
+#include <string.h>
 
 #include "report/html.h"
 #include "report/sum.h"
@@ -25,6 +26,12 @@ static void add_name(struct buffer *names, struct tally *seen, const char *name)
 
 static void write_title(struct buffer *out, const struct document *document)
 {
+    const struct result *first = document->results.items;
+    if (document->results.count > 0 && first->rank.summed) {
+        html(out, "%s: the sum of %zu rank%s", page_kind(document), (size_t)first->rank.summed,
+             first->rank.summed == 1 ? "" : "s");
+        return;
+    }
     struct buffer names = {0};
     struct tally seen = {0};
     FOR_EACH (const struct acceptance, disk, document->acceptance)
@@ -111,7 +118,14 @@ static void write_info(const struct document *document, struct buffer *out)
 static void write_sums(const struct document *document, struct buffer *out)
 {
     struct table table = sum_table(document);
-    html_table_section(out, "While all ranks were at work", &table);
+    if (table.cells.count > strlen(table.layout)) {
+        html(out, "<section><h2>While all ranks were at work</h2><p class=lead>The sum counts only "
+                  "the time that the ranks had in common. Start is a rank's delay after the first, "
+                  "and %%Overlap the share of its own time that was counted.</p>");
+        html_table(out, &table);
+        html(out, "</section>\n");
+    }
+    table_free(&table);
 }
 
 static void write_targets(const struct document *document, struct buffer *out)

@@ -86,10 +86,10 @@ static const char *const rules[] = {
     ".runs td.r{white-space:normal}.runs .bar{height:5px;margin:2px 0 3px}",
     "@media screen and (max-width:720px){.figures{display:block}section{padding:14px}",
     " body{padding:16px 10px}}",
-    "@media print{body{max-width:none;padding:0;background:none;zoom:.8}",
+    "@media print{body{max-width:none;padding:0;background:none;zoom:.7}",
     " ::details-content{content-visibility:visible}",
     " section{padding:14px 0 0;border-width:1px 0 0;border-radius:0}.scroll{overflow:visible}",
-    " figure:not(.wide),tr,.callout,.verdict,.map,.panels>div{break-inside:avoid}",
+    " figure:not(.wide),tr,.callout,.verdict,.map,.panels>div,.figures>div{break-inside:avoid}",
     " h2,h3,.lead,figcaption,tr.joined{break-after:avoid}.disk+.disk{break-before:page}}",
 };
 

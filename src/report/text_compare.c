@@ -52,7 +52,7 @@ struct buffer comparisons_legend(const struct document *document)
     return legend;
 }
 
-static bool share_baseline(const struct comparison *a, const struct comparison *b)
+bool share_baseline(const struct comparison *a, const struct comparison *b)
 {
     return a->test == b->test && text_equal(a->variant, b->variant) &&
            text_equal(a->baseline, b->baseline);

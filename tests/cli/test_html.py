@@ -1,5 +1,7 @@
 """Each kind of page in headless Chromium. Opening one checks that it logs and fetches nothing."""
 
+import re
+
 import documents
 import pytest
 from browser import Browser
@@ -145,6 +147,7 @@ def test_a_sum_shows_each_host(show):
         ("1:lun", "100 MiB/s"),
         ("2:lun slow-rank", "40 MiB/s"),
     ]
+    assert page.each("h1") == ["Storage test: the sum of 3 ranks"]
     assert all(f"node{i}" in page.each("section")[0] for i in range(3))
 
 
@@ -169,7 +172,8 @@ def test_light_dark_and_print(show):
 
     assert ink(scheme="light") < 64 and ink(scheme="dark") > 192
     assert ink(scheme="dark", media="print") < 64
-    assert page.pdf().startswith(b"%PDF")
+    # A sheet for each of the two disks, and one for their speeds.
+    assert len(re.findall(rb"/Type /Page\b", page.pdf())) == 3
 
 
 def test_many_warnings_of_a_kind_are_folded_but_kept(show):
