@@ -5,6 +5,7 @@ import json
 import statistics
 import textwrap
 
+import documents
 import pytest
 from support import FIXTURES, MIB, ROOT, blank_file, digest, rawio, rawio_json
 
@@ -114,6 +115,17 @@ def test_hosts_of_one_run_are_not_repeats(save):
     assert "--sum" in rawio("compare", *files, save(row("b", 9)), status=2).stderr
 
 
+def test_sums_are_compared_with_sums_and_not_with_their_ranks(tmp_path):
+    for name, start in (("before", 1), ("after", 2)):
+        ranks = documents.ranks()
+        for rank in ranks["results"]:
+            rank["started_unix_us"] += start * 10**9
+        documents.report(tmp_path, ranks, "--sum", "-o", tmp_path / f"{name}.json")
+    found = compared(tmp_path / "before.json", tmp_path / "after.json")
+    assert (found["baseline"], found["id"], found["ratio"]) == ("before", "after", 1)
+    assert found["sentence"].startswith("after was as fast as before, but")
+
+
 def test_differing_jobs_are_pointed_out(save):
     found = compared(save(row("a", 1000, 1001)), save(row("b", 500, 501, workers=4)))
     assert "workers 8 against 4" in found["notes"] and "jobs differ" in found["sentence"]
@@ -162,6 +174,26 @@ def test_lines_of_one_bonnie_table_are_samples(tmp_path):
     assert (found["test"], found["samples"]) == ("put_block", 3)
     rows = [result for result in saved["results"] if result["test"] == "put_block"]
     assert [result["kib_per_s"] for result in rows] == pytest.approx([401000, 301000])
+
+
+def test_rounded_figures_that_agree_do_not_make_a_verdict(tmp_path):
+    """1.5g and 1.6g may be 1.549g and 1.551g, and two of 1.5g may be 7% apart."""
+    lines = (PASTED / "bonniepp-2.00.txt").read_text().splitlines()[:5]
+
+    def against_old(speed):
+        for name, shown in (("old", "1.5g"), ("new", speed)):
+            table = "\n".join(lines).replace("skua", f"{name} ").replace("1.5g", shown) + "\n"
+            (tmp_path / name).write_text(table + table.replace("733k", "790k"))
+        saved = rawio_json("compare", tmp_path / "old", tmp_path / "new")
+        return {comparison["test"]: comparison for comparison in saved["comparisons"]}
+
+    for speed, least, most in (("1.5g", 1.45, 1.55), ("1.6g", 1.55, 1.65)):
+        found = against_old(speed)["get_block"]
+        assert found["verdict"] == "unclear" and "coarsely rounded" in found["sentence"]
+        assert found["low"] <= least / 1.55 and most / 1.45 <= found["high"] + 1e-9
+    found = against_old("1.8g")
+    assert (found["get_block"]["verdict"], found["put_block"]["verdict"]) == ("faster", "same")
+    assert found["seeks"]["cpu_per_io"] == {"ratio": 1}
 
 
 def test_the_two_kinds_of_putc_are_not_compared():

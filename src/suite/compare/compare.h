@@ -1,6 +1,6 @@
 /* Which target is faster, by how much, and how surely. The first is the baseline. */
-#ifndef RAWIO_SUITE_COMPARE_H
-#define RAWIO_SUITE_COMPARE_H
+#ifndef RAWIO_SUITE_COMPARE_COMPARE_H
+#define RAWIO_SUITE_COMPARE_COMPARE_H
 
 #include "model/document.h"
 #include "model/observer.h"

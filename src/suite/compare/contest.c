@@ -23,6 +23,7 @@ enum figure { FIGURE_BYTES, FIGURE_OPERATIONS, FIGURE_P99, FIGURE_CPU };
 struct effect {
     struct mean trimmed;
     double untrimmed;
+    double rounding; /* how far off it may be, however many samples agree */
 };
 
 static void take_samples(sample_list *samples, const struct result *row)
@@ -79,6 +80,31 @@ static enum figure throughput_figure(const struct contest *contest)
     return fs_test_counts_operations(contest->comparison.test) ? FIGURE_OPERATIONS : FIGURE_BYTES;
 }
 
+/*
+ * How far the logarithm of a pasted figure may be from the truth. Its digits are not kept, so it is
+ * given the coarsest step that a table could have shown it in: 1.5g, 412m, 41.2m, 733 or 733.1.
+ */
+static double rounding_of(const struct sample *sample, enum figure which)
+{
+    static const double steps[] = {1024 * 102.4, 1024, 102.4, 1, 0.1};
+    if (sample->seconds > 0)
+        return 0;
+    for (size_t i = 0; i < COUNT_OF(steps); i++) {
+        double count = value_of(sample, which) / steps[i];
+        if ((count > 9.5 || steps[i] <= 1) && count > 0.9 && fabs(count - round(count)) < 1e-6)
+            return -log1p(-0.5 / count);
+    }
+    return 0;
+}
+
+static double mean_rounding(const sample_list *samples, enum figure which)
+{
+    double sum = 0;
+    FOR_EACH (const struct sample, sample, *samples)
+        sum += rounding_of(sample, which);
+    return sum / (double)samples->count;
+}
+
 /* Of the samples' logarithms, less those of their partners if there are any. */
 static struct effect log_mean(const sample_list *samples, const sample_list *partners,
                               enum figure which)
@@ -90,7 +116,7 @@ static struct effect log_mean(const sample_list *samples, const sample_list *par
             logs[i] -= log(value_of(&partners->items[i], which));
         sum += logs[i];
     }
-    struct effect effect = {trimmed_mean(logs, samples->count), sum / (double)samples->count};
+    struct effect effect = {trimmed_mean(logs, samples->count), sum / (double)samples->count, 0};
     free(logs);
     return effect;
 }
@@ -98,14 +124,40 @@ static struct effect log_mean(const sample_list *samples, const sample_list *par
 static struct effect find_effect(const struct contest *contest, enum figure which)
 {
     if (!both_know(contest, which))
-        return (struct effect){{NAN, NAN, NAN}, NAN};
+        return (struct effect){{NAN, NAN, NAN}, NAN, 0};
     if (comparison_is_paired(&contest->comparison))
         return log_mean(&contest->other, &contest->baseline, which);
     struct effect other = log_mean(&contest->other, NULL, which);
     struct effect baseline = log_mean(&contest->baseline, NULL, which);
     struct effect effect = {mean_difference(other.trimmed, baseline.trimmed),
-                            other.untrimmed - baseline.untrimmed};
+                            other.untrimmed - baseline.untrimmed, 0};
     if (contest->comparison.basis == BASIS_SINGLE_RUN)
+        effect.trimmed.variance = NAN;
+    return effect;
+}
+
+static struct effect throughput_effect(const struct contest *contest)
+{
+    enum figure which = throughput_figure(contest);
+    struct effect effect = find_effect(contest, which);
+    effect.rounding =
+        mean_rounding(&contest->baseline, which) + mean_rounding(&contest->other, which);
+    return effect;
+}
+
+static bool is_timed(const sample_list *samples)
+{
+    FOR_EACH (const struct sample, sample, *samples)
+        if (!(sample->seconds > 0))
+            return false;
+    return true;
+}
+
+/* A pasted table's CPU is a percentage of one or two digits, which bears no interval. */
+static struct effect cpu_effect(const struct contest *contest)
+{
+    struct effect effect = find_effect(contest, FIGURE_CPU);
+    if (!is_timed(&contest->baseline) || !is_timed(&contest->other))
         effect.trimmed.variance = NAN;
     return effect;
 }
@@ -121,16 +173,22 @@ static struct estimate estimate_of(struct effect effect, double confidence, doub
     double middle = effect.trimmed.value, margin = mean_margin(effect.trimmed, confidence);
     if (margin < resolution)
         margin = resolution;
+    margin += effect.rounding;
     return (struct estimate){ratio_from(middle), ratio_from(middle - margin),
                              ratio_from(middle + margin)};
 }
 
-static uint32_t rounds_to_settle(const struct comparison *comparison, struct mean mean)
+/* How wide an interval about the mean may be, either way, and still give a verdict. */
+static double room_for_error(const struct comparison *comparison, struct mean mean)
 {
     double margin = comparison->margin_pct / 100;
-    double room = fabs(comparison->ratio - 1) > margin
-                      ? fabs(mean.value)
-                      : fmin(log1p(margin) - mean.value, mean.value - log1p(-margin));
+    return fabs(comparison->ratio - 1) > margin
+               ? fabs(mean.value)
+               : fmin(log1p(margin) - mean.value, mean.value - log1p(-margin));
+}
+
+static uint32_t rounds_to_settle(const struct comparison *comparison, struct mean mean, double room)
+{
     double had = fmin(comparison->samples, comparison->baseline_samples);
     if (!(mean.variance > 0))
         return 0;
@@ -152,17 +210,23 @@ static void judge(struct contest *contest)
     comparison->baseline_samples = (uint32_t)contest->baseline.count;
     comparison->samples = (uint32_t)contest->other.count;
     comparison->p99 = estimate_of(find_effect(contest, FIGURE_P99), confidence, P99_RESOLUTION);
-    comparison->cpu_per_io = estimate_of(find_effect(contest, FIGURE_CPU), confidence, 0);
+    comparison->cpu_per_io = estimate_of(cpu_effect(contest), confidence, 0);
 
-    struct effect effect = find_effect(contest, throughput_figure(contest));
+    struct effect effect = throughput_effect(contest);
     struct estimate throughput = estimate_of(effect, confidence, 0);
     comparison->ratio = throughput.ratio;
     comparison->low = throughput.low;
     comparison->high = throughput.high;
     comparison->verdict = estimate_verdict(throughput, comparison->margin_pct);
+    double room = room_for_error(comparison, effect.trimmed) - effect.rounding;
     if (comparison->verdict == COMPARED_UNCLEAR)
-        comparison->rounds_needed = rounds_to_settle(comparison, effect.trimmed);
-    comparison_put_in_words(comparison, ratio_from(effect.untrimmed), contest->jobs_differ);
+        comparison->rounds_needed = rounds_to_settle(comparison, effect.trimmed, room);
+    struct caveats caveats = {
+        .untrimmed = ratio_from(effect.untrimmed),
+        .jobs_differ = contest->jobs_differ,
+        .too_coarse = effect.rounding > 0 && room <= 0,
+    };
+    comparison_put_in_words(comparison, caveats);
 }
 
 void contests_judge(contest_list *contests, double margin_pct, struct document *document)

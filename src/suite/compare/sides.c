@@ -16,10 +16,21 @@ struct gathering {
     bool by_load;     /* a file holds a sweep, whose points are compared one by one */
 };
 
+/* A sum, which comes before its ranks, stands for them: they are no rivals of it. */
+static bool is_in_a_sum(const struct document *file, const struct result *row)
+{
+    if (row->rank.count == 0 || row->rank.summed)
+        return false;
+    for (const struct result *sum = file->results.items; sum < row; sum++)
+        if ((size_t)(row - sum) <= sum->rank.summed)
+            return true;
+    return false;
+}
+
 static bool has_only_id(const struct document *file, const char *id)
 {
     FOR_EACH (const struct result, row, file->results)
-        if (!text_equal(row->id, id))
+        if (!text_equal(row->id, id) && !is_in_a_sum(file, row))
             return false;
     return true;
 }
@@ -146,7 +157,7 @@ static bool gather_file(const struct gathering *gathering, size_t index, struct 
         FOR_EACH (const struct message, note, file->notes)
             note_once(gathering->notes, "%s: %s", path, note->message);
     FOR_EACH (const struct result, row, file->results) {
-        if (!is_wanted(gathering->request, row))
+        if (!is_wanted(gathering->request, row) || is_in_a_sum(file, row))
             continue;
         if (!row->complete && row->samples.count == 0) {
             note_once(gathering->notes, "%s: %s of %s is incomplete and is left out", path,

@@ -24,7 +24,7 @@ static struct label pace_label(double ratio)
     return change_label(ratio, "faster", "slower");
 }
 
-static void say_what_would_settle_it(struct comparison *comparison)
+static void say_what_would_settle_it(struct comparison *comparison, bool too_coarse)
 {
     static const char *const units[] = {
         [BASIS_WITHIN_ONE_RUN] = "repeats of each",
@@ -32,7 +32,9 @@ static void say_what_would_settle_it(struct comparison *comparison)
         [BASIS_PAIRED_RUNS] = "runs of each",
         [BASIS_PAIRED_ROUNDS] = "rounds",
     };
-    if (comparison->rounds_needed)
+    if (too_coarse)
+        SAY(comparison, " The figures are too coarsely rounded to settle it.");
+    else if (comparison->rounds_needed)
         SAY(comparison, " About %u %s would settle it.", comparison->rounds_needed,
             units[comparison->basis]);
     else
@@ -40,11 +42,15 @@ static void say_what_would_settle_it(struct comparison *comparison)
             comparison->margin_pct, units[comparison->basis]);
 }
 
-static void say_throughput(struct comparison *comparison)
+static void say_throughput(struct comparison *comparison, bool too_coarse)
 {
     const char *id = comparison->id, *baseline = comparison->baseline;
     if (isnan(comparison->ratio)) {
         SAY(comparison, "%s cannot be held against %s: a run has no figure.", id, baseline);
+    } else if (isnan(comparison->low) && fabs(comparison->ratio - 1) < 0.0005) {
+        SAY(comparison,
+            "%s was as fast as %s, but a single run cannot show whether that is chance.", id,
+            baseline);
     } else if (isnan(comparison->low)) {
         SAY(comparison, "%s was %s than %s, but a single run cannot show whether that is chance.",
             id, pace_label(comparison->ratio).text, baseline);
@@ -54,7 +60,7 @@ static void say_throughput(struct comparison *comparison)
     } else if (comparison->verdict == COMPARED_UNCLEAR) {
         SAY(comparison, "%s may be anywhere from %s to %s than %s.", id,
             pace_label(comparison->low).text, pace_label(comparison->high).text, baseline);
-        say_what_would_settle_it(comparison);
+        say_what_would_settle_it(comparison, too_coarse);
     } else {
         SAY(comparison, "%s is %s than %s.", id, pace_label(comparison->ratio).text, baseline);
     }
@@ -69,9 +75,10 @@ static void say_if_changed(struct comparison *comparison, const char *what,
             change_label(estimate.ratio, "higher", "lower").text);
 }
 
-void comparison_put_in_words(struct comparison *comparison, double untrimmed, bool jobs_differ)
+void comparison_put_in_words(struct comparison *comparison, struct caveats caveats)
 {
-    say_throughput(comparison);
+    double untrimmed = caveats.untrimmed;
+    say_throughput(comparison, caveats.too_coarse);
     say_if_changed(comparison, "p99 latency", comparison->p99);
     say_if_changed(comparison, "CPU per I/O", comparison->cpu_per_io);
     /* A target that stalls now and then must not hide behind the trimming. */
@@ -81,6 +88,6 @@ void comparison_put_in_words(struct comparison *comparison, double untrimmed, bo
             pace_label(untrimmed).text);
     if (comparison->basis == BASIS_WITHIN_ONE_RUN && !isnan(comparison->low))
         SAY(comparison, " The interval is from within one run; separate runs may differ by more.");
-    if (jobs_differ)
+    if (caveats.jobs_differ)
         SAY(comparison, " Their jobs differ.");
 }

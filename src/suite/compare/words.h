@@ -4,7 +4,13 @@
 
 #include "model/comparison.h"
 
-/* `untrimmed` is the throughput ratio with the highest and lowest samples counted too. */
-void comparison_put_in_words(struct comparison *comparison, double untrimmed, bool jobs_differ);
+/* What the sentence must say that the comparison's figures do not. */
+struct caveats {
+    double untrimmed; /* the throughput ratio with the highest and lowest samples counted too */
+    bool jobs_differ;
+    bool too_coarse; /* the rounding of pasted figures alone rules out a verdict */
+};
+
+void comparison_put_in_words(struct comparison *comparison, struct caveats caveats);
 
 #endif
