@@ -18,7 +18,7 @@ struct buffer comparisons_legend(const struct document *document);
 /* Whether rows of one test and ID differ in their load, so that a table must show it. */
 bool document_has_loads(const struct document *document);
 
-/* The rows with their loads, and the knees marked. */
-struct table sweep_table(const struct document *document, const row_list *rows, bool bars);
+/* What the table leaves out of the jobs. There must be a row. */
+struct buffer sweep_job(const row_list *rows);
 
 #endif

@@ -1,6 +1,7 @@
 /* A sweep's curves, with their knees. */
 #include <stdlib.h>
 
+#include "report/compare_tables.h"
 #include "report/html.h"
 #include "report/svg.h"
 
@@ -115,6 +116,9 @@ static void write_points(struct buffer *out, const struct document *document, co
 
 void html_sweep(struct buffer *out, const struct document *document, const row_list *rows)
 {
+    struct buffer job = sweep_job(rows);
+    html(out, "<p class=lead>%s</p>\n", buffer_text(&job));
+    buffer_free(&job);
     if (document->knees.count > 0)
         html(out, "<p class=lead>The knee is the least load that reaches 90%% of the peak.</p>\n");
     write_curves(out, document, rows);

@@ -28,7 +28,10 @@ static void add_row(struct table *table, const struct document *document, const 
                     const char *bar)
 {
     static const enum metric_id figures[] = {METRIC_KIB_PER_S, METRIC_IOPS, METRIC_P50, METRIC_P99};
-    table_cell(table, "%s", test_names[row->test]);
+    if (row->test == TEST_MX)
+        table_cell(table, "%s %u%%", test_names[row->test], row->job.read_pct);
+    else
+        table_cell(table, "%s", test_names[row->test]);
     table_cell(table, "%s", row->id);
     table_cell(table, "%s", record_label(row->job.record_min, row->job.record_max).text);
     table_cell(table, "%u", row->workers);
@@ -41,7 +44,7 @@ static void add_row(struct table *table, const struct document *document, const 
                                         : "");
 }
 
-struct table sweep_table(const struct document *document, const row_list *rows, bool bars)
+static struct table sweep_table(const struct document *document, const row_list *rows, bool bars)
 {
     struct table table = {.layout = "lirrrrrrrl"};
     table_headings(&table, "Test", "ID", "Record", "-p", "-q", "K/sec", "IOPS", "p50", "p99", "",
@@ -62,25 +65,35 @@ struct table sweep_table(const struct document *document, const row_list *rows, 
     return table;
 }
 
-/* What the table leaves out of the jobs. */
-static void write_job(const row_list *rows, const struct report_style *style, struct buffer *out)
+struct buffer sweep_job(const row_list *rows)
 {
     struct buffer text = {0};
     const char *stream = NULL;
     FOR_EACH_ROW (row, *rows) {
         if (!strstr(buffer_text(&text), row->engine))
-            buffer_format(&text, "%s%s engine", text.length ? ", " : "", row->engine);
+            PHRASE(&text, "%s engine", row->engine);
         if (test_is_sequential(row->test))
             stream = stream_names[row->job.stream];
     }
     if (stream)
-        buffer_format(&text, ", %s stream", stream);
-    if (rows->count > 0) {
-        text_gap(out);
-        text_item(out, style, TONE_PLAIN, "Job", LABEL_COLUMNS, "-p workers at depth -q; %s%s",
-                  buffer_text(&text), rows->items[0]->job.cached ? ", cached" : "");
-    }
-    buffer_free(&text);
+        PHRASE(&text, "%s stream", stream);
+    const struct job *job = &rows->items[0]->job;
+    if (job->cached)
+        PHRASE(&text, "through the page cache");
+    if (job->rate > 0)
+        PHRASE(&text, "paced at %g IOPS, which caps every curve", job->rate);
+    return text;
+}
+
+static void write_job(const row_list *rows, const struct report_style *style, struct buffer *out)
+{
+    if (rows->count == 0)
+        return;
+    struct buffer job = sweep_job(rows);
+    text_gap(out);
+    text_item(out, style, TONE_PLAIN, "Job", LABEL_COLUMNS, "-p workers at depth -q; %s",
+              buffer_text(&job));
+    buffer_free(&job);
 }
 
 void text_sweep(const struct document *document, const struct report_style *style,

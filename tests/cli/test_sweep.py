@@ -65,6 +65,14 @@ def test_several_targets_in_text_and_again_from_the_file(image, tmp_path):
     assert [c["variant"] for c in found] == ["-c 4k-32k -p 1 -q 1", "-c 4k-32k -p 2 -q 1"]
 
 
+def test_the_mix_and_a_pace_that_caps_the_curve_are_shown(image, tmp_path):
+    options = ("--mix", 70, "--mix", 30, "-p", "1,2", "-n", 2, "--rate", 5000)
+    text = rawio("sweep", *options, "-o", tmp_path / "page.html", image).stdout
+    assert text.count("MX 70%  image") == text.count("MX 30%  image") == 2
+    for report in (" ".join(text.split()), (tmp_path / "page.html").read_text()):
+        assert "paced at 5000 IOPS, which caps every curve" in report
+
+
 def test_a_curve_that_was_cut_short_has_no_knee(simdisk):
     disk = simdisk()
     disk.fail(nth=14)
