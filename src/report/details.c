@@ -195,7 +195,10 @@ static enum tone say_flushes(const struct result *row, struct buffer *out)
     if (row->flush_ns.max == 0)
         return TONE_STRONG;
     add_percentiles(row, METRIC_FLUSH_P50, out);
-    if (row->job.sync_every == 1)
+    if (row->job.sync_every == 1 && row->test == TEST_MX)
+        buffer_add(out, "; the table's latency is that of reads and of commits (write and flush) "
+                        "together.");
+    else if (row->job.sync_every == 1)
         buffer_add(out, "; the table's latency is a commit's (write and flush).");
     else
         buffer_format(out, ", after every %" PRIu32 " writes.", row->job.sync_every);

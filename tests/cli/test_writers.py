@@ -240,3 +240,10 @@ def test_thousands_of_rows_keep_their_names_and_warnings(tmp_path):
 def test_a_comparison_gives_its_repeats_only_when_verbose(tmp_path):
     assert "Repeats" not in report(tmp_path, documents.comparison()).stdout
     assert "Repeats" in report(tmp_path, documents.comparison(), "-v").stdout
+
+
+def test_the_latency_of_a_mix_is_not_called_a_commits(tmp_path):
+    row = documents.result("MX", flush_ns=documents.latency(1000))
+    row["job"] |= {"sync_every": 1, "read_pct": 70}
+    text = " ".join(report(tmp_path, documents.document(results=[row])).stdout.split())
+    assert "of reads and of commits (write and flush) together" in text
