@@ -165,17 +165,29 @@ def test_the_table_has_the_originals_layout_and_both_are_read(memory_path):
 
 
 @pytest.mark.slow
-def test_one_byte_calls_over_the_size_given(memory_path):
+def test_one_byte_calls_match_the_originals(memory_path):
     def counts():
         fields = dict(line.split(": ") for line in Path("/proc/self/io").read_text().splitlines())
-        return int(fields["syscr"]), int(fields["syscw"])
+        return [int(fields[name]) for name in ("syscr", "syscw", "rchar", "wchar")]
+
+    def counted(run):
+        before = counts()
+        fields = csv_of(run("-d", memory_path, *SMALLEST, "-s", "2:8192:20", "-f1"))
+        assert fields[9] and fields[15]
+        return [after - then for after, then in zip(counts(), before)]
 
     if not Path("/proc/self/io").exists():
         pytest.skip("needs I/O accounting")
-    before = counts()
-    fields = csv_of(bonniepp(memory_path, *SMALLEST, "-s", "2:8192:20", "-f1"))
-    assert all(MIB < after - then < MIB + 5000 for after, then in zip(counts(), before))
-    assert fields[9] and fields[15]
+    ours = counted(lambda *flags: rawio("bonnie++", *ME, *flags))
+    assert all(MIB < calls < MIB + 5000 for calls in ours[:2])
+    theirs = counted(original)
+    assert ours[:2] == pytest.approx(theirs[:2], abs=5000)
+    assert ours[2:] == pytest.approx(theirs[2:], abs=MIB / 2)
+
+
+def test_a_stat_that_the_cache_answered_is_owned_up_to(slow_ext4):
+    said = " ".join(bonniepp(slow_ext4()[0], "-s0", "-n1").stderr.split())
+    assert re.search(r"\[cached\] seq_stat.*ran_stat.*the cache answered: names", said)
 
 
 def test_rates_are_the_same_in_the_table_and_the_csv(slow_ext4):

@@ -6,6 +6,7 @@
 
 /* The share of the work that the cache may have done before a figure is called the cache's. */
 #define MOST_CACHED 0.1
+#define LEAST_INODE_BYTES 128
 
 static const char *remedy(const struct fs_plan *plan)
 {
@@ -62,6 +63,15 @@ static void judge_unflushed_writes(const struct fs_tally *tally, warning_list *w
                     size_label(tally->disk.written_bytes).text, size_label(bytes).text);
 }
 
+static void judge_stats(const struct fs_tally *tally, warning_list *warnings)
+{
+    double inode_bytes = (double)tally->work.done.ios * LEAST_INODE_BYTES;
+    if (tally->disk_unknown || (double)tally->disk.read_bytes < (1 - MOST_CACHED) * inode_bytes)
+        warning_add(warnings, "cached",
+                    "the cache %s: names and inodes stay in memory once they are made.",
+                    tally->disk_unknown ? "may have answered" : "answered");
+}
+
 static bool creates(enum test test)
 {
     return test == TEST_SEQ_CREATE || test == TEST_RAN_CREATE;
@@ -82,6 +92,8 @@ static void judge(const struct fs_run *run, const struct fs_tally *tally, struct
         judge_reads(run, tally, &result->warnings);
     else if (run->plan->manner == FS_AS_BONNIE)
         judge_unflushed_writes(tally, &result->warnings);
+    else if (run->plan->manner == FS_AS_BONNIEPP && !only_writes(result->test))
+        judge_stats(tally, &result->warnings); /* Bonnie++'s table has no legend to say it */
     if (tally->complete && tally->elapsed_ns < run->plan->least_ns)
         warning_add(&result->warnings, "too-short",
                     "%" PRIu32 " passes took only %s in all. Ask for %s.", tally->passes,
