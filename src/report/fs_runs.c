@@ -2,30 +2,62 @@
 
 #include <inttypes.h>
 #include <math.h>
+#include <stdlib.h>
+#include <string.h>
 
 #include "report/details.h"
 
-static struct fs_run_rows *run_for(fs_run_list *runs, const struct result *row)
+/* The rows lie in one array, so their addresses give the document's order. */
+static int by_place(const void *left, const void *right)
 {
-    FOR_EACH (struct fs_run_rows, run, *runs)
-        if (!run->of[row->test] && run->first->fs.run == row->fs.run &&
-            text_equal(run->first->id, row->id))
-            return run;
-    struct fs_run_rows *added = LIST_ADD(*runs);
-    added->first = row;
-    return added;
+    const struct fs_run_rows *a = left, *b = right;
+    return (a->first > b->first) - (a->first < b->first);
 }
 
-static void name_run(const fs_run_list *runs, struct fs_run_rows *run)
+static int by_id(const void *left, const void *right)
 {
-    size_t alike = 0, place = 0;
-    FOR_EACH (const struct fs_run_rows, other, *runs) {
-        alike += text_equal(other->first->id, run->first->id);
-        place = other == run ? alike : place;
+    const struct fs_run_rows *a = left, *b = right;
+    int order = strcmp(a->first->id, b->first->id);
+    return order ? order : by_place(a, b);
+}
+
+static int by_id_and_number(const void *left, const void *right)
+{
+    const struct fs_run_rows *a = left, *b = right;
+    if (a->first->fs.run == b->first->fs.run || !text_equal(a->first->id, b->first->id))
+        return by_id(a, b);
+    return a->first->fs.run < b->first->fs.run ? -1 : 1;
+}
+
+/* From one run for each row. Where an ID and a number have a test twice, that is another run. */
+static void gather_rows(fs_run_list *runs)
+{
+    size_t kept = 0, next[TEST_COUNT] = {0};
+    qsort(runs->items, runs->count, sizeof *runs->items, by_id_and_number);
+    for (size_t i = 0; i < runs->count; i++) {
+        const struct result *row = runs->items[i].first;
+        const struct result *last = kept > 0 ? runs->items[kept - 1].first : row;
+        if (last->fs.run != row->fs.run || !text_equal(last->id, row->id))
+            for (size_t test = 0; test < TEST_COUNT; test++)
+                next[test] = kept;
+        if (next[row->test] == kept)
+            runs->items[kept++].first = row;
+        runs->items[next[row->test]++].of[row->test] = row;
     }
-    TEXT_COPY(run->name, run->first->id);
-    if (alike > 1)
-        TEXT_APPEND(run->name, " #%zu", place);
+    runs->count = kept;
+}
+
+static void name_runs(fs_run_list *runs)
+{
+    qsort(runs->items, runs->count, sizeof *runs->items, by_id);
+    for (size_t i = 0, place = 1; i < runs->count; i++) {
+        struct fs_run_rows *run = &runs->items[i];
+        bool more = i + 1 < runs->count && text_equal(run->first->id, run[1].first->id);
+        TEXT_COPY(run->name, run->first->id);
+        if (more || place > 1)
+            TEXT_APPEND(run->name, " #%zu", place);
+        place = more ? place + 1 : 1;
+    }
 }
 
 fs_run_list fs_runs_of(const struct document *document)
@@ -33,9 +65,12 @@ fs_run_list fs_runs_of(const struct document *document)
     fs_run_list runs = {0};
     FOR_EACH (const struct result, row, document->results)
         if (test_is_fs(row->test))
-            run_for(&runs, row)->of[row->test] = row;
-    FOR_EACH (struct fs_run_rows, run, runs)
-        name_run(&runs, run);
+            LIST_ADD(runs)->first = row;
+    if (runs.count == 0)
+        return runs;
+    gather_rows(&runs);
+    name_runs(&runs);
+    qsort(runs.items, runs.count, sizeof *runs.items, by_place);
     return runs;
 }
 
