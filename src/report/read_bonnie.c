@@ -90,11 +90,11 @@ static void join_tables(struct paste *paste, pasted_runs *runs)
         count = table_rows(runs, first);
         struct pasted_run *above = &runs->items[first], *below = above + count;
         size_t count_below = table_rows(runs, first + count);
-        if (!above->table || count_below == 0 || below->table != above->table + 1 ||
-            !above->tests[HALF_TESTS - 1].ran)
+        if (!above->table || above->of_small_files || count_below == 0 ||
+            below->table != above->table + 1)
             continue;
         for (size_t i = 0; i < count_below; i++) {
-            if (count == count_below) {
+            if (count == count_below && above[i].tests[HALF_TESTS - 1].ran) {
                 join_halves(&above[i], &below[i]);
             } else if (has_half(&below[i], HALF_SMALL) && !below[i].name[0]) {
                 paste_doubt(paste, below[i].line, "nothing shows which of the runs above it is of");
@@ -160,7 +160,7 @@ static void put_in_order(pasted_runs *runs)
 void bonnie_add_results(struct paste *paste, pasted_runs *runs)
 {
     FOR_EACH (struct pasted_run, run, *runs) {
-        if (run->table)
+        if (run->table && !run->dropped)
             prefer_csv(runs, run);
         if (run->doubt && !run->dropped)
             paste_doubt(paste, run->line, "%s", run->doubt);

@@ -20,8 +20,9 @@ struct pasted_run {
     struct fs_detail settings;
     struct pasted_test tests[2 * HALF_TESTS]; /* from TEST_PUTC on */
     size_t line;
-    size_t table;      /* counted from 1; 0 for a line of CSV */
-    const char *doubt; /* why it cannot be used, unless a line of CSV says the same */
+    size_t table;        /* counted from 1; 0 for a line of CSV */
+    bool of_small_files; /* that table is */
+    const char *doubt;   /* why it cannot be used, unless a line of CSV says the same */
     bool dropped;
 };
 

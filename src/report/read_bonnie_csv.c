@@ -44,8 +44,8 @@ static bool is_version(const char *text)
 
 static bool starts_with_versions(const struct reader *reader)
 {
-    /* A spreadsheet makes 2 of 2.00. */
-    return is_version(field(reader, 0)) &&
+    /* Percentages have one decimal, and formats two. A spreadsheet makes 2 of 2.00. */
+    return is_version(field(reader, 0)) && isdigit((unsigned char)field(reader, 0)[3]) &&
            (is_version(field(reader, 1)) || text_equal(field(reader, 1), "2"));
 }
 
@@ -266,6 +266,20 @@ static void add_span(struct buffer *row, struct span span)
     buffer_add_bytes(row, span.start + lead, span.length - lead);
 }
 
+static size_t count_in(struct span span, char wanted)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < span.length; i++)
+        count += span.start[i] == wanted;
+    return count;
+}
+
+/* A spreadsheet keeps a line break within a name, by quoting it. */
+static bool ends_within_name(const struct reader *reader, struct span span)
+{
+    return count_in(span, '"') % 2 == 1 && count_in(span, reader->delimiter) <= layout_1_98.name;
+}
+
 /*
  * Reads the row that starts at spans[0], joined to as many of the next lines as still make one: a
  * line may be wrapped anywhere, even within its last figure. Gives the number of spans used.
@@ -289,27 +303,23 @@ static size_t read_joined(struct reader *reader, size_t line, struct span spans[
             rest[strspn(rest, " ")])
             break;
         spans[i + 1] = span_at(reader->paste->lines.items[line + i + 1], one_word);
-        if (spans[i + 1].length == 0)
+        bool in_name = ends_within_name(reader, (struct span){row.data, row.length});
+        if (spans[i + 1].length == 0 || (in_name && spans[i + 1].start[0] == '"'))
             break;
+        if (in_name)
+            buffer_add(&row, " ");
     }
     buffer_free(&row);
     return used;
-}
-
-static size_t count_delimiters(const struct reader *reader, struct span span)
-{
-    size_t count = 0;
-    for (size_t i = 0; i < span.length; i++)
-        count += span.start[i] == reader->delimiter;
-    return count;
 }
 
 static bool take_row(struct reader *reader, size_t line, struct span first, bool one_word)
 {
     struct span spans[MOST_WRAPS] = {first};
     struct pasted_run run = {0};
-    size_t used =
-        count_delimiters(reader, first) >= 2 ? read_joined(reader, line, spans, one_word, &run) : 0;
+    bool may_begin = count_in(first, reader->delimiter) >= 2 ||
+                     (!one_word && first.start[0] == '"' && ends_within_name(reader, first));
+    size_t used = may_begin ? read_joined(reader, line, spans, one_word, &run) : 0;
     for (size_t i = 0; i < used; i++)
         memset(spans[i].start, ' ', spans[i].length);
     run.line = line + 1;
@@ -320,7 +330,7 @@ static bool take_row(struct reader *reader, size_t line, struct span first, bool
 
 static void name_if_damaged(struct reader *reader, size_t line, struct span span)
 {
-    if (count_delimiters(reader, span) < 2 || span.length > LONGEST_ROW)
+    if (count_in(span, reader->delimiter) < 2 || span.length > LONGEST_ROW)
         return;
     struct buffer row = {0};
     struct pasted_run run;

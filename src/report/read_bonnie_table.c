@@ -17,9 +17,10 @@ struct reader {
     struct pasted_run next;    /* what the lines above the next table have said */
     struct pasted_run heading; /* what every row of this table has in common */
     enum bonnie_half half;
-    uint64_t size_unit; /* of a bare size; 0 where sizes have their own */
-    double rate_unit;   /* in KiB */
-    size_t after;       /* the word after the last heading or row */
+    uint64_t size_unit;      /* of a bare size; 0 where sizes have their own */
+    bool in_mib[HALF_TESTS]; /* the column's heading is M/sec */
+    bool after_1_98;         /* the last big file's heading was that of 1.98 or later */
+    size_t after;            /* the word after the last heading or row */
 };
 
 static const char *word(const struct reader *reader, size_t at)
@@ -79,7 +80,10 @@ static void read_heading(struct reader *reader, size_t at)
     struct pasted_run *next = &reader->next;
     reader->half = text_starts_with(before, "files") ? HALF_SMALL : HALF_BIG;
     reader->size_unit = text_equal(before, "MB") ? MIB : text_equal(before, "GB") ? GIB : 0;
-    reader->rate_unit = word(reader, at)[0] == 'M' ? 1024 : 1;
+    for (size_t i = 0; i < HALF_TESTS; i++)
+        reader->in_mib[i] = word(reader, at + 2 * i)[0] == 'M';
+    if (reader->half == HALF_BIG)
+        reader->after_1_98 = text_equal(before, "etc");
     if (reader->half == HALF_SMALL && !next->settings.version[0])
         next->settings = reader->heading.settings;
     TEXT_COPY(next->settings.program,
@@ -89,9 +93,23 @@ static void read_heading(struct reader *reader, size_t at)
     else if (text_equal(before, "etc"))
         next->settings.per_char = FS_PER_CHAR_SYSCALL;
     next->table = reader->heading.table + 1;
+    next->of_small_files = reader->half == HALF_SMALL;
     reader->heading = *next;
     *next = (struct pasted_run){0};
     reader->after = at + ROW_FIGURES;
+}
+
+static bool has_blank_column_before(const struct reader *reader, size_t at)
+{
+    const struct word *here = paste_word(reader->paste, at),
+                      *before = paste_word(reader->paste, at - 1);
+    return here->line == before->line &&
+           here->end - strlen(here->text) - before->end >= BLANK_COLUMN_WIDTH;
+}
+
+static bool has_blanks_for_per_char(const struct reader *reader, size_t first)
+{
+    return has_blank_column_before(reader, first) && has_blank_column_before(reader, first + 4);
 }
 
 /* The figures after the size at `at`, with those that were wrapped onto later lines. */
@@ -102,6 +120,8 @@ static size_t count_figures(const struct reader *reader, size_t at)
     if (count > 2 * ROW_FIGURES &&
         (is_bonnie(&reader->heading) || (count + 1) % (ROW_FIGURES + 1) == 0))
         return ROW_FIGURES;
+    if (count == FAST_ROW_FIGURES && has_blanks_for_per_char(reader, at + 1))
+        return count;
     for (size_t total = count, more = 1; total < ROW_FIGURES && more > 0;) {
         more = figures_on_line(reader, at + 1 + total);
         total += more;
@@ -118,15 +138,16 @@ static bool read_tests(const struct reader *reader, size_t at, size_t count, str
         struct pasted_test *test = &run->tests[i];
         if (count == FAST_ROW_FIGURES && fs_test_is_per_char(which))
             continue;
-        bool whole = which != TEST_SEEKS && reader->rate_unit == 1;
+        bool in_mib = which < TEST_SEEKS && reader->in_mib[i];
+        bool whole = which != TEST_SEEKS && !in_mib;
         if (!bonnie_parse_test(word(reader, at), word(reader, at + 1), whole, test))
             return false;
         /* A fraction where the program prints none: the columns have shifted. */
         if (!test->too_fast &&
             ((whole && test->rate.step < 1) || (!is_bonnie(run) && test->cpu.step < 1)))
             return false;
-        if (which < TEST_SEEKS)
-            test->rate.value *= reader->rate_unit;
+        if (in_mib)
+            test->rate.value *= 1024;
         at += 2;
     }
     return true;
@@ -154,21 +175,13 @@ static size_t read_latencies(struct reader *reader, size_t at, size_t tests, str
     return count;
 }
 
-static bool has_blank_column_before(const struct reader *reader, size_t at)
-{
-    const struct word *here = paste_word(reader->paste, at),
-                      *before = paste_word(reader->paste, at - 1);
-    return here->line == before->line &&
-           here->end - strlen(here->text) - before->end >= BLANK_COLUMN_WIDTH;
-}
-
 /* Four tests are a run with -f, or a full row that was cut short. */
 static bool surely_skipped_per_char(const struct reader *reader, size_t first, size_t latencies,
                                     const struct pasted_run *run)
 {
     const struct pasted_test *seeks = &run->tests[TEST_SEEKS - TEST_PUTC];
     return latencies == FAST_ROW_FIGURES / 2 || (!seeks->too_fast && seeks->rate.step < 1) ||
-           (has_blank_column_before(reader, first) && has_blank_column_before(reader, first + 4));
+           has_blanks_for_per_char(reader, first);
 }
 
 static void read_name(const struct reader *reader, size_t size_at, struct pasted_run *run)
@@ -184,12 +197,19 @@ static void read_name(const struct reader *reader, size_t size_at, struct pasted
     paste_join_words(reader->paste, from, to, run->name);
 }
 
-static bool has_rates(const struct pasted_run *run)
+/* With the version cut off, the heading above or the usual wrong rates give the program away. */
+static bool has_wrong_small_rates(const struct reader *reader, const struct pasted_run *run)
 {
-    for (size_t i = 0; i < COUNT_OF(run->tests); i++)
-        if (run->tests[i].ran && !run->tests[i].too_fast)
-            return true;
-    return false;
+    size_t timed = 0, telltale = 0;
+    for (size_t i = HALF_TESTS; i < COUNT_OF(run->tests); i++) {
+        const struct pasted_test *test = &run->tests[i];
+        if (test->too_fast)
+            continue;
+        timed++;
+        telltale += test->rate.value == 0 || test->rate.value == (double)run->settings.files;
+    }
+    double version = strtod(run->settings.version, NULL);
+    return timed > 0 && (version > 0 ? version >= 1.98 : reader->after_1_98 || telltale == timed);
 }
 
 static bool read_row(struct reader *reader, size_t at)
@@ -213,7 +233,7 @@ static bool read_row(struct reader *reader, size_t at)
     size_t latencies = read_latencies(reader, reader->after, count / 2, &run);
     if (fast && !surely_skipped_per_char(reader, at + 1, latencies, &run))
         run.doubt = "it has figures for four tests of six, and nothing shows which";
-    if (!big && strtod(run.settings.version, NULL) >= 1.98 && has_rates(&run))
+    if (!big && has_wrong_small_rates(reader, &run))
         run.doubt = "from 1.98 on, Bonnie++'s table has wrong rates for small files; add the "
                     "line of CSV that follows it";
     pasted_runs_add(reader->runs, &run, reader->paste);
@@ -240,6 +260,11 @@ static bool name_if_damaged(const struct reader *reader, size_t from, size_t to,
     paste_doubt(reader->paste, paste_word(reader->paste, from)->line, "%s",
                 headed ? "it is not a size and six pairs of rate and %CPU, as its heading says"
                        : "it looks like a row of Bonnie++'s, but has no heading above it");
+    /* It keeps its place, or the rows below would be matched to the wrong rows of small files. */
+    struct pasted_run place = reader->heading;
+    place.dropped = true;
+    if (headed && due && figures >= HALF_TESTS)
+        pasted_runs_add(reader->runs, &place, reader->paste);
     return true;
 }
 

@@ -102,9 +102,37 @@ static void split_line(struct paste *paste, size_t index, const char *separators
     }
 }
 
+/* A cell that is one figure, such as 41 207, must stay one word. */
+static void close_up_thousands(char *line, char delimiter)
+{
+    for (char *at = line; *at; at += *at == delimiter) {
+        char cell[32], *end = at + strcspn(at, (char[]){delimiter, '\0'});
+        struct figure figure;
+        at += strspn(at, " \"");
+        int length = (int)(end - at);
+        while (length > 0 && strchr(" \"", at[length - 1]))
+            length--;
+        if (TEXT_FORMAT(cell, "%.*s", length, at) && figure_parse(cell, true, &figure))
+            for (char *space; (space = memchr(at, ' ', (size_t)length)) != NULL; length--) {
+                memmove(at + 1, at, (size_t)(space - at));
+                *at++ = ' ';
+            }
+        at = end;
+    }
+}
+
+static bool has_table_in_cells(const struct paste *paste, char delimiter)
+{
+    return paste_has_cell(paste, delimiter, "%CP") || paste_has_cell(paste, delimiter, "%User");
+}
+
 void paste_split_words(struct paste *paste)
 {
-    bool commas = paste_has_cell(paste, ',', "%CP") || paste_has_cell(paste, ',', "%User");
+    for (const char *delimiter = CELL_DELIMITERS; *delimiter; delimiter++)
+        if (has_table_in_cells(paste, *delimiter))
+            for (size_t i = 0; i < paste->lines.count; i++)
+                close_up_thousands(paste->lines.items[i], *delimiter);
+    bool commas = has_table_in_cells(paste, ',');
     for (size_t i = 0; i < paste->lines.count; i++)
         split_line(paste, i, commas ? " \t;|\"`," : " \t;|\"`");
 }

@@ -211,6 +211,16 @@ def test_the_wrong_small_file_rates_of_2_00_are_left_out(read):
     assert "pasted.txt: line 9" in note and "wrong rates" in note
 
 
+def test_they_are_left_out_when_the_version_is_cut_off_too(read):
+    lines = [
+        line for line in tables_only("bonniepp-2.00.txt").splitlines(True) if "Ver" not in line
+    ]
+    document = read("".join(lines).replace("16384", "99999"))
+    assert runs_of(document)[0][1][6:] == [None] * 6 and "wrong rates" in notes_of(document)[0]
+    (error,) = read("".join(lines[4:]), status=2)["errors"]
+    assert "wrong rates" in error["message"]
+
+
 HEADING = "".join(fixture("bonniepp-1.03.txt").splitlines(True)[:3])
 GOOD_ROW = "good 4G 1 2 3 4 5 6 7 8 9 10 11.5 12\n"
 
@@ -251,6 +261,56 @@ def test_small_files_are_not_matched_to_runs_by_guess(read):
     document = read("".join(lines[:-1]))
     assert [rates[6:] for _, rates in runs_of(document)] == [[None] * 6] * 2
     assert "which of the runs" in notes_of(document)[0]
+
+
+def test_a_damaged_row_in_each_table_does_not_shift_the_others(read):
+    text = tables_only("bonniepp-1.03.txt").replace("27734", "277x4")
+    xfs = RUNS["bonniepp-1.03.txt"][1][1]
+    assert runs_of(read(text)) == [("xfs", xfs)]
+    assert runs_of(read(text.replace("972", "9x2"))) == [("xfs", xfs[:6] + [None] * 6)]
+
+
+def test_figures_below_a_row_with_blank_columns_are_not_part_of_it(read):
+    row = fixture("bonniepp-1.03.txt").splitlines()[4].replace("231.5", " 2315")
+    rates = [None, 70144, 30629, None, 84310, 2315] + [None] * 6
+    assert runs_of(read(f"{HEADING}{row}\n2 4 8 16\n")) == [("xfs", rates)]
+
+
+def test_each_column_has_its_own_unit(read):
+    document = read(HEADING.replace("K/sec %CP  /sec", "M/sec %CP  /sec") + GOOD_ROW)
+    assert runs_of(document) == [("good", [1, 3, 5, 7, 9 * 1024, 11.5] + [None] * 6)]
+
+
+@pytest.mark.parametrize("delimiter, space", [("\t", "\u202f"), (";", "\u00a0"), (",", " ")])
+def test_a_table_from_a_spreadsheet_that_groups_digits_with_spaces(read, delimiter, space):
+    def sheet(text):
+        return text.replace(" ", delimiter).replace("_", space)
+
+    classic = "Test ID K/sec %User %Sys %Total I/Os\nRR da4 1_873.2 0.1 1.3 1.4 1_600\n"
+    assert classic_of(read(sheet(classic))) == CLASSIC[:1]
+    table = "Machine Size" + " K/sec %CP" * 6 + "\nxfs 4G   70_144 11 30_629 5   84_310 8 1_231.5 0"
+    rates = [None, 70144, 30629, None, 84310, 1231.5] + [None] * 6
+    assert runs_of(read(sheet(table))) == [("xfs", rates)]
+
+
+def test_a_line_break_within_a_quoted_name(read):
+    for file in "bonniepp-1.03.txt", "bonniepp-2.00.txt":
+        (name, rates), *_ = RUNS[file]
+        line = csv_only(file).splitlines()[0].replace(name, '"new\nshelf"')
+        assert runs_of(read(line)) == [("new shelf", rates)]
+
+
+def test_runs_that_share_a_name_are_numbered_in_their_order(read, tmp_path):
+    rows = read(csv_only("bonniepp-1.03.txt"))
+    rows["results"] *= 2
+    (tmp_path / "twice.json").write_text(json.dumps(rows))
+    lines = rawio("report", tmp_path / "twice.json").stdout.splitlines()
+    assert [" ".join(line.split()[1:4]) for line in lines if line.startswith("seq_del")] == [
+        "ext3 #1 1907",
+        "xfs #1 972",
+        "ext3 #2 1907",
+        "xfs #2 972",
+    ]
 
 
 def test_a_cut_anywhere_gives_no_wrong_rate(tmp_path):
@@ -304,6 +364,11 @@ def test_a_doubtful_classic_row_is_named(read, bad):
     document = read(fixture("rawio-classic.txt") + bad)
     assert classic_of(document) == CLASSIC
     assert "line 6" in notes_of(document)[0]
+
+
+def test_percentages_between_commas_are_not_versions_of_bonniepp(read):
+    document = read("Test,ID,K/sec,%User,%Sys,%Total,I/Os\nRR,da4,1873.2,1.1,1.3,2.4,1600\n")
+    assert classic_of(document) == [("RR", "da4", 1873.2, 1.1, 1.3, 2.4, 1600)]
 
 
 def test_rawio_reads_its_own_text_classic_and_csv(read, tmp_path):
