@@ -20,15 +20,31 @@ static bool load_all(const string_list *paths, struct document *documents, struc
     return true;
 }
 
-/* Hosts that were started without a launcher are ranked in the order of their files. */
-static void rank_by_file(struct document *documents, size_t count)
+static bool same_unranked_run(const struct document *a, const struct document *b)
 {
-    for (size_t i = 0; i < count; i++)
+    if (a->results.count == 0 || b->results.count == 0)
+        return false;
+    const struct result *one = a->results.items, *other = b->results.items;
+    return one->rank.count == 0 && other->rank.count == 0 && one->started_unix_us > 0 &&
+           one->started_unix_us == other->started_unix_us && one->seconds == other->seconds &&
+           text_equal(one->id, other->id) && text_equal(a->host.name, b->host.name);
+}
+
+/* Hosts that were started without a launcher are ranked in the order of their files. */
+static bool rank_by_file(const string_list *paths, struct document *documents, struct error *error)
+{
+    for (size_t i = 0; i < paths->count; i++) {
+        for (size_t later = i + 1; later < paths->count; later++)
+            if (same_unranked_run(&documents[i], &documents[later]))
+                return FAIL(error, ERROR_USAGE, "cannot sum: %s and %s hold the same run",
+                            paths->items[i], paths->items[later]);
         FOR_EACH (struct result, result, documents[i].results)
             if (result->rank.count == 0) {
                 result->rank.index = (uint32_t)i;
-                result->rank.count = (uint32_t)count;
+                result->rank.count = (uint32_t)paths->count;
             }
+    }
+    return true;
 }
 
 bool command_report(const struct request *request, const struct observer *observer,
@@ -38,20 +54,23 @@ bool command_report(const struct request *request, const struct observer *observ
     size_t count = request->targets.count;
     if (count == 0)
         return FAIL(error, ERROR_USAGE, "report needs a file of saved results, or - for a pipe");
-    struct document *documents = memory_zeroed(count, sizeof *documents);
-    bool ok = load_all(&request->targets, documents, error);
-    if (ok) {
-        if (request->sum)
-            rank_by_file(documents, count);
-        else
-            documents_tell_apart(documents, request->targets.items, count);
-        document_free(document);
-    }
+    struct document *documents = memory_zeroed(count, sizeof *documents), merged = {0};
+    bool ok = load_all(&request->targets, documents, error) &&
+              (!request->sum || rank_by_file(&request->targets, documents, error));
+    if (ok && !request->sum)
+        documents_tell_apart(documents, request->targets.items, count);
     for (size_t i = 0; i < count; i++) {
         if (ok)
-            document_merge(document, &documents[i]);
+            document_merge(&merged, &documents[i]);
         document_free(&documents[i]);
     }
     free(documents);
-    return ok && (!request->sum || sum_ranks(document, error));
+    bool summed = ok && (!request->sum || sum_ranks(&merged, error));
+    /* An incomplete sum is still shown; what could not be summed at all is not. */
+    if (summed || (ok && error->class != ERROR_USAGE)) {
+        document_free(document);
+        document_merge(document, &merged);
+    }
+    document_free(&merged);
+    return summed;
 }

@@ -221,6 +221,14 @@ static void flag_overlap(struct result *sum, const struct group *group)
     }
 }
 
+/* A figure that is not the storage's spoils the sum, which may be read without its ranks. */
+static void inherit_warnings(struct result *sum, const struct result *rank)
+{
+    FOR_EACH (const struct warning, warning, rank->warnings)
+        if (text_equal(warning->code, "cached") || text_equal(warning->code, "unwritten"))
+            warning_add(&sum->warnings, warning->code, "%s", warning->message);
+}
+
 struct result sum_of(struct result *ranks, size_t count)
 {
     struct group *group = &(struct group){.ranks = ranks, .count = count};
@@ -238,6 +246,7 @@ struct result sum_of(struct result *ranks, size_t count)
     for (const struct result *rank = first; rank < first + group->count; rank++) {
         sum.complete &= rank->complete;
         sum.workers += rank->workers;
+        inherit_warnings(&sum, rank);
         latency_merge(&sum.latency_ns, &rank->latency_ns);
         latency_merge(&sum.service_ns, &rank->service_ns);
         latency_merge(&sum.flush_ns, &rank->flush_ns);

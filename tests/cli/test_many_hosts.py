@@ -125,8 +125,17 @@ def test_each_test_and_each_turn_has_its_own_sum(files):
 
 
 def test_hosts_without_a_launcher_are_ranked_by_file(files):
-    rows = summed(files(rank_result(0, 0, [400]), rank_result(0, 0, [400])))["results"]
-    assert [row["id"] for row in rows] == ["sum", "0:lun", "1:lun"]
+    paths = list(files(rank_result(0, 0, [400]), rank_result(0, 0, [400], late=0.001)))
+    assert [row["id"] for row in summed(paths)["results"]] == ["sum", "0:lun", "1:lun"]
+    (error,) = summed([*paths, paths[0]], status=2)["errors"]
+    assert "hold the same run" in error["message"]
+
+
+@pytest.mark.parametrize("code", ["cached", "unwritten"])
+def test_a_sum_is_no_truer_than_its_ranks(files, code):
+    doubted = {**rank_result(1, 2, [400]), "warnings": [{"code": code, "message": "So it was."}]}
+    rows = summed(files(rank_result(0, 2, [400]), doubted))["results"]
+    assert [code in warning_codes(row) for row in rows] == [True, False, True]
 
 
 @pytest.mark.parametrize(
@@ -140,7 +149,7 @@ def test_hosts_without_a_launcher_are_ranked_by_file(files):
 )
 def test_files_that_are_not_one_run_are_refused(files, other, cause):
     document = summed(files(rank_result(0, 2, [400]), other), status=2)
-    assert cause in document["errors"][0]["message"]
+    assert cause in document["errors"][0]["message"] and not document.get("results")
 
 
 def test_ranks_meet_before_each_test(tmp_path):
