@@ -7,6 +7,7 @@
 #include "os/interrupt.h"
 #include "suite/accept/admit.h"
 #include "suite/accept/forecast.h"
+#include "suite/accept/resume_command.h"
 #include "suite/accept/verdict.h"
 #include "suite/session.h"
 

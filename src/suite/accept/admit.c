@@ -1,16 +1,10 @@
 #include "suite/accept/admit.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
-#include <sys/stat.h>
 
-#include "base/random.h"
 #include "base/units.h"
 #include "os/interrupt.h"
-#include "suite/accept/survey.h"
-#include "suite/session.h"
-
-#define RANDOM_SLOT (64 * KIB)
+#include "suite/accept/resume_command.h"
 
 struct admission {
     struct trial *trial;
@@ -24,28 +18,6 @@ struct admission {
     bool vouched;              /* and nobody has put data on it since */
     bool distrust_overwrite;
 };
-
-void resume_options(const struct ledger *ledger, const struct request *request, struct buffer *out)
-{
-    buffer_add(out, ledger->mode == ACCEPT_READ_ONLY ? "rawio accept --read-only" : "rawio accept");
-    if (request->state_directory) {
-        char directory[PATH_LIMIT];
-        absolute_path(request->state_directory, directory);
-        buffer_add(out, " --state ");
-        buffer_add_shell_word(out, directory);
-    }
-    if (ledger->range.offset > 0)
-        buffer_format(out, " --offset %" PRIu64, ledger->range.offset);
-    if (ledger->target.size_bytes - span_end(ledger->range) >= ledger->target.logical_block)
-        buffer_format(out, " -s %" PRIu64, ledger->range.length);
-}
-
-void resume_target(const struct ledger *ledger, struct buffer *out)
-{
-    const struct target_facts *facts = &ledger->target;
-    buffer_add(out, " ");
-    buffer_add_shell_word(out, facts->stable_path[0] ? facts->stable_path : facts->path);
-}
 
 static bool is_named(const struct ledger *ledger, const char *path)
 {
@@ -82,59 +54,6 @@ static bool could_be_same(const struct target_facts *a, const struct target_fact
             (text_equal(a->serial, b->serial) && text_equal(a->wwid, b->wwid)));
 }
 
-static bool open_target(struct trial *trial, const struct target_access *access,
-                        uint64_t max_latency_ns, struct error *error)
-{
-    struct stat node;
-    if (trial->open)
-        target_close(&trial->target);
-    trial->open = false;
-    if (stat(trial->path, &node) == 0 && S_ISDIR(node.st_mode))
-        return FAIL(error, ERROR_USAGE, "%s is a directory; name a disk, a partition or a file",
-                    trial->path);
-    trial->open = target_open(&trial->target, trial->path, access, error);
-    if (trial->open && trial->target.facts.kind == TARGET_NULL)
-        return FAIL(error, ERROR_USAGE, "%s keeps no data to check; name a disk or a file",
-                    trial->path);
-    if (!trial->open ||
-        !trial_make_job(trial->request, &trial->target, max_latency_ns, &trial->job, error))
-        return false;
-    trial->record = trial->job.record_max;
-    return true;
-}
-
-static struct target_access access_for(const struct trial *trial, const struct observer *observer,
-                                       bool write)
-{
-    struct target_access access = session_access(trial->request, observer, write);
-    access.stall_ns = trial->request->stall_ns ? trial->request->stall_ns : PATIENT_STALL_NS;
-    return access;
-}
-
-static struct ledger new_ledger(const struct trial *trial, enum accept_mode mode)
-{
-    static const enum step first_steps[] = {[ACCEPT_FULL] = STEP_PROBE,
-                                            [ACCEPT_QUICK] = STEP_PROBE,
-                                            [ACCEPT_READ_ONLY] = STEP_SCAN,
-                                            [ACCEPT_VERIFY] = STEP_VERIFY};
-    const struct target *target = &trial->target;
-    uint64_t slot = round_up(RANDOM_SLOT, target->facts.logical_block);
-    return (struct ledger){
-        .run = random_fresh(),
-        .mode = mode,
-        .passes = mode == ACCEPT_FULL ? (uint32_t)max_u64(1, trial->request->passes) : 0,
-        .range = {target->offset, target->size},
-        .target = target->facts,
-        .step = first_steps[mode],
-        .slot = mode == ACCEPT_QUICK ? trial->record : min_u64(slot, trial->record)};
-}
-
-static bool survey_for(struct trial *trial, const struct ledger *ledger, struct survey *survey,
-                       struct error *error)
-{
-    return survey_take(ledger, &trial->job, &trial->target, survey, error);
-}
-
 /* A scan leaves no mark, so it needs the same path and either a serial or telling contents. */
 static bool recognise_scan(struct admission *admission, struct entry *entry)
 {
@@ -146,7 +65,7 @@ static bool recognise_scan(struct admission *admission, struct entry *entry)
         return true;
     admission->vouched = has_serial(facts) && has_serial(&ledger->target);
     if (!admission->vouched && ledger->fingerprint != 0) {
-        if (!survey_for(admission->trial, ledger, &survey, admission->error))
+        if (!trial_survey(admission->trial, ledger, &survey, admission->error))
             return false;
         admission->vouched = survey.fingerprint == ledger->fingerprint;
     }
@@ -166,7 +85,7 @@ static bool recognise(struct admission *admission, struct entry *entry)
         return recognise_scan(admission, entry);
     if (admission->mode == ACCEPT_READ_ONLY)
         return true;
-    if (!survey_for(admission->trial, ledger, &survey, admission->error))
+    if (!trial_survey(admission->trial, ledger, &survey, admission->error))
         return false;
     bool same_place = knows_path(admission, entry) || is_named(ledger, facts->stable_path);
     if (survey.marked || (same_place && has_serial(facts) && has_serial(&ledger->target))) {
@@ -224,10 +143,10 @@ static bool check_path(struct admission *admission, struct entry *entry)
 static bool check_damage(struct admission *admission, struct entry *entry)
 {
     struct trial *trial = admission->trial;
-    struct ledger probe = new_ledger(trial, ACCEPT_FULL);
+    struct ledger probe = trial_new_ledger(trial, ACCEPT_FULL);
     struct survey survey;
     probe.run = entry->run;
-    if (!survey_for(trial, &probe, &survey, admission->error))
+    if (!trial_survey(trial, &probe, &survey, admission->error))
         return false;
     if (trial->request->restart) {
         entry->obsolete |= survey.marked;
@@ -292,14 +211,14 @@ static bool resume(struct admission *admission)
     struct trial *trial = admission->trial;
     struct saved_run *saved = &admission->own->saved;
     bool writes = ledger_writes(&saved->ledger);
-    struct target_access access = access_for(trial, admission->observer, writes);
+    struct target_access access = trial_access(trial, admission->observer, writes);
     struct survey survey;
     access.overwrite = true;
-    if (!open_target(trial, &access, trial->request->max_latency_ns | saved->ledger.max_latency_ns,
-                     admission->error))
+    if (!trial_open(trial, &access, trial->request->max_latency_ns | saved->ledger.max_latency_ns,
+                    admission->error))
         return false;
     /* The consent is ours and not the user's, so it must hold for this very descriptor. */
-    if (writes && !survey_for(trial, &saved->ledger, &survey, admission->error))
+    if (writes && !trial_survey(trial, &saved->ledger, &survey, admission->error))
         return false;
     if (writes && (!survey_vouches(&survey, &saved->ledger) ||
                    !could_be_same(&trial->target.facts, &saved->ledger.target)))
@@ -318,7 +237,7 @@ static bool start_afresh(struct admission *admission)
 {
     struct trial *trial = admission->trial;
     bool writes = admission->mode != ACCEPT_READ_ONLY;
-    struct target_access access = access_for(trial, admission->observer, writes);
+    struct target_access access = trial_access(trial, admission->observer, writes);
     access.overwrite &= !admission->distrust_overwrite;
     if (admission->own)
         admission->own->obsolete = true;
@@ -327,21 +246,21 @@ static bool start_afresh(struct admission *admission)
                       "%s no longer holds only what its unfinished run wrote, so it counts as a "
                       "new disk",
                       trial->path);
-    if (!open_target(trial, &access, trial->request->max_latency_ns, admission->error)) {
+    if (!trial_open(trial, &access, trial->request->max_latency_ns, admission->error)) {
         if (admission->distrust_overwrite && trial->request->overwrite)
             error_append(admission->error, " and --restart, since an unfinished run knew that "
                                            "path as a blank disk");
         return false;
     }
-    struct ledger ledger = new_ledger(trial, admission->mode);
+    struct ledger ledger = trial_new_ledger(trial, admission->mode);
     take_up(admission, &ledger);
     return true;
 }
 
 static bool find_own_run(struct admission *admission)
 {
-    struct target_access access = access_for(admission->trial, admission->observer, false);
-    if (!open_target(admission->trial, &access, 0, admission->error))
+    struct target_access access = trial_access(admission->trial, admission->observer, false);
+    if (!trial_open(admission->trial, &access, 0, admission->error))
         return false;
     FOR_EACH (struct entry, entry, admission->store->entries)
         if (!admission->vouched && !recognise(admission, entry))
@@ -391,42 +310,4 @@ bool admit(struct trial *trial, enum accept_mode mode, struct store *store,
             !(entry->damage[0] ? check_damage(&admission, entry) : check_path(&admission, entry)))
             return false;
     return start_afresh(&admission);
-}
-
-static const struct sighting *commonest(const struct survey *survey)
-{
-    const struct sighting *best = NULL;
-    for (size_t i = 0; i < survey->sighting_count; i++)
-        if (!best || survey->sightings[i].samples > best->samples)
-            best = &survey->sightings[i];
-    return best;
-}
-
-bool admit_to_verify(struct trial *trial, const struct observer *observer, struct error *error)
-{
-    const struct request *request = trial->request;
-    struct target_access access = access_for(trial, observer, false);
-    struct survey survey;
-    if (!open_target(trial, &access, request->max_latency_ns, error))
-        return false;
-    struct ledger ledger = new_ledger(trial, ACCEPT_VERIFY);
-    ledger.max_latency_ns = request->max_latency_ns;
-    ledger_bind(&trial->board->bound, &ledger);
-    if (!survey_for(trial, &ledger, &survey, error))
-        return false;
-    const struct sighting *found = commonest(&survey);
-    if (!found || stamp_pass(&found->stamp) == 0)
-        return FAIL(error, ERROR_REFUSED,
-                    "cannot verify %s: %s; run a full rawio accept on it first", trial->path,
-                    found ? "it holds only the samples of a quick or unfinished run"
-                          : "none of what rawio accept writes was found on it");
-    bool range_given = trial->target.offset > 0 || request->size.bytes || request->size.percent > 0;
-    if (!range_given && !stamp_fits_range(&found->stamp, ledger.range))
-        return FAIL(error, ERROR_REFUSED,
-                    "cannot verify all of %s: the run that wrote it covered another range, or the "
-                    "disk's size has changed; give that run's --offset and -s",
-                    trial->path);
-    trial_excuse(trial, &survey.failure);
-    trial->found = found->stamp;
-    return true;
 }

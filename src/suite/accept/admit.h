@@ -13,11 +13,7 @@
 bool admit(struct trial *trial, enum accept_mode mode, struct store *store,
            const struct observer *observer, struct error *error);
 
-/* For verify: finds out from the disk itself what was written on it. */
+/* In admit_verify.c: finds out from the disk itself what was written on it. */
 bool admit_to_verify(struct trial *trial, const struct observer *observer, struct error *error);
-
-/* The command that goes on with a run, up to its target; and that target, by its stablest name. */
-void resume_options(const struct ledger *ledger, const struct request *request, struct buffer *out);
-void resume_target(const struct ledger *ledger, struct buffer *out);
 
 #endif

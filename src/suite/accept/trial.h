@@ -2,8 +2,9 @@
 #ifndef RAWIO_SUITE_ACCEPT_TRIAL_H
 #define RAWIO_SUITE_ACCEPT_TRIAL_H
 
+#include "model/observer.h"
 #include "model/request.h"
-#include "suite/accept/ledger.h"
+#include "suite/accept/survey.h"
 
 #define SPEED_TESTS 4
 #define LEAST_WINDOW (UINT64_C(64) << 20)
@@ -47,19 +48,28 @@ struct trial {
 
 /* In trial.c. */
 bool trial_run(struct trial *trial, struct error *error);
+void trial_take_results(struct trial *trial); /* from the board, in the main process */
+
+/* In trial_open.c. Opening closes what was open, and fits the job of the checked passes. */
+struct target_access trial_access(const struct trial *trial, const struct observer *observer,
+                                  bool write);
+bool trial_open(struct trial *trial, const struct target_access *access, uint64_t max_latency_ns,
+                struct error *error);
+struct ledger trial_new_ledger(const struct trial *trial, enum accept_mode mode);
+bool trial_survey(struct trial *trial, const struct ledger *ledger, struct survey *survey,
+                  struct error *error);
+
+/* In steps.c. step_next() names the ledger's next step, and readies the ledger for it. */
+bool step_take(struct trial *trial, struct error *error);
+enum step step_next(struct trial *trial);
 uint64_t trial_random_time(const struct trial *trial);
 uint64_t trial_speed_time(const struct trial *trial);
-void trial_take_results(struct trial *trial); /* from the board, in the main process */
 
 /* In speed.c. With `run` false it only finds out whether the tests could be made. */
 bool speed_tests(struct trial *trial, bool run, struct error *error);
 bool speed_error_is_the_devices(const struct error *error);
 
 /* The rest are in trial_io.c. */
-
-/* Fits the job of the checked passes to an open target, and finds an engine. */
-bool trial_make_job(const struct request *request, const struct target *target,
-                    uint64_t max_latency_ns, struct job *job, struct error *error);
 
 /* A pass over the whole layout that lists its faults in the ledger. */
 struct pass trial_pass(struct trial *trial, enum pass_kind kind, struct layout layout,

@@ -4,55 +4,10 @@
 #include "base/clock.h"
 #include "base/units.h"
 #include "os/files.h"
-#include "run/engines.h"
 #include "suite/accept/smart.h"
 #include "suite/accept/trial.h"
 
-/* Together they stay in a processor's cache, and keep a disk streaming while data is made. */
-#define PASS_RECORD (512 * KIB)
-#define PASS_DEPTH 4
-
 #define SMART_INTERVAL_NS (120 * NS_PER_S)
-
-static uint64_t fitted_record(const struct request *request, const struct target_facts *facts)
-{
-    uint64_t record = request->records.count ? request->records.items[0].max : PASS_RECORD;
-    if (facts->max_transfer)
-        record = min_u64(record, facts->max_transfer);
-    return max_u64(round_down(record, facts->logical_block), facts->logical_block);
-}
-
-bool trial_make_job(const struct request *request, const struct target *target,
-                    uint64_t max_latency_ns, struct job *job, struct error *error)
-{
-    uint32_t record = (uint32_t)fitted_record(request, &target->facts);
-    /* Behind others in a queue, an I/O's latency would not be its own. */
-    bool alone = request->engine == ENGINE_SYNC || max_latency_ns || request->max_rate;
-    struct job wanted = {.test = TEST_SR,
-                         .read_pct = 100,
-                         .engine = request->engine,
-                         .workers = 1,
-                         .depth = alone ? 1 : PASS_DEPTH,
-                         .record_min = record,
-                         .record_max = record,
-                         .align = target->facts.logical_block,
-                         .offset = target->offset,
-                         .size = target->size,
-                         .stall_ns = request->stall_ns ? request->stall_ns : PATIENT_STALL_NS,
-                         .poll = request->poll};
-    wanted.flush_stall_ns = wanted.stall_ns;
-    if (request->depths.count)
-        wanted.depth = (uint32_t)request->depths.items[0];
-    *job = wanted;
-    if (engines_choose(job, target, error))
-        return true;
-    if (request->depths.count || wanted.depth == 1)
-        return false;
-    *job = wanted;
-    job->depth = 1;
-    *error = (struct error){0};
-    return engines_choose(job, target, error);
-}
 
 struct pass trial_pass(struct trial *trial, enum pass_kind kind, struct layout layout,
                        struct data_stamp stamp)
