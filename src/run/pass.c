@@ -86,13 +86,27 @@ void pass_digest(struct pass_worker *worker, const struct io *io)
 }
 
 /* Completions come in bursts, so a short region could seem to take no time: hence the floor. */
-static void charge(struct pace *pace, const struct io *io, uint64_t ns, uint64_t latency_ns,
-                   unsigned depth)
+static void charge(struct pace *pace, const struct io *io, uint64_t bytes, uint64_t ns,
+                   uint64_t latency_ns, unsigned depth)
 {
     pace->worst_ns = max_u64(pace->worst_ns, latency_ns);
     if (io_succeeded(io)) {
-        pace->bytes += io->length;
-        pace->ns = max_u64(pace->ns + ns, latency_ns / depth);
+        double share = (double)bytes / io->length;
+        pace->bytes += bytes;
+        pace->ns = max_u64(pace->ns + (uint64_t)(share * (double)ns),
+                           (uint64_t)(share * (double)latency_ns / depth));
+    }
+}
+
+/* A record that spans several regions is shared among them. */
+static void charge_regions(const struct pass *pass, const struct io *io, uint64_t ns,
+                           uint64_t latency_ns)
+{
+    uint64_t at = io->offset - pass->regions_range.offset, end = at + io->length;
+    while (at < end) {
+        uint64_t bytes = min_u64(end - at, pass->region_size - at % pass->region_size);
+        charge(&pass->regions[at / pass->region_size], io, bytes, ns, latency_ns, pass->job->depth);
+        at += bytes;
     }
 }
 
@@ -104,10 +118,9 @@ static void land(struct pass_worker *worker, struct flight *flight, struct io *i
     flight->in_flight--;
     pass->tally->ios++;
     pass->tally->bytes += io->length;
-    charge(&pass->tally->pace, io, ns, latency, pass->job->depth);
+    charge(&pass->tally->pace, io, io->length, ns, latency, pass->job->depth);
     if (pass->regions)
-        charge(&pass->regions[(io->offset - pass->regions_range.offset) / pass->region_size], io,
-               ns, latency, pass->job->depth);
+        charge_regions(pass, io, ns, latency);
     if (io_succeeded(io))
         pass_digest(worker, io);
     if (!io_succeeded(io) || (pass->max_latency_ns && latency > pass->max_latency_ns))

@@ -28,8 +28,9 @@ struct pass_tally {
     uint64_t unlisted; /* faulty bytes for which the list had no room */
     struct pace pace;  /* with the flush */
     struct cpu_time cpu;
-    struct io failure;  /* the last I/O that failed; of length 0 if none did */
-    bool device_failed; /* the error is the device's doing: it is dead, or cannot flush */
+    struct io failure; /* the last I/O that failed; of length 0 if none did */
+    bool dead;         /* the disk no longer answers anything */
+    bool flush_failed; /* though the disk still answers; `failure` is that flush */
 };
 
 enum pass_kind { PASS_WRITE, PASS_CHECK, PASS_READ };

@@ -74,7 +74,7 @@ static bool prove_life(struct pass_worker *worker, struct io *io)
         if (outcome != ATTEMPT_FAILED)
             return outcome == ATTEMPT_MOVED;
     }
-    worker->pass->tally->device_failed = true;
+    worker->pass->tally->dead = true;
     io_fail(&failure, worker->target->facts.path, worker->error);
     error_prefix(worker->error, "the disk is dead, failing every %s: ", io_op_name(op));
     return false;
@@ -213,6 +213,7 @@ bool pass_flush(struct pass_worker *worker, struct io *io)
     struct io flush = *io;
     if (outcome != ATTEMPT_FAILED || !prove_life(worker, io))
         return outcome == ATTEMPT_MOVED;
-    worker->pass->tally->device_failed = true;
+    worker->pass->tally->flush_failed = true;
+    worker->pass->tally->failure = flush;
     return io_fail(&flush, worker->target->facts.path, worker->error);
 }

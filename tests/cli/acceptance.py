@@ -1,6 +1,7 @@
 """What the tests of accept share."""
 
 import contextlib
+import fcntl
 import json
 import os
 import signal
@@ -59,15 +60,26 @@ def descendants(pid):
     return [found for child in children_of(pid) for found in (child, *descendants(child))]
 
 
+def is_unlocked(path):
+    """The kernel frees a killed worker's ring, and so its lock, some time after the worker."""
+    with open(path, "rb", buffering=0) as file:
+        try:
+            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            return False
+    return True
+
+
 def kill(process, then=lambda: None):
     """Kills every process, as a power cut would, and waits for them to let go of the disk."""
-    family = descendants(process.pid)
-    for pid in [process.pid, *family]:
+    family = descendants(process.pid) if process.poll() is None else []
+    process.kill()
+    for pid in family:
         with contextlib.suppress(ProcessLookupError):
             os.kill(pid, signal.SIGKILL)
     then()
     process.communicate()
-    wait_until(lambda: not any(map(is_running, family)))
+    wait_until(lambda: not any(map(is_running, family)) and is_unlocked(process.args[-1]))
 
 
 def interrupted(*arguments, disks=1, **options):

@@ -9,7 +9,17 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from acceptance import BRIEF, accept, begin, descendants, faults, ledgers, reasons, state_files
+from acceptance import (
+    BRIEF,
+    accept,
+    begin,
+    descendants,
+    faults,
+    is_unlocked,
+    ledgers,
+    reasons,
+    state_files,
+)
 from acceptance import private_state  # noqa: F401
 from support import (
     GIB,
@@ -203,21 +213,46 @@ def test_a_disk_that_takes_no_write_is_given_up(simdisk):
     assert "failing every write" in reasons(accept(disk.path, status=1))
 
 
-def test_a_failed_flush_fails_the_disk(simdisk):
+def test_a_failed_flush_fails_the_disk_for_good(simdisk):
     disk = simdisk(ODD)
     disk.fail(ops="F", nth=4)
     found = accept(disk.path, status=1)
-    assert "cannot flush" in reasons(found) and found["bytes_written"] == 0
+    assert reasons(found).count("cannot flush") == 1 and found["bytes_written"] == 0
+    disk.heal()
+    found = accept(disk.path, status=1)
+    assert found["resumed"] and found["finished"] and "annot flush" in reasons(found)
+
+
+def until_hung(disk, *arguments, status):
+    disk.hang(2 * MIB + 512, ops="W")
+    process = begin("--stall", "1s", *arguments, disk.path)
+    process.wait(30)
+    disk.release()
+    return json.loads(finish(process, status).stdout)["acceptance"][0]
 
 
 def test_a_hung_disk_is_incomplete(simdisk):
-    disk = simdisk(ODD)
-    disk.hang(2 * MIB + 512, ops="W")
-    process = begin("--stall", "1s", disk.path)
-    process.wait(30)
-    disk.release()
-    (found,) = json.loads(finish(process, 4).stdout)["acceptance"]
+    found = until_hung(simdisk(ODD), status=4)
     assert found["verdict"] == "incomplete" and "is hung" in reasons(found)
+
+
+def test_a_hang_breaks_max_latency_for_good(simdisk):
+    disk = simdisk(ODD)
+    assert "never ended" in reasons(until_hung(disk, "--max-latency", "30s", status=1))
+    wait_until(lambda: is_unlocked(disk.path))
+    found = accept(disk.path, status=1)
+    assert found["resumed"] and found["finished"] and "never ended" in reasons(found)
+
+
+def test_a_read_that_fails_once_fails_a_run_that_only_reads(simdisk):
+    """The first read of a run is that of its survey."""
+    disk = simdisk(ODD)
+    accept(disk.path)
+    for command in ["verify"], ["accept", "--read-only"]:
+        disk.unreadable(4096, times=1)
+        (found,) = rawio_json(*command, disk.path, status=1)["acceptance"]
+        ((kind, offset, length),) = faults(found)
+        assert kind == "read-error" and offset <= 4096 < offset + length
 
 
 @pytest.mark.parametrize("faulty", [False, True])
@@ -248,6 +283,15 @@ def test_a_slow_region_is_listed_and_a_slope_is_no_fault(simdisk):
     assert 5 * MIB in [region["offset"] for region in slow] and len(slow) < 4
     assert max(region["read_max_ns"] for region in slow) >= 0.4e9
     assert found["verdict"] == "no-fault-found" and "slow-regions" in warning_codes(found)
+
+
+@pytest.mark.parametrize("record", ["1m", "3m"])
+def test_regions_no_longer_than_a_record_have_a_possible_speed(simdisk, record):
+    """However completions bunch, four in flight cannot seem more than four times as fast."""
+    disk = simdisk(12 * MIB, bandwidth=100 * MIB)
+    regions = accept("--read-only", "-q", 4, "-c", record, disk.path)["regions"]
+    assert [region["offset"] for region in regions] == list(range(0, 12 * MIB, MIB))
+    assert all(0 < region["read_kib_per_s"] * KIB <= 4 * 100 * MIB for region in regions)
 
 
 @pytest.mark.slow
@@ -365,11 +409,12 @@ def test_countless_faults_take_bounded_memory(simdisk, tmp_path):
 
 
 @pytest.mark.parametrize(
-    "batch", [0, *(pytest.param(n, marks=pytest.mark.slow) for n in (1, 2, 3))]
+    "first, end",
+    [(0, 10), *(pytest.param(n, n + 30, marks=pytest.mark.slow) for n in (10, 40, 70))],
 )
-def test_sound_disks_give_no_false_fault(loop, batch):
+def test_sound_disks_give_no_false_fault(loop, first, end):
     devices = [loop(6 * MIB, sector=sector) for sector in (512, 4096)]
-    for seed in range(25 * batch, 25 * batch + 25):
+    for seed in range(first, end):
         draw = random.Random(seed)
         engine = draw.choice(["auto", "sync", "uring", "aio"])
         depth = 1 if engine == "sync" else draw.choice([1, 2, 7, 32])

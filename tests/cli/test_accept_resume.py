@@ -7,6 +7,7 @@ import re
 import shlex
 import shutil
 import signal
+import time
 import zlib
 from pathlib import Path
 
@@ -17,6 +18,7 @@ from acceptance import (
     begin,
     faults,
     interrupted,
+    is_unlocked,
     kill,
     ledgers,
     reasons,
@@ -87,7 +89,8 @@ def test_progress_is_saved_only_once_it_is_flushed(simdisk):
 
 
 @pytest.mark.parametrize(
-    "cut, seed", [(True, 1), (False, 2), pytest.param(True, 3, marks=pytest.mark.slow)]
+    "cut, seed",
+    [(True, 1), *(pytest.param(*case, marks=pytest.mark.slow) for case in [(False, 2), (True, 3)])],
 )
 def test_twenty_breaks(simdisk, cut, seed):
     draw = random.Random(seed)
@@ -133,6 +136,46 @@ def test_a_power_cut_in_each_writing_phase_needs_no_consent(simdisk, step):
     found = accept(disk.path)
     assert found["verdict"] == "pass" and "rewritten" not in found
     rawio("verify", disk.path)
+
+
+def test_a_power_cut_that_leaves_one_torn_sector_needs_no_consent(simdisk):
+    disk = simdisk(4 * MIB)
+    disk.hang(ops="F")
+    process = begin(disk.path)
+    disk.wait_until(lambda counters: counters.hung)
+    kill(process, disk.release)
+    torn = disk.peek(0, 512)[:256] + bytes(256)
+    for io in disk.trace("W"):
+        disk.poke(io.offset, bytes(io.length))
+    disk.poke(0, torn)
+    found = accept(disk.path)
+    assert (found["verdict"], found["resumed"]) == ("pass", True)
+
+
+def test_a_sector_that_is_unreadable_after_a_late_break_is_retested(simdisk):
+    disk = simdisk(4 * MIB)
+    process = begin("-t", "30s", disk.path)
+    wait_until(lambda: [ledger["step"] for ledger in ledgers()] == ["speed"])
+    kill(process)
+    disk.unreadable(4096, heals=True)
+    disk.unreadable(8192)
+    found = accept(disk.path, status=1)
+    assert faults(found) == [("read-error", 8192, 512)]
+    assert faults(found, "rewritten") == [("read-error", 4096, 512)]
+
+
+def test_a_slow_speed_test_is_not_forgotten_at_a_break(simdisk):
+    disk = simdisk(MIB)
+    process = begin("-t", "30s", "-q", 1, "--max-latency", "1s", disk.path)
+    wait_until(lambda: [ledger["step"] for ledger in ledgers()] == ["speed"])
+    disk.hang(ops="R")
+    disk.wait_until(lambda counters: counters.hung)
+    time.sleep(1.1)
+    disk.release()
+    process.send_signal(signal.SIGINT)
+    finish(process, -signal.SIGINT)
+    found = accept(disk.path, status=1)
+    assert found["resumed"] and "over --max-latency" in reasons(found)
 
 
 def test_a_mismatch_from_before_the_break_is_rewritten_and_reported_apart(simdisk):
@@ -223,6 +266,16 @@ def test_a_disk_formatted_since_goes_through_the_guard(loop, formatter, offset):
     assert (found["verdict"], found["resumed"], state_files()) == ("pass", False, [])
 
 
+def test_data_put_in_the_middle_since_goes_through_the_guard(tmp_path):
+    image = blank_file(tmp_path / "image", SIZE)
+    interrupted(image)
+    with open(image, "r+b") as file:
+        os.pwrite(file.fileno(), random.Random(1).randbytes(MIB // 2), 9 * MIB)
+    before = digest(image)
+    assert "holds data" in rawio("accept", *BRIEF, image, status=3).stderr
+    assert digest(image) == before
+
+
 def sealed(body):
     return f"rawio-accept-state 1 {zlib.crc32(body.encode()):08x}\n{body}"
 
@@ -287,10 +340,7 @@ def test_one_disk_of_a_shelf_stops_no_other(simdisk):
     hung.release()
     first = json.loads(finish(process, 1).stdout)
     assert [disk["verdict"] for disk in first["acceptance"]] == ["pass", "fail", "incomplete"]
-    wait_until(
-        lambda: "in use"
-        not in rawio("accept", "--dry-run", "--overwrite", hung.path, status=(0, 3)).stderr
-    )
+    wait_until(lambda: is_unlocked(hung.path))
     sound.clear_trace()
     again = rawio_json("accept", *BRIEF, *(disk.path for disk in disks), status=1)
     assert [disk["verdict"] for disk in again["acceptance"]] == ["pass", "fail", "pass"]

@@ -18,7 +18,7 @@ static void decode(const char *text, size_t length)
               span_end(window) <= span_end(ledger->range)));
         ledger_bind(&bound, ledger);
         struct acceptance acceptance = {0};
-        verdict_draw(ledger, &saved.results, (struct ending){0}, &acceptance);
+        verdict_draw(ledger, (struct ending){0}, &acceptance);
         schema_free(&acceptance_schema, &acceptance);
     }
     schema_free(&saved_run_schema, &saved);

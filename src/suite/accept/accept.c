@@ -4,7 +4,6 @@
 #include <stdlib.h>
 
 #include "base/units.h"
-#include "os/interrupt.h"
 #include "suite/accept/admit.h"
 #include "suite/accept/forecast.h"
 #include "suite/accept/resume_command.h"
@@ -167,10 +166,8 @@ static void report_trial(struct shelf *shelf, struct trial *trial)
     struct document *document = shelf->document;
     struct acceptance *acceptance = LIST_ADD(document->acceptance);
     bool stopped = board->error.class != ERROR_NONE;
-    struct ending ending = {.cause = stopped ? board->error.message : NULL,
-                            .device_failed = board->device_failed,
-                            .hung = board->hung && !interrupt_pending()};
-    verdict_draw(trial->ledger, &trial->results, ending, acceptance);
+    struct ending ending = {.cause = stopped ? board->error.message : NULL, .dead = board->dead};
+    verdict_draw(trial->ledger, ending, acceptance);
     TEXT_COPY(acceptance->id, trial->id);
     acceptance->resumed = trial->resumed;
     if (!acceptance->finished && trial->ledger->updated[0] && trial->ledger->step != STEP_PROBE)
@@ -275,7 +272,7 @@ bool accept_status(const struct request *request, struct document *document, str
             continue;
         }
         struct acceptance *acceptance = LIST_ADD(document->acceptance);
-        verdict_draw(ledger, &entry->saved.results, (struct ending){0}, acceptance);
+        verdict_draw(ledger, (struct ending){0}, acceptance);
         target_default_id(ledger->target.path, acceptance->id);
         set_resume_command(ledger, request, acceptance);
     }

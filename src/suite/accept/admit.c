@@ -226,7 +226,7 @@ static bool resume(struct admission *admission)
                     "refusing to write to %s: it changed while it was being checked", trial->path);
     take_up(admission, &saved->ledger);
     if (writes)
-        trial_excuse(trial, &survey.failure);
+        trial_heed(trial, &survey);
     trial->resumed = admission->own->claimed = true;
     trial->results = saved->results;
     saved->results = (result_list){0};

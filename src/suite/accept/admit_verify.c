@@ -34,7 +34,7 @@ bool admit_to_verify(struct trial *trial, const struct observer *observer, struc
                     "cannot verify all of %s: the run that wrote it covered another range, or the "
                     "disk's size has changed; give that run's --offset and -s",
                     trial->path);
-    trial_excuse(trial, &survey.failure);
+    trial_heed(trial, &survey);
     trial->found = found->stamp;
     return true;
 }

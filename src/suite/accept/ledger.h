@@ -69,9 +69,9 @@ struct ledger {
     uint64_t worst_ns;
     struct smart smart_before, smart_after;
     double peak_temperature_c;
-    char failure[400];  /* the device's error in a speed test */
+    char failure[400];  /* a failed flush or speed test, or a hang under --max-latency */
     char excused[400];  /* a read error at a place that the run may not have written yet */
-    char incident[400]; /* in an earlier sitting it died, hung or failed a flush */
+    char incident[400]; /* in an earlier sitting it died or hung */
 };
 
 /* A ledger with room for all that its lists can come to, so that it can lie in shared memory. */

@@ -36,7 +36,9 @@ static bool run_test(struct trial *trial, const struct job *job, struct error *e
     struct result *result = LIST_ADD(trial->results);
     bool ok = run_job(job, &trial->target, &(struct run_context){.id = trial->id}, result, error);
     if (result->ios > 0) {
+        uint64_t worst_ns = job->rate > 0 ? result->service_ns.max : result->latency_ns.max;
         judge_result(result);
+        trial->ledger->worst_ns = max_u64(trial->ledger->worst_ns, worst_ns);
         trial->phase->bytes += result->bytes;
         trial->phase->ios += result->ios;
         trial->phase->user_seconds += result->seconds * result->user_pct / 100;

@@ -7,6 +7,7 @@
 #include "base/units.h"
 
 #define SAMPLES 256
+#define SAMPLES_PER_DAMAGED 128
 #define TARGET_END MIB    /* partition tables and superblocks lie within this of an end */
 #define KINDRED_BITS 1800 /* unrelated sectors differ in 2048 bits, give or take 32 */
 
@@ -98,7 +99,9 @@ static void look_at_sector(struct lookout *lookout, const unsigned char *sector,
     struct data_stamp stamp;
     bool foreign = false;
     if (!data_identify(sector, &source, &stamp)) {
-        foreign = !blank && !is_damaged_own(ledger, sector, offset);
+        bool own = !blank && is_damaged_own(ledger, sector, offset);
+        survey->marked |= own;
+        foreign = !blank && !own;
     } else if (stamp.purpose == DATA_ACCEPTANCE) {
         survey->marked |= stamp.run == ledger->run;
         add_sighting(survey, &stamp, !at_end);
@@ -171,17 +174,21 @@ bool survey_take(const struct ledger *ledger, const struct job *job, struct targ
     bool ok = pass_run(&pass, target, error);
     *survey = lookout->survey;
     survey->failure = lookout->tally.failure;
-    survey->dead = lookout->tally.device_failed;
+    survey->dead = lookout->tally.dead;
+    FOR_EACH (const struct fault, fault, lookout->unreadable)
+        if (survey->unreadable_count < SURVEY_MOST_UNREADABLE)
+            survey->unreadable[survey->unreadable_count++] =
+                (struct span){fault->offset, fault->length};
     free(spans.items);
     process_unmap(lookout, sizeof *lookout);
     return ok;
 }
 
-/* A few foreign samples are more likely damage than somebody's data, which would show at an end. */
+/* A foreign sample or two is more likely damage than somebody's data. */
 bool survey_vouches(const struct survey *survey, const struct ledger *ledger)
 {
     bool ends_are_ours = ledger->step != STEP_PROBE || ledger->was_blank;
     return survey->marked && ends_are_ours && !survey->foreign_at_ends &&
-           survey->foreign_samples * 8 <= survey->samples &&
+           survey->foreign_samples * SAMPLES_PER_DAMAGED <= survey->samples &&
            survey->fingerprint == ledger->fingerprint;
 }

@@ -5,6 +5,7 @@
 #include "suite/accept/ledger.h"
 
 #define SURVEY_MOST_STAMPS 64
+#define SURVEY_MOST_UNREADABLE 512
 
 struct sighting {
     struct data_stamp stamp;
@@ -22,9 +23,11 @@ struct survey {
     uint64_t fingerprint;              /* 0 if what it covers is blank or nothing */
     struct sighting sightings[SURVEY_MOST_STAMPS]; /* of any acceptance run's data */
     size_t sighting_count;
+    struct span unreadable[SURVEY_MOST_UNREADABLE];
+    size_t unreadable_count;
 };
 
-/* Only reads. Unreadable sectors are passed over. */
+/* Only reads. An unreadable sector is no failure. */
 bool survey_take(const struct ledger *ledger, const struct job *job, struct target *target,
                  struct survey *survey, struct error *error);
 

@@ -58,10 +58,10 @@ static bool begin(struct trial *trial, struct error *error)
     if (trial->state_path[0]) {
         struct survey survey;
         bool ok = trial_survey(trial, ledger, &survey, error);
-        trial->board->device_failed = survey.dead;
+        trial->board->dead = survey.dead;
         if (!ok)
             return false;
-        trial_excuse(trial, &survey.failure);
+        trial_heed(trial, &survey);
         ledger->fingerprint = survey.fingerprint;
         ledger->was_blank = survey.blank;
     }
@@ -93,6 +93,17 @@ void trial_take_results(struct trial *trial)
     json_free(json);
 }
 
+/* A disk dies or hangs when its power or cable goes, too; but a promised latency is broken. */
+static void record_incident(struct trial *trial, const struct error *error)
+{
+    struct ledger *ledger = trial->ledger;
+    if (trial->target.hung || trial->board->dead)
+        TEXT_COPY(ledger->incident, error->message);
+    if (trial->target.hung && ledger->max_latency_ns && !ledger->failure[0])
+        TEXT_FORMAT(ledger->failure, "an I/O never ended, and --max-latency is %s",
+                    latency_label((double)ledger->max_latency_ns).text);
+}
+
 bool trial_run(struct trial *trial, struct error *error)
 {
     struct board *board = trial->board;
@@ -101,8 +112,8 @@ bool trial_run(struct trial *trial, struct error *error)
     bool begun = begin(trial, error), ok = begun && take_steps(trial, error);
     if (!ok) {
         board->error = *error;
-        if (!interrupt_pending() && (trial->target.hung || board->device_failed))
-            TEXT_COPY(trial->ledger->incident, error->message);
+        if (!interrupt_pending())
+            record_incident(trial, error);
         trial->next_smart = UINT64_MAX;
         if (begun)
             trial_checkpoint(trial);

@@ -15,7 +15,7 @@ struct board {
     uint64_t moved; /* bytes, by the passes of this sitting that are over */
     bool ended;     /* the supervisor has had its last word */
     bool hung;
-    bool device_failed;
+    bool dead;
     struct error error;
     char save_error[400];
     struct bound_ledger bound;
@@ -82,8 +82,8 @@ bool trial_do(struct trial *trial, const struct pass *pass, struct error *error)
 bool trial_cover(struct trial *trial, enum pass_kind kind, struct layout layout,
                  struct data_stamp stamp, struct error *error);
 
-/* Keeps word of a failed read, if there was one, that is not held against the disk. */
-void trial_excuse(struct trial *trial, const struct io *failure);
+/* Enters in the ledger what a survey of its disk could not read. */
+void trial_heed(struct trial *trial, const struct survey *survey);
 
 /* Saves the ledger, if the run keeps state. */
 bool trial_save(struct trial *trial, struct error *error);

@@ -26,6 +26,14 @@ struct pass trial_pass(struct trial *trial, enum pass_kind kind, struct layout l
                          .suspects = &ledger->suspects};
 }
 
+/* Keeps word of a failed read, if there was one, that is not held against the disk. */
+static void excuse(struct trial *trial, const struct io *failure)
+{
+    struct error error;
+    if (failure->length > 0 && !io_fail(failure, trial->id, &error))
+        TEXT_COPY(trial->ledger->excused, error.message);
+}
+
 bool trial_do(struct trial *trial, const struct pass *pass, struct error *error)
 {
     struct ledger *ledger = trial->ledger;
@@ -37,13 +45,16 @@ bool trial_do(struct trial *trial, const struct pass *pass, struct error *error)
     trial->phase->sys_seconds += seconds_from_ns(tally->cpu.sys_ns);
     trial->board->moved += tally->bytes;
     tally->bytes = 0;
-    trial->board->device_failed |= tally->device_failed;
+    trial->board->dead |= tally->dead;
+    struct error flush;
+    if (tally->flush_failed && !io_fail(&tally->failure, trial->target.facts.path, &flush))
+        TEXT_COPY(ledger->failure, flush.message);
     ledger->worst_ns = max_u64(ledger->worst_ns, tally->pace.worst_ns);
     /* Each step may meet the same unlisted faults again, so the steps' counts cannot be added. */
     if (pass->faults == &ledger->faults)
         ledger->unlisted_in_step += tally->unlisted;
     else
-        trial_excuse(trial, &tally->failure);
+        excuse(trial, &tally->failure);
     ledger->unlisted = max_u64(ledger->unlisted, ledger->unlisted_in_step);
     return ok;
 }
@@ -55,11 +66,28 @@ bool trial_cover(struct trial *trial, enum pass_kind kind, struct layout layout,
     return trial_do(trial, &pass, error);
 }
 
-void trial_excuse(struct trial *trial, const struct io *failure)
+/*
+ * A run that only reads has nothing to heal a sector with. One that writes owes a second look to
+ * what it wrote before a break, since it may never come that way again.
+ */
+void trial_heed(struct trial *trial, const struct survey *survey)
 {
-    struct error error;
-    if (failure->length > 0 && !io_fail(failure, trial->id, &error))
-        TEXT_COPY(trial->ledger->excused, error.message);
+    struct ledger *ledger = trial->ledger;
+    bool writes = ledger_writes(ledger);
+    uint64_t start = ledger->range.offset,
+             answerable = writes ? min_u64(ledger->range.length, ledger_bytes_written(ledger))
+                                 : ledger->range.length;
+    for (size_t i = 0; i < survey->unreadable_count && ledger->step != STEP_DONE; i++) {
+        struct span span = survey->unreadable[i];
+        uint64_t from = max_u64(span.offset, start),
+                 to = min_u64(span_end(span), start + answerable);
+        if (from < to)
+            faults_add(
+                writes ? &ledger->suspects : &ledger->faults,
+                (struct fault){.kind = FAULT_READ_ERROR, .offset = from, .length = to - from});
+        if (from != span.offset || to != span_end(span))
+            excuse(trial, &survey->failure);
+    }
 }
 
 bool trial_save(struct trial *trial, struct error *error)

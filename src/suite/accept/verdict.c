@@ -100,8 +100,7 @@ static void blame_rate(const struct ledger *ledger, const char *verb, double kib
                    rate_label(kib_per_s * 1024).text, rate_label((double)ledger->min_rate).text);
 }
 
-static void blame_speed(const struct ledger *ledger, const result_list *results, bool hung,
-                        struct acceptance *acceptance)
+static void blame_speed(const struct ledger *ledger, struct acceptance *acceptance)
 {
     remark_list *reasons = &acceptance->reasons;
     /* Part of a pass says little: a disk's speed changes along it. */
@@ -110,17 +109,11 @@ static void blame_speed(const struct ledger *ledger, const result_list *results,
     if (acceptance->finished || acceptance->bytes_verified >= ledger->range.length)
         blame_rate(ledger, "read", acceptance->read_kib_per_s, reasons);
     double worst = (double)ledger->worst_ns, limit = (double)ledger->max_latency_ns;
-    FOR_EACH (const struct result, result, *results)
-        if (result->job.rate == 0 && (double)result->latency_ns.max > worst)
-            worst = (double)result->latency_ns.max;
     if (limit > 0 && worst > limit)
         remark_add(reasons, "An I/O took %s, over --max-latency's %s.", latency_label(worst).text,
                    latency_label(limit).text);
     else if (ledger->slow.count > 0)
         remark_add(reasons, "An I/O was over the --max-latency of an earlier sitting.");
-    else if (limit > 0 && hung)
-        remark_add(reasons, "An I/O never ended, and --max-latency is %s.",
-                   latency_label(limit).text);
 }
 
 static void add_blind_spots(const struct ledger *ledger, remark_list *spots)
@@ -138,6 +131,11 @@ static void add_blind_spots(const struct ledger *ledger, remark_list *spots)
     }
 }
 
+static bool is_cause(struct ending ending, const char *message)
+{
+    return ending.cause && text_equal(ending.cause, message);
+}
+
 static void add_warnings(const struct ledger *ledger, struct ending ending,
                          struct acceptance *acceptance)
 {
@@ -147,7 +145,7 @@ static void add_warnings(const struct ledger *ledger, struct ending ending,
                     "%s written before a break was wrong after it, and right once rewritten: the "
                     "disk may ignore flushes, or something else wrote to it",
                     size_label(faults_bytes(&ledger->rewritten)).text);
-    if (ledger->incident[0] && !(ending.cause && text_equal(ending.cause, ledger->incident)))
+    if (ledger->incident[0] && !is_cause(ending, ledger->incident))
         warning_add(warnings, "incident", "an earlier sitting ended badly: %s", ledger->incident);
     if (ledger->excused[0] && ledger->faults.count == 0)
         warning_add(warnings, "early-error",
@@ -161,8 +159,7 @@ static void add_warnings(const struct ledger *ledger, struct ending ending,
                     "would leave mismatches too");
 }
 
-void verdict_draw(const struct ledger *ledger, const result_list *results, struct ending ending,
-                  struct acceptance *acceptance)
+void verdict_draw(const struct ledger *ledger, struct ending ending, struct acceptance *acceptance)
 {
     remark_list *reasons = &acceptance->reasons;
     copy_findings(ledger, acceptance);
@@ -171,14 +168,14 @@ void verdict_draw(const struct ledger *ledger, const result_list *results, struc
     add_warnings(ledger, ending, acceptance);
 
     blame_faults(ledger, reasons);
-    if (ledger->failure[0])
+    if (ledger->failure[0] && !is_cause(ending, ledger->failure))
         add_sentence(reasons, ledger->failure);
-    blame_speed(ledger, results, ending.hung, acceptance);
+    blame_speed(ledger, acceptance);
     bool wrote_all =
         ledger->mode == ACCEPT_FULL && acceptance->finished && ledger->pass > 0 &&
         ledger->target.size_bytes - ledger->range.length < ledger->target.logical_block;
     smart_judge(acceptance, wrote_all);
-    bool failed = reasons->count > 0 || ending.device_failed;
+    bool failed = reasons->count > 0 || ledger->failure[0] || ending.dead;
 
     if (ending.cause)
         remark_add(reasons, "The run stopped in its %s phase: %s.", step_names[ledger->step],

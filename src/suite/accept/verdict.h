@@ -9,13 +9,11 @@
 /* How the last sitting ended, where that was not with the run. */
 struct ending {
     const char *cause; /* NULL if nothing is known */
-    bool device_failed;
-    bool hung;
+    bool dead;
 };
 
 /* Fills all of a zeroed acceptance but its ID, `resumed`, `bad_blocks` and `resume_command`. */
-void verdict_draw(const struct ledger *ledger, const result_list *results, struct ending ending,
-                  struct acceptance *acceptance);
+void verdict_draw(const struct ledger *ledger, struct ending ending, struct acceptance *acceptance);
 
 /* In pace.c: speeds by region, and the warnings that come of speeds. */
 void pace_describe(const struct ledger *ledger, struct acceptance *acceptance);
