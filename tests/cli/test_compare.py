@@ -33,16 +33,17 @@ def test_a_quarter_of_the_speed_is_slower_and_fails_the_check(simdisk):
     assert [row["ios"] for row in saved["results"]] == [40, 40]
 
 
-def told_apart(*arguments):
-    """Equal disks differ by chance once in twenty, so only a verdict that keeps coming counts."""
-    runs = (rawio_json("compare", *arguments)["comparisons"] for _ in range(4))
-    return all(any(c["verdict"] in ("faster", "slower") for c in found) for found in runs)
+def told_apart(simdisk, cache):
+    """New disks each time, or the cache would hold what the last comparison read."""
+    disks = simdisk(256 * MIB, latency=0.005), simdisk(256 * MIB, latency=0.005, read_cache=cache)
+    found = rawio_json("compare", "-RR", "-SR", *BRIEF, "-n", 4, *(disk.path for disk in disks))
+    return any(each["verdict"] in ("faster", "slower") for each in found["comparisons"])
 
 
 @pytest.mark.parametrize("cache", [0, MIB])
 def test_equal_disks_are_not_told_apart(simdisk, cache):
-    disks = simdisk(256 * MIB, latency=0.005), simdisk(256 * MIB, latency=0.005, read_cache=cache)
-    assert not told_apart("-RR", "-SR", *BRIEF, "-n", 4, *(disk.path for disk in disks))
+    """Equal disks differ by chance once in twenty, so only a verdict that keeps coming counts."""
+    assert not all(told_apart(simdisk, cache) for _ in range(4))
 
 
 @pytest.mark.slow

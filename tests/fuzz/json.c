@@ -35,6 +35,7 @@ static size_t replace_value(char *text, size_t size, size_t most, size_t at, uin
     if (end >= size || text[end] == ':' || size - length + added > most)
         return size;
     memmove(value + added, text + end, size - end + 1);
+    /* NOLINTNEXTLINE(bugprone-not-null-terminated-result): it goes into the middle of the text */
     memcpy(value, other, added);
     return size - length + added;
 }

@@ -140,7 +140,7 @@ static void the_older_tables(void)
 static void a_shuffle_has_each_number_once(void)
 {
     for (uint64_t count = 1; count < 5000; count += count / 8 + 1) {
-        bool *seen = memory_zeroed(count, sizeof *seen);
+        bool *seen = memory_zeroed((size_t)count, sizeof *seen);
         uint64_t different = 0, rises = 0, last = 0;
         for (uint64_t place = 0; place < count; place++) {
             uint64_t number = shuffled(place, count, count);
@@ -151,7 +151,7 @@ static void a_shuffle_has_each_number_once(void)
         }
         CHECK_EQUAL(different, count);
         if (count > 500)
-            CHECK_NEAR(rises, count / 2, 0.15);
+            CHECK_NEAR(rises, (double)count / 2, 0.15);
         free(seen);
     }
 }
