@@ -134,7 +134,7 @@ static:
 	packaging/kernel-headers $(BUILD)/static/include
 	$(MAKE) BUILD=$(BUILD)/static PROGRAM=$(BUILD)/rawio-static CC='$(MUSL_CC)' \
 		CPPFLAGS='$(CPPFLAGS) -idirafter $(BUILD)/static/include' \
-		CFLAGS='$(CFLAGS) -ffunction-sections -fdata-sections' \
+		CFLAGS='-Os -fno-asynchronous-unwind-tables -ffunction-sections -fdata-sections $(CFLAGS)' \
 		LDFLAGS='$(LDFLAGS) -static -s -Wl,--gc-sections'
 
 clean:
