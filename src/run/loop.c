@@ -24,11 +24,9 @@ void loop_one_at_a_time(struct worker *worker)
         }
         uint64_t started = io->started = now;
         io->result = sync_transfer(fd, write, buffer, io->length, io->offset);
-        now = stopwatch_read(&worker->watch);
-        if (UNLIKELY(!io_succeeded(io))) {
-            worker_fail_io(worker, io);
+        if (UNLIKELY(!io_succeeded(io)) && !worker_finish_io(worker, io))
             break;
-        }
+        now = stopwatch_read(&worker->watch);
         histogram_add(&slot->latency, elapsed_between(started, now));
         bool due = now >= worker->next_checkpoint;
         if (UNLIKELY(due))
@@ -65,6 +63,16 @@ static ALWAYS_INLINE void prepare(struct worker *worker, struct io *const *batch
         batch[i]->started = now;
 }
 
+static COLD void count_unfinished(struct worker *worker, struct io *io)
+{
+    if (!worker_finish_io(worker, io))
+        return;
+    histogram_add(&worker->slot->latency,
+                  elapsed_between(io->started, stopwatch_read(&worker->watch)));
+    worker->slot->done.ios++;
+    worker->slot->done.bytes += io->length;
+}
+
 /* I/Os that started and finished together have one latency, and are counted in one step. */
 static ALWAYS_INLINE void count_finished(struct worker *worker, struct io *const *done,
                                          unsigned count, uint64_t now)
@@ -75,13 +83,13 @@ static ALWAYS_INLINE void count_finished(struct worker *worker, struct io *const
         uint64_t started = done[i]->started, alike = 0;
         do {
             struct io *io = done[i];
-            io->started = 0;
             if (UNLIKELY(!io_succeeded(io))) {
-                worker_fail_io(worker, io);
+                count_unfinished(worker, io);
             } else {
                 bytes += io->length;
                 alike++;
             }
+            io->started = 0;
         } while (++i < count && done[i]->started == started);
         if (alike > 0)
             histogram_add_many(&slot->latency, elapsed_between(started, now), alike);

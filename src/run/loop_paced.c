@@ -91,13 +91,13 @@ static void complete(struct pacer *pacer, struct io *io, uint64_t now)
 {
     struct worker *worker = pacer->worker;
     uint32_t every = worker->job->sync_every;
-    if (!io_succeeded(io)) {
-        worker_fail_io(worker, io);
-    } else if (io->op == IO_FLUSH) {
+    if (!io_succeeded(io) && worker_finish_io(worker, io))
+        now = stopwatch_read(&worker->watch);
+    if (io_succeeded(io) && io->op == IO_FLUSH) {
         histogram_add(&worker->slot->flush, elapsed_between(io->started, now));
         if (every == 1)
             count_errand(pacer, errand_of(pacer, io), now);
-    } else {
+    } else if (io_succeeded(io)) {
         bool flush = io->op == IO_WRITE && every > 0 && ++pacer->unflushed == every;
         if (!flush || every > 1)
             count_errand(pacer, errand_of(pacer, io), now);

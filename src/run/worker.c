@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "engine/sync.h"
+
 #define UPKEEP_NS (100 * NS_PER_MS)
 #define FIRST_SAMPLES 8
 #define SAMPLE_BYTES 4096
@@ -55,12 +57,22 @@ void worker_checkpoint(struct worker *worker, uint64_t now, const struct io *fin
                                                       : tick;
 }
 
-void worker_fail_io(struct worker *worker, const struct io *io)
+bool worker_finish_io(struct worker *worker, struct io *io)
 {
+    const struct engine_setup *setup = &worker->engine->setup;
+    for (int32_t more = io->result; more > 0 && !io_succeeded(io);) {
+        uint32_t moved = (uint32_t)io->result;
+        more = sync_transfer(setup->fd, io->op == IO_WRITE, setup->buffers + io->buffer + moved,
+                             io->length - moved, io->offset + moved);
+        io->result = more < 0 ? more : io->result + more;
+    }
+    if (io_succeeded(io))
+        return true;
     if (!worker->failed)
         io_fail(io, worker->path, worker->error);
     worker->failed = true;
     worker->issuing = false;
+    return false;
 }
 
 void worker_fail_engine(struct worker *worker, int code)
@@ -85,7 +97,7 @@ static void flush(struct worker *worker)
     if (finished < 0)
         worker_fail_engine(worker, -finished);
     else if (!io_succeeded(io))
-        worker_fail_io(worker, io);
+        worker_finish_io(worker, io);
     free(done);
 }
 

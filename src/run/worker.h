@@ -45,8 +45,13 @@ bool worker_body(struct seat *seat, void *context, struct error *error);
  */
 COLD void worker_checkpoint(struct worker *worker, uint64_t now, const struct io *finished);
 
-/* Each stops the issuing, and keeps the first error. */
-COLD void worker_fail_io(struct worker *worker, const struct io *io);
+/*
+ * For an I/O that did not succeed. The kernel may move a part and leave the rest to be asked for
+ * again, so that is tried first. False if the I/O has failed, which stops the issuing.
+ */
+COLD bool worker_finish_io(struct worker *worker, struct io *io);
+
+/* Stops the issuing. The first error is kept. */
 COLD void worker_fail_engine(struct worker *worker, int code);
 
 static inline void worker_fill(struct worker *worker, const struct io *io)

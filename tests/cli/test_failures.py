@@ -159,6 +159,26 @@ def test_auto_falls_back_at_the_same_depth(simdisk, code, cause):
     assert cause in rawio(*job, "--engine", "uring", status=3, **withheld).stderr
 
 
+@pytest.mark.parametrize("pace", [[], ["--sync", 100]])
+def test_the_rest_of_a_short_write_is_made(loop, pace):
+    disk = loop(MIB)
+    # The second write is skipped, and said to have moved its first 4 KiB.
+    shortened = withholding("pwrite64:retval=4096:when=2")
+    result = one_result("-SW", "-p", 1, "-n", 8, *pace, disk.path, **shortened)
+    assert (result["ios"], result["bytes"]) == (8, MIB)
+    data = disk.image.read_bytes()
+    assert [at for at in range(0, MIB, 4096) if not any(data[at : at + 4096])] == [128 * KIB]
+
+
+def test_reads_that_the_kernel_cuts_short_are_finished():
+    """io_uring gives up on /dev/zero in mid-read whenever another process is due to run."""
+    cpu = min(os.sched_getaffinity(0))
+    job = ["-RR", "-c", "256k", "-q", 2, "-n", 40000, "--cpus", cpu, "-s", "1g", "/dev/zero"]
+    result = one_result(*job)
+    assert (result["ios"], result["bytes"]) == (40000, 40000 * 256 * KIB)
+    assert sum(count for _, count in result["latency_ns"]["buckets"]) == 40000
+
+
 def test_a_depth_that_no_engine_gives_is_refused(loop):
     disk = loop(MIB)
     withheld = withholding("io_uring_setup:error=EPERM", "io_setup:error=ENOSYS")
