@@ -12,14 +12,13 @@ from harness import RAWIO, timed
 
 SHORT, LONG = 20_000, 120_000
 READS = ("-c", "4k", "/dev/zero")
-QUEUED = ("-q", 32, "--engine", "aio")
 
-# Valgrind does not follow io_uring's registered rings, so AIO drives the queued loop.
 CASES: list[tuple[str, tuple[object, ...], int]] = [
     ("random reads", ("-RR", *READS), 106),
     ("random reads, varying length", ("-RR", "/dev/zero"), 123),
     ("sequential reads, shared cursor", ("-SR", "-p", 2, *READS), 100),
-    ("random reads at depth 32", ("-RR", *QUEUED, *READS), 100),
+    ("io_uring at depth 32", ("-RR", "-q", 32, "--engine", "uring", *READS), 103),
+    ("AIO at depth 32", ("-RR", "-q", 32, "--engine", "aio", *READS), 100),
     ("4 KiB writes of fresh data", ("-RW", "-c", "4k", "/dev/null"), 1200),
 ]
 
