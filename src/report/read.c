@@ -66,26 +66,6 @@ static const char *find_json(const char *text)
     return text;
 }
 
-/* One document, several one after another, or an array of them. */
-static bool read_json(const char *text, const char *end, struct document *document,
-                      struct error *error)
-{
-    bool ok = true;
-    while (ok && text) {
-        size_t used;
-        struct json *json = json_parse(text, (size_t)(end - text), &used, error);
-        if (!json)
-            return false;
-        bool several = json->type == JSON_ARRAY && json->first;
-        for (const struct json *one = several ? json->first : json; ok && one; one = one->next)
-            ok = add_json(one, document, error);
-        json_free(json);
-        text += used;
-        text = *text == '{' ? text : find_json(text);
-    }
-    return ok;
-}
-
 static void read_each_kind(struct paste *paste, char *text)
 {
     pasted_runs runs = {0};
@@ -99,6 +79,41 @@ static void read_each_kind(struct paste *paste, char *text)
         bonnie_add_results(paste, &runs);
     free(runs.items);
     paste_free(paste);
+}
+
+static void note_ignored_tables(const char *name, struct buffer *text, struct document *document)
+{
+    struct document ignored = {0};
+    struct paste paste = {.name = name, .document = &ignored};
+    bool too_long = text->length > (size_t)READ_MOST_PASTED_MIB << 20;
+    if (text->length > 0 && !too_long)
+        read_each_kind(&paste, text->data);
+    if (too_long || ignored.results.count > 0 || paste.doubts > 0 || paste.overfull)
+        message_add(&document->notes,
+                    "%s: only its JSON is read; put any table or CSV in a file of its own", name);
+    document_free(&ignored);
+}
+
+/* One document, several one after another, or an array of them. Other text is added to `rest`. */
+static bool read_json(const char *text, const char *end, struct document *document,
+                      struct buffer *rest, struct error *error)
+{
+    bool ok = true;
+    for (const char *start = is_json(text) ? text : find_json(text); ok && start;) {
+        size_t used;
+        buffer_add_bytes(rest, text, (size_t)(start - text));
+        struct json *json = json_parse(start, (size_t)(end - start), &used, error);
+        if (!json)
+            return false;
+        bool several = json->type == JSON_ARRAY && json->first;
+        for (const struct json *one = several ? json->first : json; ok && one; one = one->next)
+            ok = add_json(one, document, error);
+        json_free(json);
+        text = start + used;
+        start = *text == '{' ? text : find_json(text);
+    }
+    buffer_add(rest, text);
+    return ok;
 }
 
 static bool read_pasted(const char *name, struct buffer *text, struct document *document,
@@ -134,9 +149,14 @@ static bool read_text(const char *name, struct buffer *text, struct document *do
 {
     if (!*skip_blanks(buffer_text(text)))
         return FAIL(error, ERROR_USAGE, "it is empty");
-    const char *json = is_json(text->data) ? text->data : find_json(text->data);
-    return json ? read_json(json, text->data + text->length, document, error)
-                : read_pasted(name, text, document, error);
+    if (!is_json(text->data) && !find_json(text->data))
+        return read_pasted(name, text, document, error);
+    struct buffer rest = {0};
+    bool ok = read_json(text->data, text->data + text->length, document, &rest, error);
+    if (ok)
+        note_ignored_tables(name, &rest, document);
+    buffer_free(&rest);
+    return ok;
 }
 
 bool read_document(const char *name, const void *bytes, size_t length, struct document *document,

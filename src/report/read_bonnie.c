@@ -49,7 +49,7 @@ static void prefer_csv(pasted_runs *runs, struct pasted_run *row)
 {
     enum bonnie_half half = has_half(row, HALF_BIG) ? HALF_BIG : HALF_SMALL;
     FOR_EACH (struct pasted_run, csv, *runs) {
-        if (csv->table || !halves_agree(row, csv, half))
+        if (csv->table || csv->doubt || !halves_agree(row, csv, half))
             continue;
         if (!csv->settings.version[0])
             TEXT_COPY(csv->settings.version, row->settings.version);

@@ -26,6 +26,8 @@ struct pasted_run {
     bool dropped;
 };
 
+#define DOUBT_WRAPPED "its last figure may go on in the next line; join them, or add a blank line"
+
 typedef LIST(struct pasted_run) pasted_runs;
 
 void pasted_runs_add(pasted_runs *runs, const struct pasted_run *run, struct paste *paste);

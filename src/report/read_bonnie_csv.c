@@ -9,6 +9,7 @@
 
 #define MOST_WRAPS 8
 #define LONGEST_ROW 2048
+#define IMPOSSIBLE_CPU 200 /* for a test that is one process */
 
 /* Where each part begins, counting from 0. A latency at 0 is a format that has none. */
 struct layout {
@@ -295,6 +296,13 @@ static size_t read_joined(struct reader *reader, size_t line, struct span spans[
         if (find_row(reader, buffer_text(&row)) && read_row(reader, &run) &&
             (reader->delimiter != ',' || starts_with_versions(reader) || row.data[0] == '"' ||
              is_only_a_name(run.name))) {
+            /* The row was whole without these digits, which have joined its last %CPU. */
+            if (used > 0 && strspn(spans[i].start, DIGITS ".,") >= spans[i].length &&
+                count_in(spans[i], reader->delimiter) == 0) {
+                if (run.tests[COUNT_OF(run.tests) - 1].cpu.value >= IMPOSSIBLE_CPU)
+                    break;
+                run.doubt = DOUBT_WRAPPED;
+            }
             *best = run;
             used = i + 1;
         }

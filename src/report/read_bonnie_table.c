@@ -35,7 +35,7 @@ static bool is_bonnie(const struct pasted_run *run)
 
 static bool is_figure(const char *text)
 {
-    size_t length = strspn(text, "0123456789.,");
+    size_t length = strspn(text, DIGITS ".,");
     return bonnie_is_pluses(text) ||
            (isdigit((unsigned char)*text) &&
             (!text[length] || (strchr("kmg", text[length]) && !text[length + 1])));
@@ -212,6 +212,46 @@ static bool has_wrong_small_rates(const struct reader *reader, const struct past
     return timed > 0 && (version > 0 ? version >= 1.98 : reader->after_1_98 || telltale == timed);
 }
 
+/* Whether this word and the next could be one number, as 105 491 could. */
+static bool could_be_grouped(const struct reader *reader, size_t at)
+{
+    const struct word *next = paste_word(reader->paste, at + 1);
+    return strlen(word(reader, at)) <= 3 && strlen(next->text) == 3 &&
+           strspn(next->text, DIGITS) == 3 && paste_same_line(reader->paste, at, at + 1) &&
+           next->end == paste_word(reader->paste, at)->end + 4;
+}
+
+/* Grouped thousands pass for a rate and its %CPU, or for Bonnie's size and its first rate. */
+static bool has_grouped_digits(const struct reader *reader, size_t at, size_t count)
+{
+    bool has_ungrouped = false;
+    for (size_t i = 1; i < count; i += 2) {
+        has_ungrouped |= strspn(word(reader, at + i), DIGITS) > 3;
+        /* Only the seekers use much more than one processor. */
+        bool seeks = reader->half == HALF_BIG && i + 1 == count;
+        if (!seeks && could_be_grouped(reader, at + i) &&
+            !text_starts_with(word(reader, at + i + 1), "10"))
+            return true;
+    }
+    if (!is_bonnie(&reader->heading) || at == reader->after ||
+        !paste_same_line(reader->paste, at - 1, at) || !is_figure(word(reader, at - 1)))
+        return false;
+    bool ends_longer_name =
+        at > reader->after + 1 && paste_same_line(reader->paste, at - 2, at - 1);
+    return (ends_longer_name || !has_ungrouped) &&
+           (could_be_grouped(reader, at - 1) || could_be_grouped(reader, at));
+}
+
+/* Whether the line below the word at `last` holds only what could be the rest of it. */
+static bool may_go_on_below(const struct reader *reader, size_t last)
+{
+    const struct word *below = paste_word(reader->paste, last + 1);
+    return below->line == paste_word(reader->paste, last)->line + 1 &&
+           !paste_same_line(reader->paste, last + 1, last + 2) &&
+           !bonnie_is_pluses(word(reader, last)) && strlen(below->text) <= 3 &&
+           !below->text[strspn(below->text, DIGITS ".")];
+}
+
 static bool read_row(struct reader *reader, size_t at)
 {
     struct pasted_run run = reader->heading;
@@ -228,6 +268,8 @@ static bool read_row(struct reader *reader, size_t at)
         return false;
     if (big)
         read_name(reader, at, &run);
+    if (has_grouped_digits(reader, at, count))
+        run.doubt = "its digits may be grouped with spaces, as in 105 491; close them up";
     run.line = paste_word(reader->paste, at)->line;
     reader->after = at + 1 + count;
     size_t latencies = read_latencies(reader, reader->after, count / 2, &run);
@@ -236,6 +278,8 @@ static bool read_row(struct reader *reader, size_t at)
     if (!big && has_wrong_small_rates(reader, &run))
         run.doubt = "from 1.98 on, Bonnie++'s table has wrong rates for small files; add the "
                     "line of CSV that follows it";
+    if (may_go_on_below(reader, at + count))
+        run.doubt = DOUBT_WRAPPED;
     pasted_runs_add(reader->runs, &run, reader->paste);
     return true;
 }

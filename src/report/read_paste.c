@@ -9,8 +9,6 @@
 
 #include "report/read.h"
 
-#define DIGITS "0123456789"
-
 /* The length of what shows as a space or as nothing: a web page's spaces, a terminal's colours. */
 static size_t blank_length(const char *at, bool *shows)
 {

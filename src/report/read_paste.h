@@ -4,6 +4,8 @@
 
 #include "model/document.h"
 
+#define DIGITS "0123456789"
+
 struct word {
     const char *text;
     uint32_t line; /* from 1 */

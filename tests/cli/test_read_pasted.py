@@ -124,7 +124,12 @@ def test_csv_wrapped_at_any_column(read):
         line = csv_only(name).splitlines()[0]
         whole = read(line)["results"]
         for column in [*range(30, len(line), 7), len(line) - 1]:
-            assert read(f"{line[:column]}\n{line[column:]}\n")["results"] == whole, column
+            text = f"{line[:column]}\n{line[column:]}\n"
+            # Within a last %CPU, a break cannot be told from a number on the next line.
+            if re.search(r"\d\n\d+$", text):
+                assert "next line" in read(text, status=2)["errors"][0]["message"]
+            else:
+                assert read(text)["results"] == whole, column
 
 
 def through_spreadsheet(text, delimiter, quoting, comma, pad, margin):
@@ -233,6 +238,11 @@ GOOD_ROW = "good 4G 1 2 3 4 5 6 7 8 9 10 11.5 12\n"
         ("bad 4G 41207 71 63518 14 27734 6 45871 80 81926 9 214.7 1 5", "six pairs"),
         ("bad 4G 41207 71 6351814 27734 6 45871 80 81926 9 214.7 1 1", "six pairs"),
         ("bad 4G 41207 71 +++++ 14 27734 6 45871 80 81926 9 214.7 1", "six pairs"),
+        ("bad 4G 41207 71 105 491 14 27734 6 45871 80 81926 9 214.7 1", "six pairs"),
+        ("bad 4G 105 491 11 30 629 5 84 310 8 1 231.5 0", "grouped with spaces"),
+        ("bad 4G 70 100 11 30 629 5 84 010 8 1 231.5 0", "grouped with spaces"),
+        ("bad 4G 41207 71 63518 14 27734 6 45871 80 81926 9 214.7 1\n2", "next line"),
+        ("bad,4G,1,2,3,4,5,6,7,8,9,10,11.5,12,16,1,2,3,4,5,6,7,8,9,10,11,1\n2", "next line"),
         ("bad,4G,41207,71,63518,14,27734,6,45871,80,819", "11 fields, not 27"),
         ("bad,4G,1,2,3,4,5,6,7,8,9,10,11.5,12,16,1,2,3,4", "19 fields, not 27"),
         ("bad,4G,1,2,#NAME?,4,5,6,7,8,9,10,11.5,12", "field 5"),
@@ -249,6 +259,58 @@ def test_a_doubtful_row_is_named_and_never_guessed(read, bad, cause):
     assert "line 5" in note and cause in note
     (error,) = read(HEADING + bad, status=2)["errors"]
     assert "pasted.txt" in error["message"] and "line 4" in error["message"]
+
+
+@pytest.mark.parametrize("start", ["tern 100 4 180", "tern 1 024 4180", "100 4 180"])
+def test_grouped_digits_do_not_shift_bonnies_size_into_its_name(read, start):
+    row = f"{start} 91.0 927 9.1 893 5.2 962 90.3 940 8.8 88.6 3.1\n"
+    document = read(fixture("bonnie.txt") + row)
+    assert runs_of(document) == RUNS["bonnie.txt"]
+    (note,) = notes_of(document)
+    assert "grouped with spaces" in note
+
+
+def test_a_slow_test_may_use_a_whole_processor(read):
+    document = read(HEADING + "busy 4G 733 100 63518 14 27734 6 920 101 81926 9 402 250\n")
+    assert runs_of(document) == [("busy", [733, 63518, 27734, 920, 81926, 402] + [None] * 6)]
+
+
+def test_a_row_broken_within_its_last_figures_is_right_or_named(read):
+    def figures(rows):
+        return [tuple(map(row.get, ("test", "kib_per_s", "iops", "total_pct"))) for row in rows]
+
+    for name in "bonnie.txt", "bonniepp-1.03.txt":
+        text = tables_only(name).rstrip() + "7"
+        whole = read(text)["results"]
+        for cut in range(-9, 0):
+            document = read(f"{text[:cut]}\n{text[cut:]}\n")
+            assert set(figures(document["results"])) <= set(figures(whole)), cut
+            assert document["results"] == whole or notes_of(document), cut
+
+
+def test_a_number_below_a_line_of_csv_is_not_its_last_cpu(read):
+    line = csv_only("bonniepp-1.03.txt").splitlines(True)[0]
+    for below in "250\n", "2024\n", "\n7\n":
+        assert read(line + below) == read(line)
+    document = read(fixture("bonniepp-1.03.txt").rstrip() + "\n7\n")
+    assert sorted(runs_of(document)) == RUNS["bonniepp-1.03.txt"]
+    assert "next line" in notes_of(document)[0]
+
+
+def test_a_table_beside_json_is_named(read):
+    saved, table = (FIXTURES / "v1" / "run.json").read_text(), fixture("bonnie.txt")
+    alone = read(saved)
+    assert read(f"Here are 2 runs:\n{saved}\nThanks\n") == alone
+    for text in table + saved, saved + table, saved + csv_only("bonniepp-1.96.txt"):
+        document = read(text)
+        assert document["results"] == alone["results"]
+        (note,) = set(notes_of(document)) - set(notes_of(alone))
+        assert "pasted.txt: only its JSON is read" in note
+
+
+def test_the_page_says_of_rawios_own_stat_tests_that_inodes_are_in_memory():
+    for path, times in (FIXTURES / "v1" / "fs.json", 1), (PASTED / "bonniepp-1.96.txt", 0):
+        assert rawio("report", path, "--format", "html").stdout.count("inodes in memory") == times
 
 
 def test_a_row_without_its_heading_is_named(read):
