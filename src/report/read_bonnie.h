@@ -26,7 +26,7 @@ struct pasted_run {
     bool dropped;
 };
 
-#define DOUBT_WRAPPED "its last figure may go on in the next line; join them, or add a blank line"
+#define DOUBT_WRAPPED "a figure may go on in the next line; join them, or add a blank line"
 
 typedef LIST(struct pasted_run) pasted_runs;
 

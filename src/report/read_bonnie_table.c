@@ -242,14 +242,23 @@ static bool has_grouped_digits(const struct reader *reader, size_t at, size_t co
            (could_be_grouped(reader, at - 1) || could_be_grouped(reader, at));
 }
 
-/* Whether the line below the word at `last` holds only what could be the rest of it. */
-static bool may_go_on_below(const struct reader *reader, size_t last)
+/* Whether the line below the word at `last` begins with what could be the rest of it. */
+static bool may_go_on_below(const struct reader *reader, size_t last, bool run_together)
 {
     const struct word *below = paste_word(reader->paste, last + 1);
+    const char *then = word(reader, last + 2);
     return below->line == paste_word(reader->paste, last)->line + 1 &&
-           !paste_same_line(reader->paste, last + 1, last + 2) &&
            !bonnie_is_pluses(word(reader, last)) && strlen(below->text) <= 3 &&
-           !below->text[strspn(below->text, DIGITS ".")];
+           !below->text[strspn(below->text, DIGITS ".")] &&
+           (!paste_same_line(reader->paste, last + 1, last + 2) || text_equal(then, "Latency") ||
+            strchr("0.", *below->text) || (run_together && isalpha((unsigned char)*then)));
+}
+
+/* A break within one of Bonnie's first figures makes two of it, and the size passes for a name. */
+static bool may_be_shifted(const struct reader *reader, size_t at)
+{
+    return is_bonnie(&reader->heading) && at > reader->after && is_figure(word(reader, at - 1)) &&
+           !paste_same_line(reader->paste, at - 1, at + 2);
 }
 
 static bool read_row(struct reader *reader, size_t at)
@@ -270,6 +279,9 @@ static bool read_row(struct reader *reader, size_t at)
         read_name(reader, at, &run);
     if (has_grouped_digits(reader, at, count))
         run.doubt = "its digits may be grouped with spaces, as in 105 491; close them up";
+    if (may_be_shifted(reader, at) ||
+        may_go_on_below(reader, at + count, paste_same_line(reader->paste, reader->after - 1, at)))
+        run.doubt = DOUBT_WRAPPED;
     run.line = paste_word(reader->paste, at)->line;
     reader->after = at + 1 + count;
     size_t latencies = read_latencies(reader, reader->after, count / 2, &run);
@@ -278,8 +290,6 @@ static bool read_row(struct reader *reader, size_t at)
     if (!big && has_wrong_small_rates(reader, &run))
         run.doubt = "from 1.98 on, Bonnie++'s table has wrong rates for small files; add the "
                     "line of CSV that follows it";
-    if (may_go_on_below(reader, at + count))
-        run.doubt = DOUBT_WRAPPED;
     pasted_runs_add(reader->runs, &run, reader->paste);
     return true;
 }

@@ -288,6 +288,27 @@ def test_a_row_broken_within_its_last_figures_is_right_or_named(read):
             assert document["results"] == whole or notes_of(document), cut
 
 
+@pytest.mark.parametrize(
+    "name, broken",
+    [
+        ("bonnie.txt", "tern 2\n56"),
+        ("bonnie.txt", "256 4\n180"),
+        ("bonniepp-1.03.txt", "866 1\n0"),
+        ("bonniepp-1.03.txt", "214.7 1\n2"),
+        ("bonniepp-1.96.txt", "6047 2\n2"),
+    ],
+)
+def test_a_break_within_a_figure_of_a_flattened_table_is_named(read, name, broken):
+    text = " ".join(tables_only(name).split()).replace("214.7 1", "214.7 12")
+    document = read(text.replace(broken.replace("\n", ""), broken))
+    assert any("next line" in note for note in notes_of(document))
+
+
+def test_a_break_within_bonnies_first_cpu_does_not_shift_the_row(read):
+    document = read(fixture("bonnie.txt").replace("97.3", "9\n7.3"))
+    assert runs_of(document) == RUNS["bonnie.txt"][1:] and "next line" in notes_of(document)[0]
+
+
 def test_a_number_below_a_line_of_csv_is_not_its_last_cpu(read):
     line = csv_only("bonniepp-1.03.txt").splitlines(True)[0]
     for below in "250\n", "2024\n", "\n7\n":
