@@ -112,7 +112,8 @@ def try_example(line, directory):
 
 
 def try_examples(lines, tmp_path):
-    for name in "before.json", "after.json":
+    # As many runs as the longest example names, since one that is given twice is refused.
+    for name in "1.json", "2.json", "3.json", "4.json":
         rawio("-a", "-p", 1, "-n", 8, "-s", "1m", "--repeat", 2, tmp_path, "-o", tmp_path / name)
     for index, line in enumerate(dict.fromkeys(commands_in(lines))):
         directory = tmp_path / str(index)
