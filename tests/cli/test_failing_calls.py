@@ -1,7 +1,7 @@
 """Every system call of a whole run fails in turn, and the run must end cleanly and truthfully.
 
 A first run, with nothing failing, lists the calls. tests/faults/failcall.c fails one of them.
-A long run fails a call that it repeats only once, unless RAWIO_EVERY_CALL is set.
+A long run fails a call that it repeats only once, unless RAWIO_EVERY_CALL is set, as in CI.
 """
 
 import errno
