@@ -21,7 +21,11 @@ enum {
     ENTRY_REQUEST_AT = 8,
     ENTRY_COMMAND_AT = 48,
     NO_SUCH_REQUEST = 0,
-    PARTS_ENOUGH = 1024 /* to fill the driver's queue */
+    /*
+     * Just under the driver's queue of 1023. The kernel hands any more to helper threads, which
+     * adds no depth at the device; they wait in the backlog instead.
+     */
+    MOST_PARTS = 1000
 };
 
 struct progress {
@@ -38,7 +42,7 @@ struct nvme_ring {
     struct io **idle;          /* a stack of the parts not in flight */
     unsigned idle_count;
     uint32_t *backlog; /* a circle of the lanes that have commands to send, oldest first */
-    unsigned backlog_head, backlog_tail, backlog_mask;
+    unsigned backlog_head, backlog_tail;
 };
 
 static void fill_entry(struct ring *ring, uint32_t request, const struct nvme_command *command,
@@ -62,7 +66,7 @@ static bool admit(struct nvme_ring *nvme, struct io *io)
     }
     uint32_t lane = (uint32_t)(io - setup->lanes);
     nvme->progress[lane] = (struct progress){.result = (int32_t)io->length};
-    nvme->backlog[nvme->backlog_tail++ & nvme->backlog_mask] = lane;
+    nvme->backlog[nvme->backlog_tail++ % MOST_DEPTH] = lane;
     return true;
 }
 
@@ -70,7 +74,7 @@ static void send_backlog(struct nvme_ring *nvme)
 {
     const struct engine_setup *setup = &nvme->engine.setup;
     while (nvme->backlog_head != nvme->backlog_tail && nvme->idle_count > 0) {
-        uint32_t lane = nvme->backlog[nvme->backlog_head & nvme->backlog_mask];
+        uint32_t lane = nvme->backlog[nvme->backlog_head % MOST_DEPTH];
         const struct io *io = &setup->lanes[lane];
         struct progress *progress = &nvme->progress[lane];
         struct nvme_command command = nvme_command_for(setup, io, progress->sent);
@@ -148,8 +152,7 @@ static void nvme_ring_close(struct engine *engine)
 
 struct engine *nvme_ring_open(const struct engine_setup *setup, struct error *error)
 {
-    unsigned parts = (unsigned)min_u64(setup->depth * nvme_commands_per_lane(setup),
-                                       max_u64(setup->depth, PARTS_ENOUGH));
+    unsigned parts = (unsigned)min_u64(setup->depth * nvme_commands_per_lane(setup), MOST_PARTS);
     /* No registered buffers: older kernels refuse passthrough to part of a large one. */
     struct engine shape = {.setup = {.fd = setup->fd, .poll = setup->poll, .depth = parts}};
     struct ring ring;
@@ -166,8 +169,8 @@ struct engine *nvme_ring_open(const struct engine_setup *setup, struct error *er
         .progress = memory_zeroed(setup->depth, sizeof(struct progress)),
         .parts = memory_zeroed(parts, sizeof(struct io)),
         .idle = memory_zeroed(parts, sizeof(struct io *)),
-        .backlog = memory_zeroed(ring.sq_mask + 1, sizeof(uint32_t)),
-        .backlog_mask = ring.sq_mask};
+        .backlog = memory_zeroed(MOST_DEPTH, sizeof(uint32_t)),
+    };
     for (; nvme->idle_count < parts; nvme->idle_count++)
         nvme->idle[nvme->idle_count] = &nvme->parts[nvme->idle_count];
     return &nvme->engine;
