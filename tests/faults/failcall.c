@@ -7,7 +7,7 @@
  * call keeps its name however the processes interleave. With NTH 0, nothing fails. The dynamic
  * loader, and any program that the first one runs, are left alone. LOG gets these lines:
  *
- *     call PROCESS CALL STACK    the stack pointer tells one place in the program from another
+ *     call PROCESS CALL STACK    with NTH 0; the stack pointer tells one place from another
  *     struck PATH                what its first argument names, if that is a descriptor
  *     signal N                   a process died of it
  *
@@ -35,6 +35,7 @@ static long process_count;
 
 static struct {
     long process, call, nth, error;
+    long uses; /* of that call by that process, so far */
 } victim;
 static FILE *log_file;
 
@@ -127,8 +128,9 @@ static void at_call(struct process *process)
         return;
     if (process->inside_call) {
         long index = process - processes, call = (long)registers.orig_rax;
-        fprintf(log_file, "call %ld %ld %llx\n", index, call, registers.rsp);
-        if (index == victim.process && call == victim.call && --victim.nth == 0)
+        if (victim.nth == 0)
+            fprintf(log_file, "call %ld %ld %llx\n", index, call, registers.rsp);
+        else if (call == victim.call && ++victim.uses == victim.nth)
             strike(process, &registers);
     } else if (process->struck) {
         process->struck = false;
@@ -153,6 +155,15 @@ static long at_stop(struct process *process, int status)
     return 0;
 }
 
+/* Stopping at calls is most of a run's cost, so only those that can matter are stopped at. */
+static void resume(const struct process *process, long signal_number)
+{
+    bool awaited =
+        process - processes == victim.process && (victim.uses < victim.nth || process->struck);
+    ptrace(victim.nth == 0 || awaited ? PTRACE_SYSCALL : PTRACE_CONT, process->pid, NULL,
+           signal_number);
+}
+
 int main(int argc, char **argv)
 {
     if (argc < 7)
@@ -166,10 +177,10 @@ int main(int argc, char **argv)
 
     pid_t first = start(argv + 6), pid;
     int status, outcome = OWN_FAILURE;
-    ptrace(PTRACE_SYSCALL, first, NULL, NULL);
+    resume(process_of(first), 0);
     while ((pid = waitpid(-1, &status, __WALL)) > 0) {
         if (WIFSTOPPED(status))
-            ptrace(PTRACE_SYSCALL, pid, NULL, at_stop(process_of(pid), status));
+            resume(process_of(pid), at_stop(process_of(pid), status));
         else if (WIFSIGNALED(status))
             fprintf(log_file, "signal %d\n", WTERMSIG(status));
         if (pid == first && !WIFSTOPPED(status))
