@@ -297,9 +297,21 @@ def test_a_damaged_state_is_said_plainly(tmp_path):
         path.write_text(damaged)
         assert said in rawio("accept", image, status=3).stderr
         assert said in rawio("accept", "--overwrite", users, status=3).stderr
-        assert said in rawio_json("accept", "--status")["notes"][0]["message"]
+        listing = rawio_json("accept", "--status", status=4)
+        assert said in listing["errors"][0]["message"] and not listing["complete"]
     assert digest(image) == before
     assert accept("--restart", image)["verdict"] == "pass" and state_files() == []
+
+
+def test_damaged_states_do_not_hide_a_sound_one(tmp_path):
+    interrupted(blank_file(tmp_path / "image", SIZE))
+    (sound,) = state_files()
+    damaged = [sound.with_name(f"accept-{digit * 16}.state") for digit in "0f"]
+    for path in damaged:
+        path.write_text("cut off")
+    done = rawio("accept", "--status", status=4)
+    assert str(tmp_path / "image") in done.stdout
+    assert [done.stderr.count(path.name) for path in damaged] == [1, 1]
 
 
 def test_a_version_1_state_resumes(tmp_path):

@@ -268,7 +268,9 @@ bool accept_status(const struct request *request, struct document *document, str
     FOR_EACH (const struct entry, entry, store.entries) {
         const struct ledger *ledger = &entry->saved.ledger;
         if (entry->damage[0]) {
-            message_add(&document->notes, "Passed over: %s.", entry->damage);
+            error_set(error, ERROR_FAILED, 0, "a run may be missing from the list: %s",
+                      entry->damage);
+            document_fail(document, error);
             continue;
         }
         struct acceptance *acceptance = LIST_ADD(document->acceptance);
