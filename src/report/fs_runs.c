@@ -114,6 +114,14 @@ void describe_fs_run(const struct fs_run_rows *run, struct buffer *out)
         PHRASE(out, "a flush after each change");
 }
 
+const char *fs_stat_caveat(const row_list *rows)
+{
+    FOR_EACH_ROW (row, *rows)
+        if ((row->test == TEST_SEQ_STAT || row->test == TEST_RAN_STAT) && row->fs.passes > 0)
+            return "Stat tests find names and inodes in memory; only contents come from the disk.";
+    return NULL;
+}
+
 struct label fs_test_label(const struct result *row)
 {
     struct label label;

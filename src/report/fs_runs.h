@@ -22,6 +22,9 @@ void describe_fs_run(const struct fs_run_rows *run, struct buffer *out);
 /* The test's name, and for a per-character test its meaning: "putc stdio". */
 struct label fs_test_label(const struct result *row);
 
+/* What rawio's own stat tests leave unmeasured; NULL if the rows have none of them. */
+const char *fs_stat_caveat(const row_list *rows);
+
 /* Grouped by test, with the columns that some row has a figure for. */
 struct table fs_runs_table(const fs_run_list *runs);
 

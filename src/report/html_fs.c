@@ -75,14 +75,6 @@ static void write_run(struct buffer *out, const struct lineup *lineup, size_t at
     html(out, "</tr>\n");
 }
 
-static bool has_own_stats(const row_list *rows)
-{
-    FOR_EACH_ROW (row, *rows)
-        if ((row->test == TEST_SEQ_STAT || row->test == TEST_RAN_STAT) && row->fs.passes > 0)
-            return true;
-    return false;
-}
-
 static void write_section(struct buffer *out, const struct lineup *lineup, const char *title,
                           enum test first)
 {
@@ -102,9 +94,9 @@ static void write_section(struct buffer *out, const struct lineup *lineup, const
         if (has_tests(&lineup->runs.items[at], first))
             write_run(out, lineup, at, first);
     html(out, "</table></div>\n");
-    if (has_own_stats(&rows))
-        html(out, "<p class=lead>The stat tests find their names and inodes in memory; only "
-                  "contents come from the disk.</p>\n");
+    const char *caveat = fs_stat_caveat(&rows);
+    if (caveat)
+        html(out, "<p class=lead>%s</p>\n", caveat);
     html_cautions(out, &rows);
     html(out, "</section>\n");
     free(rows.items);

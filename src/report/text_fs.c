@@ -21,11 +21,10 @@ static void write_settings(const fs_run_list *runs, const struct report_style *s
 
 static void write_legend(const row_list *rows, const struct report_style *style, struct buffer *out)
 {
-    bool too_fast = false, stdio = false, stats = false;
+    bool too_fast = false, stdio = false;
     FOR_EACH_ROW (row, *rows) {
         too_fast |= row->fs.too_fast;
         stdio |= row->fs.per_char == FS_PER_CHAR_STDIO && row->latency_ns.p50 > 0;
-        stats |= (row->test == TEST_SEQ_STAT || row->test == TEST_RAN_STAT) && row->fs.passes > 0;
     }
     if (too_fast)
         text_item(out, style, TONE_PLAIN, "+++++", LABEL_COLUMNS,
@@ -33,9 +32,9 @@ static void write_legend(const row_list *rows, const struct report_style *style,
     if (stdio)
         text_item(out, style, TONE_PLAIN, "stdio", LABEL_COLUMNS,
                   "Latencies are for a chunk of characters.");
-    if (stats)
-        text_item(out, style, TONE_PLAIN, "stat", LABEL_COLUMNS,
-                  "The names and inodes are in memory; only contents come from the disk.");
+    const char *caveat = fs_stat_caveat(rows);
+    if (caveat)
+        text_item(out, style, TONE_PLAIN, "stat", LABEL_COLUMNS, "%s", caveat);
 }
 
 static void write_shares(const fs_run_list *runs, const struct report_style *style,
