@@ -65,6 +65,24 @@ static inline int32_t nvme_failure(int32_t answer)
 /* Does one I/O through the ioctl, and returns its result. */
 int32_t nvme_perform(const struct engine_setup *setup, const struct io *io);
 
+/* An I/O's result after one more of its commands has answered. Any other failure outranks EFAULT.
+ */
+static inline int32_t nvme_result_with(int32_t so_far, int32_t answer)
+{
+    return UNLIKELY(answer != 0) && (so_far >= 0 || so_far == -EFAULT) ? nvme_failure(answer)
+                                                                       : so_far;
+}
+
+/*
+ * EFAULT means that the kernel could not map the buffer, and sent the device nothing. Linux 6.1's
+ * io_uring very rarely says so of a sound buffer, so the I/O gets one more try, by the ioctl.
+ */
+static inline int32_t nvme_settle(const struct engine_setup *setup, const struct io *io,
+                                  int32_t result)
+{
+    return UNLIKELY(result == -EFAULT) ? nvme_perform(setup, io) : result;
+}
+
 /* How many commands it takes to fill one lane's buffer; at least 1. */
 uint64_t nvme_commands_per_lane(const struct engine_setup *setup);
 

@@ -96,10 +96,9 @@ static unsigned collect(struct nvme_ring *nvme, struct io **done)
     for (unsigned i = 0; i < reaped; i++) {
         struct io *io = &nvme->engine.setup.lanes[parts[i]->tag];
         struct progress *progress = &nvme->progress[parts[i]->tag];
-        if (UNLIKELY(parts[i]->result != 0) && progress->result >= 0)
-            progress->result = nvme_failure(parts[i]->result);
+        progress->result = nvme_result_with(progress->result, parts[i]->result);
         if (--progress->pending == 0 && progress->sent == io->length) {
-            io->result = progress->result;
+            io->result = nvme_settle(&nvme->engine.setup, io, progress->result);
             done[ended++] = io;
         }
     }

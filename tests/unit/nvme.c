@@ -72,6 +72,20 @@ static void forbidden_commands_are_not_sent(void)
     close(setup.fd);
 }
 
+static void only_an_io_that_was_never_sent_is_tried_again(void)
+{
+    struct engine_setup setup = namespace_on(open("/dev/null", O_RDWR));
+    struct io io = {.op = IO_READ, .length = 4096};
+    int32_t sent = nvme_perform(&setup, &io), medium_error = nvme_failure(0x281);
+    CHECK_EQUAL(nvme_settle(&setup, &io, nvme_result_with(4096, 0)), 4096);
+    CHECK_EQUAL(nvme_settle(&setup, &io, nvme_result_with(4096, -EFAULT)), sent);
+    CHECK_EQUAL(nvme_settle(&setup, &io, nvme_result_with(-EFAULT, 0)), sent);
+    CHECK_EQUAL(nvme_settle(&setup, &io, nvme_result_with(-EFAULT, 0x281)), medium_error);
+    CHECK_EQUAL(nvme_settle(&setup, &io, nvme_result_with(medium_error, -EFAULT)), medium_error);
+    CHECK_EQUAL(nvme_settle(&setup, &io, nvme_result_with(4096, -EIO)), -EIO);
+    close(setup.fd);
+}
+
 static void setups_that_cannot_work_are_refused(void)
 {
     struct engine_setup setup = namespace_on(open("/dev/null", O_RDWR));
@@ -89,6 +103,7 @@ int main(void)
     RUN(commands_cover_an_io_in_parts);
     RUN(a_status_is_never_a_byte_count);
     RUN(forbidden_commands_are_not_sent);
+    RUN(only_an_io_that_was_never_sent_is_tried_again);
     RUN(setups_that_cannot_work_are_refused);
     return check_summary();
 }
