@@ -1,7 +1,8 @@
 """Every system call of a whole run fails in turn, and the run must end cleanly and truthfully.
 
 A first run, with nothing failing, lists the calls. tests/faults/failcall.c fails one of them.
-A long run fails a call that it repeats only once, unless RAWIO_EVERY_CALL is set, as in CI.
+The two long runs fail a call that they repeat only once, unless RAWIO_EVERY_CALL is set, which
+adds some minutes.
 """
 
 import errno
@@ -176,11 +177,7 @@ SCENARIOS = {
         "-a -p 1 -n 2 -s 1m -o new.json .", 0, is_whole=has_ios(2, 2, 2, 2), outputs=("new.json",)
     ),
     "queue": Scenario(
-        "-SW -p 2 -q 2 -n 4 disk",
-        0,
-        lambda path: blank_file(path / "disk", MIB),
-        has_ios(4),
-        is_long=True,
+        "-SW -p 2 -q 2 -n 4 disk", 0, lambda path: blank_file(path / "disk", MIB), has_ios(4)
     ),
     "holds data": Scenario("-SW -p 1 -n 2 disk", 3, make_precious, untouched=("disk",)),
     "in use": Scenario(
@@ -193,9 +190,7 @@ SCENARIOS = {
         is_verified,
         is_long=True,
     ),
-    "verify": Scenario(
-        "verify -p 1 disk", 0, make_accepted, is_verified, untouched=("disk",), is_long=True
-    ),
+    "verify": Scenario("verify -p 1 disk", 0, make_accepted, is_verified, untouched=("disk",)),
     "verify spoilt": Scenario("verify -p 1 -q 1 disk", 1, make_spoilt, untouched=("disk",)),
     "fs": Scenario(
         "fs -s 16k -n 5 -t 1ms --files 2:10:10 .",
