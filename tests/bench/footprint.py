@@ -14,25 +14,30 @@ def start_and_exit(*command: object) -> Figures:
     return {"seconds": seconds, "kib": float(peak.stdout.split()[-1])}
 
 
-def family_memory(pid: int) -> float:
-    """KiB in use by a process and its children, with shared pages counted once."""
-    total = 0.0
+def family_memory(pid: int) -> list[float]:
+    """KiB in use by a process and by each of its children, with shared pages counted once."""
+    sizes = []
     for status in Path("/proc").glob("[0-9]*/status"):
         try:
             if status.parent.name == str(pid) or f"\nPPid:\t{pid}\n" in status.read_text():
                 rollup = (status.parent / "smaps_rollup").read_text()
-                total += float(rollup.split("\nPss:")[1].split()[0])
+                sizes.append(float(rollup.split("\nPss:")[1].split()[0]))
         except OSError:
             continue
-    return total
+    return sizes
 
 
 def memory(workers: int = 8, depth: int = 8, seconds: float = 1, size: str = "100g") -> float:
-    load = ["-p", workers, "-q", depth, "-t", seconds, "-s", size]
+    # The run outlasts the look at it, which many busy workers can hold up for seconds.
+    load = ["-p", workers, "-q", depth, "-t", seconds + 60, "-s", size]
     command = [RAWIO, "-RR", *map(str, load), "/dev/zero"]
     with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
-        time.sleep(seconds * 0.7)
-        return family_memory(process.pid)
+        time.sleep(seconds)
+        sizes = family_memory(process.pid)
+        process.terminate()
+    if len(sizes) <= workers:
+        raise RuntimeError(f"saw {len(sizes)} processes of a run with {workers} workers")
+    return sum(sizes)
 
 
 def main() -> None:
