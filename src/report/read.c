@@ -94,12 +94,13 @@ static void note_ignored_tables(const char *name, struct buffer *text, struct do
     document_free(&ignored);
 }
 
-/* One document, several one after another, or an array of them. Other text is added to `rest`. */
-static bool read_json(const char *text, const char *end, struct document *document,
+/* From `start`: one document, several in a row, or an array of them. Other text goes to `rest`. */
+static bool read_json(const struct buffer *whole, const char *start, struct document *document,
                       struct buffer *rest, struct error *error)
 {
+    const char *text = whole->data, *end = text + whole->length;
     bool ok = true;
-    for (const char *start = is_json(text) ? text : find_json(text); ok && start;) {
+    while (ok && start) {
         size_t used;
         buffer_add_bytes(rest, text, (size_t)(start - text));
         struct json *json = json_parse(start, (size_t)(end - start), &used, error);
@@ -149,10 +150,11 @@ static bool read_text(const char *name, struct buffer *text, struct document *do
 {
     if (!*skip_blanks(buffer_text(text)))
         return FAIL(error, ERROR_USAGE, "it is empty");
-    if (!is_json(text->data) && !find_json(text->data))
+    const char *json = is_json(text->data) ? text->data : find_json(text->data);
+    if (!json)
         return read_pasted(name, text, document, error);
     struct buffer rest = {0};
-    bool ok = read_json(text->data, text->data + text->length, document, &rest, error);
+    bool ok = read_json(text, json, document, &rest, error);
     if (ok)
         note_ignored_tables(name, &rest, document);
     buffer_free(&rest);
