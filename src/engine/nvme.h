@@ -65,8 +65,7 @@ static inline int32_t nvme_failure(int32_t answer)
 /* Does one I/O through the ioctl, and returns its result. */
 int32_t nvme_perform(const struct engine_setup *setup, const struct io *io);
 
-/* An I/O's result after one more of its commands has answered. Any other failure outranks EFAULT.
- */
+/* An I/O's result once another of its commands has answered. Other failures outrank EFAULT. */
 static inline int32_t nvme_result_with(int32_t so_far, int32_t answer)
 {
     return UNLIKELY(answer != 0) && (so_far >= 0 || so_far == -EFAULT) ? nvme_failure(answer)
