@@ -8,6 +8,8 @@
 
 #include "base/compiler.h"
 
+#define DIGITS "0123456789"
+
 /* These cut what does not fit, and return whether all of it did. */
 bool text_copy(char *to, size_t size, const char *from);
 bool text_format(char *to, size_t size, const char *format, ...) PRINTF_LIKE(3, 4);

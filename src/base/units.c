@@ -9,8 +9,6 @@
 
 #include "base/text.h"
 
-#define DIGITS "0123456789"
-
 struct unit {
     const char *name;
     uint64_t scale;

@@ -67,7 +67,7 @@ static bool parse_mib(const char *text, uint64_t *mib, bool *had_k, struct error
     static const char *const units[] = {"",   "k",   "m", "mb", "mib", "g",
                                         "gb", "gib", "t", "tb", "tib", NULL};
     char number[FS_FIELD_LIMIT], unit[FS_FIELD_LIMIT];
-    size_t digits = strspn(text, "0123456789");
+    size_t digits = strspn(text, DIGITS);
     bool fits = TEXT_COPY(number, text) && TEXT_COPY(unit, text + digits);
     for (char *at = unit; fits && *at; at++)
         *at = (char)tolower((unsigned char)*at);

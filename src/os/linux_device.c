@@ -137,7 +137,7 @@ void platform_release(struct target *target)
 static int by_name(const void *a, const void *b)
 {
     const char *first = a, *second = b;
-    size_t letters = strcspn(first, "0123456789"), others = strcspn(second, "0123456789");
+    size_t letters = strcspn(first, DIGITS), others = strcspn(second, DIGITS);
     if (strncmp(first, second, 2) == 0 && letters != others)
         return letters < others ? -1 : 1;
     return strverscmp(first, second);

@@ -217,7 +217,7 @@ static bool is_only_a_name(const char *text)
     size_t spaces = 0;
     for (const char *at = text; *at; at++)
         spaces += *at == ' ';
-    return spaces == 0 || (spaces < 4 && !strstr(text, ": ") && !strchr("0123456789+", *text));
+    return spaces == 0 || (spaces < 4 && !strstr(text, ": ") && !strchr(DIGITS "+", *text));
 }
 
 /* Finds the row among the cells: a spreadsheet may have blank columns, or a label, before it. */

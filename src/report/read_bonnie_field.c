@@ -54,7 +54,7 @@ static bool parse_amount(const char *text, uint64_t most, uint64_t *amount)
 
 static bool is_digits(const char *text)
 {
-    return *text && text[strspn(text, "0123456789")] == '\0';
+    return *text && text[strspn(text, DIGITS)] == '\0';
 }
 
 bool bonnie_parse_size(const char *text, uint64_t unit, struct fs_detail *settings)

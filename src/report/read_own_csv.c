@@ -80,7 +80,7 @@ static bool parse_number(const struct reader *reader, const char *text, double *
     for (size_t length = 0; *text; text++)
         if (*text == reader->decimal_mark)
             plain[length++] = '.';
-        else if (!strchr(".,", *text) || strspn(text + 1, "0123456789") != 3)
+        else if (!strchr(".,", *text) || strspn(text + 1, DIGITS) != 3)
             plain[length++] = *text;
     *number = strtod(plain, &rest);
     return reader->decimal_mark && isdigit((unsigned char)plain[0]) && !*rest && *number < 0x1p63;

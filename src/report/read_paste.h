@@ -4,8 +4,6 @@
 
 #include "model/document.h"
 
-#define DIGITS "0123456789"
-
 struct word {
     const char *text;
     uint32_t line; /* from 1 */

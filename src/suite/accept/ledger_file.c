@@ -162,7 +162,7 @@ bool ledger_decode(const char *text, size_t length, struct saved_run *saved, str
     char heading[HEADING_MAX];
     make_heading(heading, text + taken, length - taken);
     size_t version = strcspn(text + magic, " \n");
-    if (version > 0 && strspn(text + magic, "0123456789") == version &&
+    if (version > 0 && strspn(text + magic, DIGITS) == version &&
         memcmp(text + magic, heading + magic, version + 1) != 0)
         return FAIL(error, ERROR_USAGE, "is of version %.*s, and this rawio reads only version %d",
                     (int)version, text + magic, LEDGER_VERSION);
