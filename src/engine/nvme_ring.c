@@ -45,6 +45,8 @@ struct nvme_ring {
     unsigned backlog_head, backlog_tail;
 };
 
+_Static_assert((MOST_DEPTH & (MOST_DEPTH - 1)) == 0, "the backlog's counters wrap at 2^32");
+
 static void fill_entry(struct ring *ring, uint32_t request, const struct nvme_command *command,
                        struct io *part)
 {
