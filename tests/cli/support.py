@@ -1,5 +1,6 @@
 """Running the real binary, and the small things that many tests need."""
 
+import errno
 import hashlib
 import json
 import os
@@ -95,6 +96,19 @@ def wait_until(condition, seconds=30):
         assert time.monotonic() < deadline, "waited in vain"
         time.sleep(0.01)
     return value
+
+
+def everything_shown(screen):
+    """Drains and closes a pseudo-terminal's master. The caller has closed its own other end.
+
+    The kernel hands output over in pieces, even after the writer has exited.
+    """
+    shown = b""
+    with open(screen, "rb", buffering=0) as master, pytest.raises(OSError) as hung_up:
+        while True:
+            shown += master.read(4096)
+    assert hung_up.value.errno == errno.EIO
+    return shown.decode()
 
 
 def children_of(pid):

@@ -6,7 +6,7 @@ import pty
 import signal
 
 import pytest
-from support import KIB, MIB, blank_file, digest, finish, rawio, rawio_json, start
+from support import KIB, MIB, blank_file, digest, everything_shown, finish, rawio, rawio_json, start
 
 BRIEF = ("-p", 1, "-c", "4k")
 
@@ -106,14 +106,10 @@ def test_several_comparisons_hold_together_and_keep_their_pairing(files, tmp_pat
 @pytest.mark.parametrize("command", [("compare", "--rounds", 2), ("sweep", "-q", "1", "-p", "1,2")])
 def test_bars_at_a_terminal(files, command):
     master, terminal = pty.openpty()
-    with open(master, "rb", buffering=0) as screen, open(terminal, "wb") as end:
-        environment = {"LC_ALL": "C.UTF-8", "TERM": "xterm", "NO_COLOR": "1"}
-        rawio(*command, "-RR", "-n", 5, *files[:2], stdout=end, env=environment)
-        os.write(terminal, b"END")
-        shown = b""
-        while b"END" not in shown:
-            shown += screen.read(4096)
-    assert "█" in shown.decode()
+    environment = {"LC_ALL": "C.UTF-8", "TERM": "xterm", "NO_COLOR": "1"}
+    rawio(*command, "-RR", "-n", 5, *files[:2], stdout=terminal, env=environment)
+    os.close(terminal)
+    assert "█" in everything_shown(master)
 
 
 def test_an_interrupt_keeps_the_finished_pairs(simdisk):

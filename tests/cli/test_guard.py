@@ -9,7 +9,8 @@ import time
 
 import pytest
 from guarding import WRITE, as_ordinary_user, device_number, fake_sysfs, poke, refusal, write
-from support import GIB, MIB, TIB, blank_file, digest, finish, need, rawio, start, tool
+from support import GIB, MIB, TIB, blank_file, digest, everything_shown, finish, need, rawio, start
+from support import tool
 
 CONTENTS = [
     ("MBR", 2, "sfdisk -q {}"),
@@ -163,10 +164,9 @@ def test_a_terminal_is_asked_for_the_name(tmp_path, answer, status):
     keyboard, terminal = pty.openpty()
     os.write(keyboard, answer.encode())
     write(image, status=status, stdin=terminal, stderr=terminal)
-    assert b"type its name (image)" in b" ".join(os.read(keyboard, 4096).split())
-    assert (digest(image) == before) == (status == 3)
-    os.close(keyboard)
     os.close(terminal)
+    assert "type its name (image)" in " ".join(everything_shown(keyboard).split())
+    assert (digest(image) == before) == (status == 3)
 
 
 def test_a_pipe_cannot_answer_the_question(tmp_path):

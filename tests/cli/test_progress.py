@@ -5,7 +5,7 @@ import pty
 import re
 
 import pytest
-from support import finish, rawio, start
+from support import everything_shown, finish, rawio, start
 
 SLOW_JOB = ["-RR", "--rate", 100, "-s", "1m", "/dev/zero"]
 
@@ -15,12 +15,9 @@ def at_a_terminal(*arguments, env=()):
     env = {"TERM": "xterm", "NO_COLOR": "", **dict(env)}
     process = start(*SLOW_JOB, "-t", "600ms", *arguments, stdout=theirs, stderr=theirs, env=env)
     os.close(theirs)
-    shown = b""
-    with open(ours, "rb", buffering=0) as screen, pytest.raises(OSError):
-        while True:
-            shown += screen.read(4096)
+    shown = everything_shown(ours)
     finish(process)
-    return shown.decode()
+    return shown
 
 
 def test_a_terminal_gets_a_live_line_that_is_erased():
