@@ -68,7 +68,8 @@ def test_unsteady(disk):
 
 @pytest.mark.slow
 def test_an_even_disk_is_not_unsteady(disk):
-    job = ["-RR", "-c", "4k", "-p", 4, "-t", 2.5, disk.path]
+    """A deep queue keeps the disk even while the machine pauses. Under 3400 I/Os go unjudged."""
+    job = ["-RR", "-c", "4k", "-p", 4, "-q", 16, "-n", 4000, disk.path]
     disk.set(latency=0, bandwidth=2 * MIB)
     assert any("unsteady" not in warning_codes(one_result(*job)) for _ in range(3))
 
