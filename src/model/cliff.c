@@ -41,6 +41,32 @@ static double best_step(const struct series *series, double end)
     return best;
 }
 
+/*
+ * A pause shortly before the fall draws the best step to its own start, which would count the last
+ * fast work as slow. Gives the end of that work, or the same edge if there is none.
+ */
+static double past_a_pause(const struct series *series, double edge, double end)
+{
+    double interval = (double)series->interval_ns, slow = rate_between(series, edge, end);
+    double middle = (rate_between(series, 0, edge) + slow) / 2;
+    double pause = interval;
+    while (edge + pause + interval < end &&
+           rate_between(series, edge + pause, edge + pause + interval) < slow / 2)
+        pause += interval;
+    double fast_end = edge, lead = 0, best_lead = 0;
+    for (size_t i = (size_t)((edge + pause) / interval); i + 1 < series->points.count; i++) {
+        lead += (double)series->points.items[i].bytes - middle * interval;
+        if (lead > best_lead) {
+            best_lead = lead;
+            fast_end = (double)(i + 1) * interval;
+        }
+    }
+    /* Bursts with a pause after each are how a throttle is slow. */
+    bool recurs =
+        rate_between(series, fast_end + interval, fast_end + interval + pause / 2) < slow / 2;
+    return pause > interval && !recurs ? fast_end : edge;
+}
+
 /* A stall or a wobble also fits a step, but does not keep to its side of the line. */
 static int pieces_within(const struct series *series, double from, double to, double low,
                          double high)
@@ -57,12 +83,15 @@ static int pieces_within(const struct series *series, double from, double to, do
 void series_find_cliff(const struct series *series, struct cliff *cliff)
 {
     *cliff = (struct cliff){0};
-    double end = (double)series->loaded_ns, edge = best_step(series, end);
-    if (edge < LEAST_BEFORE_NS || end - edge < fmax(LEAST_AFTER_NS, end / 20))
+    double end = (double)series->loaded_ns, step = best_step(series, end);
+    if (step < LEAST_BEFORE_NS)
+        return;
+    double edge = past_a_pause(series, step, end);
+    if (end - edge < fmax(LEAST_AFTER_NS, end / 20))
         return;
     /* The points beside the edge hold some of each rate, so both rates are taken without them. */
     double interval = (double)series->interval_ns;
-    double fast_until = fmax(edge - interval, interval), slow_from = edge + interval;
+    double fast_until = fmax(step - interval, interval), slow_from = edge + interval;
     double before = rate_between(series, 0, fast_until),
            after = rate_between(series, slow_from, end);
     double middle = (before + after) / 2;
@@ -71,7 +100,11 @@ void series_find_cliff(const struct series *series, struct cliff *cliff)
         pieces_within(series, 0, fast_until, middle, INFINITY) < PIECES - 1 ||
         pieces_within(series, slow_from, end, 0, middle) < PIECES)
         return;
-    double at = (series_bytes_between(series, 0, end) - after * end) / (before - after);
-    *cliff = (struct cliff){(uint64_t)fmin(fmax(0, before * at), 0x1p63), at / 1e9,
+    /* What those points hold beyond the slow rate tells how long the fast rate went on in them. */
+    double from = fmax(edge - interval, interval);
+    double fast_for = (series_bytes_between(series, from, slow_from) - after * (slow_from - from)) /
+                      (before - after);
+    double at_bytes = series_bytes_between(series, 0, from) + before * fast_for;
+    *cliff = (struct cliff){(uint64_t)fmin(fmax(0, at_bytes), 0x1p63), (from + fast_for) / 1e9,
                             before * 1e9 / 1024, after * 1e9 / 1024};
 }

@@ -114,8 +114,10 @@ def test_a_stall_at_the_end_is_not_hidden(simdisk):
     assert result["ios"] <= 101 and result["latency_ns"]["p50"] > 500 * MS
 
 
-def test_a_cliff_is_placed(simdisk):
+@pytest.mark.parametrize("pause", [0, 0.2])
+def test_a_cliff_is_placed(simdisk, pause):
     disk = simdisk(GIB, bandwidth=40 * MIB, write_cache=40 * MIB, cliff_bandwidth=5 * MIB)
+    disk.stall(pause, nth=280, ops="W")  # 5 MiB before the cliff
     cliff = one_result("-SW", "-t", 3, disk.path)["cliff"]
     assert cliff["at_bytes"] == pytest.approx(40 * MIB, rel=0.1)
     assert 20 * KIB < cliff["before_kib_per_s"] < 44 * KIB

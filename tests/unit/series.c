@@ -33,6 +33,26 @@ static double dipping(double at_s, double mib)
     return at_s > 0.4 && at_s < 0.7 ? 60 : falling(at_s, mib);
 }
 
+static double pause_at_mib, pause_seconds;
+
+static double pausing(double at_s, double mib)
+{
+    return mib >= pause_at_mib && mib < pause_at_mib + 0.125 ? 0.125 / pause_seconds
+                                                             : falling(at_s, mib);
+}
+
+/* As a throttle slows a volume: full speed for 32 MiB, then a wait. */
+static double throttled(double at_s, double mib)
+{
+    (void)at_s;
+    return mib >= 256 && (unsigned)(mib * 8) % 256 == 0 ? 0.125 / 0.64 : 200;
+}
+
+static double falling_twice(double at_s, double mib)
+{
+    return mib < 400 ? falling(at_s, mib) : 20;
+}
+
 static double even(double at_s, double mib)
 {
     (void)at_s, (void)mib;
@@ -85,6 +105,33 @@ static void a_dip_before_it_does_not_hide_a_cliff(void)
     schema_free(&series_schema, &series);
 }
 
+static void a_pause_near_a_cliff_does_not_move_it(void)
+{
+    for (uint64_t seed = 0; seed < 240; seed++) {
+        pause_at_mib = 186 + (double)(seed / 6 * 2);
+        pause_seconds = 0.05 * (double)(1 + seed % 6);
+        struct series series = simulate(pausing, 5, seed);
+        struct cliff cliff;
+        series_find_cliff(&series, &cliff);
+        CHECK_NEAR(cliff.at_bytes, 256 * MIB, 0.03);
+        /* A pause on the slow side is part of the rate there. */
+        CHECK(cliff.after_kib_per_s > 35 * KIB && cliff.after_kib_per_s < 41 * KIB);
+        schema_free(&series_schema, &series);
+    }
+}
+
+static void what_follows_a_cliff_does_not_move_it(void)
+{
+    for (uint64_t seed = 0; seed < 20; seed++) {
+        struct series series = simulate(seed % 2 ? throttled : falling_twice, 8, seed);
+        struct cliff cliff;
+        series_find_cliff(&series, &cliff);
+        CHECK_NEAR(cliff.at_bytes, 256 * MIB, 0.03);
+        CHECK_NEAR(cliff.before_kib_per_s, 200 * KIB, 0.03);
+        schema_free(&series_schema, &series);
+    }
+}
+
 static void slopes_stalls_and_noise_are_no_cliff(void)
 {
     double (*const speeds[])(double, double) = {even, sloping, stalling, stopping, rising};
@@ -133,6 +180,8 @@ int main(void)
 {
     RUN(a_cliff_is_placed_however_long_the_run);
     RUN(a_dip_before_it_does_not_hide_a_cliff);
+    RUN(a_pause_near_a_cliff_does_not_move_it);
+    RUN(what_follows_a_cliff_does_not_move_it);
     RUN(slopes_stalls_and_noise_are_no_cliff);
     RUN(a_year_fits_and_nothing_is_lost);
     RUN(appended_runs_keep_their_work);
