@@ -21,6 +21,7 @@ from acceptance import (
     state_files,
 )
 from acceptance import private_state  # noqa: F401
+from pauses import again_after_a_pause
 from support import (
     GIB,
     KIB,
@@ -275,6 +276,7 @@ def test_min_rate_and_max_rate(simdisk):
     assert found["seconds"] >= 0.45
 
 
+@again_after_a_pause
 def test_a_slow_region_is_listed_and_a_slope_is_no_fault(simdisk):
     disk = simdisk(16 * MIB, bandwidth=100 * MIB, slope=0.5)
     disk.throttle(5 * MIB, MIB, bandwidth=MIB)

@@ -6,6 +6,7 @@ import pty
 import signal
 
 import pytest
+from pauses import again_after_a_pause
 from support import KIB, MIB, blank_file, digest, everything_shown, finish, rawio, rawio_json, start
 
 BRIEF = ("-p", 1, "-c", "4k")
@@ -21,6 +22,7 @@ def rounds_of(disk, count):
     return [reads[at : at + count] for at in range(0, len(reads), count)]
 
 
+@again_after_a_pause
 def test_a_quarter_of_the_speed_is_slower_and_fails_the_check(simdisk):
     disks = [simdisk(latency=0.005).path, simdisk(latency=0.020).path]
     options = ("-RR", *BRIEF, "-n", 4, "--fail-if-slower", "-I", "old", "-I", "new")

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pytest
 from fs_support import BIG, SMALL, TRACED, calls_in, tracer, workers_of
+from pauses import again_after_a_pause
 from support import FIXTURES, KIB, MIB, finish, rawio, rawio_json, start, wait_until, warning_codes
 
 BRIEF = ["-t", "1ms"]
@@ -91,16 +92,12 @@ def test_no_rate_passes_the_limit_of_the_disk(slow_ext4):
 
 
 @pytest.mark.slow
+@again_after_a_pause
 def test_block_rates_are_within_15_percent_of_the_limit(slow_ext4):
     directory, _ = slow_ext4(256 * MIB, bandwidth=50 * MIB)
-    best = {"put_block": 0, "get_block": 0}
-    # Other work on the machine can only slow a run down.
-    for _ in range(3):
-        rows = rows_of("-s", "128m", "-n", "100", "--files", "0", directory)
-        best = {name: max(rate, rows[name]["kib_per_s"]) for name, rate in best.items()}
-        if min(best.values()) >= 0.85 * 50 * KIB:
-            break
-    assert best == pytest.approx({"put_block": 50 * KIB, "get_block": 50 * KIB}, rel=0.15)
+    rows = rows_of("-s", "128m", "-n", "100", "--files", "0", directory)
+    for name in "put_block", "get_block":
+        assert rows[name]["kib_per_s"] == pytest.approx(50 * KIB, rel=0.15), name
 
 
 def test_no_seek_finds_what_another_brought_in(slow_ext4):

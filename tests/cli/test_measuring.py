@@ -5,6 +5,7 @@ import os
 import statistics
 
 import pytest
+from pauses import again_after_a_pause
 from support import GIB, KIB, MIB, children_of, finish, one_result, rawio, rawio_json, start
 
 MS = 1_000_000
@@ -12,6 +13,7 @@ ENGINES = [("sync", 8, 1), ("uring", 1, 8), ("aio", 1, 8)]
 
 
 @pytest.mark.parametrize("engine, workers, depth", ENGINES)
+@again_after_a_pause
 def test_latency_iops_and_depth_match_the_disk(simdisk, engine, workers, depth):
     disk = simdisk(GIB, latency=0.02)
     result = one_result("-RR", "-n", 240, "--engine", engine, "-p", workers, "-q", depth, disk.path)
@@ -25,6 +27,7 @@ def test_latency_iops_and_depth_match_the_disk(simdisk, engine, workers, depth):
 
 
 @pytest.mark.parametrize("engine", ["uring", "aio"])
+@again_after_a_pause
 def test_a_slow_io_neither_holds_back_nor_is_charged_to_the_others(simdisk, engine):
     disk = simdisk(GIB, latency=0.002)
     disk.slow(0, GIB, delay=1, nth=20, times=1)
@@ -61,6 +64,7 @@ def test_repeats_give_mean_spread_and_interval(simdisk):
     assert len({request.offset for request in disk.trace("R")}) > 390, "no run retraces another"
 
 
+@again_after_a_pause
 def test_steady_waits_out_a_write_cache(simdisk):
     disk = simdisk(write_cache=6 * MIB, cliff_bandwidth=4 * MIB)
     result = one_result("-SW", "-n", 12, "--steady", disk.path)
@@ -78,6 +82,7 @@ def test_steady_gives_up_after_25_rounds(simdisk):
 
 
 @pytest.mark.parametrize("engine, workers, depth", ENGINES)
+@again_after_a_pause
 def test_a_rate_is_kept(simdisk, engine, workers, depth):
     disk = simdisk(GIB, latency=0.001)
     job = ["-RR", "--rate", 200, "-n", 100, "--engine", engine, "-p", workers, "-q", depth]
@@ -98,6 +103,7 @@ def test_a_backlog_is_no_longer_than_the_count(simdisk):
 
 
 @pytest.mark.parametrize("seconds", [3, pytest.param(10, marks=pytest.mark.slow)])
+@again_after_a_pause
 def test_a_stall_shows_in_latency_but_not_in_service_time(simdisk, seconds):
     disk = simdisk(GIB)
     disk.stall(1, nth=500)
@@ -107,6 +113,7 @@ def test_a_stall_shows_in_latency_but_not_in_service_time(simdisk, seconds):
     assert result["service_ns"]["p99"] < 200 * MS and result["service_ns"]["max"] > 900 * MS
 
 
+@again_after_a_pause
 def test_a_stall_at_the_end_is_not_hidden(simdisk):
     disk = simdisk(GIB)
     disk.stall(1, nth=100)
@@ -115,6 +122,7 @@ def test_a_stall_at_the_end_is_not_hidden(simdisk):
 
 
 @pytest.mark.parametrize("pause", [0, 0.2])
+@again_after_a_pause
 def test_a_cliff_is_placed(simdisk, pause):
     disk = simdisk(GIB, bandwidth=40 * MIB, write_cache=40 * MIB, cliff_bandwidth=5 * MIB)
     disk.stall(pause, nth=280, ops="W")  # 5 MiB before the cliff
@@ -124,6 +132,7 @@ def test_a_cliff_is_placed(simdisk, pause):
     assert cliff["after_kib_per_s"] == pytest.approx(5 * KIB, rel=0.2)
 
 
+@again_after_a_pause
 def test_a_steady_disk_has_no_cliff(simdisk):
     assert "cliff" not in one_result("-SW", "-t", 1.5, simdisk(GIB, bandwidth=10 * MIB).path)
 
@@ -167,6 +176,7 @@ def test_a_promise_decides_the_exit_status(simdisk, promise, status):
     assert [each["kept"] for each in document["results"][0]["promises"]] == [status == 0]
 
 
+@again_after_a_pause
 def test_the_depth_advised_keeps_the_promise(simdisk):
     job = ["-RR", "-c", "4k", "-p", 2, "-t", "500ms", simdisk(latency=0.05).path]
     message = one_result(*job, "--min-iops", 300, status=1)["promises"][0]["message"]

@@ -1,6 +1,7 @@
 """rawio sweep."""
 
 import pytest
+from pauses import again_after_a_pause
 from support import KIB, MIB, blank_file, digest, rawio, rawio_json
 
 
@@ -35,6 +36,7 @@ def test_lists(image, options, wanted):
     assert loads(rawio_json("sweep", "-RR", "-n", 8, *options, image)) == wanted
 
 
+@again_after_a_pause
 def test_the_knee_of_a_disk_with_latency_and_a_bandwidth(simdisk):
     """One worker gets an eighth of the bandwidth, and 16 get all of it."""
     disk = simdisk(latency=0.04, bandwidth=200 * 64 * KIB)

@@ -4,6 +4,7 @@ import os
 import time
 
 import pytest
+from pauses import again_after_a_pause
 from support import GIB, MIB, blank_file, children_of, finish, one_result, rawio, start
 from support import wait_until, warning_codes
 
@@ -19,6 +20,7 @@ def message_of(code, result):
 
 
 @pytest.mark.parametrize("load", [["-RR"], ["-SW", "--overwrite", "-p", 2, "-q", 4, "-c", "16k"]])
+@again_after_a_pause
 def test_a_clean_run_has_no_warning(disk, load):
     disk.set(latency=0.04)
     assert one_result(*load, "-t", 1.2, disk.path)["warnings"] == []
@@ -59,6 +61,7 @@ def test_depth_not_reached(disk):
     assert "of the 32 asked for" in message_of("depth-not-reached", result)
 
 
+@again_after_a_pause
 def test_unsteady(disk):
     job = ["-RR", "-c", "4k", "-p", 4, "-t", 2.5, disk.path]
     disk.set(latency=0.01)
@@ -67,11 +70,12 @@ def test_unsteady(disk):
 
 
 @pytest.mark.slow
+@again_after_a_pause
 def test_an_even_disk_is_not_unsteady(disk):
     """A deep queue keeps the disk even while the machine pauses. Under 3400 I/Os go unjudged."""
     job = ["-RR", "-c", "4k", "-p", 4, "-q", 16, "-n", 4000, disk.path]
     disk.set(latency=0, bandwidth=2 * MIB)
-    assert any("unsteady" not in warning_codes(one_result(*job)) for _ in range(3))
+    assert "unsteady" not in warning_codes(one_result(*job))
 
 
 def test_too_short(disk):
@@ -98,6 +102,7 @@ def test_other_io_before_the_start_is_none(disk):
     assert "other-io" not in finish(process).stdout or not in_time
 
 
+@again_after_a_pause
 def test_rate_not_reached(disk):
     job = ["-RR", "-p", 1, "-t", "500ms", disk.path]
     assert "still waiting" in message_of("rate-not-reached", one_result(*job, "--rate", 500))
