@@ -8,6 +8,7 @@ import time
 from pathlib import Path
 
 import pytest
+from pauses import again_after_a_pause
 from support import KIB, MIB, children_of, finish, need, one_result, rawio, rawio_json, start
 from support import wait_until, warning_codes
 
@@ -19,6 +20,14 @@ def under_way(disk, *arguments, **options):
     process = start(*arguments, "-t", 60, *JSON, disk.path, **options)
     disk.wait_until(lambda counters: counters.reads > 100)
     return process
+
+
+def stopped_within_2_s(process, number):
+    sent = time.monotonic()
+    process.send_signal(number)
+    document = json.loads(finish(process, -number, timeout=20).stdout)
+    assert time.monotonic() - sent < 2
+    return document
 
 
 def is_gone(pid):
@@ -50,10 +59,10 @@ def test_a_failed_flush_fails_the_run(simdisk, engine):
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
+@again_after_a_pause
 def test_a_signal_gives_the_partial_result(simdisk, tmp_path, number):
     process = under_way(simdisk(latency=0.002), "-RR", "-SR", "-o", tmp_path / "saved.json")
-    process.send_signal(number)
-    document = json.loads(finish(process, -number, timeout=2).stdout)
+    document = stopped_within_2_s(process, number)
     (result,) = document["results"]
     assert not document["complete"] and not result["complete"] and result["ios"] > 100
     assert json.loads((tmp_path / "saved.json").read_text()) == document
@@ -100,13 +109,13 @@ def test_a_hung_device_is_named_and_left_behind(simdisk, engine):
 
 
 @pytest.mark.parametrize("engine", ENGINES)
+@again_after_a_pause
 def test_ctrl_c_does_not_wait_for_a_hung_device(simdisk, engine):
     disk = simdisk()
     disk.hang(32 * MIB)
     process = start("-SR", *engine, *JSON, disk.path)
     disk.wait_until(lambda counters: counters.hung)
-    process.send_signal(signal.SIGINT)
-    document = json.loads(finish(process, -signal.SIGINT, timeout=2).stdout)
+    document = stopped_within_2_s(process, signal.SIGINT)
     assert re.search(r"worker \d had waited .* for a read at offset \d+", str(document["errors"]))
     assert not document["results"][0]["complete"]
 

@@ -126,8 +126,8 @@ def test_a_stall_at_the_end_is_not_hidden(simdisk):
 def test_a_cliff_is_placed(simdisk, pause):
     disk = simdisk(GIB, bandwidth=40 * MIB, write_cache=40 * MIB, cliff_bandwidth=5 * MIB)
     disk.stall(pause, nth=280, ops="W")  # 5 MiB before the cliff
-    cliff = one_result("-SW", "-t", 3, disk.path)["cliff"]
-    assert cliff["at_bytes"] == pytest.approx(40 * MIB, rel=0.1)
+    cliff = one_result("-SW", "-t", 3, disk.path).get("cliff")
+    assert cliff and cliff["at_bytes"] == pytest.approx(40 * MIB, rel=0.1)
     assert 20 * KIB < cliff["before_kib_per_s"] < 44 * KIB
     assert cliff["after_kib_per_s"] == pytest.approx(5 * KIB, rel=0.2)
 

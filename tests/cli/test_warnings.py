@@ -15,6 +15,7 @@ def disk(simdisk):
 
 
 def message_of(code, result):
+    assert code in warning_codes(result)
     (message,) = (warning["message"] for warning in result["warnings"] if warning["code"] == code)
     return message
 
