@@ -108,8 +108,9 @@ static void a_dip_before_it_does_not_hide_a_cliff(void)
 static void a_pause_near_a_cliff_does_not_move_it(void)
 {
     for (uint64_t seed = 0; seed < 240; seed++) {
-        pause_at_mib = 186 + (double)(seed / 6 * 2);
-        pause_seconds = 0.05 * (double)(1 + seed % 6);
+        uint64_t place = seed / 6, length = 1 + seed % 6;
+        pause_at_mib = 186 + 2 * (double)place;
+        pause_seconds = 0.05 * (double)length;
         struct series series = simulate(pausing, 5, seed);
         struct cliff cliff;
         series_find_cliff(&series, &cliff);
