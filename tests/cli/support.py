@@ -55,7 +55,11 @@ def finish(process, status=0, timeout=120):
     finally:
         process.kill()
     allowed = status if isinstance(status, tuple) else (status,)
-    assert process.returncode in allowed, f"{process.args}: {process.returncode}\n{err}\n{out}"
+    outcome = f"{process.args}: {process.returncode}\n{err}\n{out}"
+    # Only a pass or a miss can turn on timing, and only an assertion is measured again.
+    if process.returncode not in (0, 1, *allowed):
+        pytest.fail(outcome)
+    assert process.returncode in allowed, outcome
     return subprocess.CompletedProcess(process.args, process.returncode, out, err)
 
 
@@ -93,7 +97,8 @@ def digest(path):
 def wait_until(condition, seconds=30):
     deadline = time.monotonic() + seconds
     while not (value := condition()):
-        assert time.monotonic() < deadline, "waited in vain"
+        if time.monotonic() >= deadline:
+            raise TimeoutError("waited in vain")
         time.sleep(0.01)
     return value
 

@@ -59,7 +59,6 @@ def test_a_failed_flush_fails_the_run(simdisk, engine):
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
-@again_after_a_pause
 def test_a_signal_gives_the_partial_result(simdisk, tmp_path, number):
     process = under_way(simdisk(latency=0.002), "-RR", "-SR", "-o", tmp_path / "saved.json")
     document = stopped_within_2_s(process, number)

@@ -1,9 +1,11 @@
 """Measuring again must not turn a real miss into a pass."""
 
 import ctypes
+import subprocess
 
 import pauses
 import pytest
+from support import finish, wait_until
 
 
 def stand_still():
@@ -11,13 +13,17 @@ def stand_still():
     ctypes.PyDLL(None).usleep(50_000)
 
 
-def tries_until_it_fails(error):
+def miss():
+    raise AssertionError
+
+
+def tries_until_it_fails(step, error):
     tries = []
 
     @pauses.again_after_a_pause
     def always_wrong():
         tries.append(stand_still())
-        raise error
+        step()
 
     with pytest.raises(error):
         always_wrong()
@@ -39,13 +45,21 @@ def test_a_miss_during_a_pause_is_measured_again_and_told():
 
 def test_a_miss_that_keeps_coming_fails():
     with pytest.warns(UserWarning):
-        assert tries_until_it_fails(AssertionError) == pauses.MOST_TRIES
+        assert tries_until_it_fails(miss, AssertionError) == pauses.MOST_TRIES
 
 
 def test_a_miss_without_a_pause_is_final(monkeypatch):
     monkeypatch.setattr(pauses, "LEAST_PAUSE", 3600)
-    assert tries_until_it_fails(AssertionError) == 1
+    assert tries_until_it_fails(miss, AssertionError) == 1
 
 
 def test_a_time_out_is_final():
-    assert tries_until_it_fails(TimeoutError) == 1
+    assert tries_until_it_fails(lambda: wait_until(bool, seconds=0), TimeoutError) == 1
+
+
+@pytest.mark.parametrize("script", ["kill -KILL $$", "exit 4"])
+def test_a_crash_or_an_error_is_final(script):
+    def crash():
+        finish(subprocess.Popen(["sh", "-c", script]))
+
+    assert tries_until_it_fails(crash, pytest.fail.Exception) == 1
