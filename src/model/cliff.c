@@ -53,6 +53,8 @@ static double past_a_pause(const struct series *series, double edge, double end)
     while (edge + pause + interval < end &&
            rate_between(series, edge + pause, edge + pause + interval) < slow / 2)
         pause += interval;
+    if (pause == interval)
+        return edge;
     double fast_end = edge, lead = 0, best_lead = 0;
     for (size_t i = (size_t)((edge + pause) / interval); i + 1 < series->points.count; i++) {
         lead += (double)series->points.items[i].bytes - middle * interval;
@@ -64,7 +66,7 @@ static double past_a_pause(const struct series *series, double edge, double end)
     /* Bursts with a pause after each are how a throttle is slow. */
     bool recurs =
         rate_between(series, fast_end + interval, fast_end + interval + pause / 2) < slow / 2;
-    return pause > interval && !recurs ? fast_end : edge;
+    return recurs ? edge : fast_end;
 }
 
 /* A stall or a wobble also fits a step, but does not keep to its side of the line. */
