@@ -151,6 +151,8 @@ const struct option options[] = {
 
     {"--overwrite", .value = "SERIAL", WRITING | FOR_POWERCUT, "allow destroying data; with SERIAL, on that disk only",
      set_overwrite, AT(overwrite_serials), .most = 256, .value_is_optional = true, .heading = "Safety", .is_common = true},
+    {"--guard", .value = "HOW", WRITING | FOR_POWERCUT, "what to read before writing: auto, full or samples",
+     set_choice, AT(guard), .choices = guard_reading_names},
     {"--read-only", .commands = RAW | FOR_POWERCUT | FOR_FS, "refuse to write anything", set_flag, .field = AT(read_only), .is_common = true},
     {"--dry-run", .commands = RAW | FOR_POWERCUT | FOR_FS, "only say what would be read and written", set_flag, .field = AT(dry_run), .is_common = true},
 

@@ -6,6 +6,8 @@
 
 #include "model/profile.h"
 
+const char *const guard_reading_names[] = {"auto", "full", "samples", NULL};
+
 #define DEFAULT_ROUNDS 10
 
 uint64_t request_stall_ns(const struct request *request)

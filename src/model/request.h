@@ -12,6 +12,15 @@
 enum format { FORMAT_TEXT, FORMAT_CLASSIC, FORMAT_JSON, FORMAT_CSV, FORMAT_HTML };
 enum per_char { PER_CHAR_STDIO, PER_CHAR_SYSCALL };
 
+/* How much of a range is read before it is written without consent. */
+enum guard_reading { GUARD_AUTO, GUARD_FULL, GUARD_SAMPLES };
+extern const char *const guard_reading_names[];
+
+static inline bool guard_reads_first(enum guard_reading guard, bool sure_to_overwrite)
+{
+    return guard == GUARD_FULL || (guard == GUARD_AUTO && sure_to_overwrite);
+}
+
 /* The strings point into argv. */
 typedef LIST(const char *) string_list;
 
@@ -54,6 +63,7 @@ struct request {
     /* Consent. */
     bool overwrite;
     string_list overwrite_serials;
+    enum guard_reading guard;
     bool read_only, dry_run;
 
     /* Output. */

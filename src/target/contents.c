@@ -28,18 +28,12 @@
 #define DEVICE_READERS 8 /* so that a slow disk's waits overlap */
 #define DEFAULT_STALL_NS (60 * NS_PER_S)
 
-struct findings {
-    struct contents contents;
-    bool doubtful; /* a sector that is rawio's only if others surely are */
-    uint64_t doubtful_at;
-};
-
 /* The readers take their work from the counters, and finish what they take. */
 struct survey_shared {
     atomic_uint volume_starts, planned, outside_samples;
     atomic_bool settled, named;
     atomic_bool read_in_full;
-    struct findings found[DEVICE_READERS];
+    struct contents found[DEVICE_READERS];
     atomic_uint range_samples[];
 };
 
@@ -56,37 +50,14 @@ struct survey {
 struct reader {
     const struct survey *survey;
     struct worker *worker;
-    struct findings *findings;
     struct contents *found;
     unsigned char *bytes;
 };
-
-static bool is_blank(const unsigned char *sector)
-{
-    return (sector[0] == 0x00 || sector[0] == 0xff) &&
-           memcmp(sector, sector + 1, DATA_SECTOR - 1) == 0;
-}
 
 static bool is_excused(const struct survey *survey, uint64_t offset, const unsigned char *sector)
 {
     const struct target_access *access = survey->access;
     return access->excuses && access->excuses(access->excuses_context, offset, sector);
-}
-
-static bool is_own(const struct reader *reader, uint64_t offset, const unsigned char *sector)
-{
-    uint64_t said_offset;
-    struct data_stamp stamp;
-    enum data_parts parts = DATA_PARTS_CERTAIN;
-    if (!data_identify(sector, &said_offset, &stamp) && !data_is_torn(sector) &&
-        !is_excused(reader->survey, offset, sector))
-        parts = data_identify_parts(sector, offset);
-    reader->found->own |= parts == DATA_PARTS_CERTAIN;
-    if (parts == DATA_PARTS_FEW && !reader->findings->doubtful) {
-        reader->findings->doubtful = true;
-        reader->findings->doubtful_at = offset;
-    }
-    return parts != DATA_PARTS_NONE;
 }
 
 /* Blanks rawio's sectors, whose bytes could spell any signature. Gives the first foreign one. */
@@ -95,12 +66,15 @@ static uint64_t first_foreign(const struct reader *reader, unsigned char *bytes,
     uint64_t first = UINT64_MAX;
     for (uint64_t at = 0; at < span.length; at += DATA_SECTOR) {
         unsigned char *sector = bytes + at;
-        if (is_blank(sector))
-            continue;
-        if (is_own(reader, span.offset + at, sector))
-            memset(sector, 0, DATA_SECTOR);
+        struct contents one = {0};
+        if (contents_add(&one, sector, (struct span){span.offset + at, DATA_SECTOR}))
+            contents_merge(reader->found, &one);
+        else if (is_excused(reader->survey, span.offset + at, sector))
+            reader->found->own = true;
         else
             first = min_u64(first, span.offset + at);
+        if (one.own || one.doubtful)
+            memset(sector, 0, DATA_SECTOR);
     }
     return first;
 }
@@ -335,10 +309,9 @@ static void examine_target(const struct reader *reader)
 static bool read_share(struct worker *worker, void *context, struct error *error)
 {
     const struct survey *survey = context;
-    struct findings *findings = &survey->shared->found[worker->index];
     size_t piece = (size_t)survey->piece;
     size_t room = worker->index == 0 ? 2 * piece + (size_t)survey->step : piece;
-    struct reader reader = {survey, worker, findings, &findings->contents,
+    struct reader reader = {survey, worker, &survey->shared->found[worker->index],
                             process_map_buffers(room, error)};
     if (!reader.bytes)
         return false;
@@ -346,36 +319,6 @@ static bool read_share(struct worker *worker, void *context, struct error *error
         examine_target(&reader);
     process_unmap(reader.bytes, room);
     return true;
-}
-
-static void add_foreign(struct contents *sum, uint64_t offset)
-{
-    sum->foreign_at = sum->foreign ? min_u64(sum->foreign_at, offset) : offset;
-    sum->foreign = true;
-}
-
-static struct contents merge(const struct findings found[DEVICE_READERS])
-{
-    struct contents sum = {0};
-    for (unsigned i = 0; i < DEVICE_READERS; i++) {
-        const struct contents *part = &found[i].contents;
-        sum.own |= part->own;
-        if (part->foreign)
-            add_foreign(&sum, part->foreign_at);
-        if (part->unreadable && (!sum.unreadable || part->unreadable_at < sum.unreadable_at)) {
-            sum.unreadable = true;
-            sum.unreadable_at = part->unreadable_at;
-            sum.code = part->code;
-        }
-        if (part->name[0] && (!sum.name[0] || part->name_at < sum.name_at)) {
-            TEXT_COPY(sum.name, part->name);
-            sum.name_at = part->name_at;
-        }
-    }
-    for (unsigned i = 0; i < DEVICE_READERS && !sum.own; i++)
-        if (found[i].doubtful)
-            add_foreign(&sum, found[i].doubtful_at);
-    return sum;
 }
 
 /* Rounded up to what size_label() shows exactly, so that the promise is never overstated. */
@@ -412,8 +355,7 @@ static void state_limit(const struct survey *survey, struct target_facts *facts)
                     gap_label(gap).text, is_whole(survey) ? "" : " in the range");
 }
 
-static void put_in_words(const struct survey *survey, const struct contents *contents,
-                         struct target_facts *facts)
+void contents_describe(const struct contents *contents, struct target_facts *facts)
 {
     facts->contents_limit[0] = '\0';
     if (contents->name[0]) {
@@ -427,7 +369,6 @@ static void put_in_words(const struct survey *survey, const struct contents *con
                     contents->unreadable_at, strerror(contents->code));
     } else {
         TEXT_COPY(facts->contents, contents->own ? "rawio data" : "blank");
-        state_limit(survey, facts);
     }
 }
 
@@ -460,9 +401,15 @@ bool contents_survey(struct target *target, const struct target_access *access,
     struct pool_outcome outcome;
     /* Readers that were stopped have not seen what they should. */
     bool ok = worker_pool_run(&task, &outcome, error) && interrupt_check(error);
-    *contents = merge(survey.shared->found);
+    *contents = (struct contents){0};
+    for (unsigned i = 0; i < DEVICE_READERS; i++)
+        contents_merge(contents, &survey.shared->found[i]);
+    contents_conclude(contents);
+    target->all_read = ok && survey.shared->read_in_full && !survey.shared->settled;
     if (ok)
-        put_in_words(&survey, contents, &target->facts);
+        contents_describe(contents, &target->facts);
+    if (ok && !contents->foreign && !contents->unreadable)
+        state_limit(&survey, &target->facts);
     process_unmap(survey.shared, shared_size);
     return ok;
 }

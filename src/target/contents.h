@@ -2,17 +2,11 @@
 #ifndef RAWIO_TARGET_CONTENTS_H
 #define RAWIO_TARGET_CONTENTS_H
 
+#include "target/sectors.h"
 #include "target/target.h"
 
-struct contents {
-    bool own;        /* some sector is rawio's */
-    bool foreign;    /* some sector is neither rawio's nor blank */
-    bool unreadable; /* some read failed */
-    int code;        /* its errno */
-    uint64_t foreign_at, unreadable_at;
-    char name[64]; /* of a known signature */
-    uint64_t name_at;
-};
+/* Says in facts->contents what was found. */
+void contents_describe(const struct contents *contents, struct target_facts *facts);
 
 /* Also puts it in words, in the facts. Fails only on a hang, an interrupt or lack of means. */
 bool contents_survey(struct target *target, const struct target_access *access,

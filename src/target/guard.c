@@ -124,11 +124,26 @@ static bool refuse_contents(const struct target_facts *facts, const struct targe
     return false;
 }
 
+bool guard_judge(struct target *target, const struct target_access *access,
+                 const struct contents *contents, struct error *error)
+{
+    struct target_facts *facts = &target->facts;
+    if (target->given_up || (!contents->foreign && !contents->unreadable))
+        return true;
+    char reason[sizeof facts->contents + 64];
+    contents_describe(contents, facts);
+    TEXT_FORMAT(reason, contents->foreign ? "it holds data (%s)" : "it could not be checked (%s)",
+                facts->contents);
+    target->given_up = user_agrees(target, access, reason);
+    return target->given_up ||
+           (interrupt_check(error) && refuse_contents(facts, access, reason, error));
+}
+
 static bool judge_contents(struct target *target, const struct target_access *access,
                            struct error *error)
 {
     const struct target_facts *facts = &target->facts;
-    bool named = serial_is_named(facts, access), consent = named || access->overwrite;
+    bool named = serial_is_named(facts, access);
     struct contents contents;
     if (named && facts->serial_shared_with[0])
         return FAIL(error, ERROR_REFUSED,
@@ -136,19 +151,12 @@ static bool judge_contents(struct target *target, const struct target_access *ac
                     "which disk is meant; detach the other, or check the name and use a plain "
                     "--overwrite",
                     facts->path, facts->serial, facts->serial_shared_with);
+    target->given_up = named || access->overwrite;
     /* A dry run still looks, to say what would be lost. */
-    if (consent && !access->dry_run)
+    if (target->given_up && !access->dry_run)
         return true;
-    if (!contents_survey(target, access, &contents, error))
-        return false;
-    if (consent || (!contents.foreign && !contents.unreadable))
-        return true;
-    char reason[sizeof facts->contents + 64];
-    TEXT_FORMAT(reason, contents.foreign ? "it holds data (%s)" : "it could not be checked (%s)",
-                facts->contents);
-    if (user_agrees(target, access, reason))
-        return true;
-    return interrupt_check(error) && refuse_contents(facts, access, reason, error);
+    return contents_survey(target, access, &contents, error) &&
+           guard_judge(target, access, &contents, error);
 }
 
 static void claim(struct target *target, const struct target_access *access, struct usage *usage)

@@ -38,6 +38,8 @@ struct target {
     bool direct;
     bool hung;             /* set by whoever left a worker in it: target_close() must not wait */
     bool scratch;          /* a nameless file in a directory, writable, with room but no data yet */
+    bool given_up;         /* the user has consented to lose what it holds */
+    bool all_read;         /* the guard has read all that will be written */
     uint64_t offset, size; /* the range to test, in whole logical blocks */
     uint32_t nvme_namespace;
     struct target_facts facts;

@@ -20,6 +20,7 @@ const char fio_usage[] =
     "  --parse-only                check the options and stop\n"
     "  --eta=never                 show no progress\n"
     "  --rawio-overwrite[=SERIAL]  consent to destroy data, on that disk alone\n"
+    "  --rawio-guard=HOW           what to read before writing: auto, full or samples\n"
     "  --rawio-output=FILE         also save rawio's own .json, .html, .csv or .txt\n"
     "  --rawio-dry-run             show each job as a rawio command, and write nothing\n"
     "\n"
@@ -39,6 +40,7 @@ enum action {
     HELP,
     ETA,
     CONSENT,
+    GUARD,
     OWN_OUTPUT,
     DRY_RUN,
     IGNORE,
@@ -66,6 +68,7 @@ static const struct flag {
     {"h", HELP, false},
     {"eta", ETA, true},
     {"rawio-overwrite", CONSENT, false},
+    {"rawio-guard", GUARD, true},
     {"rawio-output", OWN_OUTPUT, true},
     {"rawio-dry-run", DRY_RUN, false},
     {"eta-newline", IGNORE, true},
@@ -128,12 +131,23 @@ static bool consent(struct request *request, const char *serial, struct error *e
            FAIL(error, ERROR_USAGE, "give it either with a serial or without, not both");
 }
 
+static bool parse_guard(const char *word, enum guard_reading *guard, struct error *error)
+{
+    int index = text_index(guard_reading_names, word);
+    if (index < 0)
+        return FAIL(error, ERROR_USAGE, "use auto, full or samples");
+    *guard = (enum guard_reading)index;
+    return true;
+}
+
 static bool take_value(enum action action, const char *value, struct fio_arguments *arguments,
                        struct error *error)
 {
     struct request *request = &arguments->request;
     if (action == OUTPUT_FORMAT)
         return parse_formats(value, &arguments->formats, error);
+    if (action == GUARD)
+        return parse_guard(value, &request->guard, error);
     if (action == TERSE_VERSION)
         return text_equal(value, "3") || FAIL(error, ERROR_USAGE, "not supported: use 3");
     if (action == STATUS_INTERVAL)

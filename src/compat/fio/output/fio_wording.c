@@ -13,6 +13,7 @@ static const char *const fio_names[][2] = {
     {" or --steady", ""},
     {"--cpus", "cpus_allowed"},
     {"--overwrite", "--rawio-overwrite"},
+    {"--guard", "--rawio-guard"},
     {"--read-only", "--readonly"},
     {"--cached", "direct=0"},
     {"--offset", "offset"},
