@@ -4,9 +4,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/encoding.h"
 #include "import/bonnie/csv_reader.h"
 #include "import/bonnie/table_reader.h"
-#include "import/decode.h"
 #include "import/fio/json_reader.h"
 #include "import/fio/text_reader.h"
 #include "import/merge.h"
@@ -182,7 +182,11 @@ static bool read_pasted(const char *name, struct buffer *text, struct document *
 static bool read_text(const char *name, struct buffer *text, struct document *document,
                       struct error *error)
 {
-    if (!*skip_blanks(buffer_text(text)))
+    if (strlen(text->data) != text->length)
+        return FAIL(error, ERROR_USAGE,
+                    "it is not text: it holds NUL bytes; if it is compressed, a spreadsheet, or "
+                    "UTF-16 with no byte order mark, unpack it or save it as CSV or UTF-8");
+    if (!*skip_blanks(text->data))
         return FAIL(error, ERROR_USAGE, "it is empty");
     const char *json = is_json(text->data) ? text->data : find_json(text->data);
     if (!json)
@@ -204,10 +208,8 @@ bool read_document(const char *name, const void *bytes, size_t length, struct do
     char brief[PATH_LIMIT / 2];
     TEXT_COPY(brief, name);
     struct buffer text = {0};
-    bool ok = decode_text(bytes, length, &text) ? read_text(brief, &text, document, error)
-                                                : FAIL(error, ERROR_USAGE,
-                                                       "it is not text; if it is compressed or a "
-                                                       "spreadsheet, unpack it or save it as CSV");
+    bool ok =
+        text_from_bytes(bytes, length, &text, error) && read_text(brief, &text, document, error);
     buffer_free(&text);
     if (!ok) {
         error_prefix(error, "cannot read %s: ", name);
@@ -220,7 +222,10 @@ enum file_look read_first_look(const void *bytes, size_t length)
 {
     struct buffer text = {0};
     enum file_look look = LOOKS_BINARY;
-    if (decode_text(bytes, length, &text) && text.length > 0)
+    /* Text that cannot be converted is no target either, and loading it says why. */
+    if (!text_from_bytes(bytes, length, &text, &(struct error){0}))
+        look = LOOKS_LIKE_RESULT;
+    else if (text.length > 0 && strlen(text.data) == text.length)
         look = is_json(text.data) &&
                        (strstr(text.data, "\"schema\"") || strstr(text.data, "\"fio version\""))
                    ? LOOKS_LIKE_RESULT

@@ -7,7 +7,7 @@
 
 /*
  * Reads the JSON of rawio or fio, or fio's text and the tables and CSV of rawio, Bonnie and
- * Bonnie++ within other text, in UTF-8, UTF-16, UTF-32 or Latin-1 with any line ends. A row that
+ * Bonnie++ within other text, in any encoding of base/encoding.h. A row that
  * cannot be read with certainty is left out, and named in the document's notes. The document starts
  * zeroed, and is zeroed after a failure (ERROR_USAGE). `name` is the file's, for messages and for
  * runs that have no label.

@@ -43,11 +43,29 @@ def test_every_format_is_byte_for_byte_the_live_one(live, tmp_path):
         assert (tmp_path / name).read_bytes() == (live / name).read_bytes(), name
 
 
-@pytest.mark.parametrize("mark", ["", "\ufeff"])
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be"])
-def test_encodings_marks_and_line_ends(saved, tmp_path, encoding, mark):
-    contents = (mark + saved.replace("\n", "\r\n")).encode(encoding)
+def test_encodings_marks_and_line_ends(saved, tmp_path, encoding):
+    contents = ("\ufeff" + saved.replace("\n", "\r\n")).encode(encoding)
     assert report_on(tmp_path, contents, "--format", "json").stdout == saved
+
+
+def test_no_encoding_is_guessed(saved, tmp_path):
+    refused = report_on(tmp_path, saved.encode("utf-16-le"), status=2)
+    assert "UTF-16 with no byte order mark" in refused.stderr
+
+
+@pytest.mark.parametrize("encoding, stray", [("utf-8", "\udce9"), ("utf-16", "\ud800")])
+def test_a_stray_byte_in_a_label_spoils_nothing(saved, tmp_path, encoding, stray):
+    document = json.loads(saved)
+    document["results"][0]["id"] = f"caf{stray} \U0001f4be"
+    errors = "surrogateescape" if encoding == "utf-8" else "surrogatepass"
+    contents = json.dumps(document, ensure_ascii=False).encode(encoding, errors)
+    outputs = [tmp_path / f"out.{extension}" for extension in EXTENSIONS.values()]
+    report_on(tmp_path, contents, *(f"--output={path}" for path in outputs))
+    for path in outputs:
+        assert "caf\ufffd" in path.read_text(encoding="utf-8"), path.name
+    document["results"][0]["id"] = "caf\ufffd \U0001f4be"
+    assert json.loads((tmp_path / "out.json").read_text()) == document
 
 
 def test_rewritten_or_among_other_text(saved, tmp_path):

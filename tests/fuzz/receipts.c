@@ -1,6 +1,6 @@
 /* powercut's receipts, whose figures steer the check. */
+#include "base/encoding.h"
 #include "fuzz.h"
-#include "import/decode.h"
 #include "suite/powercut/findings.h"
 
 static void judge_blank_disk(const struct receipts *receipts)
@@ -30,7 +30,7 @@ static void read_receipts(const void *bytes, size_t size)
     struct buffer text = {0};
     struct receipts receipts = {0};
     struct error error = {0};
-    (void)decode_text(bytes, size, &text);
+    MUST(text_from_bytes(bytes, size, &text, &error));
     must_be_explained(receipts_parse(buffer_text(&text), &receipts, &error), &error);
     if (receipts.headed)
         judge_blank_disk(&receipts);

@@ -1,8 +1,9 @@
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 
+#include "base/encoding.h"
 #include "cli/commands/commands.h"
-#include "import/decode.h"
 #include "platform/files/files.h"
 #include "platform/platform.h"
 #include "suite/powercut/powercut.h"
@@ -34,10 +35,11 @@ static bool read_receipts(const char *path, struct receipts *receipts, message_l
     struct buffer bytes = {0}, text = {0};
     bool ok = file_read(path, RECEIPTS_LIMIT, &bytes, error);
     if (ok) {
+        ok = text_from_bytes(bytes.data, bytes.length, &text, error);
         /* A cut can leave zeros in a file that was growing. What comes before them is a prefix. */
-        if (!decode_text(bytes.data, bytes.length, &text))
+        if (strlen(text.data) != text.length)
             message_add(notes, "%s was read only as far as its first NUL byte.", path);
-        ok = receipts_parse(buffer_text(&text), receipts, error);
+        ok = ok && receipts_parse(buffer_text(&text), receipts, error);
         if (!ok)
             error_prefix(error, "cannot use %s: ", path);
     }

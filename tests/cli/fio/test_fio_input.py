@@ -35,11 +35,21 @@ def refusal(text, tmp_path, *more, **options):
         "\ufeff" + JOB_FILE,
         JOB_FILE.replace("=", " =\t").replace("\n", " \n  "),
         JOB_FILE.rstrip(),
+        JOB_FILE.replace("\n", "\r\n").encode("utf-16"),
+        ("\ufeff" + JOB_FILE).encode("utf-32-be"),
+        JOB_FILE.replace("too", "caf\u00e9").encode("latin-1"),
     ],
 )
 def test_a_job_file_reads_the_same_however_it_was_saved(text, tmp_path):
-    (tmp_path / "job.fio").write_bytes(text.encode())
+    (tmp_path / "job.fio").write_bytes(text if isinstance(text, bytes) else text.encode())
     assert counts(report(tmp_path / "job.fio")) == [("one", 0, 8), ("two", 0, 16)]
+    assert [row["ios"] for row in rawio_json("--jobs", tmp_path / "job.fio")["results"]] == [8, 16]
+
+
+def test_a_path_that_is_not_utf8_names_the_same_file(tmp_path):
+    (tmp_path / "job.fio").write_bytes(b"[j]\nsize=8k\nrw=write\nfilename=caf\xe9\n")
+    ours("job.fio", cwd=tmp_path)
+    assert sorted(os.listdir(bytes(tmp_path))) == [b"caf\xe9", b"job.fio"]
 
 
 def test_sections_groups_and_globals_fall_as_in_fio(tmp_path):

@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/encoding.h"
 #include "compat/fio/input/fio_values.h"
 #include "platform/files/files.h"
 #include "platform/host.h"
@@ -14,7 +15,6 @@
 #define MOST_BYTES MIB /* of all files together */
 #define MOST_FILES 1024
 #define MOST_INCLUDE_DEPTH 8
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 struct source {
     struct fio_reader *reader;
@@ -26,7 +26,7 @@ struct source {
     char where[PATH_LIMIT + 32];
 };
 
-static bool parse_text(struct source *source, const struct buffer *text, struct error *error);
+static bool parse_text(struct source *source, const struct buffer *bytes, struct error *error);
 
 static char *trim(char *text)
 {
@@ -198,25 +198,22 @@ static bool parse_line(struct source *source, char *line, struct error *error)
     return parse_option(source, line, error);
 }
 
-static bool parse_text(struct source *source, const struct buffer *text, struct error *error)
+static bool parse_text(struct source *source, const struct buffer *bytes, struct error *error)
 {
-    const char *at = buffer_text(text);
-    if (strlen(at) != text->length)
-        return FAIL(error, ERROR_USAGE,
-                    "%s is not a job file: it holds NUL bytes; if it is UTF-16, save it as UTF-8",
-                    source->path);
-    struct buffer line = {0};
-    bool ok = true;
-    for (unsigned number = 1; ok && *at; number++) {
-        at += text_starts_with(at, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0;
-        size_t length = strcspn(at, "\r\n");
-        line.length = 0;
-        buffer_add_bytes(&line, at, length);
-        at += length + (text_starts_with(at + length, "\r\n") ? 2 : at[length] != '\0');
+    struct buffer text = {0};
+    bool ok =
+        text_from_bytes(bytes->data, bytes->length, &text, error) &&
+        (strlen(text.data) == text.length ||
+         FAIL(error, ERROR_USAGE,
+              "it holds NUL bytes; if it is UTF-16 with no byte order mark, save it as UTF-8"));
+    if (!ok)
+        error_prefix(error, "cannot read %s as a job file: ", source->path);
+    char *rest = text.data;
+    for (unsigned number = 1; ok && rest; number++) {
         TEXT_FORMAT(source->where, "%s:%u: ", source->path, number);
-        ok = parse_line(source, line.data, error);
+        ok = parse_line(source, strsep(&rest, "\n"), error);
     }
-    buffer_free(&line);
+    buffer_free(&text);
     return ok;
 }
 
