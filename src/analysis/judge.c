@@ -2,7 +2,6 @@
 
 #include <inttypes.h>
 #include <math.h>
-#include <string.h>
 
 #include "analysis/cliff.h"
 #include "analysis/stall.h"
@@ -12,7 +11,6 @@
 
 #define LEAST_SECONDS 0.95
 #define LEAST_IOS 100
-#define RUN_LONGER "Run for longer, with -t"
 
 static void warn_stalled(struct result *result)
 {
@@ -72,7 +70,8 @@ static void warn_company_changed(struct result *result)
             floor(pct));
 }
 
-static void warn_unsteady(struct result *result)
+/* `also` is what the command offers beside a longer run. */
+static void warn_unsteady(struct result *result, const char *also)
 {
     const struct cliff *cliff = &result->cliff;
     double range, slope;
@@ -84,18 +83,18 @@ static void warn_unsteady(struct result *result)
                         result->steady.rounds, result->steady.range_pct, result->steady.slope_pct);
     } else if (cliff->before_kib_per_s > 0) {
         warning_add(&result->warnings, "unsteady",
-                    "Speed fell by %.0f%% during the run. " RUN_LONGER ", to see the "
-                    "sustained rate.",
-                    100 * (1 - cliff->after_kib_per_s / cliff->before_kib_per_s));
+                    "Speed fell by %.0f%% during the run. Run for longer, with -t, to see the "
+                    "sustained rate.%s",
+                    100 * (1 - cliff->after_kib_per_s / cliff->before_kib_per_s), also);
     } else if (fifths_differ(result, &range, &slope)) {
         warning_add(&result->warnings, "unsteady",
                     "The rate had not settled: the fifths of the run span %.0f%% of their mean and "
-                    "drift %+.0f%%. " RUN_LONGER ".",
-                    range, slope);
+                    "drift %+.0f%%. Run for longer, with -t.%s",
+                    range, slope, also);
     }
 }
 
-void judge_result(struct result *result)
+static void judge(struct result *result, const char *also)
 {
     series_find_cliff(&result->series, &result->cliff);
     if (!result->complete)
@@ -103,7 +102,7 @@ void judge_result(struct result *result)
     count_steady_writes(result);
     warn_stalled(result);
     warn_company_changed(result);
-    warn_unsteady(result);
+    warn_unsteady(result, also);
     if (result->seconds < LEAST_SECONDS || result->ios < LEAST_IOS)
         warning_add(&result->warnings, "too-short",
                     "%" PRIu64 " I/Os in %s are too few to repeat well. Allow at least 1 s and %d "
@@ -111,13 +110,14 @@ void judge_result(struct result *result)
                     result->ios, duration_label((uint64_t)(result->seconds * 1e9)).text, LEAST_IOS);
 }
 
+void judge_result(struct result *result)
+{
+    judge(result, "");
+}
+
 void judge_run(const struct request *request, struct result *result)
 {
-    judge_result(result);
-    if (request->steady)
-        return;
-    FOR_EACH (struct warning, warning, result->warnings)
-        if (text_equal(warning->code, "unsteady") && strstr(warning->message, RUN_LONGER))
-            TEXT_APPEND(warning->message, " To leave out the start, use --warmup%s.",
-                        request->repeat ? "" : " or --steady");
+    judge(result, request->steady   ? ""
+                  : request->repeat ? " To leave out the start, use --warmup."
+                                    : " To leave out the start, use --warmup or --steady.");
 }

@@ -50,17 +50,6 @@ static double lightest_rate(double full_speed, double seconds)
         fmax(full_speed * LIGHTEST_SHARE, fmin(full_speed / 4, LEAST_IOS / seconds)));
 }
 
-/* With one run left after a confirmation has failed, a rate with room to spare gets it. */
-static double safest_rate(const run_list *runs, struct bracket bracket)
-{
-    const struct run_summary *last = &runs->items[runs->count - 1], *safest = NULL;
-    FOR_EACH (const struct run_summary, run, *runs)
-        if (run->kept && run->rate < bracket.low->rate / NARROW_BRACKET &&
-            (!safest || run->rate > safest->rate))
-            safest = run;
-    return safest && !last->kept ? safest->rate : bracket.low->rate;
-}
-
 static bool is_confirmed(const run_list *runs)
 {
     const struct run_summary *last = &runs->items[runs->count - 1];
@@ -82,7 +71,7 @@ double search_next_rate(const run_list *runs, double seconds)
         return runs->count == 1 ? three_digits(full_speed / 2) : high > lightest ? lightest : 0;
     if (left > CONFIRMING_RUNS && high > bracket.low->rate * NARROW_BRACKET)
         return three_digits(sqrt(high * bracket.low->rate));
-    return left == 1 ? safest_rate(runs, bracket) : bracket.low->rate;
+    return bracket.low->rate;
 }
 
 struct run_summary search_judge(const struct result *run, uint64_t max_p99_ns)
