@@ -12,6 +12,11 @@
 #define LEAST_CPU_SECONDS 0.05
 #define LEAST_SECONDS_BEHIND 0.1
 #define LEAST_FOREIGN_BYTES (256 * KIB)
+#define MOST_MERGED_SHARE 0.02
+
+/* Of the pieces in which Linux hands an I/O to a disk's queue. */
+#define LEAST_PIECE 512
+#define LARGEST_PIECE MIB
 
 static void warn_unwritten(const struct evidence *evidence, struct result *result)
 {
@@ -54,15 +59,82 @@ static void warn_cached(const struct evidence *evidence, struct result *result)
                                 : "Use a range larger than any cache on the way.");
 }
 
-static void warn_other_io(const struct evidence *evidence, struct result *result)
+void disk_work_add(struct disk_work *work, const struct evidence *evidence,
+                   const struct result *result)
 {
-    uint64_t read = result->bytes - min_u64(result->bytes, evidence->written_bytes) +
-                    evidence->beside.read_bytes;
-    uint64_t written = evidence->written_bytes + evidence->beside.written_bytes;
+    const struct job *job = &result->job;
+    for (enum io_op op = IO_READ; op <= IO_WRITE; op++) {
+        const struct op_figures *done = op == IO_READ ? &result->read : &result->write;
+        /* Of those that go through the page cache, any number may reach the disk. */
+        uint64_t ios = job->cached ? 0 : done->ios + evidence->failed[op].ios;
+        work->sent[op].ios += ios;
+        work->sent[op].bytes += done->bytes + evidence->failed[op].bytes;
+        work->neighbours[op] += job_has_neighbours(job) ? ios : 0;
+        work->pieces[op] += job->record_max > LARGEST_PIECE ? done->bytes / LARGEST_PIECE : 0;
+    }
+    work->cached |= job->cached;
+    work->in_file |= result->target.file_system[0] != '\0';
+}
+
+/*
+ * How many of the I/Os that were sent are sure to have lost a request of their own. The counters
+ * also hold other programs' merges, and those of an I/O's own pieces; and splitting adds requests.
+ */
+static uint64_t count_merges(const struct disk_counters *disk, const struct disk_work *all,
+                             enum io_op op)
+{
+    uint64_t merges = disk->bottom[op].merges, sent = all->sent[op].ios;
+    uint64_t moved = op == IO_READ ? disk->read_bytes : disk->written_bytes;
+    uint64_t too_few = sent - min_u64(sent, disk->bottom[op].requests);
+    uint64_t others = (moved - min_u64(moved, all->sent[op].bytes)) / LEAST_PIECE + all->pieces[op];
+    /* A file system or a stripe may cut an I/O anywhere. */
+    bool whole = !all->in_file && !all->cached && !disk->stacked;
+    uint64_t own = whole ? merges - min_u64(merges, others) : 0;
+    return min_u64(min_u64(merges, sent), max_u64(too_few, own));
+}
+
+/* The disk's merges are laid to the jobs whose I/Os lie side by side, if there are any. */
+static void count_requests(const struct evidence *evidence, const struct disk_work *all,
+                           struct result *result)
+{
+    double merged = 0;
+    uint64_t requests = 0;
+    bool alone = true;
+    for (enum io_op op = IO_READ; op <= IO_WRITE; op++) {
+        double ios = (double)(op == IO_READ ? result->read.ios : result->write.ios);
+        if (ios == 0)
+            continue;
+        uint64_t merges = count_merges(&evidence->disk, all, op), near = all->neighbours[op];
+        uint64_t of_near = min_u64(merges, near), far = all->sent[op].ios - near;
+        merged += job_has_neighbours(&result->job) ? ios * (double)of_near / (double)near
+                                                   : ios * (double)(merges - of_near) / (double)far;
+        requests += evidence->disk.bottom[op].requests;
+        alone &= evidence->beside.work.sent[op].bytes == 0;
+    }
+    result->merged_ios = min_u64((uint64_t)round(merged), result->ios - 1);
+    result->device_requests = result->merged_ios > 0 ? result->ios - result->merged_ios
+                              : alone                ? requests
+                                                     : 0;
+}
+
+static void warn_merged(struct result *result)
+{
+    if ((double)result->merged_ios > MOST_MERGED_SHARE * (double)result->ios)
+        warning_add(&result->warnings, "merged",
+                    "The kernel merged the %" PRIu64 " I/Os into %" PRIu64 " requests, so the "
+                    "device itself served %s. To stop that, write 2 to queue/nomerges in the "
+                    "disk's folder under /sys/block.",
+                    result->ios, result->device_requests,
+                    iops_label(result->iops * result_request_share(result)).text);
+}
+
+static void warn_other_io(const struct evidence *evidence, const struct disk_work *all,
+                          struct result *result)
+{
+    uint64_t read = all->sent[IO_READ].bytes, written = all->sent[IO_WRITE].bytes;
     /* Read-ahead and a file system's journal are I/O that we cause but do not count. */
-    bool cached = result->job.cached || evidence->beside.cached;
-    bool in_file = result->target.file_system[0] || evidence->beside.in_file;
-    bool own_reads_known = !cached, own_writes_known = written == 0 || (!in_file && !cached);
+    bool own_reads_known = !all->cached;
+    bool own_writes_known = written == 0 || (!all->in_file && !all->cached);
     uint64_t foreign =
         (own_reads_known ? evidence->disk.read_bytes - min_u64(evidence->disk.read_bytes, read)
                          : 0) +
@@ -115,15 +187,28 @@ static void warn_cpu_bound(const struct evidence *evidence, struct result *resul
                     result->total_pct);
 }
 
+/* Failed I/Os were in flight too, and no queue can be kept full while the disk is flushed. */
+static double depth_under_load(const struct evidence *evidence, const struct result *result)
+{
+    double span_ns = (double)result->series.span_ns;
+    double flushing_ns =
+        fmax((double)evidence->flushing_ns, series_flushing_between(&result->series, 0, span_ns));
+    if (span_ns == 0)
+        return result->achieved_depth;
+    return (result->achieved_depth * span_ns + (double)evidence->failed_ns) /
+           fmax(1, span_ns - flushing_ns);
+}
+
 static void warn_load(const struct evidence *evidence, struct result *result)
 {
     const struct job *job = &result->job;
     uint32_t asked = job->workers * job->depth;
-    if (job->rate == 0 && result->achieved_depth < 0.75 * asked)
+    double depth = depth_under_load(evidence, result);
+    if (job->rate == 0 && depth < 0.75 * asked)
         warning_add(&result->warnings, "depth-not-reached",
                     "On average %.1f I/Os were in flight, of the %" PRIu32 " asked for, so the "
                     "figures are those of a lighter load. %s",
-                    result->achieved_depth, asked,
+                    depth, asked,
                     is_throttled(result) ? "It was throttled."
                     : job->verify
                         ? "Under --verify, checking takes time and overlapping I/Os take turns."
@@ -183,8 +268,14 @@ void evidence_warn(const struct evidence *evidence, struct result *result)
     /* After a failure, I/O that was in flight is in some counts and not in others. */
     if (!result->complete)
         return;
+    struct disk_work all = evidence->beside.work;
+    disk_work_add(&all, evidence, result);
+    /* What the page cache sends to the disk is its own choice. */
+    if (evidence->counted && !result->job.cached)
+        count_requests(evidence, &all, result);
     warn_cached(evidence, result);
-    warn_other_io(evidence, result);
+    warn_merged(result);
+    warn_other_io(evidence, &all, result);
     warn_cpu_bound(evidence, result);
     warn_load(evidence, result);
     warn_late_count(result);

@@ -4,8 +4,19 @@
 
 #include "model/result.h"
 
+/* What jobs sent to one disk, failed I/Os included. The arrays are by enum io_op. */
+struct disk_work {
+    struct series_point sent[IO_WRITE + 1];
+    uint64_t neighbours[IO_WRITE + 1]; /* I/Os of the jobs that job_has_neighbours() */
+    uint64_t pieces[IO_WRITE + 1];     /* at most, beyond the first of each I/O */
+    bool cached, in_file;
+};
+
 struct evidence {
     uint64_t written_bytes;
+    struct series_point failed[IO_WRITE + 1]; /* that the job tolerated */
+    uint64_t failed_ns;                       /* that those took */
+    uint64_t flushing_ns;                     /* between its loops, with nothing else in flight */
     uint64_t sampled_reads, zero_reads;
     uint64_t unissued;
     uint64_t busiest_ns;
@@ -15,13 +26,17 @@ struct evidence {
     struct disk_counters disk; /* how far they moved */
     const char *shortfall;
     /* The phase's other jobs: what they did on the same disk, and the CPU that they all took. */
-    struct {
-        uint64_t read_bytes, written_bytes;
-        bool cached, in_file;
+    struct company {
+        struct disk_work work;
         double cpu_pct;
     } beside;
 };
 
+/* Adds what one job sent. */
+void disk_work_add(struct disk_work *work, const struct evidence *evidence,
+                   const struct result *result);
+
+/* Sets device_requests and merged_ios, and gives every warning. */
 void evidence_warn(const struct evidence *evidence, struct result *result);
 
 /* For a run in which rawio itself stood still for so long, if at all. */

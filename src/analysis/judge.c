@@ -70,6 +70,13 @@ static void warn_company_changed(struct result *result)
             floor(pct));
 }
 
+/* They make some fifths lean, however steady the device is. */
+static bool waited_for_flushes(const struct result *result)
+{
+    double loaded_ns = (double)result->series.loaded_ns;
+    return series_flushing_between(&result->series, 0, loaded_ns) > loaded_ns / 100;
+}
+
 /* `also` is what the command offers beside a longer run. */
 static void warn_unsteady(struct result *result, const char *also)
 {
@@ -86,7 +93,7 @@ static void warn_unsteady(struct result *result, const char *also)
                     "Speed fell by %.0f%% during the run. Run for longer, with -t, to see the "
                     "sustained rate.%s",
                     100 * (1 - cliff->after_kib_per_s / cliff->before_kib_per_s), also);
-    } else if (fifths_differ(result, &range, &slope)) {
+    } else if (!waited_for_flushes(result) && fifths_differ(result, &range, &slope)) {
         warning_add(&result->warnings, "unsteady",
                     "The rate had not settled: the fifths of the run span %.0f%% of their mean and "
                     "drift %+.0f%%. Run for longer, with -t.%s",

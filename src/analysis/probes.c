@@ -7,7 +7,7 @@
 
 double probe_figure(enum test test, const struct run_summary *run)
 {
-    return test_is_sequential(test) ? run->kib_per_s * 1024 : run->iops;
+    return test_is_sequential(test) ? run->kib_per_s * 1024 : run_requests_per_s(run);
 }
 
 double probe_goal(const struct load_spec *load)

@@ -17,6 +17,7 @@
 struct measure {
     double value;
     bool after_cliff; /* and then worse than the figure of the whole run */
+    double merged;    /* I/Os a second that it leaves out, since they were no requests */
 };
 
 /* By Little's law, throughput is the I/Os in flight over their latency. */
@@ -52,7 +53,7 @@ static bool cliff_is_in_row(const struct result *result)
 static struct measure lasting_speed(const struct result *result, double whole, double later)
 {
     bool fell = cliff_is_in_row(result) && later < whole;
-    return (struct measure){fell ? later : whole, fell};
+    return (struct measure){fell ? later : whole, fell, 0};
 }
 
 static struct measure lasting_iops(const struct result *result)
@@ -61,7 +62,11 @@ static struct measure lasting_iops(const struct result *result)
     double from = result->cliff.at_seconds * 1e9 + (double)series->interval_ns;
     double to = (double)series->loaded_ns;
     double per_byte = series_ios_between(series, from, to) / series_bytes_between(series, from, to);
-    return lasting_speed(result, result->iops, result->cliff.after_kib_per_s * 1024 * per_byte);
+    struct measure iops =
+        lasting_speed(result, result->iops, result->cliff.after_kib_per_s * 1024 * per_byte);
+    iops.merged = iops.value * (1 - result_request_share(result));
+    iops.value -= iops.merged;
+    return iops;
 }
 
 /* A fall too near the end to count as a cliff may be a pause, so it misses no promise. */
@@ -70,8 +75,9 @@ static void doubt_late_fall(const struct result *result, struct promise *promise
 {
     const struct series *series = &result->series;
     double end = (double)series->loaded_ns, from = (1 - LATE_SHARE) * end;
-    double done = text_equal(promise->name, "min-iops") ? series_ios_between(series, from, end)
-                                                        : series_bytes_between(series, from, end);
+    double done = text_equal(promise->name, "min-iops")
+                      ? series_ios_between(series, from, end) * result_request_share(result)
+                      : series_bytes_between(series, from, end);
     double late = done * 1e9 / (end - from);
     if (LATE_SHARE * series_ios_between(series, 0, end) >= LEAST_LATE_IOS &&
         late < promise->measured / 2 && late < promise->promised)
@@ -107,7 +113,7 @@ static struct measure lasting_p99(const struct result *result)
     double later = cliff_is_in_row(result)
                        ? least_p99_from(&result->series.latency, result->cliff.at_seconds * 1e9)
                        : 0;
-    return (struct measure){later > whole ? later : whole, later > whole};
+    return (struct measure){later > whole ? later : whole, later > whole, 0};
 }
 
 /* What a vendor means by 125 MB/s, if the promise can have been written that way; else 0. */
@@ -160,9 +166,17 @@ static bool check_promise(struct result *result, const char *name, double promis
                                           : "misses";
     TEXT_APPEND(promise->message, "%s %s the promised %s.", label(measured).text, outcome,
                 label(promised).text);
+    bool merged = warning_find(&result->warnings, "merged");
+    if (measure.merged > 0 && (merged || !promise->kept))
+        TEXT_APPEND(promise->message,
+                    " That counts the device's requests, into which the kernel merged %s.",
+                    label(measured + measure.merged).text);
+    else if (merged && promise->kept)
+        TEXT_APPEND(promise->message, " The kernel merged I/Os, so that is for larger requests.");
     if (!promise->kept)
         explain_near_miss(promise, miss_pct);
-    if (!promise->kept && !is_ceiling && measured > 0 && !measure.after_cliff)
+    /* I/Os are merged while they wait for the device, so more of them would not help. */
+    if (!promise->kept && !is_ceiling && measured > 0 && !measure.after_cliff && !merged)
         advise_on_load(result, promise);
     if (promise->kept && !is_ceiling)
         doubt_late_fall(result, promise, label);

@@ -61,14 +61,14 @@ static bool is_confirmed(const run_list *runs)
 
 double search_next_rate(const run_list *runs, double seconds)
 {
-    double full_speed = runs->items->iops;
-    if (!(full_speed > 0) || runs->count >= MOST_SEARCH_RUNS || is_confirmed(runs))
+    double served = run_requests_per_s(runs->items);
+    if (!(served > 0) || runs->count >= MOST_SEARCH_RUNS || is_confirmed(runs))
         return 0;
     struct bracket bracket = bracket_of(runs);
     size_t left = MOST_SEARCH_RUNS - runs->count;
-    double high = top_of(bracket.high), lightest = lightest_rate(full_speed, seconds);
+    double high = top_of(bracket.high), lightest = lightest_rate(served, seconds);
     if (!bracket.low)
-        return runs->count == 1 ? three_digits(full_speed / 2) : high > lightest ? lightest : 0;
+        return runs->count == 1 ? three_digits(served / 2) : high > lightest ? lightest : 0;
     if (left > CONFIRMING_RUNS && high > bracket.low->rate * NARROW_BRACKET)
         return three_digits(sqrt(high * bracket.low->rate));
     return bracket.low->rate;
@@ -79,16 +79,18 @@ struct run_summary search_judge(const struct result *run, uint64_t max_p99_ns)
     struct run_summary summary = run_summary_of(run);
     if (summary.rate == 0)
         return summary;
+    /* Where I/Os were merged, the device was never sent that many requests. */
     summary.kept = run->complete && run->ios > 0 && summary.p99_ns <= max_p99_ns &&
-                   !warning_find(&run->warnings, "rate-not-reached");
+                   !summary.merged && !warning_find(&run->warnings, "rate-not-reached");
     /* The final flush is no part of the pace, and chance may have sent fewer than asked. */
     double share =
         fmin(summary.rate, (double)run->ios / seconds_from_ns(run->job.time_ns)) / run->iops;
     summary.iops = run->ios > 0 ? summary.iops * share : 0;
+    summary.merged_iops = run->ios > 0 ? summary.merged_iops * share : 0;
     summary.kib_per_s = run->ios > 0 ? summary.kib_per_s * share : 0;
     /* The device answered in time, but I/Os that had a free slot were submitted late. */
-    summary.cpu_bound |=
-        !summary.kept && run->service_ns.p99 <= max_p99_ns && run->lateness_ns.p99 > max_p99_ns / 2;
+    summary.cpu_bound |= !summary.kept && !summary.merged && run->service_ns.p99 <= max_p99_ns &&
+                         run->lateness_ns.p99 > max_p99_ns / 2;
     return summary;
 }
 
@@ -104,9 +106,9 @@ static void say_rate(struct limit *limit, struct bracket bracket)
                     "The highest such rate lies between that and %s, the speed with no pace.",
                     iops_label(limit->high_iops).text);
     else if (high->p99_ns <= limit->max_p99_ns)
-        TEXT_APPEND(limit->sentence,
-                    "The highest such rate lies between that and %s, where it fell behind.",
-                    iops_label(limit->high_iops).text);
+        TEXT_APPEND(limit->sentence, "The highest such rate lies between that and %s, where %s.",
+                    iops_label(limit->high_iops).text,
+                    high->merged ? "the kernel merged I/Os into fewer requests" : "it fell behind");
     else
         TEXT_APPEND(limit->sentence,
                     "The highest such rate lies between that and %s, which gave %s.",
@@ -128,7 +130,9 @@ static void say_none(struct limit *limit, struct bracket bracket)
         TEXT_FORMAT(limit->sentence,
                     "Even the lightest load tried, %s, %s: its p99 was %s, against a limit of %s.",
                     iops_label(high->rate).text,
-                    high->p99_ns > limit->max_p99_ns ? "misses" : "fell behind",
+                    high->p99_ns > limit->max_p99_ns ? "misses"
+                    : high->merged                   ? "was merged into fewer requests"
+                                                     : "fell behind",
                     latency_label((double)high->p99_ns).text, most.text);
 }
 
@@ -139,7 +143,7 @@ void search_conclude(struct limit *limit)
     limit->high_iops = top_of(bracket.high);
     limit->met = is_confirmed(&limit->runs);
     if (limit->met) {
-        limit->iops = last->iops;
+        limit->iops = run_requests_per_s(last);
         limit->kib_per_s = last->kib_per_s;
         limit->p99_ns = last->p99_ns;
         say_rate(limit, bracket);

@@ -39,7 +39,7 @@ static struct stalls find_gaps(const struct series *series, double least_ns)
         double from = (double)first - (first > 0 ? idle_share(series, first - 1, usual_ios) : 0);
         double to = (double)end + (end < count ? idle_share(series, end, usual_ios) : 0);
         double length = fmin(to * interval, span) - from * interval;
-        if (length >= least_ns)
+        if (length - series_flushing_between(series, from * interval, to * interval) >= least_ns)
             add_stall(&stalls, from * interval, length);
     }
     return stalls;

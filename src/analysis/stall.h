@@ -10,7 +10,7 @@ struct stalls {
     double longest_ns, longest_at_ns;
 };
 
-/* Leaves out the gaps that a slow device, a low rate or regular flushes explain. */
+/* Leaves out the gaps that a slow device, a low rate or flushes explain. */
 struct stalls stalls_find(const struct result *result);
 
 #endif

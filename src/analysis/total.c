@@ -111,7 +111,8 @@ static void add_series(struct result *sum, const struct result *const *rows, siz
 static void inherit_warnings(struct result *sum, const struct result *row)
 {
     FOR_EACH (const struct warning, warning, row->warnings)
-        if (text_equal(warning->code, "cached") || text_equal(warning->code, "unwritten"))
+        if (text_equal(warning->code, "cached") || text_equal(warning->code, "unwritten") ||
+            text_equal(warning->code, "merged"))
             warning_add(&sum->warnings, warning->code, "%s", warning->message);
 }
 

@@ -5,12 +5,22 @@
 
 #include "base/arith.h"
 #include "model/cpu_list.h"
+#include "model/result.h"
 #include "platform/host.h"
 #include "target/reopen.h"
 
 static size_t buffer_stride(const struct job *job)
 {
     return (size_t)round_up(job->record_max, (uint64_t)getpagesize());
+}
+
+/* Linux merges neighbours that reach a disk's queue in one call, even with no scheduler. */
+static unsigned submit_batch_for(const struct job *job, const struct target_facts *facts)
+{
+    bool in_memory = facts->kind != TARGET_BLOCK && facts->memory[0];
+    bool queued =
+        facts->kind != TARGET_NULL && facts->kind != TARGET_NVME && !in_memory && !job->cached;
+    return job->submit_batch ? job->submit_batch : queued && job_has_neighbours(job);
 }
 
 static struct engine_setup setup_for(const struct job *job, const struct target *target,
@@ -26,7 +36,7 @@ static struct engine_setup setup_for(const struct job *job, const struct target 
         .workers = job->workers,
         .record_max = job->record_max,
         .depth = job->depth,
-        .submit_batch = job->submit_batch,
+        .submit_batch = submit_batch_for(job, &target->facts),
         .io_slots = io_slots,
         .nvme_namespace = target->nvme_namespace,
         .logical_block = target->facts.logical_block,

@@ -12,6 +12,7 @@ struct job_sum {
     struct worker_stats stats;
     uint64_t loaded_ns; /* until the first worker had finished */
     uint64_t most_ios;  /* of one worker */
+    uint64_t failed_ios;
     const char *shortfall;
 };
 
@@ -24,7 +25,13 @@ static void add_worker(struct job_sum *sum, const struct worker_stats *worker,
     timeline_merge(&all->timeline, &worker->timeline, 0);
     all->sampled_reads += worker->sampled_reads;
     all->zero_reads += worker->zero_reads;
-    all->failed_ios += worker->failed_ios;
+    for (size_t op = 0; op < COUNT_OF(all->failed); op++) {
+        all->failed[op].ios += worker->failed[op].ios;
+        all->failed[op].bytes += worker->failed[op].bytes;
+        sum->failed_ios += worker->failed[op].ios;
+    }
+    all->failed_ns += worker->failed_ns;
+    all->between_loops_ns = max_u64(all->between_loops_ns, worker->between_loops_ns);
     all->first_error = all->first_error ? all->first_error : worker->first_error;
     for (size_t i = 0; i < DEPTH_CLASSES; i++)
         all->at_depth[i] += worker->at_depth[i];
@@ -83,13 +90,16 @@ static struct evidence collect_job(const struct running_job *running,
     result->counts = (struct run_counts){group->cpu.sleeps + group->cpu.preemptions,
                                          group->cpu.major_faults,
                                          group->cpu.minor_faults,
-                                         all->failed_ios,
+                                         sum->failed_ios,
                                          all->first_error,
                                          {0}};
     memcpy(result->counts.at_depth, all->at_depth, sizeof all->at_depth);
     result->achieved_depth = busy_ns(job, all) / (double)all->span_ns;
     return (struct evidence){
         .written_bytes = result->write.bytes,
+        .failed = {all->failed[IO_READ], all->failed[IO_WRITE]},
+        .failed_ns = all->failed_ns,
+        .flushing_ns = all->between_loops_ns,
         .sampled_reads = all->sampled_reads,
         .zero_reads = all->zero_reads,
         .unissued = all->unissued,
@@ -108,21 +118,41 @@ static void read_counters_again(struct running_job *job)
         job->result->disk = *after;
 }
 
-/* What the phase's other jobs did on the same disk is nobody else's I/O. */
-static void add_company(struct evidence *evidence, const struct running_job *own,
-                        const struct running_job *jobs, size_t count)
+static bool share_a_disk(const struct running_job *one, const struct running_job *other)
 {
-    for (const struct running_job *other = jobs; other < jobs + count; other++) {
-        const struct result *result = other->result;
-        if (other == own)
+    return one->counted && other->counted && one->disk.disk == other->disk.disk;
+}
+
+/* What the phase's other jobs did on the same disk is nobody else's I/O. */
+static void add_company(struct evidence *evidence, size_t own, const struct running_job *jobs,
+                        size_t count)
+{
+    struct company *beside = &evidence[own].beside;
+    for (size_t i = 0; i < count; i++) {
+        if (i == own)
             continue;
-        evidence->beside.cpu_pct += result->total_pct;
-        if (!other->counted || other->disk.disk != own->disk.disk)
+        beside->cpu_pct += jobs[i].result->total_pct;
+        if (share_a_disk(&jobs[i], &jobs[own]))
+            disk_work_add(&beside->work, &evidence[i], jobs[i].result);
+    }
+}
+
+/* A disk may serve nothing else while it flushes, whichever job asked for that. */
+static void add_slow_flushes(const struct running_job *own, const struct running_job *jobs,
+                             size_t count)
+{
+    uint64_t delay_ns = own->job->delay_ns;
+    for (const struct running_job *each = jobs; each < jobs + count; each++) {
+        if (each != own && !share_a_disk(each, own) && each->target != own->target)
             continue;
-        evidence->beside.read_bytes += result->read.bytes;
-        evidence->beside.written_bytes += result->write.bytes;
-        evidence->beside.cached |= other->job->cached;
-        evidence->beside.in_file |= result->target.file_system[0] != '\0';
+        for (unsigned worker = 0; worker < each->job->workers; worker++) {
+            const struct worker_stats *stats = &each->shared->of[worker];
+            for (unsigned i = 0; i < stats->slow_flush_count; i++)
+                series_add_flush(
+                    &own->result->series,
+                    (struct time_span){elapsed_between(delay_ns, stats->slow_flushes[i].from_ns),
+                                       elapsed_between(delay_ns, stats->slow_flushes[i].to_ns)});
+        }
     }
 }
 
@@ -134,8 +164,7 @@ static void judge_limits(const struct running_job *own, const struct running_job
     struct host_limits after;
     for (const struct running_job *each = jobs; each < jobs + count; each++) {
         const struct result *result = each->result;
-        bool beside = each->counted && own->counted && each->disk.disk == own->disk.disk;
-        if (result->seconds <= 0 || (each->target != own->target && !beside))
+        if (result->seconds <= 0 || (each->target != own->target && !share_a_disk(each, own)))
             continue;
         per_second[LIMIT_READ_IOPS] += (double)result->read.ios / result->seconds;
         per_second[LIMIT_WRITE_IOPS] += (double)result->write.ios / result->seconds;
@@ -173,7 +202,8 @@ void collect_phase(struct running_job *jobs, const struct worker_group *groups, 
         evidence[i].suspended_ns = outcome->suspended_ns;
         evidence[i].counted = jobs[i].counted;
         evidence[i].disk = jobs[i].disk;
-        add_company(&evidence[i], &jobs[i], jobs, count);
+        add_company(evidence, i, jobs, count);
+        add_slow_flushes(&jobs[i], jobs, count);
         judge_limits(&jobs[i], jobs, count);
         evidence_warn(&evidence[i], jobs[i].result);
     }

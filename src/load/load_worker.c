@@ -9,6 +9,7 @@
 #include "platform/page_cache.h"
 
 #define UPKEEP_NS (100 * NS_PER_MS)
+#define SLOW_FLUSH_NS (50 * NS_PER_MS)
 #define FIRST_SAMPLES 8
 #define SAMPLE_BYTES 4096
 #define WORKER_BITS 10
@@ -65,6 +66,16 @@ static bool is_medium_error(int32_t result)
     return result == -EIO || result == -EILSEQ || result <= IO_DEVICE_STATUS;
 }
 
+static void count_failed(struct load_context *load, const struct io *io)
+{
+    struct worker_stats *stats = load->stats;
+    stats->failed[io->op].ios++;
+    stats->failed[io->op].bytes += io->length;
+    stats->failed_ns += elapsed_between(io->started, stopwatch_read(&load->watch));
+    if (stats->first_error == 0)
+        stats->first_error = io->result <= IO_DEVICE_STATUS ? EIO : -io->result;
+}
+
 bool load_finish_io(struct load_context *load, struct io *io)
 {
     const struct engine_setup *setup = &load->engine->setup;
@@ -77,8 +88,7 @@ bool load_finish_io(struct load_context *load, struct io *io)
     if (io_succeeded(io))
         return true;
     if (load->job->tolerated & 1U << io->op && is_medium_error(io->result)) {
-        if (load->stats->failed_ios++ == 0)
-            load->stats->first_error = io->result <= IO_DEVICE_STATUS ? EIO : -io->result;
+        count_failed(load, io);
         return false;
     }
     if (!load->failed)
@@ -103,7 +113,18 @@ void load_fail_engine(struct load_context *load, int code)
     load->issuing = false;
 }
 
-static void flush(struct load_context *load)
+/* Once there is no more room, the last one stands for all that follow. */
+static void note_slow_flush(struct load_context *load, uint64_t started, uint64_t ns)
+{
+    struct worker_stats *stats = load->stats;
+    uint64_t from_ns = elapsed_between(load->worker->start, started);
+    if (stats->slow_flush_count < MOST_SLOW_FLUSHES)
+        stats->slow_flushes[stats->slow_flush_count++].from_ns = from_ns;
+    stats->slow_flushes[stats->slow_flush_count - 1].to_ns = from_ns + ns;
+}
+
+/* Returns how long it took. */
+static uint64_t flush(struct load_context *load)
 {
     struct io *io = load->worker->io_slots,
               **done = memory_zeroed(load->job->depth, sizeof(void *));
@@ -112,13 +133,16 @@ static void flush(struct load_context *load)
     int finished = 0;
     for (unsigned count = 1; finished == 0; count = 0)
         finished = load->engine->exchange(load->engine, &io, count, ENGINE_WAIT_FOREVER, done);
-    load->stats->flush_ns = clock_now() - io->started;
+    uint64_t ns = clock_now() - io->started;
+    if (ns >= SLOW_FLUSH_NS)
+        note_slow_flush(load, io->started, ns);
     worker_end_call(load->worker);
     if (finished < 0)
         load_fail_engine(load, -finished);
     else if (!io_succeeded(io))
         load_finish_io(load, io);
     free(done);
+    return ns;
 }
 
 void load_sleep_until(const struct load_context *load, uint64_t time)
@@ -174,7 +198,7 @@ static void run_passes(struct load_context *load, const struct target *target)
         left -= pattern->remaining = min_u64(left, pass);
         run_loop(load);
         if (left > 0 && job->loops > 1 && ends_with_flush(load, target))
-            flush(load);
+            load->stats->between_loops_ns += flush(load);
         load->issuing = !load->failed;
         if (left == 0 || !load_goes_on(load))
             return;
@@ -196,7 +220,7 @@ static void work(struct load_context *load, const struct running_job *running)
         worker_stop_all(load->worker);
     /* Direct is not durable. The parent may not touch the target, so the last worker flushes. */
     if ((last || job->file_per_worker) && ends_with_flush(load, running->target))
-        flush(load);
+        load->stats->flush_ns = flush(load);
     worker_finish(load->worker);
 }
 

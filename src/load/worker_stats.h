@@ -6,17 +6,23 @@
 
 #include "model/io_stats.h"
 
+#define MOST_SLOW_FLUSHES 64
+
 /* One worker's record: no pointers, one writer and no locks. */
 struct worker_stats {
     _Alignas(CACHE_LINE) uint64_t span_ns; /* from the start to the last completion; 0 till then */
     uint64_t flush_ns;                     /* of the final flush */
+    uint64_t between_loops_ns;             /* in the flushes that ended the loops before the last */
     uint64_t sampled_reads, zero_reads;
-    uint64_t unissued;   /* under --rate: due, but still waiting when time ran out */
-    uint64_t spun_ns;    /* under --rate: spent on the processor, waiting for an I/O to be due */
-    uint64_t failed_ios; /* that the job tolerates */
+    uint64_t unissued; /* under --rate: due, but still waiting when time ran out */
+    uint64_t spun_ns;  /* under --rate: spent on the processor, waiting for an I/O to be due */
+    struct series_point failed[IO_FLUSH + 1]; /* that the job tolerates, by operation */
+    uint64_t failed_ns;                       /* that those took */
     int first_error;
     char shortfall[160];
     uint64_t at_depth[DEPTH_CLASSES];
+    unsigned slow_flush_count; /* of those that ended a loop or the job, from the phase's start */
+    struct time_span slow_flushes[MOST_SLOW_FLUSHES];
     struct io_stats io;
     struct timeline timeline;
     struct histogram service, lateness; /* under --rate */

@@ -65,6 +65,10 @@ void disk_counters_add(struct disk_counters *into, const struct disk_counters *f
     into->writes += factor * from->writes;
     into->read_merges += factor * from->read_merges;
     into->write_merges += factor * from->write_merges;
+    for (size_t i = 0; i < COUNT_OF(into->bottom); i++) {
+        into->bottom[i].requests += factor * from->bottom[i].requests;
+        into->bottom[i].merges += factor * from->bottom[i].merges;
+    }
     into->read_ms += factor * from->read_ms;
     into->write_ms += factor * from->write_ms;
     into->queued_ms += factor * from->queued_ms;
@@ -76,6 +80,9 @@ bool disk_counters_since(struct disk_counters *after, const struct disk_counters
 {
     bool grew =
         after->read_bytes >= before->read_bytes && after->written_bytes >= before->written_bytes;
+    for (size_t i = 0; i < COUNT_OF(after->bottom); i++)
+        grew &= after->bottom[i].requests >= before->bottom[i].requests &&
+                after->bottom[i].merges >= before->bottom[i].merges;
     disk_counters_add(after, before, -1);
     return grew;
 }

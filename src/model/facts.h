@@ -72,6 +72,11 @@ struct disk_counters {
     uint64_t disk; /* the same for all targets on one disk */
     char name[32];
     uint64_t reads, writes, read_merges, write_merges;
+    /* Of the disks at the bottom of its stack, where merging is done: reads, then writes. */
+    struct request_counts {
+        uint64_t requests, merges;
+    } bottom[2];
+    bool stacked; /* those are other disks than this one */
     uint64_t read_ms, write_ms, queued_ms, busy_ms;
     uint64_t clock_ms; /* when they were read */
 };

@@ -60,6 +60,7 @@ const struct metric metrics[METRIC_COUNT] = {
     METRIC("alone_iops", "IOPS", UNIT_PER_S, alone.iops, true),
     METRIC("alone_p99_ns", "p99", UNIT_NS, alone.p99_ns, true),
     METRIC("mib_per_s", "MiB/s", UNIT_MIB_PER_S, kib_per_s, false),
+    METRIC("device_requests", "Requests", UNIT_COUNT, device_requests, true),
 };
 
 static bool applies(const struct result *result, enum metric_id id)

@@ -48,6 +48,7 @@ enum metric_id {
     METRIC_ALONE_IOPS,
     METRIC_ALONE_P99,
     METRIC_MIB_PER_S, /* in no CSV */
+    METRIC_DEVICE_REQUESTS,
     METRIC_COUNT
 };
 

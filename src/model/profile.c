@@ -62,7 +62,7 @@ static void add_etcd(const struct load_spec *asked, uint64_t rounds, load_list *
     spec->passes = rounds == 0;
     spec->number = 0; /* nobody asked for the pass, so -t may end it without a note */
     spec->fill = FILL_NEVER;
-    spec->cached = spec->flush_apart = spec->unflushed = true;
+    spec->cached = spec->unflushed = true;
     spec->sync_every = 1;
 }
 

@@ -68,6 +68,8 @@ static const struct field result_fields[] = {
     FIELD(struct result, complete, 0),
     FIELD(struct result, ios, 0),
     FIELD(struct result, bytes, 0),
+    FIELD(struct result, device_requests, FIELD_OPTIONAL),
+    FIELD(struct result, merged_ios, FIELD_OPTIONAL),
     FIELD(struct result, seconds, 0),
     FIELD(struct result, kib_per_s, 0),
     FIELD(struct result, iops, 0),
@@ -157,6 +159,9 @@ void op_figures_add(struct op_figures *into, const struct op_figures *from)
 
 void result_add_work(struct result *into, const struct result *from)
 {
+    bool counted = (into->device_requests || !into->ios) && (from->device_requests || !from->ios);
+    into->device_requests = counted ? into->device_requests + from->device_requests : 0;
+    into->merged_ios += from->merged_ios;
     into->ios += from->ios;
     into->bytes += from->bytes;
     op_figures_add(&into->read, &from->read);

@@ -84,6 +84,8 @@ struct result {
     bool complete;
     uint64_t ios;
     uint64_t bytes;
+    uint64_t device_requests; /* that the I/Os became; 0: not known */
+    uint64_t merged_ios;      /* that the kernel joined to another's request */
     double seconds;
     double kib_per_s;
     double iops;
@@ -142,6 +144,20 @@ void result_add_work(struct result *into, const struct result *from);
 static inline bool result_is_mixed(const struct result *result)
 {
     return result->read.ios > 0 && result->write.ios > 0;
+}
+
+/* Whether I/Os in flight often lie side by side: they follow on, or the range is tiny. */
+static inline bool job_has_neighbours(const struct job *job)
+{
+    return job_is_sequential(job) || job->sequential_pct > 0 ||
+           job->size < UINT64_C(20) * job->depth * job->record_min;
+}
+
+/* The share of the I/Os that were requests of their own: all but the merged ones. */
+static inline double result_request_share(const struct result *result)
+{
+    return result->merged_ios < result->ios ? 1 - (double)result->merged_ios / (double)result->ios
+                                            : result->merged_ios == 0;
 }
 
 struct sample result_sample(const struct result *result);

@@ -12,10 +12,11 @@ struct run_summary {
     double rate;        /* asked for; 0: as fast as possible */
     uint64_t ios;
     double iops;
+    double merged_iops; /* those of them that the kernel joined to another's request */
     double kib_per_s;
     uint64_t p50_ns, p99_ns;
     bool kept; /* in a search, the limit and the pace */
-    bool cpu_bound, throttled;
+    bool cpu_bound, throttled, merged;
 };
 
 typedef LIST(struct run_summary) run_list;
@@ -24,6 +25,12 @@ extern const struct schema run_summary_schema;
 
 struct result;
 struct run_summary run_summary_of(const struct result *result);
+
+/* What the device served, which is what a promise of IOPS is about. */
+static inline double run_requests_per_s(const struct run_summary *run)
+{
+    return run->iops - run->merged_iops;
+}
 
 struct label iops_label(double iops); /* "1200 IOPS" */
 

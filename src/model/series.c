@@ -11,12 +11,19 @@ static const struct field point_fields[] = {
 };
 static const struct schema point_schema = SCHEMA(struct series_point, point_fields);
 
+static const struct field span_fields[] = {
+    FIELD(struct time_span, from_ns, FIELD_REQUIRED),
+    FIELD(struct time_span, to_ns, FIELD_REQUIRED),
+};
+static const struct schema span_schema = SCHEMA(struct time_span, span_fields);
+
 static const struct field series_fields[] = {
     FIELD(struct series, interval_ns, 0),
     FIELD(struct series, span_ns, 0),
     FIELD(struct series, loaded_ns, 0),
     LIST_FIELD(struct series, points, point_schema, FIELD_ROWS),
     OBJECT_FIELD(struct series, latency, latency_series_schema, FIELD_OPTIONAL),
+    LIST_FIELD(struct series, flushes, span_schema, FIELD_ROWS | FIELD_OPTIONAL),
 };
 const struct schema series_schema = SCHEMA(struct series, series_fields);
 
@@ -84,6 +91,30 @@ void series_from_timeline(struct series *series, const struct timeline *timeline
     }
 }
 
+void series_add_flush(struct series *series, struct time_span flush)
+{
+    size_t apart = 0;
+    flush.to_ns = min_u64(flush.to_ns, series->span_ns);
+    if (flush.from_ns >= flush.to_ns)
+        return;
+    FOR_EACH (const struct time_span, other, series->flushes)
+        if (other->to_ns < flush.from_ns || other->from_ns > flush.to_ns)
+            series->flushes.items[apart++] = *other;
+        else
+            flush = (struct time_span){min_u64(flush.from_ns, other->from_ns),
+                                       max_u64(flush.to_ns, other->to_ns)};
+    series->flushes.count = apart;
+    *LIST_ADD(series->flushes) = flush;
+}
+
+double series_flushing_between(const struct series *series, double from_ns, double to_ns)
+{
+    double sum = 0;
+    FOR_EACH (const struct time_span, flush, series->flushes)
+        sum += fmax(0, fmin(to_ns, (double)flush->to_ns) - fmax(from_ns, (double)flush->from_ns));
+    return sum;
+}
+
 static double work_until(const struct series *series, double ns, bool bytes)
 {
     double sum = 0, interval = (double)series->interval_ns;
@@ -137,6 +168,10 @@ void series_append(struct series *series, const struct series *later)
     }
     joined.latency = series->latency;
     latency_series_merge(&joined.latency, &later->latency, series->span_ns);
+    joined.flushes = series->flushes;
+    FOR_EACH (const struct time_span, flush, later->flushes)
+        series_add_flush(&joined, (struct time_span){series->span_ns + flush->from_ns,
+                                                     series->span_ns + flush->to_ns});
     free(series->points.items);
     *series = joined;
 }

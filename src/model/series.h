@@ -21,6 +21,10 @@ struct timeline {
     struct series_point cells[SERIES_CELLS];
 };
 
+struct time_span {
+    uint64_t from_ns, to_ns;
+};
+
 /* What a result stores. Point i starts i intervals after the start; the last may be cut short. */
 struct series {
     uint64_t interval_ns;
@@ -28,6 +32,7 @@ struct series {
     uint64_t loaded_ns; /* until the first worker had done its share, and the load fell */
     LIST(struct series_point) points;
     struct latency_series latency;
+    LIST(struct time_span) flushes; /* slow ones that ended a loop or another load; none overlap */
 };
 
 struct cliff {
@@ -49,6 +54,12 @@ void series_from_timeline(struct series *series, const struct timeline *timeline
 
 /* Continues the series with a later run's, leaving out the pause between them. */
 void series_append(struct series *series, const struct series *later);
+
+/* Keeps the part that lies within the series. */
+void series_add_flush(struct series *series, struct time_span flush);
+
+/* How much of the time between two times was spent in those flushes. */
+double series_flushing_between(const struct series *series, double from_ns, double to_ns);
 
 /* The work done between two times, taking it as even within an interval. */
 double series_bytes_between(const struct series *series, double from_ns, double to_ns);

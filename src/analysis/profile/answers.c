@@ -26,6 +26,8 @@ static void add_doubts(const struct profile_rows *rows, struct answer *answer)
         {"cached", "A cache may have answered in place of the device: see the warning 'cached'."},
         {"unwritten", "Blocks that were never written were read, which can be faster than reading "
                       "data: see the warning 'unwritten'."},
+        {"merged", "The kernel joined neighbouring I/Os, so the device served fewer and larger "
+                   "requests: see the warning 'merged'."},
         {"throttled", "A cgroup's limit held it back, so the device may do better."},
         {"cpu-bound", "The CPU was the limit in some of these, so the device may do better."},
     };

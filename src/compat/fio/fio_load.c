@@ -172,7 +172,9 @@ static bool make_load(struct fio_job_set *set, struct fio_clone *clone, struct e
     spec->workers = 1;
     spec->engine = job->ioengine.value;
     spec->depth = spec->engine == ENGINE_SYNC ? 1 : job->iodepth;
-    spec->submit_batch = job->iodepth_batch < spec->depth ? (uint32_t)job->iodepth_batch : 0;
+    if (spec->depth > 1)
+        spec->submit_batch =
+            (uint32_t)min_u64(job->iodepth_batch ? job->iodepth_batch : spec->depth, spec->depth);
     spec->depth_optional = true;
     spec->verify = job->verify.value && job->do_verify;
     spec->tolerated = job->continue_on_error.value;

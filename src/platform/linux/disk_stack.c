@@ -11,8 +11,8 @@ static void add_with_members(const struct sysfs *device, uint64_t members, disk_
 {
     struct sysfs disk = sysfs_whole_disk(device), below = sysfs_child(&disk, "slaves");
     entry_list names = {0};
-    *LIST_ADD(*stack) = (struct stacked_disk){disk, members};
     directory_entries(below.path, &names);
+    *LIST_ADD(*stack) = (struct stacked_disk){disk, members, names.count == 0};
     FOR_EACH (const struct entry_name, name, names) {
         struct sysfs member = sysfs_child(&below, name->text);
         add_with_members(&member, members * names.count, stack);

@@ -8,6 +8,7 @@
 struct stacked_disk {
     struct sysfs disk;
     uint64_t members; /* it is one of so many at its level */
+    bool bottom;      /* it has no members of its own */
 };
 
 typedef LIST(struct stacked_disk) disk_stack;

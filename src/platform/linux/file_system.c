@@ -166,16 +166,42 @@ int platform_reserve(int fd, uint64_t offset, uint64_t length)
     return fallocate(fd, 0, (off_t)offset, (off_t)length) == 0 ? 0 : errno;
 }
 
+enum { IOS, MERGES, SECTORS, MS, WRITES, BUSY_MS = 9, QUEUED_MS, STAT_FIELDS };
+
+static bool read_stat(const struct sysfs *disk, uint64_t fields[STAT_FIELDS])
+{
+    char text[512], *at = text;
+    if (!sysfs_number(disk, "queue/iostats") || !SYSFS_TEXT(disk, "stat", text))
+        return false;
+    for (size_t i = 0; i < STAT_FIELDS; i++)
+        fields[i] = strtoull(at, &at, 10);
+    return true;
+}
+
+/* md and device-mapper pass each I/O on as it is, and their members merge them. */
+static void count_bottom(const struct sysfs *disk, struct disk_counters *counters)
+{
+    disk_stack stack = disk_stack_under(disk);
+    counters->stacked = stack.count > 1;
+    FOR_EACH (const struct stacked_disk, each, stack) {
+        uint64_t fields[STAT_FIELDS];
+        if (!each->bottom || !read_stat(&each->disk, fields))
+            continue;
+        for (size_t i = 0; i < COUNT_OF(counters->bottom); i++) {
+            counters->bottom[i].requests += fields[i * WRITES + IOS];
+            counters->bottom[i].merges += fields[i * WRITES + MERGES];
+        }
+    }
+    free(stack.items);
+}
+
 bool descriptor_counters(int fd, struct disk_counters *counters)
 {
-    enum { IOS, MERGES, SECTORS, MS, WRITES, BUSY_MS = 9, QUEUED_MS };
-    char text[512], *at = text;
-    uint64_t fields[QUEUED_MS + 1];
+    char text[512], *at;
+    uint64_t fields[STAT_FIELDS];
     struct sysfs device = block_device_of(fd), disk = sysfs_whole_disk(&device);
-    if (!sysfs_number(&disk, "queue/iostats") || !SYSFS_TEXT(&disk, "stat", text))
+    if (!read_stat(&disk, fields))
         return false;
-    for (size_t i = 0; i < COUNT_OF(fields); i++)
-        fields[i] = strtoull(at, &at, 10);
     *counters = (struct disk_counters){
         .read_bytes = fields[SECTORS] * 512,
         .written_bytes = fields[WRITES + SECTORS] * 512,
@@ -189,6 +215,7 @@ bool descriptor_counters(int fd, struct disk_counters *counters)
         .busy_ms = fields[BUSY_MS],
         .clock_ms = clock_now() / NS_PER_MS,
     };
+    count_bottom(&disk, counters);
     if (sysfs_node_path(&disk, text, sizeof text))
         TEXT_COPY(counters->name, text_base_name(text));
     if (SYSFS_TEXT(&disk, "dev", text))

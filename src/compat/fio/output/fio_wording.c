@@ -175,7 +175,7 @@ static void add_differences(const struct load_spec *spec, struct buffer *out)
         {spec->write_records.max > 0, "has other sizes for its writes"},
         {spec->stream_per_op, "keeps a stream for each direction"},
         {spec->read_rate + spec->write_rate > 0, "paces each direction"},
-        {spec->submit_batch > 0, "submits fewer I/Os in one call"},
+        {spec->submit_batch > 0, "sets how many I/Os go in one call"},
         {spec->write_sync == WRITE_SYNC_FILE, "opens with O_SYNC"},
         {spec->sync_every && spec->flush_metadata, "flushes with fsync"},
         {spec->sync_every > 0, "times its flushes apart"},
