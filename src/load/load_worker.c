@@ -230,7 +230,8 @@ bool load_work(struct worker *worker, const struct running_job *running, struct 
     const struct target *target = running->target + (job->file_per_worker ? worker->index : 0);
     struct load_context load = {
         .stamp = {.run = running->run,
-                  .generation = (uint64_t)worker->index << (DATA_GENERATION_BITS - WORKER_BITS)},
+                  .generation = (uint64_t)worker->index << (DATA_GENERATION_BITS - WORKER_BITS) |
+                                (job->verify_later ? 0 : DATA_UNVERIFIED)},
         .zeros = data_zeros(job->compressible_pct),
         .job = job,
         .path = target->facts.path,

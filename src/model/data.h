@@ -13,6 +13,10 @@
 #define DATA_SECTOR 512
 #define DATA_VERSION 1
 #define DATA_GENERATION_BITS 48
+#define DATA_SHORT_BYTES 64 /* what a short sector has before its zeros */
+
+/* In a benchmark's generation: no load was going to verify this write. */
+#define DATA_UNVERIFIED (UINT64_C(1) << 36)
 
 enum data_purpose { DATA_BENCHMARK, DATA_ACCEPTANCE, DATA_FILE_SYSTEM, DATA_POWERCUT };
 
@@ -25,6 +29,16 @@ struct data_stamp {
 /* Offsets and lengths are multiples of DATA_SECTOR. Buffers need no alignment. */
 void data_fill(void *buffer, size_t length, uint64_t offset, const struct data_stamp *stamp);
 
+/* A benchmark's sectors that compress well and still bear their stamp. Not for offset 0. */
+void data_fill_short(void *buffer, size_t length, uint64_t offset, const struct data_stamp *stamp);
+
+/* Run 0 is that of parts of sectors. */
+static inline bool data_is_for_verifying(const struct data_stamp *stamp)
+{
+    return stamp->purpose == DATA_BENCHMARK && stamp->run != 0 &&
+           !(stamp->generation & DATA_UNVERIFIED);
+}
+
 /* Whether data_fill() changes sector 0 under this stamp, lest it pass for a partition table. */
 bool data_remakes_first_sector(const struct data_stamp *stamp);
 
@@ -34,16 +48,25 @@ size_t data_check(const void *buffer, size_t length, uint64_t offset,
                   const struct data_stamp *stamp);
 
 /*
- * Whether the sector is rawio's and intact in every bit, and if so what it says of itself. One
- * whose first bytes alone are intact gives false, but still sets both.
+ * Whether the sector, full or short, is rawio's and intact in every bit, and if so what it says of
+ * itself. A full one whose first bytes alone are intact gives false, but still sets both.
  */
 bool data_identify(const void *sector, uint64_t *offset, struct data_stamp *stamp);
+
+unsigned data_bits_apart(const void *sector, const void *other);
 
 /* How many bits of the sector differ from data_fill()'s. */
 unsigned data_wrong_bits(const void *sector, uint64_t offset, const struct data_stamp *stamp);
 
 /* Makes the sector that had this 64-bit word of `remnant`, but for its fields, bytes 8 to 31. */
 void data_regrow(void *sector, const void *remnant, size_t word);
+
+/*
+ * Makes the sector that a run wrote at this offset, if what remains of it proves that there was
+ * one. `likely` is a stamp to try, as that of a neighbour.
+ */
+bool data_restore(void *original, const void *remnant, uint64_t offset,
+                  const struct data_stamp *likely);
 
 /* Whether a power cut left the start of a powercut sector over a blank one or one of rawio's. */
 bool data_is_torn(const void *sector);

@@ -28,17 +28,32 @@ static uint64_t zero_sectors_in(uint64_t group, uint32_t zeros)
     return (group * each % DATA_ALL_ZEROS + each) / DATA_ALL_ZEROS;
 }
 
+/* So many short sectors hold that share of zeros. */
+static uint32_t short_share(uint32_t zeros)
+{
+    return (uint32_t)min_u64(DATA_ALL_ZEROS,
+                             zeros * DATA_SECTOR / (DATA_SECTOR - DATA_SHORT_BYTES));
+}
+
 static void fill_with_zeros(unsigned char *to, size_t length, uint64_t offset,
                             const struct data_stamp *stamp, uint32_t zeros)
 {
     const uint64_t group_bytes = (uint64_t)GROUP_SECTORS * DATA_SECTOR, end = offset + length;
+    bool stamped = data_is_for_verifying(stamp);
+    zeros = stamped ? short_share(zeros) : zeros;
     for (uint64_t at = offset; at < end;) {
         uint64_t group = at / group_bytes, next = min_u64((group + 1) * group_bytes, end);
         uint64_t zeros_from =
             (group + 1) * group_bytes - zero_sectors_in(group, zeros) * DATA_SECTOR;
+        if (stamped && zeros_from == 0)
+            zeros_from = DATA_SECTOR; /* only a full sector is kept from being a partition table */
         zeros_from = min_u64(max_u64(zeros_from, at), next);
         data_fill(to + (at - offset), (size_t)(zeros_from - at), at, stamp);
-        memset(to + (zeros_from - offset), 0, (size_t)(next - zeros_from));
+        if (stamped)
+            data_fill_short(to + (zeros_from - offset), (size_t)(next - zeros_from), zeros_from,
+                            stamp);
+        else
+            memset(to + (zeros_from - offset), 0, (size_t)(next - zeros_from));
         at = next;
     }
 }
@@ -95,6 +110,16 @@ static size_t untouched_word(const unsigned char *sector, const unsigned char *p
     return at / WORD;
 }
 
+/* `under` was regrown from that word, which tells nothing if it is one of the zeros. */
+static enum data_parts laid_over_short(const unsigned char *sector, const unsigned char *parts,
+                                       unsigned char *under, size_t word)
+{
+    for (size_t at = 0; word >= DATA_SHORT_BYTES / WORD && at < DATA_SHORT_BYTES; at++)
+        under[at] = sector[at] == parts[at] ? (unsigned char)~parts[at] : sector[at];
+    memset(under + DATA_SHORT_BYTES, 0, DATA_SECTOR - DATA_SHORT_BYTES);
+    return laid_over(sector, parts, under, false);
+}
+
 enum data_parts data_identify_parts(const void *sector, uint64_t offset)
 {
     unsigned char parts[DATA_SECTOR], under[DATA_SECTOR];
@@ -109,5 +134,22 @@ enum data_parts data_identify_parts(const void *sector, uint64_t offset)
     if (word == DATA_SECTOR / WORD)
         return DATA_PARTS_CERTAIN;
     data_regrow(under, sector, word);
-    return laid_over(sector, parts, under, false);
+    enum data_parts found = laid_over(sector, parts, under, false);
+    return found != DATA_PARTS_NONE ? found : laid_over_short(sector, parts, under, word);
+}
+
+/* One wrong bit is far more likely to be damage than a part that happens to differ so little. */
+bool data_differs_by_parts(const void *sector, const void *original, uint64_t offset)
+{
+    const unsigned char *found = sector, *wanted = original;
+    unsigned char parts[DATA_SECTOR];
+    data_fill(parts, sizeof parts, offset, &part_stamp);
+    /* What was restored is the parts themselves, which may lie over anything. */
+    if (memcmp(wanted + DATA_SECTOR - WORD, parts + DATA_SECTOR - WORD, WORD) == 0)
+        return true;
+    for (size_t at = 0; at < DATA_SECTOR; at++)
+        if (found[at] != wanted[at] && found[at] != parts[at])
+            return false;
+    return data_bits_apart(sector, original) != 1 ||
+           data_identify_parts(sector, offset) != DATA_PARTS_NONE;
 }

@@ -16,7 +16,8 @@ static inline uint32_t data_zeros(double compressible_pct)
 
 /*
  * Any offset and length. Of the whole sectors, `zeros` in DATA_ALL_ZEROS are left zero, evenly
- * spread and chosen by their offsets. With none, whole sectors are those of data_fill().
+ * spread and chosen by their offsets. With none, whole sectors are those of data_fill(). Under a
+ * stamp that is for verifying, short sectors supply the zeros, as far as they can.
  */
 void data_fill_record(void *buffer, size_t length, uint64_t offset, const struct data_stamp *stamp,
                       uint32_t zeros);
@@ -29,5 +30,8 @@ enum data_parts {
 
 /* Whether the sector is parts of records, laid over a blank sector or one of rawio's. */
 enum data_parts data_identify_parts(const void *sector, uint64_t offset);
+
+/* Whether parts of records explain why a sector is not the `original` that was written there. */
+bool data_differs_by_parts(const void *sector, const void *original, uint64_t offset);
 
 #endif

@@ -68,6 +68,9 @@ struct job {
     bool file_per_worker;
     double compressible_pct;
     bool verify; /* its reads are checked and its writes remembered */
+    /* A check that spans two runs, as fio's can. These are not stored. */
+    bool verify_later;   /* it writes data that a later run can insist on */
+    bool verify_earlier; /* all that it reads must be such data */
     enum write_sync write_sync;
     uint32_t sync_every;
     bool flush_metadata;    /* a flush is fsync(), not fdatasync() */

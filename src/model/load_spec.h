@@ -86,7 +86,7 @@ struct load_spec {
     bool flush_metadata, flush_apart, flush_after_reads;
     bool unflushed;
     double compressible_pct;
-    bool verify;
+    bool verify, verify_later, verify_earlier;
 
     /* Of loads that follow each other and have one number. */
     bool in_rounds;    /* they take turns, in rounds, until the tracked ones are steady */

@@ -219,6 +219,8 @@ bool job_fit(const struct load_spec *spec, const struct job_place *place, struct
         .file_per_worker = spec->file_per_worker,
         .compressible_pct = spec->compressible_pct,
         .verify = spec->verify,
+        .verify_later = spec->verify_later,
+        .verify_earlier = spec->verify_earlier,
         .write_sync = spec->write_sync,
         .sync_every = (uint32_t)spec->sync_every,
         .flush_metadata = spec->flush_metadata,

@@ -5,10 +5,11 @@ import io
 import json
 import random
 import signal
+import zlib
 
 import pytest
 from support import GIB, KIB, MIB, TIB, blank_file, digest, finish, one_result, rawio, rawio_json
-from support import start
+from support import start, tool
 
 AT = 300 * KIB
 # To the guard, a planted fault looks like data.
@@ -144,6 +145,24 @@ def test_zeros_are_checked_too(simdisk):
     ]
 
 
+@pytest.mark.parametrize("share", [50, 100])
+def test_a_disk_that_drops_writes_of_zeros_fails_in_every_sector(simdisk, share):
+    disk = simdisk(MIB)
+    disk.lose_writes(0, MIB)
+    assert faults(*FILL, "--compressible", share, "--verify", disk.path) == [fault("stale", 0, MIB)]
+
+
+@pytest.mark.parametrize("share, zeros", [(30, 0.3), (80, 0.8), (100, 0.875)])
+def test_verified_data_still_compresses_and_is_rawios_own(tmp_path, share, zeros):
+    image = blank_file(tmp_path / "image", MIB)
+    rawio(*FILL, "--compressible", share, "--verify", image)
+    assert 1 - len(zlib.compress(image.read_bytes())) / MIB == pytest.approx(zeros, abs=0.03)
+    assert one_result(*CHECK, image)["verify"]["checked_bytes"] == MIB
+    rawio("-RW", "--cached", "-c", "8-700", "-n", 3000, image)
+    assert rawio_json("info", image)["targets"][0]["contents"] == "rawio data"
+    assert one_result(*CHECK, image)["faults"] == []
+
+
 def test_the_read_back_passes_the_page_cache(simdisk):
     disk = simdisk(4 * MIB)
     disk.flip(AT)
@@ -275,11 +294,15 @@ def test_a_reading_load_checks_an_earlier_runs_data(simdisk, writer):
     disk.poke(AT + 8 * KIB, bytes(512))
     disk.poke(AT + 12 * KIB, random.Random(1).randbytes(1024))
     disk.clear_trace()
-    flipped, moved, zeroed, garbage = faults(*CHECK, "--read-only", disk.path)
-    assert flipped == fault("corrupt", AT, 512, bits=5)
-    assert moved == fault("misplaced", AT + 4 * KIB, 512, source=8 * KIB)
-    assert zeroed == fault("stale", AT + 8 * KIB, 512)
-    assert garbage == fault("corrupt", AT + 12 * KIB, 1024, bits=pytest.approx(4096, rel=0.1))
+    row = one_result(*CHECK, "--read-only", disk.path, status=1)
+    assert faults_of(row) == [
+        fault("corrupt", AT, 512, bits=5),
+        fault("misplaced", AT + 4 * KIB, 512, source=8 * KIB),
+    ]
+    # A trim, or another program, leaves the same as the other two.
+    done = row["verify"]
+    assert (done["unchecked_bytes"], done["foreign_bytes"]) == (MIB + 1536, 1024)
+    assert done["foreign_offset"] == AT + 12 * KIB
     assert disk.trace("W") == []
 
 
@@ -317,6 +340,34 @@ def test_data_written_at_other_offsets_and_blank_space_verify_nothing(tmp_path):
     image.write_bytes(bytes(MIB) + image.read_bytes())
     row = one_result(*CHECK, image, status=4)
     assert row["faults"] == [] and row["verify"]["foreign_offset"] == MIB
+
+
+def test_a_users_data_is_not_checked_and_has_no_fault(tmp_path):
+    text, ext4 = tmp_path / "text", blank_file(tmp_path / "ext4", 8 * MIB)
+    text.write_bytes(b"hello\n".ljust(MIB, b"\0"))
+    tool("mkfs.ext4", "-q", ext4)
+    for image in text, ext4:
+        document = rawio_json(*CHECK, image, status=4)
+        (row,) = document["results"]
+        assert "checked nothing" in document["errors"][0]["message"]
+        assert row["faults"] == [] and row["verify"]["unchecked_bytes"] == image.stat().st_size
+
+
+def test_what_small_trims_took_is_not_checked(loop):
+    disk = loop(MIB)
+    rawio(*FILL, disk.path)
+    for offset, length in (512, 512), (AT + 1024, 2048), (2 * AT, 4096):
+        tool("fallocate", "--punch-hole", "-o", offset, "-l", length, disk.image)
+    done = one_result(*CHECK, disk.path)["verify"]
+    assert (done["checked_bytes"], done["unchecked_bytes"]) == (MIB - 6656, 6656)
+
+
+@pytest.mark.parametrize("shape", ["-c 512", "-c 1k --verify", "-c 64k", "--cached -c 2300"])
+def test_compressible_writes_over_earlier_ones_are_no_fault(loop, shape):
+    disk = loop(MIB)
+    rawio(*FILL, disk.path)
+    rawio("-RW", "-n", 300, "--compressible", 60, *shape.split(), disk.path)
+    assert one_result(*CHECK, disk.path)["verify"]["checked_bytes"] > 0
 
 
 def test_every_format_shows_the_faults_and_a_saved_result_keeps_them(simdisk, tmp_path):

@@ -138,7 +138,7 @@ static void records_of_any_shape_leave_sectors_that_are_known(void)
     for (uint64_t seed = 0; seed < 3000; seed++) {
         struct random random = random_stream(seed, 0);
         uint64_t base = seed % 2 ? offset : 0, found_offset;
-        struct data_stamp any = {seed + 1, 0, DATA_BENCHMARK}, found;
+        struct data_stamp any = {seed + 1, seed % 8 ? 0 : DATA_UNVERIFIED, DATA_BENCHMARK}, found;
         memset(buffer, seed % 3 ? 0 : 0xff, LENGTH);
         for (uint64_t writes = random_below(&random, 60); writes > 0; writes--, any.generation++) {
             size_t length = 8 + (size_t)random_below(&random, seed % 5 ? 3000 : 40);
@@ -170,6 +170,53 @@ static void a_users_bytes_are_not_taken_for_parts(void)
     }
 }
 
+static void a_short_sector_says_the_same_and_no_damage_passes_for_one(void)
+{
+    const struct data_stamp any = {5, 7, DATA_BENCHMARK};
+    uint64_t found_offset = 0;
+    struct data_stamp found = {0};
+    data_fill_short(buffer, LENGTH, offset, &any);
+    CHECK(data_identify(buffer + DATA_SECTOR, &found_offset, &found));
+    CHECK_EQUAL(found_offset, offset + DATA_SECTOR);
+    CHECK(found.run == 5 && found.generation == 7 && found.purpose == DATA_BENCHMARK);
+    for (unsigned bit = 0; bit < DATA_SECTOR * 8; bit++) {
+        buffer[bit / 8] ^= (unsigned char)(1U << bit % 8);
+        CHECK(!data_identify(buffer, &found_offset, &found));
+        buffer[bit / 8] ^= (unsigned char)(1U << bit % 8);
+    }
+    data_fill(buffer, DATA_SECTOR, offset, &any);
+    memset(buffer + DATA_SHORT_BYTES, 0, DATA_SECTOR - DATA_SHORT_BYTES);
+    CHECK(!data_identify(buffer, &found_offset, &found));
+}
+
+static void a_few_bytes_before_zeros_are_not_taken_for_a_short_sector(void)
+{
+    struct random random = random_stream(1, 0);
+    for (uint64_t tries = 0; tries < 20000; tries++) {
+        uint64_t found_offset;
+        struct data_stamp found;
+        memset(buffer, 0, DATA_SECTOR);
+        for (size_t at = 8 + (size_t)random_below(&random, DATA_SHORT_BYTES - 7); at-- > 0;)
+            buffer[at] = (unsigned char)random_next(&random);
+        CHECK(!data_identify(buffer, &found_offset, &found));
+        CHECK_EQUAL(data_identify_parts(buffer, offset + tries * DATA_SECTOR), DATA_PARTS_NONE);
+    }
+}
+
+static void one_wrong_bit_leaves_enough_to_restore_a_sector(void)
+{
+    const struct data_stamp any = {5, 7, DATA_BENCHMARK}, none = {0};
+    unsigned char restored[DATA_SECTOR];
+    for (unsigned bit = 0; bit < 2 * DATA_SECTOR * 8; bit++) {
+        (bit % 2 ? data_fill : data_fill_short)(other, DATA_SECTOR, offset, &any);
+        memcpy(buffer, other, DATA_SECTOR);
+        buffer[bit / 16] ^= (unsigned char)(1U << bit / 2 % 8);
+        CHECK(data_restore(restored, buffer, offset, &none) &&
+              memcmp(restored, other, DATA_SECTOR) == 0);
+        CHECK(!data_restore(restored, buffer, offset + 3 * LENGTH, &any));
+    }
+}
+
 static void the_share_of_zeros_is_as_asked(void)
 {
     for (uint32_t percent = 0; percent <= 100; percent++) {
@@ -194,6 +241,9 @@ int main(void)
     RUN(sector_0_is_no_partition_table_and_is_still_ours);
     RUN(records_of_any_shape_leave_sectors_that_are_known);
     RUN(a_users_bytes_are_not_taken_for_parts);
+    RUN(a_short_sector_says_the_same_and_no_damage_passes_for_one);
+    RUN(a_few_bytes_before_zeros_are_not_taken_for_a_short_sector);
+    RUN(one_wrong_bit_leaves_enough_to_restore_a_sector);
     RUN(the_share_of_zeros_is_as_asked);
     return check_summary();
 }

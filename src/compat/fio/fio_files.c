@@ -72,6 +72,7 @@ static bool need_range(const struct fio_clone *clone, struct fio_file *file, str
     uint64_t end = clone->spec.offset.bytes + clone->spec.size.bytes;
     bool left_empty = file->maker && file->maker->fallocate.value == FIO_TRUNCATE && !file->fill;
     file->unlink |= job->unlink;
+    file->verified |= clone->spec.verify_earlier;
     if (end <= file->size && !left_empty)
         return true;
     if (end > INT64_MAX)
@@ -120,6 +121,8 @@ bool fio_files_find(struct fio_job_set *set, fio_clones *clones, fio_files *file
     FOR_EACH (struct fio_clone, clone, *clones)
         if (!place(set, clone, files, error))
             return false;
+    FOR_EACH (struct fio_file, file, *files)
+        file->fill &= !file->verified;
     return true;
 }
 

@@ -11,6 +11,7 @@ struct fio_file {
     uint64_t found_size, size;   /* now, and as the jobs need it */
     const struct fio_job *maker; /* the job that needs it longer, or NULL */
     bool fill;                   /* the jobs need data in it, not only room */
+    bool verified;               /* a job checks what it holds, so no data may be made up */
     bool unlink;
     bool extended;
 };

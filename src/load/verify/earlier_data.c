@@ -1,73 +1,22 @@
 /*
- * Checks what an earlier run left. Nothing records where that run wrote, so a sector is a fault
- * only where the data itself proves it; any other is counted as unchecked.
+ * Checks what an earlier run left. Nothing records where that run wrote, or what has written there
+ * since, so a sector is a fault only where the data itself proves it; any other is counted as
+ * unchecked. Where the user vouches that all was written to be verified, any other is a fault too.
  */
 #include <string.h>
 
 #include "base/arith.h"
+#include "base/random.h"
 #include "load/verify/read_check.h"
 #include "model/data_record.h"
-
-#define WORD sizeof(uint64_t)
-#define WORDS (DATA_SECTOR / WORD)
-#define FIRST_PLAIN_WORD 4 /* those before it may hold fields */
-#define TRIED_WORDS_APART 14
-#define LEAST_RIGHT_WORDS 2 /* the one that the rest was regrown from, and one more */
-#define ZERO_GROUP 4096     /* --compressible's zeros reach to a multiple of this */
 
 /* Sectors between those that are whole and in their place. */
 struct gap {
     const unsigned char *data;
     struct span span;
-    bool within_write;       /* one write covered it and both its neighbours */
-    struct data_stamp stamp; /* of a neighbour */
-    struct fault fault;      /* of the logical block in hand; of length 0 if it has none */
+    struct data_stamp before, after; /* of those; of run 0 at an end of the read */
+    struct fault fault;              /* of the logical block in hand; of length 0 if it has none */
 };
-
-static bool knows_run(const struct read_check *check, uint64_t run)
-{
-    for (size_t i = 0; i < REMEMBERED_RUNS; i++)
-        if (check->runs[i] == run)
-            return run != 0;
-    return run == check->history->run;
-}
-
-static void remember_run(struct read_check *check, uint64_t run)
-{
-    if (run != 0 && !knows_run(check, run))
-        check->runs[check->next_run++ % REMEMBERED_RUNS] = run;
-}
-
-/* Records that end within a sector leave parts of this, over whatever was there. */
-static bool is_made_for_parts(const uint64_t *sector, uint64_t offset)
-{
-    uint64_t last;
-    data_fill_record(&last, WORD, offset + DATA_SECTOR - WORD, &(struct data_stamp){0}, 0);
-    return sector[WORDS - 1] == last;
-}
-
-/* How many bits are wrong in a damaged sector of rawio's; 0 if the sector is not one. */
-static uint64_t damaged_bits(const unsigned char *sector, uint64_t offset,
-                             const struct data_stamp *neighbour)
-{
-    uint64_t found[WORDS], regrown[WORDS];
-    memcpy(found, sector, sizeof found);
-    for (size_t from = FIRST_PLAIN_WORD; from < WORDS; from += TRIED_WORDS_APART) {
-        unsigned right = 0, bits = 0;
-        data_regrow(regrown, sector, from);
-        for (size_t i = 0; i < WORDS; i++) {
-            right += found[i] == regrown[i];
-            if (i == 0 || i >= FIRST_PLAIN_WORD)
-                bits += (unsigned)__builtin_popcountll(found[i] ^ regrown[i]);
-        }
-        if (right < LEAST_RIGHT_WORDS || is_made_for_parts(regrown, offset))
-            continue;
-        /* The fields can be compared only if a neighbour has the same stamp. */
-        unsigned with_fields = data_wrong_bits(sector, offset, neighbour);
-        return with_fields <= bits + FIRST_PLAIN_WORD * WORD * 8 ? with_fields : max_u64(1, bits);
-    }
-    return 0;
-}
 
 static void list_block(const struct read_check *check, struct gap *gap)
 {
@@ -92,66 +41,88 @@ static void add_fault(struct read_check *check, struct gap *gap, struct fault fa
     gap->fault = fault;
 }
 
-static void count_unchecked(struct read_check *check, uint64_t offset, bool foreign)
+static void count_unchecked(struct read_check *check, struct span span, bool foreign)
 {
-    verification_add(check->counts, &(struct verification){.unchecked_bytes = DATA_SECTOR,
-                                                           .foreign_bytes = foreign * DATA_SECTOR,
-                                                           .foreign_offset = offset});
+    verification_add(check->counts, &(struct verification){.unchecked_bytes = span.length,
+                                                           .foreign_bytes = foreign * span.length,
+                                                           .foreign_offset = span.offset});
 }
 
-static void judge_sector(struct read_check *check, struct gap *gap, uint64_t offset)
+/* Fills in what would be wrong if the sector had to be rawio's. True if the data proves that. */
+static bool find_fault(const struct gap *gap, const unsigned char *sector, struct fault *fault)
 {
-    const unsigned char *sector = gap->data + (offset - gap->span.offset);
+    unsigned char original[DATA_SECTOR];
     struct data_stamp stamp;
-    uint64_t source, bits;
-    if (sector_is_blank(sector)) {
-        if (gap->within_write && span_end(gap->span) < round_up(offset + 1, ZERO_GROUP))
-            add_fault(check, gap, (struct fault){.kind = FAULT_STALE, .offset = offset});
-        else
-            count_unchecked(check, offset, false);
-    } else if (data_identify(sector, &source, &stamp)) {
-        /* A run on a partition, or on a file in it, has other offsets throughout. */
-        if (knows_run(check, stamp.run))
-            add_fault(check, gap,
-                      (struct fault){.kind = FAULT_MISPLACED, .offset = offset, .source = source});
-        else
-            count_unchecked(check, offset, true);
-    } else if (((bits = damaged_bits(sector, offset, &gap->stamp)) == 0 && !gap->within_write) ||
-               data_is_torn(sector) || data_identify_parts(sector, offset) != DATA_PARTS_NONE) {
-        count_unchecked(check, offset, true);
-    } else {
-        bits = bits ? bits : data_wrong_bits(sector, offset, &gap->stamp);
-        add_fault(check, gap,
-                  (struct fault){.kind = FAULT_CORRUPT, .offset = offset, .bits = bits});
+    uint64_t offset = fault->offset, source;
+    fault->kind = FAULT_STALE;
+    if (sector_is_blank(sector))
+        return false;
+    if (data_identify(sector, &source, &stamp)) {
+        if (source == offset)
+            return false;
+        *fault = (struct fault){.kind = FAULT_MISPLACED, .offset = offset, .source = source};
+        /* A copy, or a run on a partition or in a file, has other offsets throughout. */
+        return stamp.run != 0 && stamp.run == gap->before.run && stamp.run == gap->after.run;
     }
+    const struct data_stamp *neighbour = gap->before.run ? &gap->before : &gap->after;
+    bool restored = data_restore(original, sector, offset, neighbour) ||
+                    data_restore(original, sector, offset, &gap->after);
+    fault->kind = FAULT_CORRUPT;
+    fault->bits = restored ? max_u64(1, data_bits_apart(sector, original))
+                           : data_wrong_bits(sector, offset, neighbour);
+    return restored && !data_is_torn(sector) && !data_differs_by_parts(sector, original, offset);
 }
 
 static void judge_gap(struct read_check *check, struct gap *gap)
 {
-    for (uint64_t at = gap->span.offset; at < span_end(gap->span); at += DATA_SECTOR)
-        judge_sector(check, gap, at);
+    for (uint64_t at = 0; at < gap->span.length; at += DATA_SECTOR) {
+        struct fault fault = {.offset = gap->span.offset + at};
+        if (find_fault(gap, gap->data + at, &fault) || check->earlier_data == EARLIER_REQUIRED)
+            add_fault(check, gap, fault);
+        else
+            count_unchecked(check, (struct span){fault.offset, DATA_SECTOR},
+                            fault.kind != FAULT_STALE);
+    }
     list_block(check, gap);
+}
+
+static bool is_sound(const struct read_check *check, const unsigned char *sector, uint64_t offset,
+                     struct data_stamp *stamp)
+{
+    uint64_t source;
+    return data_identify(sector, &source, stamp) && source == offset &&
+           (check->earlier_data != EARLIER_REQUIRED || data_is_for_verifying(stamp));
+}
+
+/* Under verify, fio starts each block with a magic number, and has the offset at byte 16. */
+static bool is_from_fio(const unsigned char *data, uint64_t offset)
+{
+    uint64_t said;
+    memcpy(&said, data + 16, sizeof said);
+    return data[0] == 0xca && data[1] == 0xac && little_endian(said) == offset;
 }
 
 void read_check_earlier_data(struct read_check *check, const unsigned char *data, struct span span)
 {
+    if (check->earlier_data == EARLIER_REQUIRED && is_from_fio(data, span.offset)) {
+        count_unchecked(check, span, true);
+        return;
+    }
     struct gap gap = {.data = data, .span = {span.offset, 0}};
     for (uint64_t at; (at = span_end(gap.span)) < span_end(span);) {
         const unsigned char *sector = data + (at - span.offset);
         struct data_stamp stamp;
-        uint64_t source;
-        if (!data_identify(sector, &source, &stamp) || source != at) {
+        if (!is_sound(check, sector, at, &stamp)) {
             gap.span.length += DATA_SECTOR;
             continue;
         }
-        remember_run(check, stamp.run);
-        gap.within_write = gap.stamp.run == stamp.run && gap.stamp.generation == stamp.generation &&
-                           stamp_is_of_one_write(&stamp, gap.span.offset - 1, at);
-        gap.stamp = stamp;
+        gap.after = stamp;
         judge_gap(check, &gap);
-        size_t right = data_check(sector, (size_t)(span_end(span) - at), at, &stamp);
+        size_t rest = (size_t)(span_end(span) - at) - DATA_SECTOR;
+        size_t right =
+            DATA_SECTOR + data_check(sector + DATA_SECTOR, rest, at + DATA_SECTOR, &stamp);
         check->counts->checked_bytes += right;
-        gap = (struct gap){.data = sector + right, .span = {at + right, 0}, .stamp = stamp};
+        gap = (struct gap){.data = sector + right, .span = {at + right, 0}, .before = stamp};
     }
     judge_gap(check, &gap);
 }

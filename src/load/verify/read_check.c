@@ -49,21 +49,21 @@ static size_t right_bytes(const unsigned char *data, size_t length, uint64_t off
 }
 
 /*
- * fault_classify() knows no zeros. So a sector that should be zero, unless it is whole data of
- * another write, is given the stamp's data with as many bits wrong.
+ * fault_classify() knows no short sectors. So what should be one, unless it is blank or whole data
+ * of another write, is given the stamp's full data with as many bits wrong.
  */
-static void replace_zeros(unsigned char *sector, uint64_t offset, const struct expected *expected)
+static void lengthen(unsigned char *sector, uint64_t offset, const struct expected *expected)
 {
-    unsigned char wanted[DATA_SECTOR];
+    unsigned char wanted[DATA_SECTOR], full[DATA_SECTOR];
     struct data_stamp found;
     uint64_t source;
     data_fill_record(wanted, sizeof wanted, offset, &expected->stamp, expected->zeros);
-    if (!sector_is_blank(wanted) || (sector[0] && sector_is_blank(sector)) ||
-        data_identify(sector, &source, &found))
+    if (memcmp(sector, wanted, sizeof wanted) != 0 &&
+        (sector_is_blank(sector) || data_identify(sector, &source, &found)))
         return;
-    data_fill(wanted, sizeof wanted, offset, &expected->stamp);
+    data_fill(full, sizeof full, offset, &expected->stamp);
     for (size_t i = 0; i < sizeof wanted; i++)
-        sector[i] ^= wanted[i];
+        sector[i] ^= wanted[i] ^ full[i];
 }
 
 static COLD void list_block(const struct read_check *check, const unsigned char *data,
@@ -71,7 +71,7 @@ static COLD void list_block(const struct read_check *check, const unsigned char 
 {
     unsigned char *block = memcpy(memory_zeroed(1, check->block), data, check->block);
     for (uint32_t at = 0; expected->zeros && at < check->block; at += DATA_SECTOR)
-        replace_zeros(block + at, offset + at, expected);
+        lengthen(block + at, offset + at, expected);
     fault_log_add(check->log, fault_classify(block, check->block, offset, &expected->stamp));
     free(block);
 }
@@ -96,7 +96,7 @@ void read_check_extent(struct read_check *check, const unsigned char *data,
 {
     if (extent.version != VERSION_UNWRITTEN)
         check_written(check, data, extent);
-    else if (check->earlier_data)
+    else if (check->earlier_data != EARLIER_IGNORED)
         read_check_earlier_data(check, data, (struct span){extent.offset, extent.length});
     else
         check->counts->unchecked_bytes += extent.length;

@@ -7,7 +7,12 @@
 #include "model/verification.h"
 #include "process/spin_lock.h"
 
-#define REMEMBERED_RUNS 16
+/* How a read of what this run has not written is judged. */
+enum earlier_data {
+    EARLIER_IGNORED,
+    EARLIER_POSSIBLE, /* by what it says of itself */
+    EARLIER_REQUIRED  /* an earlier run wrote all of it, to be verified */
+};
 
 /* In shared memory, for all the workers of a job. */
 struct fault_log {
@@ -21,10 +26,8 @@ struct read_check {
     const struct write_history *history;
     struct fault_log *log;
     struct verification *counts;
-    uint32_t block;    /* the target's logical block */
-    bool earlier_data; /* what this run has not written is judged by what it says of itself */
-    uint64_t runs[REMEMBERED_RUNS]; /* earlier ones, whose data was found in its place */
-    unsigned next_run;
+    uint32_t block; /* the target's logical block */
+    enum earlier_data earlier_data;
 };
 
 /* The log is zeroed. */

@@ -63,7 +63,9 @@ struct verifier *verifier_open(struct verified_job *verified, const struct job *
                   .log = &verified->log,
                   .counts = &verified->of[worker].counts,
                   .block = target->facts.logical_block,
-                  .earlier_data = !job_writes(job)},
+                  .earlier_data = job_writes(job)       ? EARLIER_IGNORED
+                                  : job->verify_earlier ? EARLIER_REQUIRED
+                                                        : EARLIER_POSSIBLE},
         .extents = memory_zeroed((job->record_max >> file->history.block_shift) + 2,
                                  sizeof *verifier->extents),
     };

@@ -18,7 +18,6 @@
 
 /* A stamp's generation is the version, the block's shift, and a bit that no other load reaches. */
 #define SHIFT_AT 16
-#define SHIFT_MASK 63
 #define HISTORY_MARK (UINT64_C(1) << 37)
 
 _Static_assert(HISTORY_DATA_KINDS == 1 << KIND_BITS, "a version holds the kind");
@@ -303,12 +302,4 @@ struct data_stamp history_stamp(const struct write_history *history, uint16_t ve
 uint32_t history_zeros(const struct write_history *history, uint16_t version)
 {
     return history->zeros[version % HISTORY_DATA_KINDS];
-}
-
-/* A load that keeps no history gives each write a generation of its own. Run 0 is that of parts. */
-bool stamp_is_of_one_write(const struct data_stamp *stamp, uint64_t offset, uint64_t other)
-{
-    unsigned shift = (unsigned)(stamp->generation >> SHIFT_AT) & SHIFT_MASK;
-    return stamp->purpose == DATA_BENCHMARK && stamp->run != 0 &&
-           (!(stamp->generation & HISTORY_MARK) || offset >> shift == other >> shift);
 }

@@ -71,7 +71,4 @@ bool history_forget(struct write_history *history, struct span span);
 struct data_stamp history_stamp(const struct write_history *history, uint16_t version);
 uint32_t history_zeros(const struct write_history *history, uint16_t version);
 
-/* Whether two sectors that bear this stamp, in any run, must be of one and the same write. */
-bool stamp_is_of_one_write(const struct data_stamp *stamp, uint64_t offset, uint64_t other);
-
 #endif

@@ -250,7 +250,7 @@ void fio_recorder_report(struct fio_recorder *recorder, const struct document *d
         const struct result *result = &document->results.items[i];
         struct fio_row *row = &report->rows.items[record_of(recorder, result->load)->row];
         fio_report_add(report, row, result);
-        bool checked = !result->job.verify || !job_writes(&result->job) || result->verify.complete;
+        bool checked = !result->job.verify || result->verify.complete;
         row->faulty |= result->faults.count > 0;
         row->error = row->faulty ? EILSEQ : result->complete && checked ? 0 : error;
     }

@@ -81,6 +81,7 @@ static void collect_job(struct session *session, const struct phase_job *placed,
     for (unsigned i = 0; i < placed->job.workers; i++)
         verification_add(&run->verify, &verified->of[i].counts);
     subject->verify.checked_bytes += run->verify.checked_bytes;
+    subject->verify.fio_bytes += placed->job.verify_earlier ? run->verify.foreign_bytes : 0;
     findings_add(findings, &verified->log);
     /* A worker that died or hung may have left a write, or the history itself, half done. */
     for (struct verified_file *file = verified->files; file < verified->files + subject->files_open;
@@ -180,7 +181,7 @@ static bool finish_subject(struct session *session, struct subject *subject, boo
 {
     bool readable = may_touch(subject);
     bool complete = readable && read_back_subject(session, subject, error);
-    uint64_t faulty = complete_rows(session, subject, complete);
+    uint64_t faulty = complete_rows(session, subject, complete && !subject->verify.fio_bytes);
     if (faulty > 0) {
         error_append(verdict, "%s%s of %s", verdict->class ? ", " : "--verify found faults in ",
                      size_label(faulty).text, subject->path);
@@ -189,6 +190,11 @@ static bool finish_subject(struct session *session, struct subject *subject, boo
     if (!readable)
         return !ok || (interrupt_check(error) &&
                        FAIL(error, ERROR_FAILED, "%s was not read back", subject->path));
+    if (complete && subject->verify.fio_bytes > 0)
+        return FAIL(error, ERROR_FAILED,
+                    "cannot check %s of %s, which fio itself wrote; check it with fio, or write it "
+                    "again with rawio",
+                    size_label(subject->verify.fio_bytes).text, subject->path);
     if (complete && ok && subject->written_bytes == 0 && subject->verify.checked_bytes == 0)
         return FAIL(error, ERROR_FAILED,
                     "--verify checked nothing: what was read of %s is not rawio's data; verify a "

@@ -20,6 +20,7 @@ struct verified_subject {
     uint32_t jobs;               /* how many have been given a number */
     struct verified_file *files; /* one for each that is open, once the session is prepared */
     uint64_t checked_bytes;
+    uint64_t fio_bytes; /* that had to be checked, but hold fio's own data */
 };
 
 /*
