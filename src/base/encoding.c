@@ -36,7 +36,7 @@ static void convert(iconv_t converter, size_t unit, const char *in, size_t left,
         bool stray =
             iconv(converter, (void *)&in, &left, &out, &room) == (size_t)-1 && errno != E2BIG;
         buffer_add_bytes(text, chunk, sizeof chunk - room);
-        if (stray) {
+        if (stray && left >= unit) {
             buffer_add_bytes(text, unit == 1 ? in : UTF8_REPLACEMENT,
                              unit == 1 ? 1 : strlen(UTF8_REPLACEMENT));
             in += unit;

@@ -49,6 +49,11 @@ def test_encodings_marks_and_line_ends(saved, tmp_path, encoding):
     assert report_on(tmp_path, contents, "--format", "json").stdout == saved
 
 
+@pytest.mark.parametrize("encoding, cut", [("utf-16", 1), ("utf-32", 1), ("utf-32", 3)])
+def test_a_cut_within_the_last_character_loses_only_that(saved, tmp_path, encoding, cut):
+    assert report_on(tmp_path, saved.encode(encoding)[:-cut], "--format", "json").stdout == saved
+
+
 def test_no_encoding_is_guessed(saved, tmp_path):
     refused = report_on(tmp_path, saved.encode("utf-16-le"), status=2)
     assert "UTF-16 with no byte order mark" in refused.stderr
