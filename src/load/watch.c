@@ -114,11 +114,12 @@ static uint64_t take_counts(struct watch *watch, const struct running_job *runni
     uint64_t span_ns = 0;
     watch->now = (struct io_stats){0};
     for (unsigned i = 0; i < running->job->workers; i++) {
-        io_stats_merge(&watch->now, &running->shared->of[i].io);
-        span_ns = max_u64(span_ns, running->shared->of[i].span_ns);
+        io_stats_merge_live(&watch->now, &running->shared->of[i].io);
+        if (finished)
+            span_ns = max_u64(span_ns, running->shared->of[i].span_ns);
     }
     io_stats_latency(&watch->now, &watch->latency);
-    return finished ? span_ns : 0;
+    return span_ns;
 }
 
 static void look_at(struct watch *watch, size_t index, uint64_t phase_ns, bool last)

@@ -33,6 +33,13 @@ static inline struct series_point io_stats_done(const struct io_stats *stats)
 
 void io_stats_merge(struct io_stats *into, const struct io_stats *from);
 
+/*
+ * The same while another process counts in `live`, at no cost to it. No count ever falls from one
+ * look to the next, and each I/O that is counted has its latency. Only where I/Os finish faster
+ * than they can be looked at may the last few be in some counts and not yet in the others.
+ */
+void io_stats_merge_live(struct io_stats *into, const volatile struct io_stats *live);
+
 /* Replaces `latency` with that of the reads and the writes together. */
 void io_stats_latency(const struct io_stats *stats, struct histogram *latency);
 

@@ -208,6 +208,44 @@ static void gaps_with_another_cause_are_no_stalls(void)
     CHECK(is_stalled(measured(in_lockstep))); /* with I/Os of 1 ms, nothing explains it */
 }
 
+static void a_flush_explains_its_own_gap_and_no_other(void)
+{
+    struct result there = measured(freezing_once), elsewhere = measured(freezing_once);
+    struct result pooled = {0};
+    series_add_flush(&there.series, (struct time_span){3200 * NS_PER_MS, 3500 * NS_PER_MS});
+    series_add_flush(&there.series, (struct time_span){3400 * NS_PER_MS, 3700 * NS_PER_MS});
+    series_add_flush(&elsewhere.series, (struct time_span){6 * NS_PER_S, 7 * NS_PER_S});
+    CHECK_NEAR(series_flushing_between(&there.series, 0, INFINITY), 5e8, 1e-9);
+    for (int run = 0; run < 2; run++)
+        result_add_run(&pooled, &there);
+    judge_result(&there);
+    CHECK_EQUAL(there.warnings.count, 0);
+    CHECK(!is_stalled(pooled));
+    CHECK(is_stalled(elsewhere));
+    result_free(&there);
+}
+
+static bool lacks_depth(double depth, struct evidence evidence, uint64_t others_flush_ns)
+{
+    struct result result = measured(at_its_cap);
+    result.achieved_depth = depth;
+    series_add_flush(&result.series, (struct time_span){0, others_flush_ns});
+    evidence_warn(&evidence, &result);
+    bool lacks = says(&result, "depth-not-reached", "of the 8 asked for");
+    result_free(&result);
+    return lacks;
+}
+
+static void flushes_and_failed_ios_are_no_lack_of_depth(void)
+{
+    CHECK(lacks_depth(4, (struct evidence){0}, 0));
+    CHECK(!lacks_depth(4, (struct evidence){.flushing_ns = 5 * NS_PER_S}, 0));
+    CHECK(!lacks_depth(4, (struct evidence){0}, 5 * NS_PER_S));
+    CHECK(lacks_depth(2, (struct evidence){.flushing_ns = 5 * NS_PER_S}, 5 * NS_PER_S));
+    CHECK(!lacks_depth(4, (struct evidence){.failed_ns = 40 * NS_PER_S}, 0));
+    CHECK(lacks_depth(4, (struct evidence){.failed_ns = NS_PER_S}, 0));
+}
+
 static struct promise promise_of(struct result result, struct load_spec load, double tolerance_pct)
 {
     judge_result(&result);
@@ -309,6 +347,103 @@ static void a_miss_by_less_than_mb_against_mib_says_so(void)
     CHECK(!strstr(far.message, "powers of ten") && !strstr(exact.message, "powers of ten"));
 }
 
+/* 9990 reads of 4k in ten seconds, and what the disk's counters made of them. */
+static struct result counted(enum test test, struct evidence evidence, struct request_counts reads)
+{
+    struct result result = measured(at_its_cap);
+    result.job.test = test;
+    result.job.size = GIB;
+    result.job.record_min = result.job.record_max = 4096;
+    result.read = (struct op_figures){.ios = result.ios, .bytes = result.bytes};
+    evidence.counted = true;
+    evidence.sleeps = 1000;
+    evidence.disk.read_bytes += result.bytes + evidence.beside.work.sent[IO_READ].bytes;
+    evidence.disk.bottom[IO_READ] = reads;
+    evidence_warn(&evidence, &result);
+    return result;
+}
+
+static void check_requests(struct result result, uint64_t requests, bool merged)
+{
+    CHECK_EQUAL(result.device_requests, requests);
+    CHECK_EQUAL(warning_find(&result.warnings, "merged") != NULL, merged);
+    result_free(&result);
+}
+
+static void only_the_loads_own_merges_count_against_it(void)
+{
+    const struct evidence alone = {0}, stacked = {.disk.stacked = true};
+    const struct evidence busy = {.disk.read_bytes = 20 * MIB};
+    check_requests(counted(TEST_SR, alone, (struct request_counts){9990, 0}), 9990, false);
+    check_requests(counted(TEST_SR, alone, (struct request_counts){4995, 4995}), 4995, true);
+    check_requests(counted(TEST_RR, alone, (struct request_counts){4995, 4995}), 4995, true);
+    check_requests(counted(TEST_RR, alone, (struct request_counts){9980, 10}), 9980, false);
+    check_requests(counted(TEST_SR, stacked, (struct request_counts){4995, 4995}), 4995, true);
+    /* Holes; a stripe that cuts and joins again; and another program's merges. */
+    check_requests(counted(TEST_SR, alone, (struct request_counts){4995, 0}), 4995, false);
+    check_requests(counted(TEST_SR, stacked, (struct request_counts){9990, 9000}), 9990, false);
+    check_requests(counted(TEST_SR, busy, (struct request_counts){10100, 5000}), 10100, false);
+}
+
+static void merges_are_laid_to_the_load_with_neighbours(void)
+{
+    /* Beside it are 1000 sequential reads that became 100, or 1000 large ones cut into 8000. */
+    const struct evidence stream = {
+        .beside.work = {.sent = {{1000, 4 * MIB}}, .neighbours = {1000}}};
+    const struct evidence large = {.beside.work = {.sent = {{1000, 1000 * MIB}}}};
+    check_requests(counted(TEST_RR, stream, (struct request_counts){10090, 900}), 0, false);
+    check_requests(counted(TEST_SR, large, (struct request_counts){12995, 4995}), 4995, true);
+}
+
+static struct promise merged_promise(struct load_spec load)
+{
+    return promise_of(counted(TEST_SR, (struct evidence){0}, (struct request_counts){5000, 4990}),
+                      load, 0);
+}
+
+static void a_promise_of_iops_is_judged_on_the_requests(void)
+{
+    struct promise missed = merged_promise((struct load_spec){.min_iops = 750});
+    CHECK(!missed.kept);
+    CHECK_TEXT(missed.message, "500 IOPS misses the promised 750 IOPS. That counts the device's "
+                               "requests, into which the kernel merged 999 IOPS.");
+    CHECK(merged_promise((struct load_spec){.min_iops = 490}).kept);
+    struct promise bytes = merged_promise((struct load_spec){.min_rate = 3 * MIB});
+    CHECK(bytes.kept && strstr(bytes.message, "for larger requests"));
+}
+
+static void repeats_are_judged_on_all_their_requests(void)
+{
+    struct result pooled = {0}, unknown = measured(at_its_cap);
+    for (uint64_t merges = 0; merges <= 8000; merges += 8000) {
+        struct result run =
+            counted(TEST_SR, (struct evidence){0}, (struct request_counts){9990 - merges, merges});
+        result_add_run(&pooled, &run);
+        result_free(&run);
+    }
+    CHECK_EQUAL(pooled.device_requests, 11980);
+    result_add_run(&pooled, &unknown);
+    CHECK_EQUAL(pooled.device_requests, 0);
+    CHECK_NEAR(promise_of(pooled, (struct load_spec){.min_iops = 750}, 0).measured,
+               (3 * 9990 - 8000) / 30.0, 1e-6);
+    result_free(&unknown);
+}
+
+static bool blames_others(struct evidence evidence)
+{
+    evidence.disk.read_bytes = 8 * MIB;
+    struct result result = counted(TEST_RR, evidence, (struct request_counts){12038, 0});
+    bool blames = says(&result, "other-io", "Something else moved 8 MiB");
+    result_free(&result);
+    return blames;
+}
+
+static void failed_ios_are_the_tests_own(void)
+{
+    CHECK(blames_others((struct evidence){0}));
+    CHECK(!blames_others((struct evidence){.failed = {[IO_READ] = {2048, 8 * MIB}}}));
+}
+
 static bool is_cached(enum test test, struct fs_evidence evidence, const char *words)
 {
     struct result result = {.test = test, .ios = 1024, .bytes = 8 * MIB};
@@ -350,5 +485,12 @@ int main(void)
     RUN(pinned_workers_are_judged_by_their_own_processors);
     RUN(a_count_on_schedule_reached_its_rate);
     RUN(a_promise_equal_to_the_rate_blames_the_rate);
+    RUN(a_flush_explains_its_own_gap_and_no_other);
+    RUN(flushes_and_failed_ios_are_no_lack_of_depth);
+    RUN(only_the_loads_own_merges_count_against_it);
+    RUN(merges_are_laid_to_the_load_with_neighbours);
+    RUN(a_promise_of_iops_is_judged_on_the_requests);
+    RUN(repeats_are_judged_on_all_their_requests);
+    RUN(failed_ios_are_the_tests_own);
     return check_summary();
 }

@@ -173,6 +173,61 @@ static void test_a_run_is_judged_on_its_pace_too(void)
     result_free(&run);
 }
 
+static void add_run(struct limit *limit, double rate, bool kept)
+{
+    *LIST_ADD(limit->runs) = (struct run_summary){
+        .rate = rate, .ios = 5000, .iops = rate, .p99_ns = kept ? 1000 : 3000, .kept = kept};
+}
+
+static void test_after_a_confirmation_that_missed_the_highest_kept_rate_is_next(void)
+{
+    static const double kept[] = {500, 707, 840, 916, 936, 946};
+    struct limit limit = {.max_p99_ns = 2000};
+    *LIST_ADD(limit.runs) = (struct run_summary){.iops = 1000};
+    for (size_t i = 0; i < COUNT_OF(kept); i++)
+        add_run(&limit, kept[i], true);
+    for (int rate = 990; limit.runs.count < MOST_SEARCH_RUNS - 2; rate -= 15)
+        add_run(&limit, rate, false);
+    CHECK_NEAR(search_next_rate(&limit.runs, SECONDS), 946, 1e-9);
+    add_run(&limit, 946, false);
+    CHECK_NEAR(search_next_rate(&limit.runs, SECONDS), 936, 1e-9);
+    add_run(&limit, 936, true);
+    search_conclude(&limit);
+    check_says(limit, "936 IOPS", true, false);
+}
+
+/* The disk serves 500 requests a second. The kernel merges whatever is beyond that, in good time.
+ */
+static struct run_summary merging_run(double rate, double most_iops)
+{
+    double iops = rate > 0 ? rate : most_iops;
+    struct result run = {.complete = true,
+                         .ios = (uint64_t)(iops * SECONDS),
+                         .merged_ios = (uint64_t)(fmax(0, iops - 500) * SECONDS),
+                         .iops = iops,
+                         .job = {.rate = rate, .time_ns = (uint64_t)(SECONDS * 1e9)},
+                         .latency_ns.p99 = 1000};
+    if (iops > 510)
+        warning_add(&run.warnings, "merged", "into fewer requests");
+    struct run_summary judged = search_judge(&run, 2000);
+    result_free(&run);
+    return judged;
+}
+
+static void test_merged_ios_raise_no_answer(void)
+{
+    for (int most_iops = 1000; most_iops <= 128000; most_iops *= 2) {
+        struct limit limit = {.max_p99_ns = 2000};
+        double rate = 0;
+        do
+            *LIST_ADD(limit.runs) = merging_run(rate, most_iops);
+        while ((rate = search_next_rate(&limit.runs, SECONDS)) > 0);
+        search_conclude(&limit);
+        CHECK(limit.iops <= 500.5 && limit.iops >= 475);
+        check_says(limit, "where the kernel merged I/Os", true, false);
+    }
+}
+
 int main(void)
 {
     chance = random_stream(1, 0);
@@ -182,5 +237,7 @@ int main(void)
     RUN(test_what_is_said);
     RUN(test_an_answer_from_too_few_ios_is_doubted);
     RUN(test_a_run_is_judged_on_its_pace_too);
+    RUN(test_after_a_confirmation_that_missed_the_highest_kept_rate_is_next);
+    RUN(test_merged_ios_raise_no_answer);
     return check_summary();
 }
