@@ -91,6 +91,8 @@ struct run_summary search_judge(const struct result *run, uint64_t max_p99_ns)
     /* The device answered in time, but I/Os that had a free slot were submitted late. */
     summary.cpu_bound |= !summary.kept && !summary.merged && run->service_ns.p99 <= max_p99_ns &&
                          run->lateness_ns.p99 > max_p99_ns / 2;
+    /* With no device behind the target, nothing else can have been slow. */
+    summary.cpu_bound |= !summary.kept && run->target.kind == TARGET_NULL;
     return summary;
 }
 

@@ -8,6 +8,7 @@ import statistics
 import pytest
 from pauses import again_after_a_pause, bound_on_time, need_an_even_run
 from support import GIB, KIB, MIB, children_of, finish, one_result, rawio, rawio_json, start
+from support import warning_codes
 
 MS = 1_000_000
 ENGINES = [("sync", 8, 1), ("uring", 1, 8), ("aio", 1, 8)]
@@ -180,6 +181,23 @@ def test_a_promise_decides_the_exit_status(simdisk, promise, status):
     document = rawio_json(*job, status=status)
     assert document["complete"]
     assert [each["kept"] for each in document["results"][0]["promises"]] == [status == 0]
+
+
+@pytest.mark.parametrize("engine", ["uring", "aio"])
+@pytest.mark.parametrize(
+    "load",
+    ["-SR", "-SW", "-SR --rate 5000", "-RR --random 10", "-RR -s 8k", "-SW --verify -s 256k"],
+)
+def test_neighbours_reach_the_disk_one_by_one(simdisk, engine, load):
+    """The disk can do 500 IOPS."""
+    disk = simdisk(MIB, channels=4, latency=0.008)
+    disk.merge_neighbours(True)
+    job = [*load.split(), "-c", "4k", "-p", 1, "-q", 32, "-n", 64, "--engine", engine]
+    result = one_result(*job, "--min-iops", 750, disk.path, status=1)
+    requests = disk.trace("W" if "-SW" in load else "R")
+    assert [request.length for request in requests] == [4 * KIB] * 64
+    assert result["iops"] <= 500 and "merged" not in warning_codes(result)
+    assert result["device_requests"] == pytest.approx(64, abs=1), "a flush counts as a write"
 
 
 @again_after_a_pause

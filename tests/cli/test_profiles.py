@@ -32,6 +32,15 @@ def said(saved, index=0):
     return " ".join(sentence["message"] for sentence in saved["answers"][index]["sentences"])
 
 
+def answered(*arguments):
+    """For an answer that a busy machine can change: the exit status must be its verdict's."""
+    done = rawio(*arguments, "--format", "json", status=(0, 1, 4))
+    saved = json.loads(done.stdout)
+    assert done.returncode == {"kept": 0, "missed": 1, "unclear": 4}[saved["answers"][0]["verdict"]]
+    assert all(row["complete"] for row in saved["results"])
+    return saved
+
+
 def shape(row):
     return (row["test"], row["job"]["record_max"] // KIB, row["workers"] * row["depth"])
 
@@ -118,6 +127,7 @@ def test_every_format_and_report_show_the_answer(image, tmp_path):
     text = rawio("--profile", "overview", "-t", "5ms", *outputs, image).stdout
     saved = json.loads(paths[0].read_text())
     assert rawio("report", paths[0]).stdout == text
+    assert len(saved["answers"][0]["sentences"]) >= 4
     for sentence in saved["answers"][0]["sentences"][:5]:
         assert sentence["message"] in " ".join(text.split())
         assert sentence["message"] in paths[2].read_text()
@@ -144,7 +154,7 @@ def test_several_targets_each_get_an_answer(command, name, image, tmp_path):
 def test_etcd_passes_a_quick_disk(directory_on):
     disk, directory = directory_on()
     disk.clear_trace()
-    saved = rawio_json("--profile", "etcd", "-s", "460k", directory, status=(0, 1))
+    saved = answered("--profile", "etcd", "-s", "460k", directory)
     (row,) = saved["results"]
     assert (row["ios"], row["bytes"], row["job"]["cached"]) == (204, 204 * 2300, True)
     assert len(disk.trace("F")) >= 204 and [p.name for p in directory.iterdir()] == ["lost+found"]
@@ -153,12 +163,22 @@ def test_etcd_passes_a_quick_disk(directory_on):
         assert said(saved).startswith("Fast enough for etcd")
 
 
-def test_etcd_fails_a_slow_disk_and_passes_no_brief_run(directory_on, tmp_path):
+def test_etcd_fails_a_slow_disk_and_passes_no_brief_run(directory_on, memory_path):
     _, slow = directory_on(flush_latency=0.011)
     saved = rawio_json("--profile", "etcd", "-s", "20k", slow, status=1)
     assert saved["answers"][0]["verdict"] == "missed" and "Too slow for etcd" in said(saved)
-    saved = rawio_json("--profile", "etcd", "-s", "20k", tmp_path, status=(1, 4))
-    assert saved["answers"][0]["verdict"] != "kept"
+    saved = rawio_json("--profile", "etcd", "-s", "20k", memory_path, status=4)
+    assert saved["answers"][0]["verdict"] == "unclear" and "Too few commits" in said(saved)
+
+
+def test_etcds_table_has_the_flush_in_its_latency(directory_on, tmp_path):
+    _, slow = directory_on(flush_latency=0.011)
+    path = tmp_path / "saved.json"
+    text = rawio("--profile", "etcd", "-s", "20k", "-o", path, slow, status=1).stdout
+    (row,) = json.loads(path.read_text())["results"]
+    assert row["latency_ns"]["p99"] >= row["flush_ns"]["p99"] >= 11e6
+    shown = dict(zip(*(line.split() for line in text.splitlines()[:2])))["p99"]
+    assert float(shown.removesuffix("ms")) * 1e6 == pytest.approx(row["latency_ns"]["p99"], 0.01)
 
 
 def test_etcd_compares_on_blocks_that_are_new_in_every_round(directory_on):
@@ -219,9 +239,7 @@ def test_cloud_finds_the_shape_that_keeps_each_promise(simdisk):
     """16 KiB records would need 9.4 MiB/s; 4 in flight make 200 IOPS, and 16 make 800."""
     disk = simdisk(latency=0.02, bandwidth=8 * MIB, fill="noise")
     promises = ("--min-iops", 600, "--min-rate", "4m")
-    saved = rawio_json(
-        "--profile", "cloud", *promises, "--read-only", "-t", 1, disk.path, status=(0, 1)
-    )
+    saved = answered("--profile", "cloud", *promises, "--read-only", "-t", 1, disk.path)
     small, large = saved["results"]
     assert shape(small)[:2] == ("RR", 4) and shape(small)[2] >= 16
     with bound_on_time():
@@ -236,7 +254,8 @@ def test_cloud_does_not_take_a_burst_for_the_promise(simdisk):
     """The average of the run is 32 MiB/s."""
     disk = simdisk(bandwidth=60 * MIB, write_cache=72 * MIB, cliff_bandwidth=14 * MIB)
     options = ("--profile", "cloud", "--min-rate", "20m", "-t", 2)
-    saved = rawio_json(*options, disk.path, status=(1, 4))
+    saved = answered(*options, disk.path)
+    assert saved["answers"][0]["verdict"] != "kept"
     assert "-q" not in saved["results"][-1]["promises"][0]["message"]
     with bound_on_time():
         assert "Reads keep" in said(saved) and "Writes miss the promised 20 MiB/s" in said(saved)

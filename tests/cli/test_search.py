@@ -1,6 +1,7 @@
 """rawio sweep --max-p99. tests/unit/search.c has its logic; here it meets disks."""
 
 import csv
+import json
 
 import pytest
 from pauses import again_after_a_pause, bound_on_time
@@ -12,6 +13,14 @@ SEARCH = ("sweep", "-RR", "-c", "4k")
 @pytest.fixture
 def image(tmp_path):
     return blank_file(tmp_path / "image", 4 * MIB)
+
+
+def searched(*arguments):
+    """For a search that a busy machine can spoil: the exit status must be its answer's."""
+    done = rawio(*arguments, "--format", "json", status=(0, 1))
+    saved = json.loads(done.stdout)
+    assert done.returncode == (0 if saved["limits"][0]["met"] else 1)
+    return saved
 
 
 @pytest.mark.slow
@@ -44,19 +53,27 @@ def test_even_the_lightest_load_may_miss(simdisk, tmp_path):
     assert "the limit, 5.00ms" in rawio("report", path, "--format", "html").stdout
 
 
-def test_the_cpu_is_named_when_it_is_the_limit():
-    options = ("-p", 1, "--max-p99", "10s", "-t", "100ms", "-s", "1m")
-    (limit,) = rawio_json(*SEARCH, *options, "/dev/zero", status=(0, 1))["limits"]
+@pytest.mark.parametrize("most", ["10s", "1ns"])
+def test_the_cpu_is_named_when_it_is_the_limit(most):
+    options = ("-p", 1, "--max-p99", most, "-t", "100ms", "-s", "1m")
+    (limit,) = searched(*SEARCH, *options, "/dev/zero")["limits"]
     assert limit["runs"][0]["cpu_bound"]
-    if limit["high_iops"] >= 0.8 * limit["runs"][0]["iops"]:
-        assert limit["cpu_bound"] and "The CPU was the limit" in limit["sentence"]
+    assert limit["cpu_bound"] and "The CPU was the limit" in limit["sentence"]
+
+
+def test_a_sequential_search_finds_no_more_than_the_disk_can_do(simdisk):
+    disk = simdisk(channels=1, latency=0.005)
+    options = ("-p", 1, "-q", 8, "--max-p99", "1s", "-t", "50ms")
+    (limit,) = searched("sweep", "-SR", "-c", "4k", *options, disk.path)["limits"]
+    assert 0 < limit["high_iops"] <= 200
+    assert {read.length for read in disk.trace("R")} == {4 * KIB}
 
 
 def test_any_shape_beside_a_background_that_keeps_its_own_pace(simdisk):
     disk = simdisk(channels=2, latency=0.005)
     shape = ("--mix", 70, "-c", "4k/50:8k/50", "--arrivals", "poisson", "-p", 1, "-q", 4)
     background = ("--and", "-SR", "-c", "64k", "-p", 1, "--rate", 50, "-t", "150ms")
-    saved = rawio_json("sweep", *shape, "--max-p99", "1s", *background, disk.path, status=(0, 1))
+    saved = searched("sweep", *shape, "--max-p99", "1s", *background, disk.path)
     (limit,), (row, beside) = saved["limits"], saved["results"]
     assert (limit["test"], limit["variant"]) == ("MX", "70% reads")
     assert (row["job"]["records"], row["job"]["arrivals"]) == ("4k/50:8k/50", "poisson")

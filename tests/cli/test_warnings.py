@@ -1,12 +1,14 @@
 """Each warning fires on its cause, and a clean run has none."""
 
+import json
 import os
 import time
+from pathlib import Path
 
 import pytest
 from pauses import again_after_a_pause, bound_on_time, need_an_even_run
 from support import GIB, MIB, blank_file, children_of, finish, one_result, rawio, start
-from support import wait_until, warning_codes
+from support import rawio_json, wait_until, warning_codes
 
 
 @pytest.fixture
@@ -18,6 +20,12 @@ def message_of(code, result):
     assert code in warning_codes(result)
     (message,) = (warning["message"] for warning in result["warnings"] if warning["code"] == code)
     return message
+
+
+def job_file(directory, disk, options):
+    path = directory / "job.fio"
+    path.write_text("\n".join(["[job]", f"filename={disk.path}", "direct=1", *options.split()]))
+    return path
 
 
 @pytest.mark.parametrize("load", [["-RR"], ["-SW", "--overwrite", "-p", 2, "-q", 4, "-c", "16k"]])
@@ -73,6 +81,27 @@ def test_stalled(disk):
     assert "not settled" not in str(result["warnings"])
 
 
+@pytest.fixture
+def scheduled_disk(simdisk):
+    """It can do 500 IOPS. Beyond the loop driver's 128, I/Os wait in a scheduler that merges."""
+    disk = simdisk(16 * MIB, fill="noise", channels=1, latency=0.002)
+    disk.merge_neighbours(True)
+    scheduler = Path("/sys/block", Path(disk.path).name, "queue/scheduler")
+    if "mq-deadline" not in (choices := scheduler.read_text()):
+        pytest.skip("needs the mq-deadline scheduler")
+    scheduler.write_text("mq-deadline")
+    yield disk
+    scheduler.write_text(choices.split("[")[1].split("]")[0])
+
+
+def test_merged(scheduled_disk):
+    job = ["-SR", "-c", "4k", "-p", 1, "-q", 1024, "-n", 1024, "--min-iops", 750]
+    result = one_result(*job, scheduled_disk.path, status=1)
+    assert result["device_requests"] == len(scheduled_disk.trace("R"))
+    assert f"1024 I/Os into {result['device_requests']} requests" in message_of("merged", result)
+    assert result["promises"][0]["measured"] <= 500
+
+
 def test_too_short(disk):
     assert "8 I/Os" in message_of("too-short", one_result("-RR", "-n", 8, disk.path))
 
@@ -87,6 +116,7 @@ def test_other_io(disk):
 
 
 @pytest.mark.slow
+@again_after_a_pause
 def test_other_io_before_the_start_is_none(disk):
     disk.set(latency=0)
     due = time.time() + 1.5
@@ -94,7 +124,34 @@ def test_other_io_before_the_start_is_none(disk):
     wait_until(lambda: len(children_of(process.pid)) == 8 or time.time() > due)
     rawio("-SR", "-p", 1, "-n", 8, disk.path)
     in_time = time.time() < due
-    assert "other-io" not in finish(process).stdout or not in_time
+    (result,) = json.loads(finish(process).stdout)["results"]
+    with bound_on_time():
+        assert in_time
+    assert "other-io" not in warning_codes(result)
+
+
+def test_failed_ios_are_neither_other_io_nor_a_lack_of_depth(simdisk, tmp_path):
+    disk = simdisk(2 * MIB, fill="noise", latency=0.01)
+    disk.unreadable(0, MIB)
+    job = job_file(tmp_path, disk, "rw=read bs=64k continue_on_error=all")
+    result = one_result("--jobs", job)
+    assert "16 I/Os failed" in message_of("io-errors", result)
+    assert not {"other-io", "depth-not-reached"} & warning_codes(result)
+
+
+def test_the_flush_that_ends_a_loop_is_neither_a_stall_nor_a_lack_of_depth(simdisk, tmp_path):
+    disk = simdisk(MIB, latency=0.005, flush_latency=0.35)
+    result = one_result("--jobs", job_file(tmp_path, disk, "rw=write bs=32k loops=2 end_fsync=1"))
+    ((start_ns, end_ns),) = result["series"]["flushes"]
+    assert end_ns - start_ns >= 350e6
+    assert not {"stalled", "depth-not-reached"} & warning_codes(result)
+
+
+def test_one_loads_final_flush_is_no_stall_of_another(simdisk):
+    disk = simdisk(latency=0.002, flush_latency=0.5)
+    line = ("-RW", "-p", 1, "-n", 10, "--and", "-RR", "-p", 1, "-n", 250, disk.path)
+    _, reader = rawio_json(*line)["results"]
+    assert reader["latency_ns"]["max"] > 400e6 and "stalled" not in warning_codes(reader)
 
 
 @again_after_a_pause
