@@ -122,6 +122,14 @@ static void set_writing(const struct fio_job *job, struct load_spec *spec)
     spec->compressible_pct = job->zero_buffers ? 100 : (double)job->buffer_compress_percentage;
 }
 
+/* A job that only reads says that its range was written with verify, whatever do_verify is. */
+static void set_verifying(const struct fio_job *job, struct load_spec *spec)
+{
+    spec->verify_later = job->verify.value && fio_job_does(job, IO_WRITE);
+    spec->verify_earlier = job->verify.value && !spec->verify_later;
+    spec->verify = spec->verify_earlier || (spec->verify_later && job->do_verify);
+}
+
 static const char *pick_cpu(struct fio_job_set *set, const struct fio_clone *clone)
 {
     const struct fio_job *job = clone->job;
@@ -168,6 +176,7 @@ static bool make_load(struct fio_job_set *set, struct fio_clone *clone, struct e
     set_pace(job, spec);
     set_caching(job, spec);
     set_writing(job, spec);
+    set_verifying(job, spec);
     spec->joined = clone->index > 0 && !(job->stonewall && clone->number == 0);
     spec->workers = 1;
     spec->engine = job->ioengine.value;
@@ -176,7 +185,6 @@ static bool make_load(struct fio_job_set *set, struct fio_clone *clone, struct e
         spec->submit_batch =
             (uint32_t)min_u64(job->iodepth_batch ? job->iodepth_batch : spec->depth, spec->depth);
     spec->depth_optional = true;
-    spec->verify = job->verify.value && job->do_verify;
     spec->tolerated = job->continue_on_error.value;
     spec->poll = job->hipri;
     spec->cpus = job->cpus_allowed ? pick_cpu(set, clone) : NULL;

@@ -91,6 +91,13 @@ void pattern_begin_pass(struct pattern_tables *tables, uint64_t lap, uint64_t re
     scatter_init(&tables->scatter, records, random_stream(tables->scatter_seed, lap));
 }
 
+/* Each test has its own, so that a read test retraces a write test only to verify it. */
+static uint64_t stream_number(const struct job *job, uint64_t worker)
+{
+    enum test writer = test_is_sequential(job->test) ? TEST_SW : TEST_RW;
+    return (uint64_t)(job->verify_earlier ? writer : job->test) << 32 | worker;
+}
+
 static void init_tiled(struct pattern *pattern, const struct job *job, unsigned worker,
                        _Atomic uint64_t *cursor)
 {
@@ -101,7 +108,7 @@ static void init_tiled(struct pattern *pattern, const struct job *job, unsigned 
     tables->first_record = init_stream(pattern, job, tables->tiling.records, worker, cursor);
     tables->tile_has_ops = job->write_records[0];
     tables->scattered = !job_is_sequential(job);
-    tables->scatter_seed = random_stream(~job->seed, (uint64_t)job->test << 32 | owner).state;
+    tables->scatter_seed = random_stream(~job->seed, stream_number(job, owner)).state;
     pattern_begin_pass(tables, 0, pattern->stream.records);
 }
 
@@ -113,8 +120,7 @@ void pattern_init(struct pattern *pattern, const struct job *job, unsigned worke
         .length = job->record_min,
         .op = job_does(job, IO_READ) ? IO_READ : IO_WRITE,
         .operations = operations_of(job),
-        /* Each test has its own stream, or a read test would retrace the write test before it. */
-        .random = random_stream(job->seed, (uint64_t)job->test << 32 | worker),
+        .random = random_stream(job->seed, stream_number(job, worker)),
     };
     if (test_is_sequential(job->test) && job->record_min == job->record_max) {
         uint64_t first = init_stream(pattern, job, job->size / job->record_max, worker, cursor);
