@@ -52,7 +52,7 @@ struct target_facts {
     char file_system[32];         /* that holds a file or directory */
     char memory[160];   /* why memory, not a disk, answers even direct I/O: "it lies on tmpfs" */
     char contents[256]; /* "blank", "rawio data", "ext4 file system", ... where it was looked at */
-    char contents_limit[80]; /* what may have been missed, if it was only sampled */
+    char contents_limit[80]; /* how closely it was read, if not in full */
     char in_use[512];        /* by what: "mounted on /srv" */
 };
 
@@ -62,7 +62,7 @@ struct contents_label {
     char text[360];
 };
 
-/* What the target was found to hold, and how surely: "blank where sampled; no run of ...". */
+/* What the target was found to hold, and how surely: "blank where sampled; the samples ...". */
 struct contents_label facts_contents(const struct target_facts *facts);
 
 /* The kernel's counts for the disk under a target, whoever caused them. */

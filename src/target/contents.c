@@ -10,40 +10,53 @@
 #include "base/random.h"
 #include "base/text.h"
 #include "base/units.h"
-#include "model/data_record.h"
+#include "model/data.h"
 #include "platform/platform.h"
 #include "process/interrupt.h"
 #include "process/worker_pool.h"
+#include "target/areas.h"
 #include "target/samples.h"
 #include "target/signature.h"
 
-#define READ_IN_FULL (64 * MIB)
-#define VOLUME_STARTS 256 /* one at each MiB */
+#define ALWAYS_READ (64 * MIB) /* of a target or a range that is no larger */
+#define VOLUME_STARTS 256      /* one at each MiB */
 #define OLD_FIRST_SECTOR 63
-#define SAMPLING_NS (2 * NS_PER_S)
+#define SURVEY_NS (2 * NS_PER_S)
+#define LEAD_NS (SURVEY_NS / 2)    /* for what sequential writes reach first */
+#define PACING_NS (SURVEY_NS / 10) /* to learn whether all can be read in time */
+#define OUTSIDE_NS (SURVEY_NS / 4)
 #define LEAST_RANGE_SAMPLES 256
 #define LEAST_OUTSIDE_SAMPLES 64
 #define SAMPLE_BYTES (16 * KIB)
-#define EXTENT_LIMIT 4096
-#define DEVICE_READERS 8 /* so that a slow disk's waits overlap */
-#define DEFAULT_STALL_NS (60 * NS_PER_S)
+#define MOST_READERS 8 /* so that a slow disk's waits overlap */
 
-/* The readers take their work from the counters, and finish what they take. */
-struct survey_shared {
-    atomic_uint volume_starts, planned, outside_samples;
-    atomic_bool settled, named;
-    atomic_bool read_in_full;
-    struct contents found[DEVICE_READERS];
-    atomic_uint range_samples[];
+/* The readers take their turns from the counters, and finish what they take. */
+struct area_progress {
+    _Atomic uint64_t pieces, samples;
+    _Atomic uint64_t bytes, busy_ns; /* of the pieces that are done, over all readers */
 };
 
+struct survey_shared {
+    atomic_uint volume_starts, extent_starts;
+    atomic_bool settled, named;
+    struct area_progress inside, outside;
+    struct contents found[MOST_READERS];
+    struct extent_map map; /* of what lies between the two ends */
+};
+
+struct reader;
+
 struct survey {
-    const struct target *target;
+    struct target *target;
     const struct target_access *access;
-    span_list ranges; /* that will be written */
-    uint64_t step;    /* every read is aligned to it */
-    uint64_t piece;   /* the longest read, and the length of each end */
+    uint64_t step;  /* every read is aligned to it */
+    uint64_t piece; /* the longest read, and the length of each end */
     uint64_t seed;
+    unsigned readers;
+    struct area inside, outside; /* what will be written, and the rest */
+    uint64_t least_depth;        /* so much of each stretch inside is read, whatever it takes */
+    void (*read)(const struct reader *reader);
+    struct progress_meter meter;
     struct survey_shared *shared;
 };
 
@@ -60,21 +73,20 @@ static bool is_excused(const struct survey *survey, uint64_t offset, const unsig
     return access->excuses && access->excuses(access->excuses_context, offset, sector);
 }
 
-/* Blanks rawio's sectors, whose bytes could spell any signature. Gives the first foreign one. */
+/* Gives the first foreign sector. Blanks the others, since rawio's could spell any signature. */
 static uint64_t first_foreign(const struct reader *reader, unsigned char *bytes, struct span span)
 {
     uint64_t first = UINT64_MAX;
     for (uint64_t at = 0; at < span.length; at += DATA_SECTOR) {
-        unsigned char *sector = bytes + at;
         struct contents one = {0};
-        if (contents_add(&one, sector, (struct span){span.offset + at, DATA_SECTOR}))
-            contents_merge(reader->found, &one);
-        else if (is_excused(reader->survey, span.offset + at, sector))
-            reader->found->own = true;
-        else
+        bool foreign =
+            !contents_add(&one, bytes + at, (struct span){span.offset + at, DATA_SECTOR});
+        if (foreign && !is_excused(reader->survey, span.offset + at, bytes + at)) {
             first = min_u64(first, span.offset + at);
-        if (one.own || one.doubtful)
-            memset(sector, 0, DATA_SECTOR);
+            continue;
+        }
+        contents_merge(reader->found, foreign ? &(struct contents){.own = true} : &one);
+        memset(bytes + at, 0, DATA_SECTOR);
     }
     return first;
 }
@@ -123,8 +135,11 @@ static bool examine(const struct reader *reader, unsigned char *bytes, struct sp
     unsigned tries = 0;
     /* A sector that another rank is writing may be read half old and half new. */
     do {
+        struct contents all = {0};
         read_or_note(reader, bytes, span);
-        foreign_at = first_foreign(reader, bytes, span);
+        if (contents_add(&all, bytes, span))
+            contents_merge(reader->found, &all);
+        foreign_at = all.foreign ? first_foreign(reader, bytes, span) : UINT64_MAX;
     } while (foreign_at != UINT64_MAX && access->slices > 0 && !reader->found->foreign &&
              usage_retry(&tries));
     if (foreign_at != UINT64_MAX && !reader->found->foreign) {
@@ -158,8 +173,10 @@ static void examine_ends(const struct reader *reader)
     unsigned char *head = reader->bytes, *tail = head + survey->piece;
     struct disk_ends ends = {size, head, tail, (size_t)min_u64(size, survey->piece),
                              (size_t)(size - tail_at)};
-    examine(reader, head, (struct span){0, ends.head_length});
-    examine(reader, tail, (struct span){tail_at, ends.tail_length});
+    if (!examine(reader, head, (struct span){0, ends.head_length}))
+        ends.head_length = 0;
+    if (!examine(reader, tail, (struct span){tail_at, ends.tail_length}))
+        ends.tail = NULL;
     if (!reader->found->foreign)
         return;
     note_name(reader, signature_name(&ends), 0);
@@ -194,119 +211,146 @@ static bool goes_on(const struct reader *reader)
     return !reader->survey->shared->settled && !worker_stopping(reader->worker);
 }
 
-static void examine_samples(const struct reader *reader, struct span within, atomic_uint *taken,
-                            unsigned least, uint64_t deadline)
+/* `wanted` is in the map's positions. */
+static void examine_mapped(const struct reader *reader, struct span wanted)
 {
-    const struct survey *survey = reader->survey;
-    uint64_t size = survey->target->facts.size_bytes, wanted = samples_wanted(within.length);
-    uint64_t length = round_up(SAMPLE_BYTES, survey->step);
-    while (goes_on(reader) && (*taken < least || clock_now() < deadline)) {
-        unsigned index = atomic_fetch_add(taken, 1);
-        if (index >= wanted)
-            return;
-        uint64_t at = within.offset + sample_offset(within.length, index, survey->seed);
-        at = round_down(at, survey->step);
-        examine(reader, reader->bytes, (struct span){at, min_u64(length, size - at)});
+    const struct extent_map *map = &reader->survey->shared->map;
+    for (uint64_t at = wanted.offset, end = min_u64(span_end(wanted), map->bytes); at < end;) {
+        struct span span = map_locate(map, at);
+        span.length = min_u64(span.length, end - at);
+        examine(reader, reader->bytes, span);
+        at += span.length;
     }
 }
 
-/* Adds what lies between the two ends, aligned and in pieces. */
-static void plan_span(const struct survey *survey, span_list *plan, uint64_t from, uint64_t length)
+static void examine_sample(const struct reader *reader, uint64_t position)
 {
-    uint64_t end = min_u64(round_up(from + length, survey->step), tail_offset(survey));
-    for (uint64_t at = max_u64(round_down(from, survey->step), survey->piece); at < end;
-         at += survey->piece)
-        *LIST_ADD(*plan) = (struct span){at, min_u64(survey->piece, end - at)};
+    uint64_t step = reader->survey->step;
+    examine_mapped(reader, (struct span){round_down(position, step), round_up(SAMPLE_BYTES, step)});
 }
 
-/* True if the plan now covers every byte of the file that is not in a hole. */
-static bool plan_extents(const struct reader *reader, span_list *plan)
-{
-    bool all = false;
-    const struct survey *survey = reader->survey;
-    span_list extents = {0};
-    uint64_t allocated = 0;
-    for (uint64_t start, end = 0; extents.count < EXTENT_LIMIT;) {
-        worker_begin_call(reader->worker, IO_OTHER, 0);
-        int code = node_next_extent(survey->target->guard_fd, &start, &end);
-        worker_end_call(reader->worker);
-        all = code == ENXIO;
-        if (code != 0)
-            break;
-        *LIST_ADD(extents) = (struct span){start, end - start};
-        allocated += end - start;
-    }
-    uint64_t most = allocated <= READ_IN_FULL ? READ_IN_FULL : READ_IN_FULL / EXTENT_LIMIT;
-    FOR_EACH (const struct span, extent, extents)
-        plan_span(survey, plan, extent->offset, min_u64(extent->length, most));
-    all = all && allocated <= READ_IN_FULL;
-    free(extents.items);
-    return all;
-}
-
-/* What is read whatever it takes. True if that, with the two ends, is all of the target. */
-static bool make_plan(const struct reader *reader, span_list *plan)
-{
-    const struct survey *survey = reader->survey;
-    const struct target *target = survey->target;
-    if (target->facts.kind == TARGET_FILE && plan_extents(reader, plan))
-        return true;
-    bool small = target->facts.size_bytes <= READ_IN_FULL;
-    if (small)
-        plan_span(survey, plan, 0, target->facts.size_bytes);
-    FOR_EACH (const struct span, range, survey->ranges)
-        if (!small && range->length <= READ_IN_FULL)
-            plan_span(survey, plan, range->offset, range->length);
-    return small;
-}
-
-static bool is_whole(const struct survey *survey)
-{
-    FOR_EACH (const struct span, range, survey->ranges)
-        if (survey->target->facts.size_bytes - range->length < survey->step)
-            return true;
-    return false;
-}
-
-/* The ranges come first, each with its share of the time, and the rest has what is left. */
-static void examine_by_samples(const struct reader *reader)
-{
-    const struct survey *survey = reader->survey;
-    uint64_t start = clock_now(), sampled = 0, begun = 0;
-    FOR_EACH (const struct span, range, survey->ranges)
-        sampled += range->length > READ_IN_FULL;
-    for (size_t i = 0; i < survey->ranges.count; i++)
-        if (survey->ranges.items[i].length > READ_IN_FULL)
-            examine_samples(reader, survey->ranges.items[i], &survey->shared->range_samples[i],
-                            LEAST_RANGE_SAMPLES,
-                            start + SAMPLING_NS * ++begun / max_u64(1, sampled));
-    if (!is_whole(survey))
-        examine_samples(reader, (struct span){0, survey->target->facts.size_bytes},
-                        &survey->shared->outside_samples, LEAST_OUTSIDE_SAMPLES,
-                        start + SAMPLING_NS);
-}
-
-static void examine_target(const struct reader *reader)
+static void examine_extent_starts(const struct reader *reader)
 {
     struct survey_shared *shared = reader->survey->shared;
-    span_list plan = {0};
-    if (reader->worker->index == 0)
+    for (unsigned next; goes_on(reader) &&
+                        (next = atomic_fetch_add(&shared->extent_starts, 1)) < shared->map.count;)
+        examine_sample(reader, shared->map.extents[next].position);
+}
+
+/* In bytes a second, or 0 if it is not known. */
+static double reading_rate(const struct survey *survey, const struct area_progress *progress)
+{
+    uint64_t busy_ns = progress->busy_ns;
+    return busy_ns ? (double)progress->bytes * survey->readers / seconds_from_ns(busy_ns) : 0;
+}
+
+/* How much of the start of every stretch the readers have taken. */
+static uint64_t depth_taken(const struct survey *survey, const struct area *area,
+                            const struct area_progress *progress)
+{
+    return progress->pieces / max_u64(1, area->stretches.count) * survey->piece;
+}
+
+static bool is_taken(const struct survey *survey, const struct area *area,
+                     const struct area_progress *progress)
+{
+    return depth_taken(survey, area, progress) >= area->longest;
+}
+
+/* What is read of an area whatever it takes, and until when the rest is. */
+struct budget {
+    uint64_t least_depth, least_samples;
+    uint64_t lead_end;    /* pieces are read until then, */
+    uint64_t deadline;    /* and for as long as all of them will be read by then; */
+    uint64_t samples_end; /* otherwise samples are, until then */
+};
+
+static bool examine_next_piece(const struct reader *reader, const struct area *area,
+                               struct area_progress *progress)
+{
+    const struct survey *survey = reader->survey;
+    if (!goes_on(reader) || is_taken(survey, area, progress))
+        return false;
+    uint64_t start = clock_now();
+    struct span piece = area_piece(area, atomic_fetch_add(&progress->pieces, 1), survey->piece);
+    examine_mapped(reader, piece);
+    progress->busy_ns += clock_now() - start;
+    progress->bytes += piece.length;
+    return true;
+}
+
+static bool piece_is_due(const struct survey *survey, const struct area *area,
+                         const struct area_progress *progress, const struct budget *budget)
+{
+    uint64_t now = clock_now();
+    if (depth_taken(survey, area, progress) < budget->least_depth || now < budget->lead_end)
+        return true;
+    return now < budget->deadline &&
+           (double)(area->bytes - progress->bytes) <=
+               reading_rate(survey, progress) * seconds_from_ns(budget->deadline - now);
+}
+
+static void examine_area(const struct reader *reader, const struct area *area,
+                         struct area_progress *progress, struct budget budget)
+{
+    const struct survey *survey = reader->survey;
+    uint64_t most_samples = samples_wanted(area->longest) * area->stretches.count, position;
+    while (piece_is_due(survey, area, progress, &budget) &&
+           examine_next_piece(reader, area, progress))
+        continue;
+    while (goes_on(reader) && !is_taken(survey, area, progress) &&
+           progress->samples < most_samples &&
+           (progress->samples < budget.least_samples || clock_now() < budget.samples_end))
+        if (area_sample(area, atomic_fetch_add(&progress->samples, 1), survey->seed,
+                        depth_taken(survey, area, progress), &position))
+            examine_sample(reader, position);
+    while (clock_now() < budget.samples_end && examine_next_piece(reader, area, progress))
+        continue;
+}
+
+static uint64_t range_count(const struct target_access *access)
+{
+    return max_u64(1, access->parts.count);
+}
+
+/* What will be written comes first, and the rest has what is left of the time. */
+static void read_survey(const struct reader *reader)
+{
+    const struct survey *survey = reader->survey;
+    struct survey_shared *shared = survey->shared;
+    bool small = shared->map.bytes <= ALWAYS_READ;
+    if (reader->worker->index == 0 && survey->target->facts.size_bytes > 0)
         examine_ends(reader);
-    bool in_full = make_plan(reader, &plan);
-    shared->read_in_full = in_full;
-    if (!in_full)
+    if (!small) {
         examine_volume_starts(reader);
-    for (size_t next;
-         goes_on(reader) && (next = atomic_fetch_add(&shared->planned, 1)) < plan.count;)
-        examine(reader, reader->bytes, plan.items[next]);
-    free(plan.items);
-    if (!in_full)
-        examine_by_samples(reader);
-    else if (reader->found->foreign)
+        examine_extent_starts(reader);
+    }
+    uint64_t start = clock_now(), end = start + SURVEY_NS;
+    examine_area(
+        reader, &survey->inside, &shared->inside,
+        (struct budget){.least_depth = small ? UINT64_MAX : survey->least_depth,
+                        .least_samples = max_u64(LEAST_RANGE_SAMPLES * range_count(survey->access),
+                                                 survey->inside.stretches.count),
+                        .lead_end = start + (survey->access->streams ? LEAD_NS : PACING_NS),
+                        .deadline = end,
+                        .samples_end = end - (survey->outside.bytes ? OUTSIDE_NS : 0)});
+    examine_area(reader, &survey->outside, &shared->outside,
+                 (struct budget){.least_depth = small ? UINT64_MAX : 0,
+                                 .least_samples = LEAST_OUTSIDE_SAMPLES,
+                                 .lead_end = min_u64(clock_now() + PACING_NS, end),
+                                 .deadline = end,
+                                 .samples_end = end});
+    if (small && reader->found->foreign)
         examine_volume_starts(reader);
 }
 
-static bool read_share(struct worker *worker, void *context, struct error *error)
+static void read_inside(const struct reader *reader)
+{
+    while (examine_next_piece(reader, &reader->survey->inside, &reader->survey->shared->inside))
+        continue;
+}
+
+static bool run_reader(struct worker *worker, void *context, struct error *error)
 {
     const struct survey *survey = context;
     size_t piece = (size_t)survey->piece;
@@ -316,43 +360,145 @@ static bool read_share(struct worker *worker, void *context, struct error *error
     if (!reader.bytes)
         return false;
     if (worker_start(worker))
-        examine_target(&reader);
+        survey->read(&reader);
     process_unmap(reader.bytes, room);
     return true;
+}
+
+static void map_between_ends(const struct survey *survey, uint64_t from, uint64_t to)
+{
+    map_add(&survey->shared->map, max_u64(round_down(from, survey->step), survey->piece),
+            min_u64(round_up(to, survey->step), tail_offset(survey)));
+}
+
+/* Whatever the system does not call a hole is data. */
+static bool map_file(struct worker *worker, void *context, struct error *error)
+{
+    const struct survey *survey = context;
+    uint64_t start, end = 0, reached = 0;
+    int code = 0;
+    (void)error;
+    for (bool started = worker_start(worker);
+         started && code == 0 && survey->shared->map.count < MOST_EXTENTS;) {
+        worker_begin_call(worker, IO_OTHER, reached);
+        code = node_next_extent(survey->target->guard_fd, &start, &end);
+        worker_end_call(worker);
+        if (code == 0)
+            map_between_ends(survey, start, reached = end);
+    }
+    if (code != ENXIO)
+        map_between_ends(survey, reached, survey->target->facts.size_bytes);
+    return true;
+}
+
+static bool run_workers(struct survey *survey, unsigned workers, struct pool_task task,
+                        struct error *error)
+{
+    uint64_t stall_ns = survey->access->stall_ns;
+    struct worker_group group = {.subject = survey->target->facts.path,
+                                 .workers = workers,
+                                 .io_slots = 1,
+                                 .stall_ns = stall_ns ? stall_ns : DEFAULT_IO_STALL_NS,
+                                 .hung = &survey->target->hung};
+    struct pool_outcome outcome;
+    task.groups = &group;
+    task.group_count = 1;
+    task.context = survey;
+    /* Workers that were stopped have not seen what they should. */
+    return worker_pool_run(&task, &outcome, error) && interrupt_check(error);
+}
+
+/* survey_close() is due either way. */
+static bool survey_open(struct survey *survey, struct target *target,
+                        const struct target_access *access, struct error *error)
+{
+    *survey = (struct survey){
+        .target = target,
+        .access = access,
+        .step = target->facts.logical_block,
+        .piece = round_up(SIGNATURE_REACH, target->facts.logical_block),
+        .seed = random_fresh(),
+        .shared = process_map_shared(sizeof *survey->shared, error),
+    };
+    if (!survey->shared)
+        return false;
+    /* Where there is no direct I/O, the cache is all that there is to read. */
+    (void)node_go_direct(target->guard_fd);
+    if (target->facts.kind == TARGET_FILE && tail_offset(survey) > survey->piece)
+        return run_workers(survey, 1, (struct pool_task){.body = map_file}, error);
+    map_between_ends(survey, 0, target->facts.size_bytes);
+    return true;
+}
+
+static void survey_close(struct survey *survey)
+{
+    free(survey->inside.stretches.items);
+    free(survey->outside.stretches.items);
+    process_unmap(survey->shared, sizeof *survey->shared);
+}
+
+static bool survey_run(struct survey *survey, struct pool_task task, struct contents *contents,
+                       struct error *error)
+{
+    uint64_t bytes = survey->inside.bytes + survey->outside.bytes;
+    bool little = survey->target->facts.kind == TARGET_FILE && bytes <= ALWAYS_READ;
+    survey->readers = little ? 1 : MOST_READERS;
+    task.body = run_reader;
+    bool ok = run_workers(survey, survey->readers, task, error);
+    for (unsigned i = 0; i < survey->readers; i++)
+        contents_merge(contents, &survey->shared->found[i]);
+    contents_conclude(contents);
+    return ok;
+}
+
+/* From bytes of the target to the map's positions. */
+static struct span mapped(const struct survey *survey, uint64_t from, uint64_t to)
+{
+    const struct extent_map *map = &survey->shared->map;
+    uint64_t start = map_position(map, round_down(from, survey->step));
+    return (struct span){start, map_position(map, round_up(to, survey->step)) - start};
+}
+
+/* Streams divide a range by whole records, so each stretch begins a little early. */
+static void add_streams(struct survey *survey, struct span range)
+{
+    uint64_t streams = max_u64(1, survey->access->streams), each = range.length / streams;
+    uint64_t early = min_u64(survey->piece, each), from = range.offset;
+    bool small = mapped(survey, from, span_end(range)).length <= ALWAYS_READ;
+    for (uint64_t i = 1; i <= streams; i++) {
+        uint64_t to = i < streams ? range.offset + i * each - early : span_end(range);
+        struct span stretch = mapped(survey, from, to);
+        area_add(&survey->inside, stretch.offset, span_end(stretch));
+        survey->least_depth = max_u64(survey->least_depth, small ? stretch.length : 1);
+        from = to;
+    }
 }
 
 /* Rounded up to what size_label() shows exactly, so that the promise is never overstated. */
 static struct label gap_label(uint64_t gap)
 {
-    uint64_t unit = MIB;
+    uint64_t unit = KIB;
     while (gap / unit >= KIB)
         unit *= KIB;
     return size_label(round_up(gap, unit));
 }
 
-/* The longest run of data in a range that may lie between samples; 0 if none was sampled. */
+/* No unread stretch inside is longer. */
 static uint64_t widest_gap(const struct survey *survey)
 {
-    uint64_t gap = 0;
-    for (size_t i = 0; i < survey->ranges.count; i++) {
-        uint64_t size = survey->ranges.items[i].length;
-        if (size > READ_IN_FULL)
-            gap = max_u64(gap, samples_gap(size, min_u64(survey->shared->range_samples[i],
-                                                         samples_wanted(size))));
-    }
-    return gap;
+    const struct area *area = &survey->inside;
+    return samples_gap(area->longest,
+                       max_u64(1, survey->shared->inside.samples / area->stretches.count));
 }
 
 static void state_limit(const struct survey *survey, struct target_facts *facts)
 {
-    if (survey->shared->read_in_full)
-        return;
-    uint64_t gap = widest_gap(survey);
-    if (gap == 0)
+    if (!survey->target->all_read)
+        TEXT_FORMAT(facts->contents_limit, "the samples%s lie at most %s apart",
+                    survey->outside.bytes ? " in the range" : "",
+                    gap_label(widest_gap(survey)).text);
+    else if (!is_taken(survey, &survey->outside, &survey->shared->outside))
         TEXT_COPY(facts->contents_limit, "the range was read in full");
-    else
-        TEXT_FORMAT(facts->contents_limit, "no run of data over %s%s can have been missed",
-                    gap_label(gap).text, is_whole(survey) ? "" : " in the range");
 }
 
 void contents_describe(const struct contents *contents, struct target_facts *facts)
@@ -375,41 +521,60 @@ void contents_describe(const struct contents *contents, struct target_facts *fac
 bool contents_survey(struct target *target, const struct target_access *access,
                      struct contents *contents, struct error *error)
 {
-    struct span range = {target->offset, target->size};
-    span_list ranges = access->parts.count ? access->parts : (span_list){&range, 1};
-    size_t shared_size = sizeof(struct survey_shared) + ranges.count * sizeof(atomic_uint);
-    struct survey survey = {
-        .target = target,
-        .access = access,
-        .ranges = ranges,
-        .step = target->facts.logical_block,
-        .piece = round_up(SIGNATURE_REACH, target->facts.logical_block),
-        .seed = random_fresh(),
-        .shared = process_map_shared(shared_size, error),
-    };
-    if (!survey.shared)
-        return false;
-    /* Where there is no direct I/O, the cache is all that there is to read. */
-    (void)node_go_direct(target->guard_fd);
-    struct worker_group group = {.subject = target->facts.path,
-                                 .workers = target->facts.kind == TARGET_FILE ? 1 : DEVICE_READERS,
-                                 .io_slots = 1,
-                                 .stall_ns = access->stall_ns ? access->stall_ns : DEFAULT_STALL_NS,
-                                 .hung = &target->hung};
-    struct pool_task task = {
-        .groups = &group, .group_count = 1, .context = &survey, .body = read_share};
-    struct pool_outcome outcome;
-    /* Readers that were stopped have not seen what they should. */
-    bool ok = worker_pool_run(&task, &outcome, error) && interrupt_check(error);
+    struct span whole = {target->offset, target->size};
+    span_list ranges = access->parts.count ? access->parts : (span_list){&whole, 1};
+    struct survey survey;
     *contents = (struct contents){0};
-    for (unsigned i = 0; i < DEVICE_READERS; i++)
-        contents_merge(contents, &survey.shared->found[i]);
-    contents_conclude(contents);
-    target->all_read = ok && survey.shared->read_in_full && !survey.shared->settled;
-    if (ok)
+    bool ok = survey_open(&survey, target, access, error);
+    if (ok) {
+        FOR_EACH (const struct span, range, ranges)
+            add_streams(&survey, *range);
+        area_add_rest(&survey.outside, survey.inside.stretches, survey.shared->map.bytes);
+        survey.read = read_survey;
+        ok = survey_run(&survey, (struct pool_task){0}, contents, error);
+    }
+    if (ok) {
+        bool free_to_write = !contents->foreign && !contents->unreadable;
+        target->all_read =
+            free_to_write && is_taken(&survey, &survey.inside, &survey.shared->inside);
+        target->read_rate = reading_rate(&survey, &survey.shared->inside);
         contents_describe(contents, &target->facts);
-    if (ok && !contents->foreign && !contents->unreadable)
-        state_limit(&survey, &target->facts);
-    process_unmap(survey.shared, shared_size);
+        if (free_to_write)
+            state_limit(&survey, &target->facts);
+    }
+    survey_close(&survey);
+    return ok;
+}
+
+static bool show_progress(uint64_t elapsed_ns, void *context, struct error *error)
+{
+    struct survey *survey = context;
+    const struct area_progress *progress = &survey->shared->inside;
+    struct series_point done = {.bytes = progress->bytes, .ios = progress->pieces};
+    struct progress line = progress_measure(&survey->meter, elapsed_ns, done,
+                                            (double)done.bytes / (double)survey->inside.bytes);
+    (void)error;
+    TEXT_FORMAT(line.label, "%.120s (checking for data)",
+                text_base_name(survey->target->facts.path));
+    observer_progress(survey->access->observer, &line, 1);
+    return true;
+}
+
+bool contents_read_all(struct target *target, const struct target_access *access, span_list ranges,
+                       struct contents *contents, struct error *error)
+{
+    struct survey survey;
+    span_list positions = {0};
+    *contents = (struct contents){0};
+    bool ok = survey_open(&survey, target, access, error);
+    if (ok) {
+        FOR_EACH (const struct span, range, ranges)
+            *LIST_ADD(positions) = mapped(&survey, range->offset, span_end(*range));
+        area_add_union(&survey.inside, positions);
+        survey.read = read_inside;
+        ok = survey_run(&survey, (struct pool_task){.watch = show_progress}, contents, error);
+    }
+    free(positions.items);
+    survey_close(&survey);
     return ok;
 }

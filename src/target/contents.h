@@ -8,8 +8,15 @@
 /* Says in facts->contents what was found. */
 void contents_describe(const struct contents *contents, struct target_facts *facts);
 
-/* Also puts it in words, in the facts. Fails only on a hang, an interrupt or lack of means. */
+/*
+ * Reads as much as about 2 s allow, and puts what it found in words, in the facts. Fails only on a
+ * hang, an interrupt or lack of means.
+ */
 bool contents_survey(struct target *target, const struct target_access *access,
                      struct contents *contents, struct error *error);
+
+/* Reads the ranges, however long that takes, but for the two ends that a survey has read. */
+bool contents_read_all(struct target *target, const struct target_access *access, span_list ranges,
+                       struct contents *contents, struct error *error);
 
 #endif

@@ -8,12 +8,9 @@
 #include <unistd.h>
 
 #include "platform/files/safe_path.h"
-#include "platform/node.h"
 #include "platform/platform.h"
 #include "platform/volume.h"
-
-/* A shorter file may not have one whole block for the guard to read. */
-#define LEAST_GUARDED_BYTES 4096
+#include "target/guard.h"
 
 bool target_check_new_name(const char *path, struct error *error)
 {
@@ -43,28 +40,24 @@ static bool open_guarded(struct target *target, const char *path, const struct t
     struct target_access access = *asked;
     struct stat node;
     access.write = access.cached = true;
+    access.any_size = true;
     access.offset = access.size = (struct extent){0};
-    *target = (struct target){.fd = -1, .guard_fd = -1, .claim_fd = -1};
     if (stat(path, &node) != 0 || !S_ISREG(node.st_mode))
         return FAIL(error, ERROR_REFUSED, "%s is no longer a regular file", path);
-    if (node.st_size >= LEAST_GUARDED_BYTES)
-        return target_open(target, path, &access, error);
-    if (node.st_size > 0 && !access.overwrite)
-        return FAIL(error, ERROR_REFUSED,
-                    "refusing to write to %s: it holds data; to destroy what is on it, add "
-                    "--overwrite",
-                    path);
-    target->fd = node_open(path, access.dry_run ? O_RDONLY : O_RDWR, &node, error);
-    return target->fd >= 0;
+    return target_open(target, path, &access, error);
 }
 
-bool target_guard_file(const char *path, const struct target_access *access, struct error *error)
+bool target_guard_file(const char *path, const struct target_access *access, bool removes,
+                       message_list *plan, struct error *error)
 {
     struct target target;
     if (!open_guarded(&target, path, access, error))
         return false;
+    span_list all = {&(struct span){0, target.facts.size_bytes}, 1};
+    bool ok = !guard_reads_first(access->guard, removes) ||
+              guard_read_first(&target, access, all, plan, error);
     target_close(&target);
-    return true;
+    return ok;
 }
 
 /* A failure here shows when the file's directory is opened. */

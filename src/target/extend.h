@@ -2,13 +2,15 @@
 #ifndef RAWIO_TARGET_EXTEND_H
 #define RAWIO_TARGET_EXTEND_H
 
+#include "model/document.h"
 #include "target/target.h"
 
 /* Refuses a missing name among the device nodes, which is a mistyped disk. Makes nothing. */
 bool target_check_new_name(const char *path, struct error *error);
 
 /* The guard's verdict on all of a regular file, for whoever would lengthen or remove it. */
-bool target_guard_file(const char *path, const struct target_access *access, struct error *error);
+bool target_guard_file(const char *path, const struct target_access *access, bool removes,
+                       message_list *plan, struct error *error);
 
 /*
  * Gives a file that passes the guard this size, with its blocks reserved or as a hole. One that is

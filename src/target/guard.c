@@ -2,6 +2,8 @@
 
 #include <errno.h>
 #include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 #include "base/arith.h"
@@ -9,6 +11,7 @@
 #include "base/units.h"
 #include "platform/lock.h"
 #include "process/interrupt.h"
+#include "target/areas.h"
 #include "target/contents.h"
 
 static bool refuse_usage(struct target *target, const struct usage *usage, struct error *error)
@@ -157,6 +160,47 @@ static bool judge_contents(struct target *target, const struct target_access *ac
         return true;
     return contents_survey(target, access, &contents, error) &&
            guard_judge(target, access, &contents, error);
+}
+
+static uint64_t bytes_in(span_list ranges)
+{
+    struct area area = {0};
+    area_add_union(&area, ranges);
+    free(area.stretches.items);
+    return area.bytes;
+}
+
+uint64_t guard_reading_ns(const struct target *target, uint64_t bytes)
+{
+    double seconds = target->read_rate > 0 ? ceil((double)bytes / target->read_rate) : 1;
+    return (uint64_t)fmin(seconds, UINT32_MAX) * NS_PER_S;
+}
+
+bool guard_read_first(struct target *target, const struct target_access *access, span_list ranges,
+                      message_list *plan, struct error *error)
+{
+    if (ranges.count == 0 || target->given_up || target->all_read || target->scratch ||
+        target->facts.kind == TARGET_NULL)
+        return true;
+    char text[PATH_LIMIT + 256];
+    uint64_t bytes = bytes_in(ranges);
+    struct contents contents;
+    TEXT_FORMAT(text,
+                "%s: %s %s to make sure that it holds no data, which adds about %s; --overwrite "
+                "or --guard samples saves that.",
+                target->facts.path, access->dry_run ? "would first read" : "first reading",
+                size_label(bytes).text, duration_label(guard_reading_ns(target, bytes)).text);
+    if (access->dry_run) {
+        message_add(plan, "%s", text);
+        return true;
+    }
+    observer_note(access->observer, "%s", text);
+    if (!contents_read_all(target, access, ranges, &contents, error) ||
+        !guard_judge(target, access, &contents, error))
+        return false;
+    if (!target->given_up && bytes >= target->size)
+        TEXT_COPY(target->facts.contents_limit, "the range was read in full");
+    return true;
 }
 
 static void claim(struct target *target, const struct target_access *access, struct usage *usage)

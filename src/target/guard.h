@@ -2,6 +2,7 @@
 #ifndef RAWIO_TARGET_GUARD_H
 #define RAWIO_TARGET_GUARD_H
 
+#include "model/document.h"
 #include "platform/platform.h"
 #include "target/sectors.h"
 #include "target/target.h"
@@ -17,6 +18,16 @@ bool guard_after_opening(struct target *target, const struct target_access *acce
 /* Refuses foreign or unreadable contents unless they are given up, which it may ask for. */
 bool guard_judge(struct target *target, const struct target_access *access,
                  const struct contents *contents, struct error *error);
+
+/*
+ * For ranges of an open target that are about to be overwritten: unless it is given up, reads all
+ * of them and judges that. A dry run only adds to the plan how long it would take.
+ */
+bool guard_read_first(struct target *target, const struct target_access *access, span_list ranges,
+                      message_list *plan, struct error *error);
+
+/* About how long so many bytes would take to read, in whole seconds. */
+uint64_t guard_reading_ns(const struct target *target, uint64_t bytes);
 
 /* Fills in facts.in_use, and refuses nothing. */
 void guard_note_user(struct target *target, enum usage_scope scope);

@@ -1,12 +1,11 @@
 #include "target/samples.h"
 
 #include "base/arith.h"
-#include "base/units.h"
 
 uint64_t samples_wanted(uint64_t length)
 {
     uint64_t count = 1;
-    while (samples_gap(length, count) > MIB)
+    while (samples_gap(length, count) > CLOSEST_SAMPLES)
         count *= 2;
     return count;
 }

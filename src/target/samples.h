@@ -4,7 +4,10 @@
 
 #include <stdint.h>
 
-/* How many samples put one in every MiB. */
+/* Any closer, and it is quicker to read all that lies between them. */
+#define CLOSEST_SAMPLES (64 << 10)
+
+/* How many samples lie that close. */
 uint64_t samples_wanted(uint64_t length);
 
 /* Below `length`. The seed moves all samples alike, so that each run looks at other places. */

@@ -201,6 +201,8 @@ static bool open_judged(struct target *target, const struct stat *node,
         return open_scratch(target, access, can_bypass, error);
     if (facts->format[0])
         return FAIL(error, ERROR_REFUSED, "cannot use %s: %s", facts->path, facts->format);
+    if (access->any_size && facts->kind == TARGET_FILE && facts->size_bytes < facts->logical_block)
+        return open_for_writing(target, node, access, error);
     if (facts->size_bytes == 0)
         return FAIL(error, ERROR_REFUSED, "%s is empty: its size is 0; %s", facts->path,
                     facts->kind == TARGET_FILE

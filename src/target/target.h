@@ -12,12 +12,15 @@
 
 struct target_access {
     bool write;
-    bool cached;  /* otherwise direct I/O, or an error */
-    bool dry_run; /* judge as for real, but ask nothing, make nothing and leave it read-only */
+    bool cached;   /* otherwise direct I/O, or an error */
+    bool dry_run;  /* judge as for real, but ask nothing, make nothing and leave it read-only */
+    bool any_size; /* a regular file need not have one whole block */
+    enum guard_reading guard;
     bool overwrite;
     const string_list *overwrite_serials; /* may be NULL */
     struct extent offset, size;           /* as asked for */
     span_list parts;        /* if not empty, only these parts of that range will be written */
+    uint32_t streams;       /* so many sequential writers start evenly spread over each part */
     uint32_t slice, slices; /* slices > 0: take and lock only this part of that range */
     uint64_t stall_ns;      /* for the guard's own reads */
     const struct observer *observer; /* to ask for the target's name */
@@ -40,6 +43,7 @@ struct target {
     bool scratch;          /* a nameless file in a directory, writable, with room but no data yet */
     bool given_up;         /* the user has consented to lose what it holds */
     bool all_read;         /* the guard has read all that will be written */
+    double read_rate;      /* the guard's, in bytes a second; 0 if it is not known */
     uint64_t offset, size; /* the range to test, in whole logical blocks */
     uint32_t nvme_namespace;
     struct target_facts facts;

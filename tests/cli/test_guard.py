@@ -10,8 +10,9 @@ import time
 
 import pytest
 from guarding import WRITE, as_ordinary_user, device_number, fake_sysfs, poke, refusal, write
-from support import GIB, MIB, TIB, blank_file, digest, everything_shown, finish, need, rawio, start
-from support import tool
+from guarding import largest_unread
+from support import GIB, KIB, MIB, TIB, blank_file, digest, everything_shown, finish, need, rawio
+from support import start, tool
 
 CONTENTS = [
     ("MBR", 2, "sfdisk -q {}"),
@@ -133,12 +134,37 @@ def test_one_byte_in_a_huge_sparse_file_is_found(memory_path):
     assert f"offset {123 * GIB}" in refusal(image, "-s", "1m")
 
 
-def test_samples_cover_the_range_and_the_rest(loop):
-    disk = loop(256 * MIB)
-    poke(disk.image, 100 * MIB, b"x" * 2 * MIB)
-    assert "unrecognised" in refusal(disk.path)
-    poke(disk.image, 100 * MIB, b"x" * 8 * MIB)
-    assert "unrecognised" in refusal(disk.path, "-s", "1m")
+@pytest.mark.parametrize("more", [(), ("-s", "1m")])
+def test_a_little_data_on_a_fast_disk_is_found(loop, more):
+    disk, choose = loop(512 * MIB), random.Random(2)
+    for _ in range(3):
+        offset = choose.randrange(300, 500) * MIB + choose.randrange(1, 96) * 8 * KIB
+        poke(disk.image, offset, b"x" * 256 * KIB)
+        found = int(re.search(r"data at offset (\d+)", refusal(disk.path, *more))[1])
+        assert offset <= found < offset + 256 * KIB
+        poke(disk.image, offset, bytes(256 * KIB))
+
+
+def test_a_file_system_that_does_not_start_on_a_mib_is_found(loop):
+    disk = loop(512 * MIB)
+    tool(
+        "mkfs.ext4",
+        "-q",
+        "-F",
+        "-E",
+        f"offset={300 * MIB + 333 * KIB},nodiscard",
+        disk.image,
+        "99m",
+    )
+    assert "it holds data" in refusal(disk.path)
+
+
+def test_data_past_more_extents_than_are_listed_is_found(memory_path):
+    image = blank_file(memory_path / "image", 48 * MIB)
+    with open(image, "r+b", buffering=0) as file:
+        for extent in range(4200):
+            os.pwrite(file.fileno(), b"\0", MIB + extent * 8 * KIB)
+    assert f"offset {45 * MIB}" in refusal(poke(image, 45 * MIB, b"x"), "--cached")
 
 
 def test_a_changed_sector_of_rawio_data_is_no_longer_its_own(tmp_path):
@@ -223,34 +249,42 @@ def test_a_disk_that_cannot_be_read_needs_consent(simdisk):
 
 
 def gap_claimed(text):
-    claim = r"blank where sampled; no run of data over (\d+) ([MG])iB can have been missed"
+    claim = r"blank where sampled; the samples lie at most (\d+) ([KMG])iB apart"
     number, unit = re.search(claim, " ".join(text.split())).groups()
-    return int(number) * {"M": MIB, "G": GIB}[unit]
+    return int(number) * {"K": KIB, "M": MIB, "G": GIB}[unit]
 
 
-def largest_unread(reads, size):
-    reached = largest = 0
-    for read in sorted(reads, key=lambda read: read.offset):
-        largest = max(largest, read.offset - reached)
-        reached = max(reached, read.offset + read.length)
-    return max(largest, size - reached)
-
-
+@pytest.mark.slow
 @pytest.mark.parametrize("size, most", [(1000 * MIB + 4096, 4 * MIB), (TIB, 4 * GIB)])
 def test_what_is_said_to_be_known_was_read(simdisk, size, most):
-    disk = simdisk(size, latency=0.001)
+    disk = simdisk(size, bandwidth=100 * MIB)
     disk.clear_trace()
     claimed = gap_claimed(rawio("info", disk.path).stdout)
-    assert largest_unread(disk.trace("R"), size) <= claimed <= most
+    reads = disk.trace("R")
+    assert largest_unread(reads, size) <= claimed <= most
+    assert max(read.end for read in reads) - min(read.start for read in reads) > 1.9
 
 
-def test_a_fast_disk_is_sampled_in_every_mib_and_the_plans_say_so(loop):
-    disk = loop(256 * MIB)
-    for command in ("info",), (*WRITE, "--dry-run"), ("accept", "--dry-run"):
-        assert gap_claimed(rawio(*command, disk.path).stdout) == MIB
+@pytest.mark.slow
+def test_the_plans_say_how_much_was_read(loop):
+    disk = loop(TIB)
+    for command in (*WRITE, "--dry-run"), ("accept", "--dry-run"):
+        assert gap_claimed(rawio(*command, disk.path).stdout) <= 4 * GIB
     plan = write(disk.path, "--dry-run", "-s", "8m").stdout
     assert "the range was read in full" in " ".join(plan.split())
-    assert "sampled" not in rawio("info", loop(8 * MIB).path).stdout
+
+
+def test_a_disk_that_can_be_read_in_time_is_read_in_full(loop):
+    assert "sampled" not in rawio("info", loop(96 * MIB).path).stdout
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("more, start", [((), 0), (("--stream", "split", "-p", 4), 300 * GIB)])
+def test_what_will_be_written_first_is_read_first(loop, more, start):
+    disk, offset = loop(TIB), 100 * GIB + start + 2 * MIB + 512
+    poke(disk.image, offset, b"x")
+    line = ("-SW", "-t", "10ms", "--offset", "100g", "-s", "400g", *more, disk.path)
+    assert f"offset {offset})" in " ".join(rawio(*line, status=3).stderr.split())
 
 
 @pytest.mark.slow
@@ -259,7 +293,9 @@ def test_a_hard_disk_of_any_size_is_judged_in_seconds(simdisk):
     disk = simdisk(20 * TIB, seek=0.008, bandwidth=150e6)
     disk.clear_trace()
     write(disk.path, "--dry-run")
-    assert 4 < sum(0.008 + read.length / 150e6 for read in disk.trace("R")) < 7
+    reads = disk.trace("R")
+    seeks = sum(a.offset + a.length != b.offset for a, b in zip(reads, reads[1:]))
+    assert 4 < 0.008 * seeks + sum(read.length for read in reads) / 150e6 < 7
 
 
 @pytest.mark.parametrize("start", [63 * 512, MIB, 129 * MIB, 256 * MIB])

@@ -33,6 +33,14 @@ def poke(path, offset, data):
     return path
 
 
+def largest_unread(reads, size):
+    reached = largest = 0
+    for read in sorted(reads, key=lambda read: read.offset):
+        largest = max(largest, read.offset - reached)
+        reached = max(reached, read.offset + read.length)
+    return max(largest, size - reached)
+
+
 def as_ordinary_user(directory):
     """Options that run rawio without root, from a directory that is given to that user."""
     if os.geteuid() != 0:

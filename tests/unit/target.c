@@ -4,6 +4,7 @@
 #include "base/units.h"
 #include "check.h"
 #include "platform/platform.h"
+#include "target/areas.h"
 #include "target/range.h"
 #include "target/samples.h"
 
@@ -154,7 +155,46 @@ static void samples_are_even_wherever_they_stop(void)
         for (size_t i = 0; i <= count; reached = places[i++])
             CHECK(places[i] - reached <= samples_gap(length, count));
         CHECK(samples_gap(length, count) <= 2 * length / count);
-        CHECK(samples_gap(length, samples_wanted(length)) <= MIB);
+        CHECK(samples_gap(length, samples_wanted(length)) <= CLOSEST_SAMPLES);
+    }
+}
+
+static void a_map_leaves_out_only_holes(void)
+{
+    static struct extent_map map;
+    for (uint64_t i = 0; i < MOST_EXTENTS + 10; i++) {
+        map_add(&map, 100 * i + 10, 100 * i + 30);
+        map_add(&map, 100 * i + 20, 100 * i + 40);
+    }
+    for (uint64_t offset = 0; offset < 100 * (MOST_EXTENTS + 9) + 40; offset += 7) {
+        bool data = (offset % 100 >= 10 && offset % 100 < 40) || offset >= 100 * MOST_EXTENTS - 90;
+        uint64_t position = map_position(&map, offset);
+        CHECK(map_position(&map, offset + 1) == position + data);
+        CHECK(!data || map_locate(&map, position).offset == offset);
+    }
+}
+
+static void pieces_cover_ranges_that_overlap_once(void)
+{
+    struct random random = random_stream(4, 0);
+    for (int round = 0; round < 200; round++) {
+        struct span spans[5];
+        int wanted[200] = {0}, read[200] = {0};
+        struct area area = {0};
+        for (size_t i = 0; i < COUNT_OF(spans); i++) {
+            spans[i] = (struct span){random_below(&random, 150), random_below(&random, 50)};
+            for (uint64_t at = spans[i].offset; at < span_end(spans[i]); at++)
+                wanted[at] = 1;
+        }
+        area_add_union(&area, (span_list){spans, COUNT_OF(spans)});
+        for (uint64_t turn = 0; turn < (area.longest + 6) / 7 * area.stretches.count; turn++) {
+            struct span piece = area_piece(&area, turn, 7);
+            for (uint64_t at = piece.offset; at < span_end(piece); at++)
+                read[at]++;
+        }
+        for (size_t at = 0; at < COUNT_OF(read); at++)
+            CHECK(read[at] == wanted[at]);
+        free(area.stretches.items);
     }
 }
 
@@ -167,6 +207,8 @@ int main(void)
 #endif
     RUN(will_not_open_a_node_that_was_replaced);
     RUN(samples_are_even_wherever_they_stop);
+    RUN(a_map_leaves_out_only_holes);
+    RUN(pieces_cover_ranges_that_overlap_once);
     RUN(slices_tile_the_range);
     return check_summary();
 }

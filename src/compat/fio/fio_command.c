@@ -93,6 +93,14 @@ static void on_progress(const struct progress *lines, size_t count)
     observer_progress(running->display, lines, count);
 }
 
+static void on_note(const char *note)
+{
+    struct buffer text = {0};
+    fio_reword(note, &text);
+    observer_note(running->display, "%s", buffer_text(&text));
+    buffer_free(&text);
+}
+
 static bool print_banner(struct fio_run *run, struct error *error)
 {
     struct buffer text = {0};
@@ -185,10 +193,21 @@ static bool run_loads(struct fio_run *run, struct error *error)
         request->loads.items[request->loads.count - 1].joined = !begins_phase;
         begins_phase = false;
     }
-    running = run;
-    bool ok = request->loads.count == 0 || measure(request, &run->observer, run->document, error);
-    running = NULL;
-    return ok;
+    return request->loads.count == 0 || measure(request, &run->observer, run->document, error);
+}
+
+static bool print_plan(const struct fio_run *run, struct error *error)
+{
+    struct buffer text = {0};
+    FOR_EACH (const struct message, step, run->document->plan) {
+        struct buffer line = {0};
+        fio_reword(step->message, &line);
+        buffer_add(&text, "# ");
+        buffer_add_visible(&text, buffer_text(&line));
+        buffer_add(&text, "\n");
+        buffer_free(&line);
+    }
+    return output_text(&text, error);
 }
 
 static bool dry_run(struct fio_run *run, struct error *error)
@@ -203,7 +222,7 @@ static bool dry_run(struct fio_run *run, struct error *error)
             buffer_add_visible(&text, file->path);
             buffer_add(&text, "\n");
         }
-    return output_text(&text, error) && run_loads(run, error);
+    return output_text(&text, error) && run_loads(run, error) && print_plan(run, error);
 }
 
 /* Saves all that it can, whatever became of the run. */
@@ -255,12 +274,13 @@ static bool perform(struct fio_run *run, struct error *error)
     run->recorder = fio_recorder_open(&arguments->set, &run->clones, arguments->status_interval_ns);
     run->observer = *(run->display = display_open(request->quiet));
     run->observer.progress = on_progress;
+    run->observer.note = on_note;
     run->observer.interval = on_interval;
     run->observer.interval_ns = fio_recorder_period(run->recorder);
     struct target_access access = session_access(request, &run->observer, true);
     if (!fio_files_find(&arguments->set, &run->clones, &run->files, error) ||
         (request->read_only && !check_read_only(run, error)) || !check_outputs(run, error) ||
-        !fio_files_guard(&run->files, &access, error))
+        !fio_files_guard(&run->files, &access, &run->document->plan, error))
         return false;
     return request->dry_run ? dry_run(run, error) : run_jobs(run, &access, error);
 }
@@ -316,7 +336,9 @@ bool command_fio(const struct request *request, const struct observer *observer,
     TEXT_COPY(document->command, "run");
     bool parsed = fio_arguments_parse(request->foreign_argc, request->foreign_argv, &run.arguments,
                                       true, error);
+    running = &run;
     bool ok = parsed && perform(&run, error);
+    running = NULL;
     print_warnings(document, error);
     if (!ok && run.recorder)
         reword(error->message, sizeof error->message);

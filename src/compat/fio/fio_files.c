@@ -126,12 +126,12 @@ bool fio_files_find(struct fio_job_set *set, fio_clones *clones, fio_files *file
     return true;
 }
 
-bool fio_files_guard(const fio_files *files, const struct target_access *access,
+bool fio_files_guard(const fio_files *files, const struct target_access *access, message_list *plan,
                      struct error *error)
 {
     FOR_EACH (const struct fio_file, file, *files)
         if (!file->missing && (file->maker || file->unlink) &&
-            !target_guard_file(file->path, access, error)) {
+            !target_guard_file(file->path, access, file->unlink, plan, error)) {
             error_prefix(error, file->maker ? "a job needs a longer file: " : "for unlink=1: ");
             return false;
         }

@@ -23,7 +23,7 @@ bool fio_files_find(struct fio_job_set *set, fio_clones *clones, fio_files *file
                     struct error *error);
 
 /* Asks the guard about every file that would be lengthened or removed. */
-bool fio_files_guard(const fio_files *files, const struct target_access *access,
+bool fio_files_guard(const fio_files *files, const struct target_access *access, message_list *plan,
                      struct error *error);
 
 /* Makes the room. The loads that it adds write the data. */

@@ -38,6 +38,7 @@ static bool fit_sides(struct live_comparison *live, struct error *error)
             spec->time_ns = DEFAULT_ROUND_NS;
     }
     live->session.same_job = true;
+    live->session.runs = live->rounds;
     for (size_t first = 0, count; first < live->loads.count; first += count) {
         count = loads_in_phase(&live->loads, first);
         if (!loads_use_command_targets(&live->loads.items[first], count))

@@ -7,6 +7,7 @@
 #include "suite/powercut/powercut.h"
 #include "suite/powercut/range_scan.h"
 #include "suite/session/session.h"
+#include "target/guard.h"
 #include "target/range.h"
 
 #define DEFAULT_RANGE GIB
@@ -132,6 +133,15 @@ static void write_until_cut(struct range_scan *scan, struct flush_loop *loop,
                              "run rawio powercut --check.");
 }
 
+/* The layout overwrites all of the range. */
+static bool read_first(const struct request *request, struct range_scan *scan, struct span range,
+                       struct document *document, struct error *error)
+{
+    struct target_access access = session_access(request, scan->observer, true);
+    return !guard_reads_first(access.guard, true) ||
+           guard_read_first(&scan->target, &access, (span_list){&range, 1}, &document->plan, error);
+}
+
 static bool run(const struct request *request, struct range_scan *scan, struct document *document,
                 struct error *error)
 {
@@ -140,7 +150,8 @@ static bool run(const struct request *request, struct range_scan *scan, struct d
     struct receipt_file receipts = {.fd = -1};
     if (!make_plan(request, &scan->target, &plan, error) ||
         !receipt_file_check(request, &scan->target, &document->notes, error) ||
-        !range_scan_start(scan, request, error) || !make_job(request, scan, &plan, &job, error))
+        !range_scan_start(scan, request, error) || !make_job(request, scan, &plan, &job, error) ||
+        !read_first(request, scan, plan_range(&plan), document, error))
         return false;
     if (request->dry_run)
         return describe_plan(scan, &plan, document);

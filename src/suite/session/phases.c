@@ -1,10 +1,13 @@
 /* Fits loads to the open targets as phases, and runs those. */
+#include <math.h>
 #include <stdlib.h>
 
 #include "base/random.h"
 #include "engine/engine_choice.h"
+#include "load/generators/tiling.h"
 #include "suite/job_fit.h"
 #include "suite/session/session.h"
+#include "target/guard.h"
 
 static struct job_place place_on(const struct session *session, const struct subject *subject,
                                  const struct load_spec *spec)
@@ -37,6 +40,19 @@ bool session_suits(const struct session *session, const struct load_spec *spec)
     return true;
 }
 
+/* A time limit leaves that in doubt only if it is too short even to read as much. */
+static double sure_passes(const struct phase_job *placed)
+{
+    const struct job *job = &placed->job;
+    if (!job_writes(job) || !job->count)
+        return 0;
+    bool repeated = job->stream == STREAM_SAME && job_is_sequential(job);
+    double passes =
+        (double)job->count / (double)tiling_records(job) / (repeated ? job->workers : 1);
+    uint64_t bytes = (uint64_t)(fmin(passes, 1) * (double)job->size);
+    return job->time_ns && job->time_ns < guard_reading_ns(placed->target, bytes) ? 0 : passes;
+}
+
 static bool add_job(const struct session *session, const struct load_spec *spec, size_t index,
                     struct phase *phase, struct error *error)
 {
@@ -49,7 +65,10 @@ static bool add_job(const struct session *session, const struct load_spec *spec,
     if (spec->file_per_worker && !subject->target->scratch)
         return FAIL(error, ERROR_USAGE, "--file-per-worker needs a directory, and %s is none",
                     subject->path);
-    return job_fit(spec, &place, &placed->job, error) && verify_fit(subject, phase, error);
+    if (!job_fit(spec, &place, &placed->job, error))
+        return false;
+    subject_range_of(subject, spec)->planned_passes += sure_passes(placed);
+    return verify_fit(subject, phase, error);
 }
 
 /* A load on a target of its own has a row for each of the command's targets that it ran beside. */

@@ -1,15 +1,18 @@
-/* What is done to the ranges before the first load: trimming and filling. */
+/* What is done to the ranges before the first load: the guard's full read, trimming, filling. */
 #include <inttypes.h>
+#include <stdlib.h>
 
 #include "model/profile.h"
 #include "process/worker_pool.h"
 #include "suite/job_fit.h"
 #include "suite/session/session.h"
+#include "target/guard.h"
 #include "target/trim.h"
 
 #define FILL_RECORD MIB
 #define FILL_WORKERS 2
-#define TRIM_PART GIB /* between two looks for a hang or an interrupt */
+#define WHOLE_RANGE 0.9 /* a count of records of varying length may fall a little short */
+#define TRIM_PART GIB   /* between two looks for a hang or an interrupt */
 
 static bool fill_records(struct session *session, const struct subject *subject,
                          struct job_place place, uint64_t record, struct error *error)
@@ -132,6 +135,27 @@ static bool fill_ranges(struct session *session, const struct subject *subject, 
     return true;
 }
 
+static bool is_overwritten(const struct session *session, const struct subject *subject,
+                           const struct subject_range *range)
+{
+    return range->filled || is_trimmed(session->request, subject, range) ||
+           range->planned_passes * (double)session->runs >= WHOLE_RANGE;
+}
+
+static bool read_first(struct session *session, const struct subject *subject, struct error *error)
+{
+    const struct request *request = session->request;
+    struct target_access access = session_access(request, session->observer, true);
+    span_list ranges = {0};
+    FOR_EACH (const struct subject_range, range, subject->ranges)
+        if (range->written &&
+            guard_reads_first(access.guard, is_overwritten(session, subject, range)))
+            *LIST_ADD(ranges) = (struct span){range->offset, range->size};
+    bool ok = guard_read_first(subject->target, &access, ranges, &session->document->plan, error);
+    free(ranges.items);
+    return ok;
+}
+
 bool session_prepare(struct session *session, struct error *error)
 {
     const struct request *request = session->request;
@@ -142,6 +166,9 @@ bool session_prepare(struct session *session, struct error *error)
                     range->offset | range->size | fill_record(session, subject);
     if (!verify_open(session, error))
         return false;
+    FOR_EACH (const struct subject, subject, session->subjects)
+        if (!read_first(session, subject, error))
+            return false;
     FOR_EACH (const struct subject, subject, session->subjects)
         FOR_EACH (const struct subject_range, range, subject->ranges)
             if (is_trimmed(request, subject, range) &&

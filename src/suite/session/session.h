@@ -16,7 +16,8 @@ struct subject_range {
     struct extent asked_offset, asked_size;
     uint64_t offset, size;
     bool written;
-    bool trimmed, filled; /* to be discarded, and written once, before the first load */
+    bool trimmed, filled;  /* to be discarded, and written once, before the first load */
+    double planned_passes; /* how often the jobs that write are sure to cover it in one run each */
 };
 
 /* A target, open once however many loads use it. */
@@ -25,7 +26,8 @@ struct subject {
     char id[ID_LIMIT];
     struct target *target; /* in a directory, one for each of `files` */
     unsigned files, files_open;
-    bool direct; /* some load bypasses the page cache */
+    bool direct;      /* some load bypasses the page cache */
+    uint32_t streams; /* the most places in a range at which sequential writes start */
     LIST(struct subject_range) ranges;
     span_list written_parts;            /* for the guard, if there are several */
     uint64_t written_bytes;             /* so far */
@@ -39,6 +41,7 @@ struct session {
     struct document *document;
     LIST(struct subject) subjects; /* the command's targets, and then those that only --on names */
     bool same_job;                 /* the command's targets get one job, whatever their blocks */
+    uint64_t runs;                 /* each phase runs at least so often */
     uint64_t start_at_unix_us;     /* cleared by the first measured run */
     uint32_t shared_phases;        /* how many have been given a number */
     bool unlogged;                 /* the runs are no rows of the report */
@@ -92,7 +95,10 @@ bool session_fit(const struct session *session, const struct load_spec *loads, s
 /* For --dry-run: adds to the document's plan. `times` says how often the phase would run. */
 void session_plan(const struct session *session, const struct phase *phase, uint64_t times);
 
-/* Trims and fills what is to be, before the first load. Under --dry-run it only plans that. */
+/*
+ * Once all phases are fitted: has the guard read what is sure to be overwritten, and then trims and
+ * fills what is to be. Under --dry-run it only plans that.
+ */
 bool session_prepare(struct session *session, struct error *error);
 
 /* As run_phase(), and keeps account of what is written. */

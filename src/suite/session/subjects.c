@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 
+#include "base/stats.h"
 #include "platform/node.h"
 #include "process/process.h"
 #include "suite/session/session.h"
@@ -44,10 +45,12 @@ struct target_access session_access(const struct request *request, const struct 
         .write = write,
         .cached = request->load.cached,
         .dry_run = request->dry_run,
+        .guard = request->guard,
         .overwrite = request->overwrite,
         .overwrite_serials = &request->overwrite_serials,
         .offset = request->load.offset,
         .size = request->load.size,
+        .streams = write ? 1 : 0,
         .slice = request->rank.sliced ? request->rank.index : 0,
         .slices = request->rank.sliced ? request->rank.count : 0,
         .stall_ns = request_stall_ns(request),
@@ -107,6 +110,13 @@ static bool is_directory(const char *path)
     return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
 }
 
+static uint32_t write_streams(const struct load_spec *spec)
+{
+    if (!load_spec_writes(spec) || (!test_is_sequential(spec->test) && spec->sequential_pct < 100))
+        return spec->fill == FILL_ALWAYS;
+    return spec->stream == STREAM_SPLIT ? load_spec_workers(spec) : 1;
+}
+
 static void add_use(struct subject *subject, const struct load_spec *spec)
 {
     struct subject_range *range = subject_range_of(subject, spec);
@@ -117,6 +127,7 @@ static void add_use(struct subject *subject, const struct load_spec *spec)
     range->trimmed |= spec->trim_first;
     range->filled |= spec->fill == FILL_ALWAYS || spec->fill == FILL_ONLY ||
                      (spec->fill == FILL_SCRATCH && is_directory(subject->path));
+    subject->streams = (uint32_t)max_u64(subject->streams, write_streams(spec));
     subject->direct |= !spec->cached;
     subject->verify.asked |= spec->verify;
     subject->files =
@@ -148,6 +159,7 @@ static struct target_access access_to(const struct session *session, const struc
     struct target_access access =
         session_access(session->request, session->observer, range->written);
     access.cached = !subject->direct;
+    access.streams = subject->streams;
     access.offset = range->asked_offset;
     access.size = range->asked_size;
     return access;
@@ -250,11 +262,13 @@ static bool open_subject(struct session *session, struct subject *subject, struc
 bool session_open(struct session *session, const struct request *request,
                   const struct observer *observer, struct document *document, struct error *error)
 {
-    *session = (struct session){.request = request,
-                                .observer = observer,
-                                .document = document,
-                                .same_job = request->together,
-                                .start_at_unix_us = request->rank.start_at_unix_us};
+    *session =
+        (struct session){.request = request,
+                         .observer = observer,
+                         .document = document,
+                         .same_job = request->together,
+                         .runs = request->steady ? STEADY_WINDOW : max_u64(1, request->repeat),
+                         .start_at_unix_us = request->rank.start_at_unix_us};
     if (!request_check_loads(request, error))
         return false;
     find_subjects(session);
