@@ -107,7 +107,7 @@ def test_sequential_workers_share_one_pass(simdisk, stream, times, depth):
 
 def test_random_offsets_reach_the_top_of_20_tib(loop):
     disk = loop(20 * TIB)
-    rawio("-RW", "-n", 3000, "-c", "4k", disk.path)
+    rawio("-RW", "-n", 3000, "-c", "4k", "--overwrite", disk.path)
     with open(disk.image, "rb") as image:
         assert os.lseek(image.fileno(), 0, os.SEEK_DATA) < 20 * TIB // 100
         assert os.lseek(image.fileno(), 20 * TIB // 100 * 99, os.SEEK_DATA) < 20 * TIB
@@ -129,7 +129,7 @@ def test_a_seed_repeats_offsets_and_lengths(simdisk):
 
 def test_the_mix_has_its_share_of_reads(simdisk):
     disk = simdisk(GIB)
-    result = one_result("--mix", 70, "-n", 3000, "-c", "8k", disk.path)
+    result = one_result("--mix", 70, "-n", 3000, "-c", "8k", "--overwrite", disk.path)
     assert result["test"] == "MX" and result["ios"] == 3000
     assert disk.counters().bytes_written / (8 * KIB) == pytest.approx(900, abs=130)
 
