@@ -5,7 +5,6 @@
 
 #include "base/arith.h"
 #include "model/cpu_list.h"
-#include "model/result.h"
 #include "platform/host.h"
 #include "target/reopen.h"
 

@@ -50,7 +50,7 @@ struct job {
     enum stream stream;
     uint32_t workers;
     uint32_t depth;
-    uint32_t submit_batch; /* the most I/Os in one call, where the kernel may merge them; 0: any */
+    uint32_t submit_batch; /* the most I/Os in one call; 0: as many as cause no merges */
     uint32_t record_min;
     uint32_t record_max;
     /* As -c takes them, where record_min and record_max do not say it all. */
@@ -122,6 +122,13 @@ static inline bool test_is_sequential(enum test test)
 static inline bool job_is_sequential(const struct job *job)
 {
     return test_is_sequential(job->test) || job->sequential_pct == 100;
+}
+
+/* Whether I/Os in flight often lie side by side: they follow on, or the range is tiny. */
+static inline bool job_has_neighbours(const struct job *job)
+{
+    return job_is_sequential(job) || job->sequential_pct > 0 ||
+           job->size < UINT64_C(20) * job->depth * job->record_min;
 }
 
 /* The share of a mix's I/Os that are this operation. */

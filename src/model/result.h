@@ -146,13 +146,6 @@ static inline bool result_is_mixed(const struct result *result)
     return result->read.ios > 0 && result->write.ios > 0;
 }
 
-/* Whether I/Os in flight often lie side by side: they follow on, or the range is tiny. */
-static inline bool job_has_neighbours(const struct job *job)
-{
-    return job_is_sequential(job) || job->sequential_pct > 0 ||
-           job->size < UINT64_C(20) * job->depth * job->record_min;
-}
-
 /* The share of the I/Os that were requests of their own: all but the merged ones. */
 static inline double result_request_share(const struct result *result)
 {

@@ -1,5 +1,6 @@
 """Each warning fires on its cause, and a clean run has none."""
 
+import csv
 import json
 import os
 import time
@@ -94,12 +95,18 @@ def scheduled_disk(simdisk):
     scheduler.write_text(choices.split("[")[1].split("]")[0])
 
 
-def test_merged(scheduled_disk):
+def test_merged(scheduled_disk, tmp_path):
     job = ["-SR", "-c", "4k", "-p", 1, "-q", 1024, "-n", 1024, "--min-iops", 750]
-    result = one_result(*job, scheduled_disk.path, status=1)
+    result = one_result(*job, "-o", tmp_path / "saved.json", scheduled_disk.path, status=1)
     assert result["device_requests"] == len(scheduled_disk.trace("R"))
     assert f"1024 I/Os into {result['device_requests']} requests" in message_of("merged", result)
     assert result["promises"][0]["measured"] <= 500
+    text = rawio("report", tmp_path / "saved.json").stdout
+    assert f"reached the device as {result['device_requests']} requests" in text
+    table = rawio("report", tmp_path / "saved.json", "--format", "csv").stdout
+    assert next(csv.DictReader(table.splitlines()))["device_requests"] == str(
+        result["device_requests"]
+    )
 
 
 def test_too_short(disk):

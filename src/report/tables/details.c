@@ -279,6 +279,15 @@ static enum tone say_flushes(const struct result *row, struct buffer *out)
     return TONE_STRONG;
 }
 
+static enum tone say_merged(const struct result *row, struct buffer *out)
+{
+    if (warning_find(&row->warnings, "merged") && row->device_requests > 0)
+        buffer_format(out, "the %" PRIu64 " I/Os reached the device as %" PRIu64 " requests (%s).",
+                      row->ios, row->device_requests,
+                      iops_label(row->iops * result_request_share(row)).text);
+    return TONE_WARN;
+}
+
 static enum tone say_cliff(const struct result *row, struct buffer *out)
 {
     const struct cliff *cliff = &row->cliff;
@@ -299,7 +308,8 @@ void details_on_figures(detail_list *details, const row_list *rows)
     } topics[] = {
         {"Incomplete", say_incomplete}, {REPEATS_LABEL, say_repeats}, {"Steady", say_steady},
         {"Service", say_service},       {"Pacing", say_pacing},       {"Flush", say_flushes},
-        {"Cliff", say_cliff},           {"Verify", say_verified},     {"Readback", say_read_back},
+        {"Merged", say_merged},         {"Cliff", say_cliff},         {"Verify", say_verified},
+        {"Readback", say_read_back},
     };
     struct buffer text = {0};
     for (size_t i = 0; i < COUNT_OF(topics); i++)
