@@ -9,6 +9,7 @@ struct durability {
     enum fitness verdict; /* never FITNESS_PASS */
     remark_list reasons;
     remark_list blind_spots;
+    warning_list warnings;
 
     /* The run that wrote. */
     char run_started[32]; /* ISO 8601, UTC */
@@ -18,6 +19,7 @@ struct durability {
     uint32_t workers;
     bool dsync;
     uint64_t receipts;
+    uint64_t damaged_receipt_bytes;
     uint64_t acknowledged; /* writes, by the receipts and by what later writes say */
 
     /* The findings. */

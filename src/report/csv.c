@@ -336,6 +336,8 @@ static void durability_cells(struct csv *csv, const struct durability *disk)
     fault_cells(csv, &disk->faults, disk->unlisted_bytes);
     identity_cells(csv, &disk->target);
     run_cells(csv, &csv->document->host);
+    member_cells(csv, "", &durability_schema, disk, "damaged_receipt_bytes");
+    warnings_cell(csv, &disk->warnings);
 }
 
 static void target_cells(struct csv *csv, const struct target_facts *target)

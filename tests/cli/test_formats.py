@@ -3,6 +3,7 @@
 import json
 import re
 
+from power_cuts import stamp_of
 from support import FIXTURES, MIB, ROOT, blank_file, rawio, rawio_json
 
 PAGE = (ROOT / "docs" / "formats.md").read_text()
@@ -25,6 +26,17 @@ def test_the_documented_sector_is_the_one_on_disk(tmp_path):
         named, run, label = (words[at] ^ step_back(words[8 + at]) for at in (1, 2, 3))
         assert (named // 512 * 512, label >> 48) == (offset, 0x0100)
         assert page["sector"](named, run, 0, label % (1 << 48)) == sector
+
+
+def test_the_documented_short_sector_is_the_one_on_disk(tmp_path):
+    page = {}
+    exec(re.search(r"```python\n(.*?)```", PAGE, re.S)[1], page)
+    target = blank_file(tmp_path / "disk", MIB)
+    rawio("-SW", "-n", 1, "-p", 1, "--compressible", 100, "--verify", target)
+    data = target.read_bytes()
+    _, run, label = stamp_of(data)
+    short = page["sector"](512, run, 4, label % (1 << 48))[:64]
+    assert data[512:1024] == short.ljust(512, b"\0")
 
 
 def test_every_member_of_a_document_and_of_a_result_is_documented():

@@ -7,6 +7,7 @@ import os
 import re
 import signal
 import subprocess
+from pathlib import Path
 
 import pytest
 from power_cuts import (
@@ -215,6 +216,57 @@ def test_any_prefix_of_the_receipts_is_valid_however_it_was_saved(disk, receipts
         receipts.write_text(text)
         done = rawio("powercut", "--check", disk.path, "--receipts", receipts, status=2)
         assert cause in done.stderr
+
+
+def test_receipts_are_read_past_damage_and_damage_at_their_end_is_no_pass(simdisk, receipts):
+    disk = simdisk(SIZE)
+    disk.hang(ops="F", nth=20)
+    writer = start("powercut", disk.path, "--receipts", receipts, *SHAPE)
+    disk.wait_until(lambda counters: counters.hung)
+    moment = disk.peek(0, SIZE)
+    disk.die(ops="W", nth=600)
+    disk.release()
+    finish(writer, 4)
+    disk.set(dead=False)
+    whole, options = receipts.read_bytes(), (disk.path, "--receipts", receipts)
+    at = whole.index(b"ack 5 ")
+    amid = whole[:at] + bytes(4096) + whole[at + 4096 :]  # noqa: E203
+    at_the_end = whole[:at].ljust(len(whole), b"\0")
+    receipts.write_bytes(amid)
+    assert 4096 <= check(*options, status=0)["damaged_receipt_bytes"] < 4096 + 30
+    assert "KiB of the receipts is damaged" in " ".join(
+        rawio("powercut", "--check", *options).stdout.split()
+    )
+    disk.poke(0, moment)
+    lost = check(*options, status=1)["lost"]
+    receipts.write_bytes(whole)
+    assert check(*options, status=1)["lost"] == lost > 500
+    receipts.write_bytes(at_the_end)
+    found = check(*options, status=4)
+    assert "last receipts are damaged" in words(found)
+    assert found["damaged_receipt_bytes"] == len(whole) - at
+    receipts.write_bytes(bytes(4096) + whole[4096:])
+    assert "first line is damaged" in rawio("powercut", "--check", *options, status=2).stderr
+
+
+@pytest.mark.parametrize("mode", ["write back", "write through"])
+def test_both_commands_say_when_the_kernel_sends_no_flushes(simdisk, receipts, tmp_path, mode):
+    disk, saved = simdisk(SIZE), tmp_path / "saved.json"
+    setting = Path("/sys/block", Path(disk.path).name, "queue/write_cache")
+    setting.write_text(mode)
+    disk.clear_trace()
+    try:
+        written = rawio("powercut", disk.path, *SHAPE, "-t", "20ms", status=4)
+        checked = rawio("powercut", "--check", disk.path, "-o", saved, status=4)
+    finally:
+        setting.write_text("write back")
+    no_flush = disk.trace("F") == []
+    assert no_flush == (mode == "write through")
+    assert ("[no-flush]" in written.stderr) == no_flush
+    shown = [rawio("report", saved, "--format", form).stdout for form in ("json", "csv", "html")]
+    assert all(
+        ("no-flush" in text) == no_flush for text in (*shown, written.stdout, checked.stdout)
+    )
 
 
 def test_receipts_of_another_disk_or_run_are_refused(disk, simdisk, receipts, tmp_path):

@@ -31,7 +31,7 @@ static void read_receipts(const void *bytes, size_t size)
     struct receipts receipts = {0};
     struct error error = {0};
     MUST(text_from_bytes(bytes, size, &text, &error));
-    must_be_explained(receipts_parse(buffer_text(&text), &receipts, &error), &error);
+    must_be_explained(receipts_parse(&text, &receipts, &error), &error);
     if (receipts.headed)
         judge_blank_disk(&receipts);
     free(receipts.list.items);

@@ -1,6 +1,5 @@
 #include <inttypes.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "base/encoding.h"
 #include "cli/commands/commands.h"
@@ -35,19 +34,16 @@ static bool read_receipts(const char *path, struct receipts *receipts, message_l
     struct buffer bytes = {0}, text = {0};
     bool ok = file_read(path, RECEIPTS_LIMIT, &bytes, error);
     if (ok) {
-        ok = text_from_bytes(bytes.data, bytes.length, &text, error);
-        /* A cut can leave zeros in a file that was growing. What comes before them is a prefix. */
-        if (strlen(text.data) != text.length)
-            message_add(notes, "%s was read only as far as its first NUL byte.", path);
-        ok = ok && receipts_parse(buffer_text(&text), receipts, error);
+        ok = text_from_bytes(bytes.data, bytes.length, &text, error) &&
+             receipts_parse(&text, receipts, error);
         if (!ok)
             error_prefix(error, "cannot use %s: ", path);
     }
     if (ok && !receipts->headed)
         message_add(notes, "%s holds no receipts, so the disk was checked without them.", path);
-    if (ok && receipts->damaged_lines > 0)
-        message_add(notes, "Damaged lines in %s were passed over: %" PRIu64 ".", path,
-                    receipts->damaged_lines);
+    if (ok && receipts->damaged_places > 0)
+        message_add(notes, "Damaged places in %s were passed over: %" PRIu64 ", of %s in all.",
+                    path, receipts->damaged_places, size_label(receipts->damaged_bytes).text);
     buffer_free(&bytes);
     buffer_free(&text);
     return ok;

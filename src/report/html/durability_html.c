@@ -11,6 +11,8 @@ void html_durability(const struct document *document, struct buffer *out)
         html(out, "<section class=disk><h2>%s <small>%s</small></h2>\n", disk->id,
              disk->target.model);
         html_verdict(out, disk->verdict, "", &disk->reasons, &disk->blind_spots);
+        FOR_EACH (const struct warning, warning, disk->warnings)
+            html_callout(out, TONE_WARN, warning->code, warning->message);
         html(out, "<div class=figures><div><h3>The disk</h3>");
         html_identity(out, &disk->target);
         html(out, "</div><div><h3>The power cut</h3><dl>");

@@ -32,6 +32,9 @@ static void add_run(durability_fact_list *facts, const struct durability *disk)
     fact = add_writes(facts, "Acknowledged", disk->acknowledged);
     if (disk->checked)
         TEXT_APPEND(fact->text, ", %" PRIu64 " of them with a receipt", disk->receipts);
+    if (disk->damaged_receipt_bytes > 0)
+        TEXT_APPEND(fact->text, "; %s of the receipts is damaged",
+                    size_label(disk->damaged_receipt_bytes).text);
 }
 
 static void add_losses(durability_fact_list *facts, const struct durability *disk)

@@ -16,6 +16,9 @@ void text_durability(const struct document *document, const struct report_style 
         FOR_EACH (const struct durability_fact, fact, facts)
             text_item(out, style, TONE_PLAIN, fact->label, HANG, "%s", fact->text);
         free(facts.items);
+        FOR_EACH (const struct warning, warning, disk->warnings)
+            text_item(out, style, TONE_WARN, "Warning", HANG, "%s: %s", warning->code,
+                      warning->message);
         if (disk->faults.count > 0)
             text_gap(out);
         text_faults(&disk->target, &disk->faults, style, out);

@@ -31,6 +31,7 @@ void known_writes_add_receipts(struct known_writes *known, const struct receipts
     known->ended |= receipts->ended;
     known->settled = max_u64(known->settled, receipts->settled);
     known->issued = max_u64(known->issued, known->settled);
+    known->receipts_missing = receipts->missing_below > known->settled;
     FOR_EACH (const struct receipt, receipt, receipts->list) {
         known->issued = max_u64(known->issued, (uint64_t)receipt->write + 1);
         if (receipt->write >= known->settled)

@@ -17,7 +17,8 @@ struct known_writes {
     uint64_t newest_run;
     bool began; /* so the layout had been acknowledged */
     bool ended;
-    uint64_t settled;                 /* every write before this one was acknowledged */
+    bool receipts_missing; /* damage took some, and nothing else vouches for their writes */
+    uint64_t settled;      /* every write before this one was acknowledged */
     bool acknowledged[PLAN_MOST_LAG]; /* and so were these, counted from it */
     uint64_t issued;                  /* one more than the last write that left a trace */
 };

@@ -108,6 +108,10 @@ static void give_verdict(const struct known_writes *known, struct durability *du
     } else if (known->ended) {
         remark_add(&durability->reasons,
                    "The run ended with no cut, as after Ctrl-C, so it shows nothing.");
+    } else if (known->receipts_missing) {
+        remark_add(&durability->reasons,
+                   "No fault is known, but the last receipts are damaged, and they may have told "
+                   "of writes that the disk lost. Use a sound copy of them, or repeat the test.");
     } else if (durability->acknowledged == 0) {
         remark_add(&durability->reasons,
                    "No write is known to have been acknowledged: either the run stopped too early, "
@@ -152,6 +156,7 @@ static bool check(struct range_scan *scan, const struct receipts *receipts,
     struct durability *durability = range_scan_report(scan, document);
     plan_describe(&plan, durability);
     durability->receipts = receipts->list.count;
+    durability->damaged_receipt_bytes = receipts->damaged_bytes;
     if (known->began && !judge_range(scan, &plan, receipts, durability, error))
         document_fail(document, error);
     give_verdict(known, durability);

@@ -8,6 +8,19 @@
 #define PIECE MIB
 #define STRETCH_NS (500 * NS_PER_MS)
 
+#define NO_FLUSH                                                                                   \
+    "The kernel sends this disk no flushes, since it takes its cache for \"write through\". That " \
+    "is safe only if the disk has no cache that a cut can empty. If it has one, see the disk's "   \
+    "queue/write_cache in /sys/block, and any bridge or controller before it."
+
+/* A raw node and the NVMe engine take a flush straight to the driver. */
+static bool gets_no_flush(const struct range_scan *scan)
+{
+    const struct target_facts *facts = &scan->target.facts;
+    return text_equal(facts->write_cache, "write through") && facts->kind != TARGET_CHARACTER &&
+           scan->job.engine != ENGINE_NVME;
+}
+
 bool range_scan_start(struct range_scan *scan, const struct request *request, struct error *error)
 {
     uint32_t piece = (uint32_t)round_up(PIECE, scan->target.facts.logical_block);
@@ -22,7 +35,12 @@ bool range_scan_start(struct range_scan *scan, const struct request *request, st
         .flush_stall_ns = request->stall_ns ? request->stall_ns : PATIENT_STALL_NS,
     };
     scan->shared = process_map_shared(sizeof *scan->shared, error);
-    return scan->shared && engines_choose(&scan->job, &scan->target, error);
+    if (!scan->shared || !engines_choose(&scan->job, &scan->target, error))
+        return false;
+    /* A writer that loses its power makes no report. */
+    if (!request->check && gets_no_flush(scan))
+        observer_note(scan->observer, "[no-flush] " NO_FLUSH);
+    return true;
 }
 
 void range_scan_close(struct range_scan *scan)
@@ -69,5 +87,7 @@ struct durability *range_scan_report(const struct range_scan *scan, struct docum
     TEXT_COPY(durability->id, scan->id);
     durability->target = scan->target.facts;
     durability->oldest_lost_seconds = NAN;
+    if (gets_no_flush(scan))
+        warning_add(&durability->warnings, "no-flush", NO_FLUSH);
     return durability;
 }

@@ -9,11 +9,20 @@
 #define VERSION "1"
 #define BLANKS " \t"
 #define MOST_WORDS 15
+#define RECEIPT_WORDS 5
+#define CHECKSUM_DIGITS 8
+#define MOST_CUT_ZEROS 4096 /* a cut can leave a file longer than what reached its disk */
 
 struct words {
     struct receipt_line line;
     const char *word[MOST_WORDS + 1];
     size_t count;
+};
+
+/* What has been passed over since the last good line. */
+struct passed_over {
+    uint64_t bytes, zeros;
+    bool damaged; /* it is more than other text, or than what a cut leaves */
 };
 
 /* Keyed by the run, so that neither a torn line nor another run's passes for a receipt. */
@@ -108,14 +117,99 @@ static bool take_receipt(const struct words *words, struct receipts *receipts)
     return true;
 }
 
-static bool explain_no_heading(const char *text, struct error *error)
+static bool is_text(const char *line, size_t length)
 {
-    const char *heading = strstr(text, RECEIPTS_MAGIC " ");
-    if (!heading)
+    for (const char *at = line; at < line + length;) {
+        uint32_t code_point = utf8_next(&at);
+        if (code_point == REPLACEMENT_CHARACTER ||
+            (code_point < ' ' && !strchr("\a\b\t\033", (int)code_point)))
+            return false;
+    }
+    return true;
+}
+
+/* Of a line that is not good. One with no newline may just have been cut short. */
+static bool was_receipt(const struct words *words, bool whole_line)
+{
+    const char *last = words->word[words->count - 1];
+    bool starts = text_equal(words->word[0], "ack") || text_equal(words->word[0], "end");
+    bool ends = strlen(last) == CHECKSUM_DIGITS && strspn(last, DIGITS "abcdef") == CHECKSUM_DIGITS;
+    if (!starts)
+        return ends;
+    return whole_line || words->count > RECEIPT_WORDS ||
+           (words->count == RECEIPT_WORDS && strlen(last) >= CHECKSUM_DIGITS);
+}
+
+static void add_damage(struct receipts *receipts, const struct passed_over *passed)
+{
+    receipts->damaged_places++;
+    receipts->damaged_bytes += passed->bytes + passed->zeros;
+}
+
+/*
+ * Each worker has one write under way. So of as many receipts as there are workers, one is of a
+ * write that began after all the receipts before them were sent, and has a greater number.
+ */
+static void bound_missing(struct receipts *receipts, size_t after_damage)
+{
+    if (receipts->list.count - after_damage < receipts->plan.workers)
+        receipts->missing_below = UINT64_MAX;
+    else
+        for (size_t i = after_damage; i < after_damage + receipts->plan.workers; i++)
+            receipts->missing_below =
+                max_u64(receipts->missing_below, receipts->list.items[i].write);
+}
+
+/* Returns what follows the last good line. A NUL ends a line, as a newline does. */
+static struct passed_over take_lines(const char *at, const char *end, struct receipts *receipts)
+{
+    struct passed_over passed = {0};
+    size_t after_damage = 0;
+    while (at < end) {
+        struct words words;
+        size_t length = strcspn(at, "\n"), listed = receipts->list.count;
+        bool whole_line = at[length] == '\n';
+        split(at, length, &words);
+        if (words.count == 0) {
+            passed.zeros += *at == '\0';
+        } else if (take_receipt(&words, receipts)) {
+            if (passed.bytes + passed.zeros > 0) {
+                add_damage(receipts, &passed);
+                after_damage = listed;
+            }
+            passed = (struct passed_over){0};
+        } else if (take_heading(&words, receipts)) {
+            passed = (struct passed_over){0};
+        } else {
+            passed.bytes += length + whole_line;
+            passed.damaged |=
+                passed.zeros > 0 || !is_text(at, length) || was_receipt(&words, whole_line);
+        }
+        at += length + (whole_line || length == 0);
+    }
+    passed.damaged |= passed.zeros > MOST_CUT_ZEROS;
+    if (receipts->headed && passed.damaged) {
+        add_damage(receipts, &passed);
+        after_damage = receipts->list.count;
+    }
+    if (receipts->damaged_places > 0)
+        bound_missing(receipts, after_damage);
+    return passed;
+}
+
+static bool explain_no_heading(const char *text, const char *end, struct error *error)
+{
+    const char *heading = NULL;
+    bool has_receipts = false;
+    for (const char *at = text; at < end && !heading; at += strlen(at) + 1) {
+        heading = strstr(at, RECEIPTS_MAGIC " ");
+        has_receipts |= strstr(at, "\nack ") != NULL;
+    }
+    if (!heading && !has_receipts)
         return FAIL(error, ERROR_USAGE,
                     "it is not a file of receipts, whose first line starts with " RECEIPTS_MAGIC);
     return FAIL(error, ERROR_USAGE, "its first line is %s",
-                text_starts_with(heading, RECEIPTS_MAGIC " " VERSION " ")
+                !heading || text_starts_with(heading, RECEIPTS_MAGIC " " VERSION " ")
                     ? "damaged"
                     : "of a version that this rawio does not know");
 }
@@ -127,23 +221,11 @@ static bool is_torn_heading(const char *text)
            strncmp(text, RECEIPTS_MAGIC, (size_t)min_u64(length, strlen(RECEIPTS_MAGIC))) == 0;
 }
 
-bool receipts_parse(const char *text, struct receipts *receipts, struct error *error)
+bool receipts_parse(const struct buffer *text, struct receipts *receipts, struct error *error)
 {
-    uint64_t passed_over = 0;
-    text += strspn(text, BLANKS "\n");
-    for (const char *at = text; *at; at += *at == '\n') {
-        struct words words;
-        size_t length = strcspn(at, "\n");
-        split(at, length, &words);
-        at += length;
-        if (words.count == 0)
-            continue;
-        if (take_receipt(&words, receipts)) {
-            receipts->damaged_lines += passed_over;
-            passed_over = 0;
-        } else {
-            passed_over = take_heading(&words, receipts) ? 0 : passed_over + 1;
-        }
-    }
-    return receipts->headed || is_torn_heading(text) || explain_no_heading(text, error);
+    const char *start = buffer_text(text), *end = start + text->length;
+    start += strspn(start, BLANKS "\n");
+    struct passed_over rest = take_lines(start, end, receipts);
+    return receipts->headed || (!rest.damaged && is_torn_heading(start)) ||
+           explain_no_heading(start, end, error);
 }

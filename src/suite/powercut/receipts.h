@@ -28,13 +28,15 @@ struct receipts {
     LIST(struct receipt) list;
     uint32_t settled; /* the most that any line says */
     bool ended;
-    uint64_t damaged_lines; /* not counting those after the last good one */
+    /* What a cut leaves at the end is no damage, and nor is other text there. */
+    uint64_t damaged_places, damaged_bytes;
+    uint64_t missing_below; /* damage took no receipt of this write or a later one */
 };
 
 /*
- * Takes any prefix of a run's receipts, with other text around them. Of several runs it takes the
- * last. ERROR_USAGE for text that is no such prefix.
+ * Takes any prefix of a run's receipts, with other text around them and damage amid them. Of
+ * several runs it takes the last. ERROR_USAGE for text that is no such prefix.
  */
-bool receipts_parse(const char *text, struct receipts *receipts, struct error *error);
+bool receipts_parse(const struct buffer *text, struct receipts *receipts, struct error *error);
 
 #endif

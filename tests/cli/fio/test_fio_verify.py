@@ -5,7 +5,7 @@ import os
 
 import pytest
 from fio_support import one_job, ours, theirs
-from support import KIB, MIB, rawio_json
+from support import FIXTURES, KIB, MIB, rawio_json
 
 AT, SIZE = 300 * KIB, MIB
 EILSEQ = 84
@@ -102,3 +102,9 @@ def test_what_fio_itself_wrote_is_neither_passed_nor_called_corrupt(tmp_path):
 def test_zeros_that_are_to_be_verified_are_rawios_own_to_the_guard(tmp_path):
     error_of(ours, tmp_path / "file", "--rw=write", "--zero_buffers")
     assert rawio_json("info", tmp_path / "file")["targets"][0]["contents"] == "rawio data"
+
+
+def test_what_release_1_1_wrote_for_a_later_check_still_passes(tmp_path):
+    path = tmp_path / "file"
+    path.write_bytes((FIXTURES / "fio-verify-v1.img").read_bytes())
+    assert error_of(ours, path, "--rw=read", "--size=8k") == 0
