@@ -276,8 +276,6 @@ static void later_result_cells(struct csv *csv, const struct result *result)
                  "compressible_pct write_sync arrivals");
     verify_cells(csv, result);
     member_cells(csv, "", &result_schema, result, "phase overlap_seconds total load");
-    number_cell(csv, metrics[METRIC_DEVICE_REQUESTS].key,
-                metric_value(result, METRIC_DEVICE_REQUESTS));
 }
 
 static void speed_cells(struct csv *csv, const struct acceptance *disk)

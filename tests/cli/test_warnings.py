@@ -1,6 +1,5 @@
 """Each warning fires on its cause, and a clean run has none."""
 
-import csv
 import json
 import os
 import time
@@ -103,10 +102,8 @@ def test_merged(scheduled_disk, tmp_path):
     assert result["promises"][0]["measured"] <= 500
     text = rawio("report", tmp_path / "saved.json").stdout
     assert f"reached the device as {result['device_requests']} requests" in text
-    table = rawio("report", tmp_path / "saved.json", "--format", "csv").stdout
-    assert next(csv.DictReader(table.splitlines()))["device_requests"] == str(
-        result["device_requests"]
-    )
+    chosen = rawio("report", tmp_path / "saved.json", "--columns", "ios,device_requests").stdout
+    assert chosen.splitlines()[1].split()[-2:] == ["1024", str(result["device_requests"])]
 
 
 def test_too_short(disk):
