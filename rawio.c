@@ -1,5 +1,6 @@
 /* Parse, dispatch, print what went wrong, and choose the exit status. */
 #include <stdio.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 #include "analysis/profile/answers.h"
@@ -39,12 +40,13 @@ static enum error_class complain(const struct error *error)
 }
 
 /* A report that did not reach its reader fails the run, unless there is worse to say. */
-static enum error_class deliver(const struct request *request, struct document *document,
-                                const struct error *error)
+static enum error_class deliver(const struct request *request, const file_uses *uses,
+                                struct document *document, const struct error *error)
 {
     struct error lost = {0}, unlogged = {0};
     /* After bad arguments or a dry run there is nothing to replace an earlier result with. */
-    bool saved = error->class == ERROR_USAGE || request->dry_run || output_save(request, document);
+    bool saved =
+        error->class == ERROR_USAGE || request->dry_run || output_save(request, uses, document);
     bool shown = output_show(request, document, &lost);
     json_due_from = NULL;
     bool logged = interval_log_close(&unlogged);
@@ -73,8 +75,8 @@ static bool dispatch(const struct command *command, const struct request *reques
                             : ok;
 }
 
-static enum error_class run(const struct command *command, const struct request *request, int argc,
-                            char **argv)
+static enum error_class run(const struct command *command, const struct request *request,
+                            const file_uses *uses, int argc, char **argv)
 {
     struct document document = {0};
     struct error error = {0};
@@ -88,8 +90,21 @@ static enum error_class run(const struct command *command, const struct request 
         output_begin(&document, command->name, argc, argv);
     if (error.class > ERROR_VERDICT)
         document_fail(&document, &error);
-    enum error_class status = command->bit ? deliver(request, &document, &error) : complain(&error);
+    enum error_class status =
+        command->bit ? deliver(request, uses, &document, &error) : complain(&error);
     document_free(&document);
+    return status;
+}
+
+static enum error_class check_and_run(const struct command *command, const struct request *request,
+                                      int argc, char **argv)
+{
+    struct error error = {0};
+    file_uses uses = output_list_files(request);
+    enum error_class status = output_check(command->name, request, &uses, &error)
+                                  ? run(command, request, &uses, argc, argv)
+                                  : complain(&error);
+    free(uses.items);
     return status;
 }
 
@@ -122,8 +137,7 @@ int main(int argc, char **argv)
              profile_list_is_asked(&request))
         status = inform(command, &request, &error) ? ERROR_NONE : complain(&error);
     else
-        status =
-            output_check(&request, &error) ? run(command, &request, argc, argv) : complain(&error);
+        status = check_and_run(command, &request, argc, argv);
     request_free(&request);
     interrupt_reraise();
     return (int)status;

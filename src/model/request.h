@@ -38,10 +38,11 @@ struct given_option {
 struct request {
     string_list targets;
     string_list ids;
-    load_list loads;     /* of a command that measures */
-    const char *profile; /* that made them, by name */
-    bool searches;       /* a sweep with --max-p99 */
-    bool default_tests;  /* none was named */
+    load_list loads;       /* of a command that measures */
+    const char *profile;   /* that made them, by name */
+    bool searches;         /* a sweep with --max-p99 */
+    bool default_tests;    /* none was named */
+    string_list job_files; /* that gave the loads, with those that they include */
 
     /* The load being parsed. A command with tests of its own, such as accept, has only this. */
     struct load_spec load;

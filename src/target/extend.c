@@ -61,24 +61,25 @@ bool target_guard_file(const char *path, const struct target_access *access, boo
 }
 
 /* A failure here shows when the file's directory is opened. */
-static void make_directories(const char *path)
+static void make_directories(const char *path, directory_list *made)
 {
     char directory[PATH_LIMIT];
     TEXT_COPY(directory, path);
     for (char *slash = directory; (slash = strchr(slash + 1, '/'));) {
         *slash = '\0';
-        if (access(directory, F_OK) != 0)
-            mkdir(directory, 0700);
+        if (access(directory, F_OK) != 0 && mkdir(directory, 0700) == 0)
+            buffer_add(LIST_ADD(*made), directory);
         *slash = '/';
     }
 }
 
-static bool create(struct target *target, const char *path, struct error *error)
+static bool create(struct target *target, const char *path, directory_list *made,
+                   struct error *error)
 {
     *target = (struct target){.fd = -1, .guard_fd = -1, .claim_fd = -1};
     if (!target_check_new_name(path, error))
         return false;
-    make_directories(path);
+    make_directories(path, made);
     int directory_fd = safe_path_open_parent(path, error);
     if (directory_fd < 0) {
         error->class = ERROR_REFUSED;
@@ -105,16 +106,20 @@ static int lengthen(int fd, uint64_t size, bool reserve)
     if (more > room.bytes || size > room.largest_file)
         return more > room.bytes ? ENOSPC : EFBIG;
     int code = reserve ? platform_reserve(fd, (uint64_t)node.st_size, more) : 0;
-    return code == 0 && ftruncate(fd, (off_t)size) != 0 ? errno : code;
+    if (code != 0 && code != EOPNOTSUPP)
+        return code;
+    return ftruncate(fd, (off_t)size) == 0 ? 0 : errno;
 }
 
 bool target_extend_file(const char *path, uint64_t size, bool reserve,
-                        const struct target_access *access, struct error *error)
+                        const struct target_access *access, directory_list *made,
+                        struct error *error)
 {
     struct target target;
     struct stat node;
     bool missing = stat(path, &node) != 0;
-    if (!(missing ? create(&target, path, error) : open_guarded(&target, path, access, error)))
+    if (!(missing ? create(&target, path, made, error)
+                  : open_guarded(&target, path, access, error)))
         return false;
     int code = lengthen(target.fd, size, reserve);
     if (code != 0 && (missing ? unlink(path) : ftruncate(target.fd, node.st_size)) != 0)

@@ -5,6 +5,8 @@
 #include "model/document.h"
 #include "target/target.h"
 
+typedef LIST(struct buffer) directory_list;
+
 /* Refuses a missing name among the device nodes, which is a mistyped disk. Makes nothing. */
 bool target_check_new_name(const char *path, struct error *error);
 
@@ -13,10 +15,12 @@ bool target_guard_file(const char *path, const struct target_access *access, boo
                        message_list *plan, struct error *error);
 
 /*
- * Gives a file that passes the guard this size, with its blocks reserved or as a hole. One that is
- * missing is made, with the directories on its way. Fails with ERROR_REFUSED.
+ * Gives a file that passes the guard this size, with its blocks reserved where the file system can
+ * do that, or as a hole. One that is missing is made, with the directories on its way, which are
+ * added to `made` even if it then fails. Fails with ERROR_REFUSED.
  */
 bool target_extend_file(const char *path, uint64_t size, bool reserve,
-                        const struct target_access *access, struct error *error);
+                        const struct target_access *access, directory_list *made,
+                        struct error *error);
 
 #endif

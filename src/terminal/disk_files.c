@@ -6,12 +6,15 @@
 #define ID "%{id}"
 #define SERIAL "%{serial}"
 
-bool disk_files_wanted(const struct document *document, const char *pattern)
+bool disk_files_named(const char *pattern)
 {
     const char *name = text_base_name(pattern);
-    return (strstr(name, ID) || strstr(name, SERIAL)) &&
-           (document->acceptance.count > 0 || text_equal(document->command, "accept") ||
-            text_equal(document->command, "verify"));
+    return strstr(name, ID) || strstr(name, SERIAL);
+}
+
+bool disk_files_made_by(const char *command)
+{
+    return text_equal(command, "accept") || text_equal(command, "verify");
 }
 
 /* A disk chooses its own serial, so it must not choose the directory. */

@@ -4,7 +4,8 @@
 
 #include "model/document.h"
 
-bool disk_files_wanted(const struct document *document, const char *pattern);
+bool disk_files_named(const char *pattern);
+bool disk_files_made_by(const char *command);
 
 /* A disk with no serial gets its ID instead, and one that shares its serial gets both. */
 void disk_file_name(const char *pattern, const struct document *document,

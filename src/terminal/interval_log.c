@@ -12,7 +12,6 @@
 #include "base/arith.h"
 #include "platform/files/files.h"
 #include "platform/files/safe_path.h"
-#include "platform/node.h"
 #include "process/interrupt.h"
 #include "report/interval_rows.h"
 
@@ -43,35 +42,14 @@ static bool is_pipe(const char *path)
     return stat(path, &status) == 0 && S_ISFIFO(status.st_mode);
 }
 
-static bool find_parent(const char *path, struct stat *parent)
-{
-    int fd = safe_path_open_parent(path, &(struct error){0});
-    bool found = fd >= 0 && fstat(fd, parent) == 0;
-    if (fd >= 0)
-        close(fd);
-    return found;
-}
-
-/* Neither file need exist yet. */
-static bool name_one_file(const char *path, const char *other)
-{
-    struct stat a, b;
-    return text_equal(text_base_name(path), text_base_name(other)) && find_parent(path, &a) &&
-           find_parent(other, &b) && node_same(&a, &b);
-}
-
-bool interval_log_check(const struct request *request, const string_list *targets,
-                        struct error *error)
+bool interval_log_check(const struct request *request, struct error *error)
 {
     const char *path = request->log;
     if (!path)
         return !request->interval_ns || FAIL(error, ERROR_USAGE, "--interval needs --log");
     if (text_equal(path, "-") || is_pipe(path))
         return true;
-    FOR_EACH (const char *, output, request->outputs)
-        if (name_one_file(*output, path))
-            return FAIL(error, ERROR_USAGE, "--log and -o both name %s", path);
-    return file_check_output(path, targets, error) &&
+    return file_check_output(path, error) &&
            (has_extension(path, ".csv") || has_extension(path, ".jsonl") ||
             FAIL(error, ERROR_USAGE,
                  "--log %s: the extension names the format, so it must be .csv or .jsonl", path));

@@ -6,8 +6,7 @@
 #include "model/request.h"
 
 /* Before the run. ERROR_USAGE for a name that cannot take a log. */
-bool interval_log_check(const struct request *request, const string_list *targets,
-                        struct error *error);
+bool interval_log_check(const struct request *request, struct error *error);
 
 /* Makes the observer write the log, if one was asked for. The file is made at the first row. */
 void interval_log_attach(const struct request *request, struct observer *observer);

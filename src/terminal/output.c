@@ -4,10 +4,10 @@
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/terms.h"
 #include "base/units.h"
 #include "model/document_part.h"
 #include "platform/files/files.h"
@@ -36,39 +36,77 @@ static bool format_of(const char *path, enum format *format)
     return false;
 }
 
-static bool is_same_name(const char *path, const char *other)
+file_uses output_list_files(const struct request *request)
 {
-    struct stat first, second;
-    return other && (text_equal(path, other) ||
-                     (stat(path, &first) == 0 && stat(other, &second) == 0 &&
-                      first.st_dev == second.st_dev && first.st_ino == second.st_ino));
-}
-
-static bool check_files(const struct request *request, const string_list *targets,
-                        struct error *error)
-{
-    FOR_EACH (const char *, path, request->outputs) {
-        enum format format;
-        if (!file_check_output(*path, targets, error))
-            return false;
-        if (is_same_name(*path, request->receipts) || is_same_name(*path, request->bad_blocks))
-            return FAIL(error, ERROR_USAGE, "%s and -o both name %s",
-                        request->receipts ? "--receipts" : "--bad-blocks", *path);
-        if (!format_of(*path, &format))
-            return FAIL(error, ERROR_USAGE,
-                        "-o %s: the extension names the format, so it must be .txt, .classic, "
-                        ".json, .csv or .html",
-                        *path);
-    }
-    return true;
-}
-
-bool output_check(const struct request *request, struct error *error)
-{
+    file_uses uses = {0};
     string_list targets = request_all_targets(request);
-    bool ok = check_files(request, &targets, error) && interval_log_check(request, &targets, error);
+    FOR_EACH (const char *, path, targets)
+        file_uses_add(&uses, FILE_WORKED_ON, "the target", *path);
     free(targets.items);
+    FOR_EACH (const char *, path, request->job_files)
+        file_uses_add(&uses, FILE_INPUT, "the job file", *path);
+    file_uses_add(&uses, FILE_INPUT, "--raw", request->raw_result);
+    file_uses_add(&uses, FILE_WORKED_ON, "--state", request->state_directory);
+    file_uses_add(&uses, FILE_WORKED_ON, "--meet", request->meet);
+    file_uses_add(&uses, request->check ? FILE_INPUT : FILE_OUTPUT, "--receipts",
+                  request->receipts);
+    file_uses_add(&uses, FILE_OUTPUT, "--bad-blocks", request->bad_blocks);
+    file_uses_add(&uses, FILE_OUTPUT, "--log", request->log);
+    FOR_EACH (const char *, path, request->outputs)
+        file_uses_add(&uses, FILE_OUTPUT, term(TERM_OUTPUT), *path);
+    return uses;
+}
+
+/* As much of an acceptance as names its file. */
+static void name_disk(const struct request *request, size_t index, struct acceptance *disk)
+{
+    struct target target;
+    struct target_access look = {.dry_run = true};
+    *disk = (struct acceptance){0};
+    target_default_id(request->targets.items[index], disk->id);
+    if (index < request->ids.count)
+        TEXT_COPY(disk->id, request->ids.items[index]);
+    if (target_open(&target, request->targets.items[index], &look, &(struct error){0}))
+        target_close(&target);
+    disk->target = target.facts;
+}
+
+static bool check_disk_files(const struct request *request, const file_uses *uses,
+                             const char *pattern, struct error *error)
+{
+    bool ok = true;
+    for (size_t i = 0; ok && i < request->targets.count; i++) {
+        struct acceptance disk;
+        struct buffer name = {0};
+        name_disk(request, i, &disk);
+        disk_file_name(pattern, &(struct document){0}, &disk, &name);
+        ok = file_uses_admit(uses, term(TERM_OUTPUT), name.data, error);
+        buffer_free(&name);
+    }
     return ok;
+}
+
+static bool check_format(const char *path, struct error *error)
+{
+    enum format format;
+    return format_of(path, &format) ||
+           FAIL(error, ERROR_USAGE,
+                "%s %s: the extension names the format, so it must be .txt, .classic, "
+                ".json, .csv or .html",
+                term(TERM_OUTPUT), path);
+}
+
+bool output_check(const char *command, const struct request *request, const file_uses *uses,
+                  struct error *error)
+{
+    if (!file_uses_check(uses, error))
+        return false;
+    FOR_EACH (const char *, path, request->outputs)
+        if (!file_check_output(*path, error) || !check_format(*path, error) ||
+            (disk_files_named(*path) && disk_files_made_by(command) &&
+             !check_disk_files(request, uses, *path, error)))
+            return false;
+    return interval_log_check(request, error);
 }
 
 void output_begin(struct document *document, const char *command, int argc, char **argv)
@@ -89,18 +127,17 @@ void output_begin(struct document *document, const char *command, int argc, char
     buffer_free(&line);
 }
 
-static bool save(const struct request *request, const struct document *document, const char *path,
-                 message_list *errors)
+static bool save_as(const struct request *request, const file_uses *uses,
+                    const struct document *document, const char *path, enum format format,
+                    message_list *errors)
 {
     const struct report_style style = {.verbose = request->verbose,
                                        .columns = request->columns.count ? &request->columns : NULL,
                                        .standalone = true};
     struct buffer out = {0};
     struct error error = {0};
-    enum format format = FORMAT_TEXT;
-    format_of(path, &format);
     report_write(document, format, &style, &out);
-    bool ok = previous_output_keep(request, document, path, format, &error) &&
+    bool ok = previous_output_keep(uses, document, path, format, &error) &&
               file_save(path, buffer_text(&out), out.length, &error);
     if (!ok)
         message_add(errors, "%s", error.message);
@@ -108,55 +145,62 @@ static bool save(const struct request *request, const struct document *document,
     return ok;
 }
 
-/* The name was not known before the run, so it is checked here. */
-static bool save_for_disk(const struct request *request, struct document *document,
-                          const char *pattern, const struct acceptance *disk)
+static bool save(const struct request *request, const file_uses *uses,
+                 const struct document *document, const char *path, message_list *errors)
+{
+    enum format format = FORMAT_TEXT;
+    format_of(path, &format);
+    return save_as(request, uses, document, path, format, errors);
+}
+
+/* Disks that share an ID or a serial have names that were not known before the run. */
+static bool save_for_disk(const struct request *request, const file_uses *uses,
+                          struct document *document, const char *pattern,
+                          const struct acceptance *disk)
 {
     struct buffer name = {0};
     struct document part;
     struct error error = {0};
     disk_file_name(pattern, document, disk, &name);
     document_part(document, disk->id, &part);
-    bool ok = file_check_output(name.data, &request->targets, &error);
+    bool ok = file_uses_admit(uses, term(TERM_OUTPUT), name.data, &error);
     if (!ok)
         message_add(&document->errors, "%s", error.message);
-    ok = ok && save(request, &part, name.data, &document->errors);
+    ok = ok && save(request, uses, &part, name.data, &document->errors);
     document_free(&part);
     buffer_free(&name);
     return ok;
 }
 
 /* After a refusal each target's file says so, lest a script read an earlier pass there. */
-static bool save_for_each_disk(const struct request *request, struct document *document,
-                               const char *pattern)
+static bool save_for_each_disk(const struct request *request, const file_uses *uses,
+                               struct document *document, const char *pattern)
 {
     bool ok = true;
     FOR_EACH (const struct acceptance, disk, document->acceptance)
-        ok &= save_for_disk(request, document, pattern, disk);
+        ok &= save_for_disk(request, uses, document, pattern, disk);
     for (size_t i = 0; document->acceptance.count == 0 && i < request->targets.count; i++) {
-        struct acceptance named = {0};
-        struct error ignored = {0};
-        target_default_id(request->targets.items[i], named.id);
-        if (i < request->ids.count)
-            TEXT_COPY(named.id, request->ids.items[i]);
-        struct target target;
-        struct target_access look = {.dry_run = true};
-        if (target_open(&target, request->targets.items[i], &look, &ignored))
-            target_close(&target);
-        named.target = target.facts;
-        ok &= save_for_disk(request, document, pattern, &named);
+        struct acceptance named;
+        name_disk(request, i, &named);
+        ok &= save_for_disk(request, uses, document, pattern, &named);
     }
     return ok;
 }
 
-bool output_save(const struct request *request, struct document *document)
+bool output_save(const struct request *request, const file_uses *uses, struct document *document)
 {
     bool all_saved = true;
+    bool of_disks = document->acceptance.count > 0 || disk_files_made_by(document->command);
     FOR_EACH (const char *, path, request->outputs)
-        all_saved &= disk_files_wanted(document, *path)
-                         ? save_for_each_disk(request, document, *path)
-                         : save(request, document, *path, &document->errors);
+        all_saved &= of_disks && disk_files_named(*path)
+                         ? save_for_each_disk(request, uses, document, *path)
+                         : save(request, uses, document, *path, &document->errors);
     return all_saved;
+}
+
+void output_save_failure(const file_uses *uses, struct document *document, const char *path)
+{
+    save_as(&(struct request){0}, uses, document, path, FORMAT_TEXT, &document->errors);
 }
 
 bool output_text(struct buffer *text, struct error *error)

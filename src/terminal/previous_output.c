@@ -65,14 +65,14 @@ static bool is_worth_keeping(const char *path, enum format format)
     return worth;
 }
 
-bool previous_output_keep(const struct request *request, const struct document *document,
-                          const char *path, enum format format, struct error *error)
+bool previous_output_keep(const file_uses *uses, const struct document *document, const char *path,
+                          enum format format, struct error *error)
 {
     if (has_results(document) || !is_worth_keeping(path, format))
         return true;
     struct buffer previous = {0};
     buffer_format(&previous, "%s.prev", path);
-    bool ok = file_check_output(previous.data, &request->targets, error) &&
+    bool ok = file_uses_admit(uses, "the earlier results", previous.data, error) &&
               file_set_aside(path, previous.data, error);
     if (!ok)
         error_prefix(error, "%s still holds an earlier run's results: ", path);

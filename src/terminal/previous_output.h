@@ -4,9 +4,10 @@
 
 #include "model/document.h"
 #include "model/request.h"
+#include "platform/files/file_uses.h"
 
 /* Call it before saving the document to the path, and do not save if it fails. */
-bool previous_output_keep(const struct request *request, const struct document *document,
-                          const char *path, enum format format, struct error *error);
+bool previous_output_keep(const file_uses *uses, const struct document *document, const char *path,
+                          enum format format, struct error *error);
 
 #endif

@@ -146,7 +146,7 @@ def test_an_output_may_not_be_the_target_of_a_load(tmp_path):
     path = tmp_path / "image.csv"
     path.write_text("a,b\n" * 4096)
     for option in "-o", "--log":
-        assert "it is the target" in rawio("-RR", "--on", path, option, path, status=2).stderr
+        assert "both name" in rawio("-RR", "--on", path, option, path, status=2).stderr
 
 
 @pytest.mark.parametrize("fault, message", [("fail", "Input/output"), ("hang", "hung")])

@@ -6,7 +6,6 @@
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "base/string_map.h"
 #include "compat/fio/fio_files.h"
 #include "compat/fio/input/fio_arguments.h"
 #include "compat/fio/output/fio_recorder.h"
@@ -24,6 +23,7 @@ struct fio_run {
     struct fio_arguments arguments;
     fio_clones clones;
     fio_files files;
+    file_uses uses;
     struct fio_recorder *recorder;
     const struct observer *display;
     struct observer observer;
@@ -130,46 +130,29 @@ static bool check_read_only(const struct fio_run *run, struct error *error)
     return true;
 }
 
-/* Files that are not there yet can be told apart only by their names. */
-static bool check_named_once(const string_list *saved, const string_list *targets,
-                             struct error *error)
+static void list_files(struct fio_run *run)
 {
-    struct string_map named = {0};
-    bool ok = true;
-    FOR_EACH (const char *const, path, *targets)
-        *string_map_at(&named, "%s", *path) = 1;
-    FOR_EACH (const char *const, path, *saved)
-        ok = ok && (!(*string_map_at(&named, "%s", *path))++ ||
-                    FAIL(error, ERROR_USAGE, "cannot save to %s: this run has another use for it",
-                         *path));
-    string_map_free(&named);
-    return ok;
+    struct fio_arguments *arguments = &run->arguments;
+    run->uses = output_list_files(&arguments->request);
+    FOR_EACH (const char *, path, arguments->set.files)
+        file_uses_add(&run->uses, FILE_INPUT, "the job file", *path);
+    FOR_EACH (struct fio_clone, clone, run->clones)
+        file_uses_add(&run->uses, FILE_WORKED_ON, "a job", fio_clone_path(&arguments->set, clone));
+    if (is_saved(arguments->output))
+        file_uses_add(&run->uses, FILE_OUTPUT, "--output", arguments->output);
+    fio_recorder_list_logs(run->recorder, &run->uses);
 }
 
 /* Before the run, so that a long one cannot end with nowhere to save. */
 static bool check_outputs(const struct fio_run *run, struct error *error)
 {
-    struct request request = {.outputs = run->arguments.request.outputs};
-    const char *output = run->arguments.output;
-    FOR_EACH (const struct fio_file, file, run->files)
-        *LIST_ADD(request.targets) = file->path;
-    FOR_EACH (const char *, path, run->arguments.job_files)
-        *LIST_ADD(request.targets) = *path;
-    string_list saved = {0};
-    if (is_saved(output))
-        *LIST_ADD(saved) = output;
-    fio_recorder_list_logs(run->recorder, &saved);
-    bool ok = output_check(&request, error);
-    FOR_EACH (const char *, path, saved)
-        ok = ok && file_check_output(*path, &request.targets, error);
-    FOR_EACH (const char *, path, request.outputs)
-        *LIST_ADD(saved) = *path;
-    FOR_EACH (const char *, path, saved)
-        ok = ok && target_check_new_name(*path, error);
-    ok = ok && check_named_once(&saved, &request.targets, error);
-    free(saved.items);
-    free(request.targets.items);
-    return ok;
+    if (!output_check(run->document->command, &run->arguments.request, &run->uses, error))
+        return false;
+    FOR_EACH (const struct file_use, use, run->uses)
+        if (use->role == FILE_OUTPUT &&
+            !(file_check_output(use->path, error) && target_check_new_name(use->path, error)))
+            return false;
+    return true;
 }
 
 static bool is_ready(const struct fio_run *run, const char *path)
@@ -236,8 +219,19 @@ static bool deliver(struct fio_run *run, const struct error *failure, struct err
     bool ok = print_report(run, document, failure->class ? code : 0, error) &&
               (!is_saved(output) || file_save(output, run->saved.data, run->saved.length, error));
     fio_recorder_save_logs(run->recorder, &document->errors);
-    output_save(&run->arguments.request, document);
+    output_save(&run->arguments.request, &run->uses, document);
     return ok;
+}
+
+/* As with -o, no script may find an earlier pass there. fio's formats cannot say why. */
+static void deliver_failure(struct fio_run *run, const struct error *failure)
+{
+    if (failure->class == ERROR_USAGE || run->arguments.request.dry_run)
+        return;
+    document_fail(run->document, failure);
+    if (is_saved(run->arguments.output))
+        output_save_failure(&run->uses, run->document, run->arguments.output);
+    output_save(&run->arguments.request, &run->uses, run->document);
 }
 
 static bool run_jobs(struct fio_run *run, const struct target_access *access, struct error *error)
@@ -250,6 +244,7 @@ static bool run_jobs(struct fio_run *run, const struct target_access *access, st
               run_loads(run, error);
     if (!ok && document->results.count == 0) {
         fio_files_undo(&run->files, &document->errors);
+        deliver_failure(run, error);
         return false;
     }
     fio_files_unlink(&run->files, &document->errors);
@@ -278,10 +273,15 @@ static bool perform(struct fio_run *run, struct error *error)
     run->observer.interval = on_interval;
     run->observer.interval_ns = fio_recorder_period(run->recorder);
     struct target_access access = session_access(request, &run->observer, true);
-    if (!fio_files_find(&arguments->set, &run->clones, &run->files, error) ||
-        (request->read_only && !check_read_only(run, error)) || !check_outputs(run, error) ||
-        !fio_files_guard(&run->files, &access, &run->document->plan, error))
+    list_files(run);
+    if (!check_outputs(run, error))
         return false;
+    if (!fio_files_find(&arguments->set, &run->clones, &run->files, error) ||
+        (request->read_only && !check_read_only(run, error)) ||
+        !fio_files_guard(&run->files, &access, &run->document->plan, error)) {
+        deliver_failure(run, error);
+        return false;
+    }
     return request->dry_run ? dry_run(run, error) : run_jobs(run, &access, error);
 }
 
@@ -334,6 +334,7 @@ bool command_fio(const struct request *request, const struct observer *observer,
     (void)observer;
     /* Its own report is that of a plain run, which is what `report` and `compare` take. */
     TEXT_COPY(document->command, "run");
+    terms_choose(fio_terms);
     bool parsed = fio_arguments_parse(request->foreign_argc, request->foreign_argv, &run.arguments,
                                       true, error);
     running = &run;
@@ -345,7 +346,8 @@ bool command_fio(const struct request *request, const struct observer *observer,
     buffer_free(&run.saved);
     fio_recorder_close(run.recorder);
     free(run.clones.items);
-    free(run.files.items);
+    fio_files_free(&run.files);
+    free(run.uses.items);
     fio_arguments_free(&run.arguments);
     return ok;
 }

@@ -1,13 +1,13 @@
 #include "compat/fio/fio_files.h"
 
 #include <errno.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/arith.h"
 #include "compat/fio/input/fio_values.h"
-#include "target/extend.h"
 
 static bool measure_device(struct fio_file *file, struct error *error)
 {
@@ -148,7 +148,8 @@ bool fio_files_extend(fio_files *files, const struct target_access *access, load
         struct target_access judged = *access;
         judged.overwrite |= !file->missing;
         if (!target_extend_file(file->path, file->size,
-                                file->maker->fallocate.value == FIO_ALLOCATE, &judged, error))
+                                file->maker->fallocate.value == FIO_ALLOCATE, &judged, &file->made,
+                                error))
             return false;
         file->extended = true;
         if (!file->fill)
@@ -176,6 +177,10 @@ void fio_files_undo(const fio_files *files, message_list *errors)
         else if (file->extended)
             report_failure(truncate(file->path, (off_t)file->found_size) != 0, "shorten",
                            file->path, errors);
+    /* Last first. One that another program has put a file in is now that program's, and stays. */
+    for (size_t i = files->count; i-- > 0;)
+        for (size_t deepest = files->items[i].made.count; deepest-- > 0;)
+            rmdir(files->items[i].made.items[deepest].data);
 }
 
 void fio_files_unlink(const fio_files *files, message_list *errors)
@@ -183,4 +188,14 @@ void fio_files_unlink(const fio_files *files, message_list *errors)
     FOR_EACH (const struct fio_file, file, *files)
         if (file->unlink)
             report_failure(unlink(file->path) != 0, "remove", file->path, errors);
+}
+
+void fio_files_free(fio_files *files)
+{
+    FOR_EACH (struct fio_file, file, *files) {
+        FOR_EACH (struct buffer, directory, file->made)
+            buffer_free(directory);
+        free(file->made.items);
+    }
+    free(files->items);
 }

@@ -3,7 +3,7 @@
 #define RAWIO_COMPAT_FIO_FIO_FILES_H
 
 #include "compat/fio/fio_load.h"
-#include "target/target.h"
+#include "target/extend.h"
 
 struct fio_file {
     const char *path;
@@ -14,6 +14,7 @@ struct fio_file {
     bool verified;               /* a job checks what it holds, so no data may be made up */
     bool unlink;
     bool extended;
+    directory_list made; /* on the way to it */
 };
 
 typedef LIST(struct fio_file) fio_files;
@@ -35,5 +36,7 @@ void fio_files_undo(const fio_files *files, message_list *errors);
 
 /* Those of the jobs that ask for it. */
 void fio_files_unlink(const fio_files *files, message_list *errors);
+
+void fio_files_free(fio_files *files);
 
 #endif

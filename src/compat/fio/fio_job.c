@@ -19,6 +19,7 @@ void fio_job_set_free(struct fio_job_set *set)
         free(*string);
     free(set->jobs.items);
     free(set->globals.items);
+    free(set->files.items);
     free(set->strings.items);
     *set = (struct fio_job_set){0};
 }

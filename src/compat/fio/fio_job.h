@@ -85,6 +85,7 @@ struct fio_job {
 struct fio_job_set {
     LIST(struct fio_job) jobs;
     fio_settings globals;
+    string_list files;    /* that were read, included ones too */
     uint64_t clones;      /* of all the jobs */
     LIST(char *) strings; /* that everything above points into */
 };

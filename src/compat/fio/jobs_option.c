@@ -76,6 +76,8 @@ bool fio_jobs_to_loads(const char *path, struct request *request, struct error *
     FOR_EACH (const struct message, note, notes)
         request_note(request, "%s", note->message);
     note_unused(&set, request);
+    FOR_EACH (const char *, file, set.files)
+        *LIST_ADD(request->job_files) = *file;
     FOR_EACH (char *, string, set.strings)
         *LIST_ADD(request->owned) = *string;
     set.strings.count = 0;

@@ -104,25 +104,27 @@ static bool check_replaceable(int directory_fd, const char *path, struct stat *o
                                         : "pipe or socket");
 }
 
-static bool check_not_a_disk(const char *path, const struct stat *old, const string_list *targets,
-                             struct error *error)
+static bool check_not_a_disk(const char *path, const struct stat *old, struct error *error)
 {
-    struct stat node;
     struct usage usage = {0};
     if (!S_ISREG(old->st_mode))
         return true;
-    for (size_t i = 0; targets && i < targets->count; i++) {
-        bool found = stat(targets->items[i], &node) == 0;
-        if (!found && errno != ENOENT)
-            return FAIL_ERRNO(error, ERROR_USAGE, errno, "cannot tell %s from the target %s", path,
-                              targets->items[i]);
-        if (found && node_same(&node, old))
-            return FAIL(error, ERROR_USAGE, "cannot save to %s: it is the target %s", path,
-                        targets->items[i]);
-    }
     platform_find_user(old, -1, USAGE_SYSTEM, &usage);
     return !usage.user[0] ||
            FAIL(error, ERROR_USAGE, "cannot save to %s: it is in use (%s)", path, usage.user);
+}
+
+/* A rename would replace it all the same. Root may write to anything, so the mode counts too. */
+static bool check_not_read_only(int directory_fd, const char *path, const struct stat *old,
+                                struct error *error)
+{
+    if (!S_ISREG(old->st_mode))
+        return true;
+    if (!(old->st_mode & (S_IWUSR | S_IWGRP | S_IWOTH)))
+        return FAIL(error, ERROR_USAGE, "cannot save to %s: it is read-only; name another file",
+                    path);
+    return faccessat(directory_fd, text_base_name(path), W_OK, 0) == 0 ||
+           FAIL_ERRNO(error, ERROR_USAGE, errno, "cannot save to %s", path);
 }
 
 /* Every result is text, so anything else was named by mistake: an image after a forgotten name. */
@@ -171,7 +173,7 @@ static bool check_owner(int directory_fd, const char *path, const struct stat *o
            FAIL(error, ERROR_USAGE, "cannot save to %s: it belongs to another user", path);
 }
 
-bool file_check_output(const char *path, const string_list *targets, struct error *error)
+static bool check_savable(const char *path, bool users_name, struct error *error)
 {
     struct stat old;
     int directory_fd = safe_path_open_parent(path, error);
@@ -180,12 +182,22 @@ bool file_check_output(const char *path, const string_list *targets, struct erro
         return false;
     }
     bool ok = check_replaceable(directory_fd, path, &old, error) &&
-              check_not_a_disk(path, &old, targets, error) &&
-              check_owner(directory_fd, path, &old, error) &&
-              (!targets || check_is_text(directory_fd, path, &old, error)) &&
+              check_not_a_disk(path, &old, error) && check_owner(directory_fd, path, &old, error) &&
+              (!users_name || (check_not_read_only(directory_fd, path, &old, error) &&
+                               check_is_text(directory_fd, path, &old, error))) &&
               check_writable(directory_fd, path, error);
     close(directory_fd);
     return ok;
+}
+
+bool file_check_output(const char *path, struct error *error)
+{
+    return check_savable(path, true, error);
+}
+
+bool file_check_own(const char *path, struct error *error)
+{
+    return check_savable(path, false, error);
 }
 
 /* Returns an errno. */

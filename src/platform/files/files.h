@@ -11,10 +11,12 @@ bool file_read(const char *path, size_t limit, struct buffer *contents, struct e
 
 /*
  * Before a run: fails with ERROR_USAGE unless the path could be saved to, and names no device, no
- * symbolic link, none of the targets, no file that is in use as a disk and none that is not text.
- * `targets` is NULL for a name that rawio chose, where a damaged file may be replaced.
+ * symbolic link, and no file that is in use as a disk, is read-only or is not text.
  */
-bool file_check_output(const char *path, const string_list *targets, struct error *error);
+bool file_check_output(const char *path, struct error *error);
+
+/* The same for a name that rawio chose, where a damaged file may be replaced. */
+bool file_check_own(const char *path, struct error *error);
 
 /*
  * Atomic and durable. Follows no planted link, and removes what a killed save left in the

@@ -5,6 +5,7 @@
 
 #include "base/units.h"
 #include "platform/files/files.h"
+#include "suite/accept/state/store.h"
 
 #define DEFAULT_BLOCK (4 * KIB)
 #define MOST_BLOCK (64 * KIB)
@@ -23,13 +24,16 @@ bool bad_blocks_check(const struct accept_state *state, const struct request *re
         return FAIL(error, ERROR_USAGE, "--bad-blocks lists one disk's blocks; name one target");
     if (block < KIB || block > MOST_BLOCK || (block & (block - 1)) != 0)
         return FAIL(error, ERROR_USAGE, "--block-size must be a power of two from 1k to 64k");
+    if (store_is_state_name(text_base_name(request->bad_blocks)))
+        return FAIL(error, ERROR_USAGE, "cannot save to %s: that is the name of a run's state file",
+                    request->bad_blocks);
     if (last > UINT32_MAX)
         return FAIL(error, ERROR_USAGE,
                     "--bad-blocks: the list's block numbers have 32 bits, which reach %s in blocks "
                     "of %s, and the range on %s goes further; raise --block-size, or take the "
                     "faults from the JSON",
                     size_label(block << 32).text, size_label(block).text, state->target.path);
-    return file_check_output(request->bad_blocks, &request->targets, error);
+    return file_check_output(request->bad_blocks, error);
 }
 
 bool bad_blocks_save(struct acceptance *acceptance, const struct request *request,

@@ -75,8 +75,7 @@ bool receipt_file_check(const struct request *request, const struct target *targ
         error_prefix(error, "cannot save receipts to %s: ", path);
         return false;
     }
-    bool ok = check_disk(directory_fd, target, notes, error) &&
-              file_check_output(path, &request->targets, error) &&
+    bool ok = check_disk(directory_fd, target, notes, error) && file_check_output(path, error) &&
               check_replaceable(directory_fd, path, error);
     close(directory_fd);
     return ok;

@@ -1,5 +1,6 @@
 """`rawio fio` makes files as fio does, and destroys nothing that the user did not give up."""
 
+import json
 import os
 import signal
 
@@ -99,11 +100,13 @@ def test_dev_shm_is_for_files(memory_path):
         ("--directory=nowhere", 3, "nowhere is not a directory"),
         ("--size=7000p", 3, "cannot give j.0.0 a size"),
         ("--direct=1 --bs=2300", 2, "bs 2300 does not suit"),
+        ("--filename=a/b/c --size=7000p", 3, "cannot give a/b/c a size"),
+        ("--filename=a/b/c --name=k --size=1m --filename=a/d/e --direct=1 --bs=100", 2, "suit"),
         ("--output=nowhere/out", 2, "cannot save to"),
         ("--write_bw_log=nowhere/out", 2, "cannot save to"),
-        ("--output=j.0.0", 2, "another use for it"),
-        ("--output=a.json --rawio-output=a.json", 2, "another use for it"),
-        ("--output=a_bw.1.log --write_bw_log=a", 2, "another use for it"),
+        ("--output=j.0.0", 2, "both name"),
+        ("--output=a.json --rawio-output=a.json", 2, "both name"),
+        ("--output=a_bw.1.log --write_bw_log=a", 2, "both name"),
     ],
 )
 def test_a_run_that_cannot_begin_leaves_nothing(more, status, message, tmp_path):
@@ -134,3 +137,69 @@ def test_a_file_that_was_not_laid_out_whole_is_removed(slow_ext4):
     process.send_signal(signal.SIGINT)
     finish(process, -signal.SIGINT)
     assert os.listdir(directory) == []
+
+
+OUTPUTS = ["--output-format=json", "--output=out", "--rawio-output=own.json"]
+
+
+def earlier_pass(directory):
+    ours("--name=j", "--filename=/dev/zero", "--size=8k", *OUTPUTS, cwd=directory)
+    return {name: (directory / name).read_text() for name in ("out", "own.json")}
+
+
+def check_pass_was_set_aside(directory, earlier, why):
+    text, own = (directory / "out").read_text(), json.loads((directory / "own.json").read_text())
+    assert text.startswith("error:") and why in " ".join(text.split())
+    assert not own["complete"] and "results" not in own and why in own["errors"][0]["message"]
+    assert {name: (directory / f"{name}.prev").read_text() for name in earlier} == earlier
+
+
+@pytest.mark.parametrize(
+    "more, why",
+    [
+        ("--filename=thesis --rw=write", "it holds data"),
+        ("--filename=thesis --size=1m --create_only=1", "it holds data"),
+        ("--size=8k --directory=nowhere", "not a directory"),
+        ("--size=7000p", "cannot give"),
+    ],
+)
+def test_a_refusal_leaves_no_earlier_pass_in_the_outputs(more, why, users_file, tmp_path):
+    earlier = earlier_pass(tmp_path)
+    for unsaved, status in ("--rawio-dry-run", 3), ("--bs=x", 2):
+        ours(
+            "--name=j",
+            "--filename=thesis",
+            "--rw=write",
+            unsaved,
+            *OUTPUTS,
+            cwd=tmp_path,
+            status=status,
+        )
+    assert {name: (tmp_path / name).read_text() for name in earlier} == earlier
+    for _ in range(2):
+        ours("--name=j", *more.split(), *OUTPUTS, cwd=tmp_path, status=3)
+        check_pass_was_set_aside(tmp_path, earlier, why)
+
+
+def test_an_interrupt_before_any_result_leaves_no_earlier_pass(tmp_path):
+    earlier = earlier_pass(tmp_path)
+    line = ["--name=j", "--filename=new/file", "--size=8k", "--time_based", "--runtime=1"]
+    process = start("fio", *line, "--ramp_time=60", *OUTPUTS, cwd=tmp_path)
+    wait_until((tmp_path / "new/file").exists)
+    process.send_signal(signal.SIGINT)
+    finish(process, -signal.SIGINT)
+    check_pass_was_set_aside(tmp_path, earlier, "interrupted")
+    assert not (tmp_path / "new").exists()
+
+
+@pytest.mark.parametrize("rw", ["read", "write"])
+def test_files_are_made_and_lengthened_where_nothing_can_be_reserved(rw, tmp_path):
+    need_root()
+    need("unshare")
+    script = """mount -t ramfs none "$PWD" && cd "$PWD" && ! fallocate -l 4k probe &&
+        "$@" --size=64k && "$@" --size=128k && stat -c %s j.0.0"""
+    on_ramfs = ["unshare", "--mount", "sh", "-c", script, "sh"]
+    done = ours("--minimal", "--name=j", f"--rw={rw}", prefix=on_ramfs, cwd=tmp_path)
+    *reports, size = done.stdout.splitlines()
+    kib = [line.split(";")[5 if rw == "read" else 46] for line in reports]
+    assert (kib, size) == (["64", "128"], "131072")

@@ -13,7 +13,7 @@ struct fio_reader {
     fio_settings settings;
     bool skipped;
     bool after_file; /* the next job waits for those of the file before */
-    size_t bytes, files;
+    size_t bytes;
 };
 
 /* Begins in a global section. fio_reader_close() is due whatever happens. */

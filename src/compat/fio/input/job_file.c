@@ -142,7 +142,8 @@ static bool load(struct source *source, struct buffer *text, struct error *error
     if (!file_read(source->path, MOST_BYTES, text, error))
         return false;
     reader->bytes += text->length;
-    return (reader->bytes <= MOST_BYTES && ++reader->files <= MOST_FILES) ||
+    *LIST_ADD(reader->set->files) = fio_keep(reader->set, source->path);
+    return (reader->bytes <= MOST_BYTES && reader->set->files.count <= MOST_FILES) ||
            FAIL(error, ERROR_USAGE, "the job files pass the limit of %s or %d files in all",
                 size_label(MOST_BYTES).text, MOST_FILES);
 }

@@ -256,10 +256,10 @@ void fio_recorder_report(struct fio_recorder *recorder, const struct document *d
     }
 }
 
-void fio_recorder_list_logs(const struct fio_recorder *recorder, string_list *paths)
+void fio_recorder_list_logs(const struct fio_recorder *recorder, file_uses *uses)
 {
     FOR_EACH (const struct log, log, recorder->logs)
-        *LIST_ADD(*paths) = log->path.data;
+        file_uses_add(uses, FILE_OUTPUT, "a job's log", log->path.data);
 }
 
 static void save_log(const struct log *log, message_list *errors)

@@ -5,6 +5,7 @@
 #include "compat/fio/fio_load.h"
 #include "compat/fio/output/fio_rows.h"
 #include "model/observer.h"
+#include "platform/files/file_uses.h"
 
 /* With a status interval, it also keeps what fio_recorder_report() needs during the run. */
 struct fio_recorder *fio_recorder_open(const struct fio_job_set *set, const fio_clones *clones,
@@ -20,7 +21,7 @@ void fio_recorder_report(struct fio_recorder *recorder, const struct document *d
                          struct fio_report *report);
 
 /* Adds the paths of the logs, which last as long as the recorder. */
-void fio_recorder_list_logs(const struct fio_recorder *recorder, string_list *paths);
+void fio_recorder_list_logs(const struct fio_recorder *recorder, file_uses *uses);
 void fio_recorder_save_logs(struct fio_recorder *recorder, message_list *errors);
 
 #endif

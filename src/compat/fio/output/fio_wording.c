@@ -7,6 +7,37 @@
 #include "base/string_map.h"
 #include "compat/fio/input/fio_values.h"
 
+const char *const fio_terms[TERMS] = {
+    [TERM_ALIGN] = "blockalign",
+    [TERM_CACHED] = "direct=0",
+    [TERM_COMPRESSIBLE] = "buffer_compress_percentage",
+    [TERM_COUNT] = "number_ios",
+    [TERM_CPUS] = "cpus_allowed",
+    [TERM_DEPTH] = "iodepth",
+    [TERM_DSYNC] = "sync",
+    [TERM_ENGINE] = "ioengine",
+    [TERM_GUARD] = "--rawio-guard",
+    [TERM_MAX_RATE] = "rate",
+    [TERM_OFFSET] = "offset",
+    [TERM_OUTPUT] = "--rawio-output",
+    [TERM_OVERWRITE] = "--rawio-overwrite",
+    [TERM_POLL] = "hipri",
+    [TERM_RATE] = "rate_iops",
+    [TERM_READ_ONLY] = "--readonly",
+    [TERM_RECORD] = "bs",
+    [TERM_SIZE] = "size",
+    [TERM_SYNC] = "fsync",
+    [TERM_TIME] = "runtime",
+    [TERM_VERBOSE] = "--rawio-output",
+    [TERM_VERIFY] = "verify",
+    [TERM_WARMUP] = "ramp_time",
+    [TERM_WORKERS] = "numjobs",
+    [TERM_GO_DIRECT] = "set direct=1",
+    [TERM_OTHER_ENGINE] = "choose another ioengine",
+    [TERM_ALIGN_RECORDS] = "blockalign equal to bs",
+    [TERM_PREFILL] = "a job with rw=write",
+};
+
 static const char *const fio_names[][2] = {
     {"Leave out --cached", "Set direct=1"},
     {": --prefill does", ": a job with rw=write does"},

@@ -2,7 +2,10 @@
 #ifndef RAWIO_COMPAT_FIO_OUTPUT_FIO_WORDING_H
 #define RAWIO_COMPAT_FIO_OUTPUT_FIO_WORDING_H
 
+#include "base/terms.h"
 #include "compat/fio/fio_load.h"
+
+extern const char *const fio_terms[TERMS];
 
 /* Adds one of rawio's messages, with fio's names for the options in it. */
 void fio_reword(const char *message, struct buffer *out);

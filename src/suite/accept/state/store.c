@@ -83,14 +83,19 @@ void store_mark_live(const struct store *store, uint64_t run)
         (void)fcntl(store->fd, F_SETLK, &mark);
 }
 
+bool store_is_state_name(const char *name)
+{
+    return text_starts_with(name, PREFIX) &&
+           strspn(name + strlen(PREFIX), "0123456789abcdef") == RUN_DIGITS &&
+           text_equal(name + strlen(PREFIX) + RUN_DIGITS, SUFFIX);
+}
+
 static void consider(struct store *store, int directory_fd, const char *name)
 {
-    const char *digits = name + strlen(PREFIX);
-    if (!text_starts_with(name, PREFIX) || strspn(digits, "0123456789abcdef") != RUN_DIGITS ||
-        !text_equal(digits + RUN_DIGITS, SUFFIX))
+    if (!store_is_state_name(name))
         return;
     struct entry *entry = LIST_ADD(store->entries);
-    entry->run = strtoull(digits, NULL, 16);
+    entry->run = strtoull(name + strlen(PREFIX), NULL, 16);
     store_path(store, entry->run, entry->path);
     load(entry);
     struct flock mark = mark_of(entry->run, F_WRLCK);
@@ -161,7 +166,7 @@ static bool make_directories(const struct store *store, struct error *error)
             return false;
         *slash = '/';
     }
-    return file_check_output(path, NULL, error);
+    return file_check_own(path, error);
 }
 
 bool store_prepare(struct store *store, struct error *error)

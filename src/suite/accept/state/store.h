@@ -34,6 +34,7 @@ bool store_prepare(struct store *store, struct error *error);
 /* Until this process ends, others see the run as live. Where locks do not work, they do not. */
 void store_mark_live(const struct store *store, uint64_t run);
 
+bool store_is_state_name(const char *name);
 void store_path(const struct store *store, uint64_t run, char path[PATH_LIMIT]);
 bool store_remove(const char *path, struct error *error);
 
