@@ -265,6 +265,11 @@ void evidence_warn(const struct evidence *evidence, struct result *result)
         return;
     warn_suspended(evidence->suspended_ns, result);
     warn_unwritten(evidence, result);
+    if (result->target.no_flush[0] && job_writes(&result->job))
+        warning_add(&result->warnings, "no-flush",
+                    "Nothing was flushed, since %s. The last writes may still have been in the "
+                    "disks' caches, so run long enough to fill those many times.",
+                    result->target.no_flush);
     /* After a failure, I/O that was in flight is in some counts and not in others. */
     if (!result->complete)
         return;

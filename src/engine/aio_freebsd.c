@@ -41,7 +41,7 @@ static bool submit(struct aio *aio, struct io *io)
     const struct engine_setup *setup = &aio->engine.setup;
     size_t slot = (size_t)(io - setup->io_slots);
     if (io->op == IO_FLUSH) {
-        io->result = sync_flush(setup->fd, setup->flush_metadata);
+        io->result = sync_flush(setup);
         return false;
     }
     struct aiocb *part = &aio->parts[slot * aio->parts_per_slot];
@@ -148,7 +148,8 @@ struct engine *aio_open(const struct engine_setup *setup, struct error *error)
     uint64_t requests = (uint64_t)parts * setup->depth;
     if (!check_safe(setup, &node, error) ||
         !check_queue(requests, "vfs.aio.max_aio_queue_per_proc", error) ||
-        !check_queue(requests * setup->workers, "vfs.aio.max_aio_queue", error))
+        !check_queue(requests * setup->workers, "vfs.aio.max_aio_queue", error) ||
+        (setup->maps_buffers && !check_queue(requests, "vfs.aio.max_buf_aio", error)))
         return NULL;
     struct aio *aio = memory_zeroed(1, sizeof *aio);
     *aio = (struct aio){.engine = {.exchange = aio_exchange, .close = aio_close, .setup = *setup},

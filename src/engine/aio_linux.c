@@ -48,9 +48,8 @@ static int submit(struct aio *aio, unsigned count, struct io **done)
         }
         struct io *io = done[refused++] = &aio->engine.setup.io_slots[aio->blocks[next++].aio_data];
         /* Before Linux 4.18, AIO has no flush. */
-        io->result = io->op == IO_FLUSH && taken == -EINVAL
-                         ? sync_flush(aio->engine.setup.fd, aio->engine.setup.flush_metadata)
-                         : (int32_t)taken;
+        io->result = io->op == IO_FLUSH && taken == -EINVAL ? sync_flush(&aio->engine.setup)
+                                                            : (int32_t)taken;
     }
     return refused;
 }

@@ -17,6 +17,8 @@ struct engine_setup {
     bool flush_metadata; /* a flush is fsync(), not fdatasync() */
     bool own_fd;         /* opened for this engine alone */
     bool is_null;        /* /dev/zero or /dev/null */
+    bool no_flush;       /* a flush would hang, so none is sent */
+    bool maps_buffers;   /* as the target's facts say */
     unsigned workers;    /* that each have such an engine */
     uint32_t record_max;
     uint32_t logical_block;

@@ -32,6 +32,8 @@ static struct engine_setup setup_for(const struct job *job, const struct target 
         .flush_metadata = job->flush_metadata,
         .force_unit_access = job->write_sync != WRITE_SYNC_NONE,
         .is_null = target->facts.kind == TARGET_NULL,
+        .no_flush = target->facts.no_flush[0],
+        .maps_buffers = target->facts.maps_buffers,
         .workers = job->workers,
         .record_max = job->record_max,
         .depth = job->depth,

@@ -11,10 +11,12 @@
 #endif
 
 #include "base/memory.h"
-#include "engine/engine.h"
 
-int32_t sync_flush(int fd, bool metadata)
+int32_t sync_flush(const struct engine_setup *setup)
 {
+    int fd = setup->fd;
+    if (setup->no_flush)
+        return 0;
 #if defined(__FreeBSD__) || defined(__NetBSD__)
     /* There, fsync on a raw node does not reach the drive's cache. */
     struct stat status;
@@ -30,7 +32,7 @@ int32_t sync_flush(int fd, bool metadata)
         return failed && errno != EOPNOTSUPP && errno != ENOTTY ? -errno : 0;
     }
 #endif
-    return (metadata ? fsync(fd) : fdatasync(fd)) == 0 ? 0 : -errno;
+    return (setup->flush_metadata ? fsync(fd) : fdatasync(fd)) == 0 ? 0 : -errno;
 }
 
 static int sync_exchange(struct engine *engine, struct io *const *batch, unsigned count,
@@ -39,7 +41,7 @@ static int sync_exchange(struct engine *engine, struct io *const *batch, unsigne
     (void)wait_ns;
     for (unsigned i = 0; i < count; i++) {
         struct io *io = done[i] = batch[i];
-        io->result = io->op == IO_FLUSH ? sync_flush(engine->setup.fd, engine->setup.flush_metadata)
+        io->result = io->op == IO_FLUSH ? sync_flush(&engine->setup)
                                         : sync_transfer(engine->setup.fd, io->op,
                                                         engine->setup.buffers + io->buffer,
                                                         io->length, io->offset);

@@ -5,14 +5,14 @@
 #include <errno.h>
 #include <unistd.h>
 
-#include "model/io.h"
+#include "engine/engine.h"
 
 #if defined(__linux__)
 #include "engine/linux_call.h"
 #endif
 
 /* Each returns a result as struct io holds it. */
-int32_t sync_flush(int fd, bool metadata);
+int32_t sync_flush(const struct engine_setup *setup);
 
 static ALWAYS_INLINE int32_t sync_transfer(int fd, enum io_op op, char *buffer, uint32_t length,
                                            uint64_t offset)

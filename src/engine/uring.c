@@ -58,7 +58,7 @@ static int polled_exchange(struct engine *engine, struct io *const *batch, unsig
     for (unsigned i = 0; i < count; i++) {
         struct io *io = batch[i];
         if (io->op == IO_FLUSH) {
-            io->result = sync_flush(engine->setup.fd, engine->setup.flush_metadata);
+            io->result = sync_flush(&engine->setup);
             done[flushed++] = io;
         } else {
             fill_entry(ring_next_entry(&uring->ring), io, uring, (uintptr_t)engine->setup.buffers);

@@ -27,6 +27,7 @@ static const struct field target_fields[] = {
     FIELD(struct target_facts, wwid, FIELD_OPTIONAL),
     FIELD(struct target_facts, format, FIELD_OPTIONAL),
     FIELD(struct target_facts, write_cache, FIELD_OPTIONAL),
+    FIELD(struct target_facts, no_flush, FIELD_OPTIONAL),
     FIELD(struct target_facts, zoned, FIELD_OPTIONAL),
     FIELD(struct target_facts, array, FIELD_OPTIONAL),
     FIELD(struct target_facts, file_system, FIELD_OPTIONAL),

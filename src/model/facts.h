@@ -27,11 +27,11 @@ struct target_facts {
     char stable_path[PATH_LIMIT]; /* outlasts a reboot, as those in /dev/disk/by-id do */
     enum target_kind kind;
     uint64_t size_bytes;
-    uint32_t logical_block; /* the least that direct I/O can move; a multiple of 512 */
-    uint32_t physical_block;
-    uint32_t max_transfer; /* the most that one I/O may move; 0 where the kernel splits for us */
-    uint64_t max_trim;     /* the most that a device discards at once; 0 if it cannot */
-    uint64_t label_end;    /* of the sector with NetBSD's disklabel, in a partition that holds it */
+    uint32_t logical_block;  /* the least that direct I/O can move; a multiple of 512 */
+    uint32_t physical_block; /* 0 if it is not known */
+    uint32_t max_transfer;   /* the most that one I/O may move; 0 where the kernel splits for us */
+    uint64_t max_trim;       /* the most that a device discards at once; 0 if it cannot */
+    uint64_t label_end; /* of the sector with NetBSD's disklabel, in a partition that holds it */
     /* As a device reports its stripe; 0 where it does not. */
     uint64_t stripe_chunk;  /* on one member */
     uint64_t stripe_width;  /* across all that hold data */
@@ -39,7 +39,10 @@ struct target_facts {
     bool unopened;          /* from the list of disks, so its contents were not looked at */
     bool read_only;
     bool rotational;
-    bool can_poll; /* the driver has queues whose completions are polled for */
+    bool can_poll;       /* the driver has queues whose completions are polled for */
+    bool maps_buffers;   /* FreeBSD maps the buffer of each I/O, and limits how many */
+    char controller[64]; /* the node that gives its SMART data, if that is another */
+    char no_flush[112];  /* why it cannot be flushed */
     char model[96];
     char serial[96];
     char serial_shared_with[64]; /* another disk that bears it, as the bays of a dock do */

@@ -10,6 +10,11 @@
 #define WINDOW_PAGES 16384
 #define DROP_TRIES 3
 
+/* FreeBSD's mincore() sees only pages that we have mapped. This maps those that are in memory. */
+#ifndef MAP_PREFAULT_READ
+#define MAP_PREFAULT_READ 0
+#endif
+
 bool page_cache_count(int fd, uint64_t length, uint64_t *cached)
 {
     uint64_t page = (uint64_t)getpagesize(), pages = 0;
@@ -17,7 +22,7 @@ bool page_cache_count(int fd, uint64_t length, uint64_t *cached)
     *cached = 0;
     for (uint64_t at = 0; at < length; at += WINDOW_PAGES * page) {
         size_t size = (size_t)min_u64(length - at, WINDOW_PAGES * page);
-        void *window = mmap(NULL, size, PROT_READ, MAP_SHARED, fd, (off_t)at);
+        void *window = mmap(NULL, size, PROT_READ, MAP_SHARED | MAP_PREFAULT_READ, fd, (off_t)at);
         if (window == MAP_FAILED)
             return false;
         bool known = mincore(window, size, (void *)present) == 0;

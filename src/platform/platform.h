@@ -1,4 +1,7 @@
-/* What each operating system supplies to the target and its guard. */
+/*
+ * What each operating system supplies to the target and its guard. Whatever is asked of a device is
+ * asked in a short-lived child (target/device_calls.h), so only results and descriptors outlast it.
+ */
 #ifndef RAWIO_PLATFORM_PLATFORM_H
 #define RAWIO_PLATFORM_PLATFORM_H
 

@@ -196,7 +196,7 @@ static bool check_target(const struct job *job, const struct target *target, str
         return FAIL(error, ERROR_USAGE,
                     "--dsync does not reach the cache of a raw node such as %s; use --sync 1",
                     facts->path);
-    return true;
+    return !job->sync_every || target_check_flush(target, error);
 }
 
 bool job_fit(const struct load_spec *spec, const struct job_place *place, struct job *job,
@@ -226,7 +226,7 @@ bool job_fit(const struct load_spec *spec, const struct job_place *place, struct
         .flush_metadata = spec->flush_metadata,
         .flush_apart = spec->flush_apart,
         .flush_after_reads = spec->flush_after_reads,
-        .unflushed = spec->unflushed,
+        .unflushed = spec->unflushed || place->target->facts.no_flush[0],
         .offset = place->offset,
         .size = place->size,
         .count = spec->count,

@@ -13,6 +13,7 @@
 #include "process/interrupt.h"
 #include "target/areas.h"
 #include "target/contents.h"
+#include "target/device_calls.h"
 
 static bool refuse_usage(struct target *target, const struct usage *usage, struct error *error)
 {
@@ -28,14 +29,14 @@ static bool refuse_usage(struct target *target, const struct usage *usage, struc
                 target->facts.path, usage->doubt);
 }
 
-static void find_user(const struct target *target, enum usage_scope scope, struct usage *usage)
+static void find_user(struct target *target, enum usage_scope scope, struct usage *usage)
 {
     struct stat node;
     *usage = (struct usage){0};
     if (fstat(target->guard_fd, &node) != 0)
         usage_doubt(usage, errno, "its device number");
     else
-        platform_find_user(&node, target->guard_fd, scope, usage);
+        device_find_user(target, &node, scope, usage);
     /* Some users can be seen only before the device is held open, and then ranks look like them. */
     if (target->facts.in_use[0] && scope != USAGE_OUTSIDE)
         usage_found(usage, "%s", target->facts.in_use);
@@ -206,7 +207,7 @@ bool guard_read_first(struct target *target, const struct target_access *access,
 static void claim(struct target *target, const struct target_access *access, struct usage *usage)
 {
     if (target->facts.kind != TARGET_FILE)
-        target->claim_fd = platform_claim(target->guard_fd, &target->facts, usage);
+        device_claim(target, usage);
     /* Only one can hold the claim, so ranks make do with having seen it free. */
     if (target->claim_fd >= 0 && access->slices > 0) {
         close(target->claim_fd);

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "platform/node.h"
+#include "target/device_calls.h"
 
 int target_reopen(const struct target *target, bool cached, enum write_sync write_sync,
                   struct error *error)
@@ -18,7 +19,7 @@ int target_reopen(const struct target *target, bool cached, enum write_sync writ
     }
     int flags = (target->writable ? O_RDWR : O_RDONLY) | sync_flags[write_sync];
     int fd = target->scratch ? node_open_nameless(target->fd, flags, &node, error)
-                             : node_open(path, flags, &node, error);
+                             : device_open(target, flags, &node, NULL, error);
     if (fd < 0 || cached || !target->direct || S_ISCHR(node.st_mode) || node_go_direct(fd))
         return fd;
     error_set(error, ERROR_REFUSED, errno, "cannot do direct I/O on %s", path);

@@ -11,6 +11,7 @@
 #include "platform/files/safe_path.h"
 #include "platform/platform.h"
 #include "target/contents.h"
+#include "target/device_calls.h"
 #include "target/guard.h"
 #include "target/range.h"
 #include "target/room.h"
@@ -36,16 +37,19 @@ bool target_kind_of(const char *path, const struct stat *node, enum target_kind 
                 path, instead);
 }
 
-static bool look_up(struct target *target, const char *path, struct stat *node, struct error *error)
+/* A device's kind is left to device_describe(). */
+static bool look_up(struct target *target, const char *path, uint64_t stall_ns, struct stat *node,
+                    struct error *error)
 {
     *target = (struct target){.fd = -1, .guard_fd = -1, .claim_fd = -1};
+    target->stall_ns = stall_ns ? stall_ns : DEFAULT_IO_STALL_NS;
     if (!*path)
         return FAIL(error, ERROR_USAGE, "the target's path is empty; 'rawio info' lists the disks");
     if (!TEXT_COPY(target->facts.path, path))
         return FAIL(error, ERROR_USAGE, "the path %.60s... is longer than %d bytes", path,
                     PATH_LIMIT - 1);
     if (stat(path, node) == 0)
-        return target_kind_of(path, node, &target->facts.kind, error);
+        return node_is_device(node) || target_kind_of(path, node, &target->facts.kind, error);
     error_set(error, ERROR_REFUSED, errno, "cannot open %s", path);
     if (error->code == ENOENT)
         error_append(error, "; rawio never creates a target, and 'rawio info' lists the disks");
@@ -68,21 +72,16 @@ static bool describe(struct target *target, const struct stat *node, bool *can_b
 {
     struct target_facts *facts = &target->facts;
     *can_bypass = true;
+    if (node_is_device(node))
+        return device_describe(target, node, error) &&
+               ((facts->logical_block > 0 && facts->logical_block % DATA_SECTOR == 0) ||
+                FAIL(error, ERROR_REFUSED, "%s has %u-byte sectors; rawio needs a multiple of 512",
+                     facts->path, (unsigned)facts->logical_block));
     target->guard_fd = facts->kind == TARGET_DIRECTORY
                            ? open_directory(facts->path, error)
                            : node_open(facts->path, O_RDONLY, node, error);
     if (target->guard_fd < 0)
         return false;
-    if (facts->kind == TARGET_NULL) {
-        facts->logical_block = facts->physical_block = DATA_SECTOR;
-        return true;
-    }
-    if (node_is_device(node))
-        return platform_describe_device(&target->guard_fd, node, facts, &target->nvme_namespace,
-                                        error) &&
-               ((facts->logical_block > 0 && facts->logical_block % DATA_SECTOR == 0) ||
-                FAIL(error, ERROR_REFUSED, "%s has %u-byte sectors; rawio needs a multiple of 512",
-                     facts->path, (unsigned)facts->logical_block));
     *can_bypass = platform_describe_file(target->guard_fd, facts);
     if (facts->kind == TARGET_FILE)
         facts->size_bytes = (uint64_t)node->st_size;
@@ -176,7 +175,8 @@ static bool open_for_writing(struct target *target, const struct stat *node,
     if (access->dry_run && faccessat(AT_FDCWD, path, W_OK, 0) != 0)
         return FAIL_ERRNO(error, ERROR_REFUSED, errno, "cannot open %s for writing", path);
     target->writable = !access->dry_run;
-    target->fd = node_open(path, target->writable ? O_RDWR : O_RDONLY, node, error);
+    target->fd =
+        device_open(target, target->writable ? O_RDWR : O_RDONLY, node, &target->hung, error);
     return target->fd >= 0 && guard_after_opening(target, access, error) &&
            (target->facts.kind != TARGET_FILE || room_claim(target, access->parts, error));
 }
@@ -184,7 +184,7 @@ static bool open_for_writing(struct target *target, const struct stat *node,
 static bool open_for_reading(struct target *target, const struct stat *node, struct error *error)
 {
     guard_note_user(target, USAGE_SYSTEM);
-    target->fd = node_open(target->facts.path, O_RDONLY, node, error);
+    target->fd = device_open(target, O_RDONLY, node, &target->hung, error);
     return target->fd >= 0;
 }
 
@@ -221,8 +221,11 @@ bool target_open(struct target *target, const char *path, const struct target_ac
                  struct error *error)
 {
     struct stat node;
-    if (look_up(target, path, &node, error) && open_judged(target, &node, access, error))
+    if (look_up(target, path, access->stall_ns, &node, error) &&
+        open_judged(target, &node, access, error))
         return true;
+    if (target->hung)
+        error->class = ERROR_FAILED;
     target_close(target);
     return false;
 }
@@ -230,16 +233,7 @@ bool target_open(struct target *target, const char *path, const struct target_ac
 void target_close(struct target *target)
 {
     room_release(target);
-    if (!target->hung) {
-        /* Writes through the character node went past the block node's cache. */
-        if (target->facts.kind == TARGET_NVME && target->writable)
-            (void)posix_fadvise(target->guard_fd, 0, 0, POSIX_FADV_DONTNEED);
-        /* guard_fd goes last: its lock tells other ranks that the writer is one of them. */
-        const int descriptors[] = {target->fd, target->claim_fd, target->guard_fd};
-        for (size_t i = 0; i < COUNT_OF(descriptors); i++)
-            if (descriptors[i] > STDERR_FILENO)
-                close(descriptors[i]);
-    }
+    device_close(target);
     target->fd = target->claim_fd = target->guard_fd = -1;
 }
 
@@ -249,7 +243,8 @@ bool target_inspect(const char *path, uint64_t stall_ns, struct target_facts *fa
     struct target target;
     struct stat node;
     bool can_bypass;
-    bool ok = look_up(&target, path, &node, error) && describe(&target, &node, &can_bypass, error);
+    bool ok = look_up(&target, path, stall_ns, &node, error) &&
+              describe(&target, &node, &can_bypass, error);
     if (ok && target.facts.size_bytes > 0) {
         struct contents contents;
         target.size = target.facts.size_bytes;
@@ -262,9 +257,9 @@ bool target_inspect(const char *path, uint64_t stall_ns, struct target_facts *fa
     return ok;
 }
 
-bool target_list_disks(target_list *disks, struct error *error)
+bool target_list_disks(uint64_t stall_ns, target_list *disks, struct error *error)
 {
-    return platform_list_disks(disks, error);
+    return device_list(stall_ns, disks, error);
 }
 
 bool target_describe_directory(int directory_fd, const char *path, struct target_facts *facts)
@@ -272,6 +267,14 @@ bool target_describe_directory(int directory_fd, const char *path, struct target
     *facts = (struct target_facts){.kind = TARGET_DIRECTORY};
     platform_describe_file(directory_fd, facts);
     return TEXT_COPY(facts->path, path);
+}
+
+bool target_check_flush(const struct target *target, struct error *error)
+{
+    const struct target_facts *facts = &target->facts;
+    return !facts->no_flush[0] ||
+           FAIL(error, ERROR_REFUSED, "this test needs flushes, and %s cannot be flushed: %s",
+                facts->path, facts->no_flush);
 }
 
 bool target_counters(const struct target *target, struct disk_counters *counters)

@@ -22,7 +22,7 @@ struct target_access {
     span_list parts;        /* if not empty, only these parts of that range will be written */
     uint32_t streams;       /* so many sequential writers start evenly spread over each part */
     uint32_t slice, slices; /* slices > 0: take and lock only this part of that range */
-    uint64_t stall_ns;      /* for the guard's own reads */
+    uint64_t stall_ns;      /* for opening it, the guard's own reads, and closing it */
     const struct observer *observer; /* to ask for the target's name */
     /*
      * Optional, for a run that is resumed: whether a 512-byte sector that is neither blank nor
@@ -46,6 +46,7 @@ struct target {
     double read_rate;      /* the guard's, in bytes a second; 0 if it is not known */
     uint64_t offset, size; /* the range to test, in whole logical blocks */
     uint32_t nvme_namespace;
+    uint64_t stall_ns; /* for the calls of device_calls.h */
     struct target_facts facts;
 };
 
@@ -62,13 +63,16 @@ bool target_inspect(const char *path, uint64_t stall_ns, struct target_facts *fa
                     struct error *error);
 
 /* The machine's disks, as far as they can be described without opening any. */
-bool target_list_disks(target_list *disks, struct error *error);
+bool target_list_disks(uint64_t stall_ns, target_list *disks, struct error *error);
 
 /* The file system that holds an open directory, and the disk under it. */
 bool target_describe_directory(int directory_fd, const char *path, struct target_facts *facts);
 
 /* The ID when none is given: the base name, less the r of a BSD raw node. */
 void target_default_id(const char *path, char id[ID_LIMIT]);
+
+/* ERROR_REFUSED if it cannot be flushed, for a test that times flushes or relies on them. */
+bool target_check_flush(const struct target *target, struct error *error);
 
 /* False where there are none, or where they would miss our own I/O. Does no I/O on the target. */
 bool target_counters(const struct target *target, struct disk_counters *counters);

@@ -5,12 +5,14 @@
 #include "stand_in.h"
 
 #include <stdarg.h>
+#include <sys/socket.h>
 
 #define DESCRIPTOR_LIMIT 1024
 
 /* NOLINTBEGIN(bugprone-reserved-identifier, cert-dcl37-c, cert-dcl51-cpp): the linker's names */
 int __real_open64(const char *path, int flags, ...);
 int __real_close(int fd);
+ssize_t __real_recvmsg(int socket, struct msghdr *message, int flags);
 int __real_stat64(const char *path, struct stat *status);
 int __real_fstat64(int fd, struct stat *status);
 int __real_fcntl64(int fd, int command, ...);
@@ -22,6 +24,13 @@ static struct {
     struct node *node;
     bool writes;
 } descriptors[DESCRIPTOR_LIMIT];
+
+static pid_t first_process;
+
+__attribute__((constructor)) static void note_first_process(void)
+{
+    first_process = getpid();
+}
 
 struct node *node_at(int fd)
 {
@@ -60,6 +69,17 @@ int __wrap_faccessat(int directory, const char *path, int mode, int flags)
     return name_under_dev(path) ? 0 : __real_faccessat(directory, path, mode, flags);
 }
 
+static void hold(int fd)
+{
+    off_t index = lseek(fd, 0, SEEK_CUR);
+    if (index <= 0)
+        return;
+    struct node *node = descriptors[fd].node = nodes() + index;
+    descriptors[fd].writes = (__real_fcntl64(fd, F_GETFL) & O_ACCMODE) != O_RDONLY;
+    node->readers++;
+    node->writers += descriptors[fd].writes;
+}
+
 /* rawio makes files only through openat(), so there is no mode to pass on. */
 int __wrap_open64(const char *path, int flags, ...)
 {
@@ -70,22 +90,33 @@ int __wrap_open64(const char *path, int flags, ...)
     int code = node ? kernel_open(node, flags) : ENOENT;
     if (code != 0)
         return failure(code);
+    may_hang((flags & O_ACCMODE) == O_RDONLY ? "open" : "open-to-write");
     node_image(node, image);
     int fd = __real_open64(image, flags & (O_ACCMODE | O_CLOEXEC));
     if (fd < 0 || fd >= DESCRIPTOR_LIMIT)
         abort();
-    descriptors[fd].node = node;
-    descriptors[fd].writes = (flags & O_ACCMODE) != O_RDONLY;
-    node->readers++;
-    node->writers += descriptors[fd].writes;
+    /* The position, which rawio never uses, names the node to a process that is sent this. */
+    lseek(fd, node - nodes(), SEEK_SET);
+    hold(fd);
     record(node, descriptors[fd].writes ? "open-to-write" : "open");
     return fd;
+}
+
+ssize_t __wrap_recvmsg(int socket, struct msghdr *message, int flags)
+{
+    ssize_t length = __real_recvmsg(socket, message, flags);
+    if (length > 0 && CMSG_FIRSTHDR(message))
+        hold(*(int *)CMSG_DATA(CMSG_FIRSTHDR(message)));
+    return length;
 }
 
 int __wrap_close(int fd)
 {
     struct node *node = node_at(fd);
     if (node) {
+        /* Any close but the first process's may be the last, which reaches the disk. */
+        if (descriptors[fd].writes && getpid() != first_process)
+            may_hang("close");
         node->readers--;
         node->writers -= descriptors[fd].writes;
         descriptors[fd].node = NULL;

@@ -1,14 +1,41 @@
-/* FreeBSD's answers, after geom_dev.c, geom_dump.c, vfs_aio.c and zvol_os.c. */
+/* FreeBSD's answers, as 14.0-CURRENT gives them; those of zvols are after zvol_os.c. */
 #include "freebsd_kernel.h"
 
 #define SWAP_INFO 1000
 #define OTHER_PROCESS 4242
 #define AIO_PER_PROCESS 256
 #define AIO_IN_ALL 1024
+#define AIO_MAPPED 16
 
 static bool in_geom(const struct node *node)
 {
     return !*setting(node, "outside_geom");
+}
+
+static const char *class_of(const struct node *node)
+{
+    return *setting(node, "class")   ? setting(node, "class")
+           : *setting(node, "descr") ? "DISK"
+           : *setting(node, "file")  ? "MD"
+                                     : "PART";
+}
+
+/* Of those that its setting `on` lists, with commas. */
+static bool lies_on(const struct node *node, const struct node *member)
+{
+    char all[300], one[80];
+    snprintf(all, sizeof all, ",%s,", setting(node, "on"));
+    snprintf(one, sizeof one, ",%s,", member->name);
+    return strstr(all, one) != NULL;
+}
+
+/* Whether it, or anything under it, is a ccd or has the setting, which may be NULL. */
+static bool passes_through(const struct node *node, const char *key) /* NOLINT(misc-no-recursion) */
+{
+    bool found = strcmp(class_of(node), "CCD") == 0 || (key && *setting(node, key));
+    for (const struct node *member = nodes() + 1; member->name[0] && !found; member++)
+        found = lies_on(node, member) && passes_through(member, key);
+    return found;
 }
 
 static long long exclusive_users(const struct node *node)
@@ -34,10 +61,10 @@ static int get_attribute(const struct node *node, struct diocgattr_arg *attribut
 {
     if (attribute->len > (int)sizeof attribute->value)
         return EINVAL;
+    if (strcmp(class_of(node), "CCD") == 0)
+        return EINVAL;
     if (strcmp(attribute->name, "GEOM::candelete") == 0)
         attribute->value.i = (int)setting_number(node, "candelete", 0);
-    else if (strcmp(attribute->name, "GEOM::descr") == 0 && *setting(node, "descr"))
-        snprintf(attribute->value.str, (size_t)attribute->len, "%s", setting(node, "descr"));
     else
         return ENOTTY;
     return 0;
@@ -47,10 +74,14 @@ int kernel_ioctl(int fd, struct node *node, unsigned long request, void *argumen
 {
     static const char *const names[] = {[DIOCGSECTORSIZE] = "DIOCGSECTORSIZE",
                                         [DIOCGMEDIASIZE] = "DIOCGMEDIASIZE",
-                                        [DIOCGFLUSH] = "DIOCGFLUSH"};
+                                        [DIOCGFLUSH] = "DIOCGFLUSH",
+                                        [DIOCZONECMD] = "DIOCZONECMD"};
     off_t *offsets = argument;
-    if (request <= DIOCGFLUSH && must_fail(names[request]))
+    if (request <= DIOCZONECMD && must_fail(names[request]))
         return EIO;
+    /* A ccd never completes a request that has no length. */
+    if ((request == DIOCGFLUSH || request == DIOCZONECMD) && passes_through(node, NULL))
+        hang(node);
     switch (request) {
     case DIOCGSECTORSIZE:
         *(unsigned *)argument = (unsigned)setting_number(node, "sector", 512);
@@ -63,9 +94,10 @@ int kernel_ioctl(int fd, struct node *node, unsigned long request, void *argumen
         return 0;
     case DIOCGDELETE:
         return *setting(node, "candelete") ? node_trim(fd, offsets[0], offsets[1]) : EOPNOTSUPP;
-    case DIOCGIDENT:
-        snprintf(argument, DISK_IDENT_SIZE, "%s", setting(node, "ident"));
-        return in_geom(node) ? 0 : ENOTTY;
+    case NVME_GET_NSID:
+        snprintf(((struct nvme_get_nsid *)argument)->cdev, SPECNAMELEN + 1, "%s",
+                 setting(node, "controller"));
+        return *setting(node, "controller") ? 0 : ENOTTY;
     case DIOCGSTRIPESIZE:
         *offsets = setting_number(node, "stripe", 0);
         return 0;
@@ -118,18 +150,38 @@ int getmntinfo(struct statfs **mounts, int mode)
 static void write_provider(FILE *xml, const struct node *node)
 {
     fprintf(xml,
-            "<geom id=\"0x1\"><name>%s</name>\n<provider id=\"0x2\"><geom ref=\"0x1\"/>\n"
+            "<provider id=\"%p\"><geom ref=\"%p\"/>\n"
             "<mode>r%lldw%llde%lld</mode><name>%s</name><mediasize>%lld</mediasize>\n"
-            "<sectorsize>%lld</sectorsize><config>\n",
-            node->name, node->readers + setting_number(node, "readers", 0),
+            "<sectorsize>%lld</sectorsize><config><offset>%lld</offset>\n",
+            (const void *)node, (const void *)node->settings,
+            node->readers + setting_number(node, "readers", 0),
             node->writers + setting_number(node, "writers", 0), exclusive_users(node), node->name,
-            (long long)node_size(node), setting_number(node, "sector", 512));
+            (long long)node_size(node), setting_number(node, "sector", 512),
+            setting_number(node, "offset", 0));
     if (*setting(node, "descr"))
         fprintf(xml, "<ident>%s</ident><lunid>%s</lunid><descr>%s</descr>\n",
                 setting(node, "ident"), setting(node, "lunid"), setting(node, "descr"));
     if (*setting(node, "file"))
         fprintf(xml, "<unit>0</unit><type>vnode</type><file>%s</file>\n", setting(node, "file"));
-    fputs("</config></provider></geom>\n", xml);
+    fputs("</config></provider>\n", xml);
+}
+
+/* An idle volume's consumers hold nothing open. Every provider has one of the class DEV. */
+static void write_class(FILE *xml, const struct node *node)
+{
+    static const char geom[] = "<class id=\"0x1\"><name>%s</name><geom id=\"%p\"><name>%s</name>\n";
+    static const char consumer[] =
+        "<consumer id=\"0x2\"><provider ref=\"%p\"/><mode>r0w0e0</mode></consumer>\n";
+    fprintf(xml, geom, class_of(node), (const void *)node->settings, node->name);
+    for (const struct node *member = nodes() + 1; member->name[0]; member++)
+        if (lies_on(node, member))
+            fprintf(xml, consumer, (const void *)member);
+    if (!*setting(node, "incomplete"))
+        write_provider(xml, node);
+    fputs("</geom></class>\n", xml);
+    fprintf(xml, geom, "DEV", (const void *)&node->readers, node->name);
+    fprintf(xml, consumer, (const void *)node);
+    fputs("</geom></class>\n", xml);
 }
 
 static int give_geom_table(void *buffer, size_t *size)
@@ -139,11 +191,11 @@ static int give_geom_table(void *buffer, size_t *size)
     FILE *xml = open_memstream(&text, &length);
     if (!xml)
         abort();
-    fputs("<mesh><class id=\"0x0\">\n", xml);
+    fputs("<mesh>\n", xml);
     for (const struct node *node = nodes() + 1; node->name[0]; node++)
         if (in_geom(node))
-            write_provider(xml, node);
-    fputs("</class></mesh>\n", xml);
+            write_class(xml, node);
+    fputs("</mesh>\n", xml);
     fclose(xml);
     int status = give(text, length + 1, buffer, size);
     free(text);
@@ -155,6 +207,11 @@ static unsigned long maxphys(void)
     return (unsigned long)setting_number(nodes(), "maxphys", 1 << 20);
 }
 
+static int max_buf_aio(void)
+{
+    return (int)setting_number(nodes(), "max_buf_aio", AIO_MAPPED);
+}
+
 int sysctlbyname(const char *name, void *buffer, size_t *size, const void *new, size_t new_size)
 {
     (void)new, (void)new_size;
@@ -162,6 +219,15 @@ int sysctlbyname(const char *name, void *buffer, size_t *size, const void *new, 
         return failure(EIO);
     if (strcmp(name, "kern.geom.confxml") == 0)
         return give_geom_table(buffer, size);
+    char disk[64];
+    if (sscanf(name, "kern.geom.disk.%63[^.].flags", disk) == 1 && node_named(disk)) {
+        const char *flags = *setting(node_named(disk), "mapped")
+                                ? "a<OPEN,CANFLUSHCACHE>"
+                                : "1a<OPEN,CANFLUSHCACHE,UNMAPPEDBIO>";
+        return give(flags, strlen(flags) + 1, buffer, size);
+    }
+    if (strcmp(name, "vfs.aio.max_buf_aio") == 0)
+        return give(&(int){max_buf_aio()}, sizeof(int), buffer, size);
     if (strcmp(name, "hw.model") == 0)
         return give("Stand-in", sizeof "Stand-in", buffer, size);
     if (strcmp(name, "hw.usermem") == 0)
@@ -234,7 +300,9 @@ static int enqueue(struct aiocb *block, bool write)
                                            : S_ISREG(status.st_mode) && system.f_flags & MNT_LOCAL;
     if (!safe && !*setting(nodes(), "unsafe_aio"))
         return failure(EOPNOTSUPP);
-    if (queued == AIO_PER_PROCESS)
+    const struct node *node = node_at(block->aio_fildes);
+    bool mapped = node && (!in_geom(node) || passes_through(node, "mapped"));
+    if (queued == AIO_PER_PROCESS || (mapped && queued == max_buf_aio()))
         return failure(EAGAIN);
     queue[queued].block = block;
     queue[queued++].write = write;

@@ -18,12 +18,12 @@ enum {
     DIOCGSECTORSIZE = 1,
     DIOCGMEDIASIZE,
     DIOCGFLUSH,
+    DIOCZONECMD,
     DIOCGDELETE,
-    DIOCGIDENT,
     DIOCGSTRIPESIZE,
     DIOCGSTRIPEOFFSET,
     DIOCGATTR,
-    DIOCZONECMD
+    NVME_GET_NSID
 };
 enum { DISK_IDENT_SIZE = 256, DISK_ZONE_GET_PARAMS = 5 };
 enum { DISK_ZONE_MODE_HOST_AWARE = 1, DISK_ZONE_MODE_HOST_MANAGED = 4 };
@@ -44,6 +44,12 @@ struct disk_zone_args {
             uint32_t zone_mode;
         } disk_params;
     } zone_params;
+};
+
+/* dev/nvme/nvme.h */
+struct nvme_get_nsid {
+    char cdev[SPECNAMELEN + 1];
+    uint32_t nsid;
 };
 
 /* sys/mount.h */

@@ -1,6 +1,8 @@
 /* The machine that a test describes, in $STAND_IN/nodes. */
 #include "stand_in.h"
 
+#define HANG_SECONDS 20 /* so that what is left behind does end */
+
 static void machine_path(char path[PATH_MAX], const char *name)
 {
     const char *home = getenv("STAND_IN");
@@ -79,8 +81,22 @@ long long setting_number(const struct node *node, const char *key, long long oth
     return *text ? strtoll(text, NULL, 10) : otherwise;
 }
 
+void hang(const struct node *node)
+{
+    record(node, "hung");
+    sleep(HANG_SECONDS);
+    _exit(99);
+}
+
+void may_hang(const char *call)
+{
+    if (strcmp(setting(nodes(), "hang"), call) == 0)
+        hang(nodes());
+}
+
 bool must_fail(const char *call)
 {
+    may_hang(call);
     bool fails = strcmp(setting(nodes(), "fail"), call) == 0;
     if (fails)
         record(nodes(), "failed");

@@ -46,6 +46,9 @@ long long setting_number(const struct node *node, const char *key, long long oth
 
 /* Whether the machine's `fail` setting names this call. */
 bool must_fail(const char *call);
+/* Never returns if its `hang` setting does. must_fail() asks this too. */
+void may_hang(const char *call);
+_Noreturn void hang(const struct node *node);
 void record(const struct node *node, const char *event);
 
 /* For `return failure(ENXIO)`. */

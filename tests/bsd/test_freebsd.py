@@ -1,5 +1,7 @@
 """The FreeBSD back end, against a stand-in for its kernel."""
 
+import time
+
 import pytest
 from guarding import poke
 from support import KIB, MIB, blank_file
@@ -96,12 +98,134 @@ def test_a_tape_is_not_even_opened(freebsd):
 
 def test_a_stripe_is_no_block_size(freebsd):
     freebsd.add("da2", stripe=4096, **DISK)
-    freebsd.add("stripe/st0", stripe=16 * KIB, stripe_offset=4096)
+    freebsd.add("stripe/st0", stripe=16 * KIB, stripe_offset=4096, **{"class": "STRIPE"})
     disk, stripe = freebsd.json("info", "/dev/da2", "/dev/stripe/st0")["targets"]
     assert disk["physical_block"] == 4096 and "stripe_chunk" not in disk
     assert stripe["physical_block"] == 512
     assert (stripe["stripe_chunk"], stripe["stripe_offset"]) == (16 * KIB, 12 * KIB)
-    assert [disk["path"] for disk in freebsd.json("info")["targets"]] == ["/dev/da2"]
+
+
+@pytest.mark.parametrize("name, physical", [("da2", None), ("ada2", 4096)])
+def test_a_scsi_disks_unit_of_discarding_is_no_physical_sector(freebsd, name, physical):
+    freebsd.add(name, stripe=4096, candelete=1, **DISK)
+    assert freebsd.json("info", f"/dev/{name}")["targets"][0].get("physical_block") == physical
+    assert ("4096 physical" in freebsd.run("info", f"/dev/{name}").stdout) == bool(physical)
+
+
+def add_volume(freebsd, name, kind, *members, **settings):
+    for member in members:
+        if member not in freebsd.nodes:
+            freebsd.add(member, descr="ST4000", ident=f"Z-{member}")
+    return freebsd.add(name, on=",".join(members), **{"class": kind}, **settings)
+
+
+@pytest.mark.parametrize("name", ["ccd0", "ccd0p1", "stripe/st0"])
+def test_no_flush_or_zone_query_goes_to_a_ccd_and_the_result_says_so(freebsd, name):
+    add_volume(freebsd, "ccd0", "CCD", "da1", "da2")
+    if name != "ccd0":
+        add_volume(freebsd, name, "STRIPE" if "/" in name else "PART", "ccd0")
+    read, write = freebsd.json("-RR", "-SW", "-n", 8, "--stall", "1s", f"/dev/{name}")["results"]
+    assert not [event for event in freebsd.events() if event.endswith(("hung", "flush"))]
+    assert "no-flush" not in str(read["warnings"])
+    assert "no-flush" in str(write["warnings"]) and write["job"]["unflushed"]
+    assert "/dev/ccd0" in write["target"]["no_flush"]
+
+
+def test_a_ccd_is_accepted_and_verified_but_no_flush_is_timed_or_trusted(freebsd, tmp_path):
+    add_volume(freebsd, "ccd0", "CCD", "da1", "da2")
+    assert "cannot be flushed" in freebsd.refusal("--sync", 1, "/dev/ccd0")
+    cut = freebsd.run("powercut", "--receipts", tmp_path / "receipts", "/dev/ccd0", status=3)
+    assert "cannot be flushed" in cut.stderr
+    freebsd.run("-RW", "--verify", "-n", 8, "--stall", "1s", "/dev/ccd0")
+    accepted = freebsd.json("accept", "-t", "50ms", "--stall", "1s", "/dev/ccd0")
+    assert accepted["acceptance"][0]["verdict"] == "pass" and "no-flush" in str(accepted)
+
+
+def test_a_stripe_of_disks_is_flushed(freebsd):
+    add_volume(freebsd, "stripe/st0", "STRIPE", "da1", "da2")
+    assert "no-flush" not in str(freebsd.json("-SW", "-n", 8, "/dev/stripe/st0"))
+    assert "stripe/st0 flush" in freebsd.events()
+
+
+@pytest.mark.parametrize("name, kind", [("ccd0", "CCD"), ("stripe/st0", "STRIPE")])
+def test_a_member_of_an_idle_volume_is_refused_by_every_name(freebsd, name, kind):
+    add_volume(freebsd, "da1p1", "PART", "da1", size=2 * MIB)
+    add_volume(freebsd, "da1p2", "PART", "da1", size=2 * MIB, offset=2 * MIB)
+    add_volume(freebsd, "gpt/one", "LABEL", "da1p1", size=2 * MIB)
+    add_volume(freebsd, "diskid/DISK-2", "LABEL", "da2")
+    add_volume(freebsd, "da2p1", "PART", "da2", size=2 * MIB, offset=MIB)
+    add_volume(freebsd, name, kind, "gpt/one", "da2")
+    for member in "da1", "da1p1", "gpt/one", "da2", "diskid/DISK-2", "da2p1":
+        assert f"a member of /dev/{name})" in freebsd.refusal(f"/dev/{member}")
+    freebsd.run("-SW", "-n", 8, "/dev/da1p2")
+    listed = {disk["path"]: disk.get("in_use") for disk in freebsd.json("info")["targets"]}
+    member = f"it holds a member of /dev/{name}"
+    assert listed == {"/dev/da1": member, "/dev/da2": member, f"/dev/{name}": None}
+
+
+def test_a_member_of_a_stripe_that_lacks_another_is_refused(freebsd):
+    add_volume(freebsd, "st0", "STRIPE", "da1", incomplete=1)
+    assert "st0, of GEOM's class STRIPE" in freebsd.refusal("/dev/da1")
+
+
+def test_a_label_bears_its_disks_serial(freebsd):
+    freebsd.add("da2", **DISK)
+    poke(add_volume(freebsd, "diskid/DISK-Z1", "LABEL", "da2"), 510, b"\x55\xaa")
+    freebsd.run("-SW", "-n", 8, "--overwrite=Z1", "/dev/diskid/DISK-Z1")
+
+
+def test_the_list_holds_more_disks_than_usual(freebsd):
+    for unit in range(40):
+        freebsd.add(f"da{unit}", **DISK)
+    assert [disk["path"] for disk in freebsd.json("info")["targets"]] == [
+        f"/dev/da{unit}" for unit in range(40)
+    ]
+
+
+@pytest.mark.parametrize("name", ["ccd0", "da3", "stripe/st1", "zvol/tank/vm"])
+def test_a_depth_beyond_max_buf_aio_is_refused_only_where_it_applies(freebsd, name):
+    add_volume(freebsd, "ccd0", "CCD", "da1", "da2")
+    add_volume(freebsd, "stripe/st0", "STRIPE", "da4", "da5")
+    freebsd.add("zvol/tank/vm", outside_geom=1)
+    freebsd.add("da3", mapped=1, **DISK)
+    freebsd.add("da6", mapped=1, **DISK)
+    add_volume(freebsd, "stripe/st1", "STRIPE", "da6", "da7")
+    assert "raise vfs.aio.max_buf_aio" in freebsd.refusal("-p", 1, "-q", 17, f"/dev/{name}")
+    read = ("-RR", "-p", 1, "-n", 64, "-q")
+    freebsd.run(*read, 16, f"/dev/{name}")
+    freebsd.run(*read, 32, "/dev/stripe/st0")
+    freebsd.settings["max_buf_aio"] = 32
+    freebsd.run(*read, 32, f"/dev/{name}")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "call", "open open-to-write DIOCGMEDIASIZE DIOCZONECMD kern.geom.confxml kern.proc".split()
+)
+def test_stall_covers_every_call_that_can_reach_a_disk(freebsd, call):
+    freebsd.add("da2", **DISK)
+    freebsd.settings["hang"] = call
+    done = freebsd.run("-SW", "-n", 8, "--stall", "100ms", "/dev/da2", status=4)
+    assert "/dev/da2 is hung" in " ".join(done.stderr.split())
+
+
+def test_a_close_that_hangs_does_not_hold_rawio(freebsd):
+    freebsd.add("da2", **DISK)
+    freebsd.settings["hang"] = "close"
+    start = time.monotonic()
+    freebsd.run("-SW", "-n", 8, "--stall", "500ms", "/dev/da2")
+    assert "machine hung" in freebsd.events() and time.monotonic() - start < 15
+
+
+def test_smart_is_read_through_an_nvme_disks_controller(freebsd, tmp_path, monkeypatch):
+    freebsd.add("nvd1", controller="nvme3", **DISK)
+    smartctl = tmp_path / "smartctl"
+    smartctl.write_text(f'#!/bin/sh\necho "$@" >>{tmp_path}/asked\n')
+    smartctl.chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path), prepend=":")
+    freebsd.run("accept", "-t", "50ms", "/dev/nvd1")
+    asked = (tmp_path / "asked").read_text().splitlines()
+    assert asked and all(line.endswith(" /dev/nvme3") for line in asked)
 
 
 def test_a_zvol_outside_geom_is_a_disk_unless_it_is_open(freebsd):

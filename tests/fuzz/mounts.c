@@ -1,20 +1,35 @@
 /* The kernels' tables of mounts, swap areas and GEOM providers, in which users choose the names. */
 #include "fuzz.h"
-#include "platform/freebsd/geom_table.h"
+#include "platform/freebsd/geom_stack.h"
 #include "platform/linux/mount_table.h"
+
+static bool is_ccd(const struct geom_provider *provider)
+{
+    return geom_is(&provider->geom, "CCD");
+}
+
+static void walk_geom(const char *text)
+{
+    struct geom_table table = geom_table_parse(text);
+    FOR_EACH (const struct geom_provider, provider, table.providers) {
+        const struct geom_provider *ccd = geom_find_below(&table, provider, is_ccd);
+        const struct geom *layer = geom_built_on(&table, provider);
+        MUST(strlen(provider->name) < sizeof provider->name && geom_whole(&table, provider));
+        MUST((!ccd || is_ccd(ccd)) && (!layer || !geom_is(layer, "DEV")));
+    }
+    geom_table_free(&table);
+}
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     static struct mount_entry entry;
-    static struct geom_provider provider;
     static char path[TABLE_PATH_LIMIT];
     char *text = as_text(data, size);
     for (const char *at = text, *before = at; mount_table_next(&at, &entry); before = at)
         MUST(at > before && at <= text + size && memchr(entry.type, '\0', sizeof entry.type));
     for (const char *at = text, *before = at; swap_table_next(&at, path); before = at)
         MUST(at > before && at <= text + size && strlen(path) <= size);
-    for (const char *at = text, *before = at; geom_table_next(&at, &provider); before = at)
-        MUST(at > before && at <= text + size && strlen(provider.name) < sizeof provider.name);
+    walk_geom(text);
     free(text);
     return 0;
 }

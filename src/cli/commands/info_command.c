@@ -7,7 +7,7 @@ bool command_info(const struct request *request, const struct observer *observer
 {
     (void)observer;
     if (request->targets.count == 0)
-        return target_list_disks(&document->targets, error);
+        return target_list_disks(request_stall_ns(request), &document->targets, error);
     bool ok = true;
     /* One target that cannot be read does not hide the others. */
     FOR_EACH (const char *const, path, request->targets) {

@@ -8,6 +8,7 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include <dev/nvme/nvme.h>
 #include <sys/disk.h>
 #include <sys/ioctl.h>
 #include <sys/sysctl.h>
@@ -15,17 +16,19 @@
 #include <unistd.h>
 #include <vm/vm_param.h>
 
-#include "platform/freebsd/geom_table.h"
+#include "platform/freebsd/geom_stack.h"
 
 #define GEOM_TABLE "kern.geom.confxml"
 #define LARGEST_SECTOR 4096
 
-static bool find_provider(const char *table, const char *name, struct geom_provider *provider)
+/* Returns an errno, and then the table is empty. */
+static int read_table(struct geom_table *table)
 {
-    while (geom_table_next(&table, provider))
-        if (text_equal(provider->name, name))
-            return true;
-    return false;
+    struct buffer text = {0};
+    int code = bsd_sysctl_text(GEOM_TABLE, &text);
+    *table = geom_table_parse(buffer_text(&text));
+    buffer_free(&text);
+    return code;
 }
 
 /* With volmode=dev a zvol is a disk that GEOM does not know. */
@@ -36,12 +39,11 @@ static bool is_zvol(const char *name)
 
 enum target_kind platform_device_kind(const struct stat *node, char *instead, size_t size)
 {
-    struct buffer table = {0};
-    struct geom_provider provider;
+    struct geom_table table;
     const char *name = S_ISCHR(node->st_mode) ? devname(node->st_rdev, S_IFCHR) : "";
-    int code = bsd_sysctl_text(GEOM_TABLE, &table);
-    bool is_disk = *name && (find_provider(buffer_text(&table), name, &provider) || is_zvol(name));
-    buffer_free(&table);
+    int code = read_table(&table);
+    bool is_disk = *name && (geom_named(&table, name) || is_zvol(name));
+    geom_table_free(&table);
     enum target_kind kind = is_disk ? TARGET_CHARACTER : bsd_other_kind(node, instead, size);
     if (kind == TARGET_UNKNOWN && code != 0)
         text_format(instead, size, "not known to be a disk (cannot read " GEOM_TABLE ": %s)",
@@ -49,58 +51,75 @@ enum target_kind platform_device_kind(const struct stat *node, char *instead, si
     return kind;
 }
 
-static void find_identity(int fd, struct target_facts *facts)
+static bool is_drive(const struct geom_provider *provider)
 {
-    char serial[DISK_IDENT_SIZE];
-    struct diocgattr_arg model = {.name = "GEOM::descr", .len = sizeof model.value.str - 1};
-    if (ioctl(fd, DIOCGIDENT, serial) == 0)
-        TEXT_COPY(facts->serial, serial);
-    if (ioctl(fd, DIOCGATTR, &model) == 0)
-        TEXT_COPY(facts->model, model.value.str);
+    return geom_is(&provider->geom, "DISK");
+}
+
+static bool is_nvme(const struct geom_provider *provider)
+{
+    return is_drive(provider) &&
+           (text_starts_with(provider->name, "nda") || text_starts_with(provider->name, "nvd"));
 }
 
 /* The namespaces of an NVMe drive all bear its serial, and so do the paths to one LUN. */
 static bool same_drive(const struct geom_provider *one, const struct geom_provider *other)
 {
-    return text_starts_with(one->name, "nda") || text_starts_with(one->name, "nvd") ||
-           (one->facts.wwid[0] && text_equal(one->facts.wwid, other->facts.wwid));
+    return is_nvme(one) || (one->facts.wwid[0] && text_equal(one->facts.wwid, other->facts.wwid));
 }
 
-static void find_shared_serial(const char *table, struct target_facts *facts)
+static void find_shared_serial(const struct geom_table *table, const struct geom_provider *whole,
+                               struct target_facts *facts)
 {
-    struct geom_provider first = {0}, disk;
-    while (facts->serial[0] && geom_table_next(&table, &disk)) {
-        if (!disk.is_disk || !text_equal(disk.facts.serial, facts->serial))
-            continue;
-        if (!first.name[0])
-            first = disk;
-        else if (!same_drive(&first, &disk))
-            TEXT_COPY(facts->serial_shared_with, text_equal(disk.facts.path, facts->path)
-                                                     ? first.facts.path
-                                                     : disk.facts.path);
-    }
+    FOR_EACH (const struct geom_provider, disk, table->providers)
+        if (facts->serial[0] && disk != whole && is_drive(disk) &&
+            text_equal(disk->facts.serial, facts->serial) && !same_drive(whole, disk))
+            TEXT_COPY(facts->serial_shared_with, disk->facts.path);
 }
 
-/* A drive gives its physical sector as the stripe size, and an array or a zvol its chunk. */
-static void find_stripe(int fd, struct target_facts *facts)
+/* Asked itself, a partition or a label would add a suffix to its disk's serial. */
+static void find_identity(int fd, const struct geom_table *table, const struct geom_provider *self,
+                          struct target_facts *facts)
+{
+    const struct geom_provider *whole = geom_whole(table, self);
+    struct nvme_get_nsid namespace;
+    char path[PATH_LIMIT];
+    TEXT_COPY(path, facts->path);
+    *facts = whole->facts;
+    TEXT_COPY(facts->path, path);
+    find_shared_serial(table, whole, facts);
+    if (is_nvme(whole) && ioctl(fd, NVME_GET_NSID, &namespace) == 0)
+        TEXT_FORMAT(facts->controller, "/dev/%.50s", namespace.cdev);
+}
+
+/*
+ * A drive gives its physical sector as the stripe size, and an array or a zvol its chunk. But a
+ * SCSI disk that can discard may give its unit of discarding, and a layer whatever its members do.
+ */
+static void find_stripe(int fd, const struct geom_provider *whole, struct target_facts *facts)
 {
     off_t stripe, into;
     if (ioctl(fd, DIOCGSTRIPESIZE, &stripe) != 0 || stripe <= facts->logical_block)
         return;
-    if (stripe <= LARGEST_SECTOR) {
-        facts->physical_block = (uint32_t)stripe;
+    if (stripe <= LARGEST_SECTOR && whole && !geom_is(&whole->geom, "STRIPE")) {
+        bool sure = is_drive(whole) && !(text_starts_with(whole->name, "da") && facts->max_trim);
+        facts->physical_block = sure ? (uint32_t)stripe : 0;
     } else if (ioctl(fd, DIOCGSTRIPEOFFSET, &into) == 0) {
         facts->stripe_chunk = (uint64_t)stripe;
         facts->stripe_offset = (uint64_t)((stripe - into % stripe) % stripe);
     }
 }
 
-static void find_abilities(int fd, struct target_facts *facts)
+static void find_trim(int fd, struct target_facts *facts)
 {
-    struct disk_zone_args zones = {.zone_cmd = DISK_ZONE_GET_PARAMS};
     struct diocgattr_arg trim = {.name = "GEOM::candelete", .len = sizeof trim.value.i};
     if (ioctl(fd, DIOCGATTR, &trim) == 0 && trim.value.i)
         facts->max_trim = UINT64_MAX;
+}
+
+static void find_zones(int fd, struct target_facts *facts)
+{
+    struct disk_zone_args zones = {.zone_cmd = DISK_ZONE_GET_PARAMS};
     if (ioctl(fd, DIOCZONECMD, &zones) == 0) {
         uint32_t mode = zones.zone_params.disk_params.zone_mode;
         TEXT_COPY(facts->zoned, mode == DISK_ZONE_MODE_HOST_MANAGED ? "host-managed"
@@ -109,11 +128,50 @@ static void find_abilities(int fd, struct target_facts *facts)
     }
 }
 
+static bool is_ccd(const struct geom_provider *provider)
+{
+    return geom_is(&provider->geom, "CCD");
+}
+
+/* The table does not tell, so a layer that is not known to do without is taken to need it. */
+static bool needs_mapped_buffers(const struct geom_provider *provider)
+{
+    if (!is_drive(provider))
+        return !geom_is(&provider->geom, "PART LABEL STRIPE CONCAT MIRROR MULTIPATH NOP MD");
+    char name[GEOM_NAME_SIZE + 32];
+    struct buffer flags = {0};
+    TEXT_FORMAT(name, "kern.geom.disk.%s.flags", provider->name);
+    bsd_sysctl_text(name, &flags);
+    bool needs = !strstr(buffer_text(&flags), "UNMAPPEDBIO");
+    buffer_free(&flags);
+    return needs;
+}
+
+/*
+ * A ccd never completes a request that has no length, such as a flush or a question about zones,
+ * and no signal ends the wait. Its members cannot be flushed instead: that takes an open for
+ * writing, which the ccd forbids while it is open itself.
+ */
+static void find_abilities(int fd, const struct geom_table *table, const struct geom_provider *self,
+                           struct target_facts *facts)
+{
+    const struct geom_provider *ccd = geom_find_below(table, self, is_ccd);
+    if (ccd)
+        TEXT_FORMAT(facts->no_flush, "FreeBSD's ccd driver never completes a flush (%.50s)",
+                    ccd->facts.path);
+    if (is_drive(self))
+        find_zones(fd, facts);
+    facts->maps_buffers = geom_find_below(table, self, needs_mapped_buffers) != NULL;
+}
+
 /* No table shows who has such a zvol, but O_EXCL fails while anyone does, ourselves included. */
 static bool probe_zvol(int *fd, const struct stat *node, struct target_facts *facts,
                        struct error *error)
 {
     struct error failure = {0};
+    if (!is_zvol(devname(node->st_rdev, S_IFCHR)))
+        return FAIL(error, ERROR_REFUSED, "cannot find %s in " GEOM_TABLE, facts->path);
+    facts->maps_buffers = true;
     close(*fd);
     int alone = node_open(facts->path, O_RDONLY | O_EXCL, node, &failure);
     if (alone >= 0)
@@ -129,23 +187,20 @@ static bool probe_zvol(int *fd, const struct stat *node, struct target_facts *fa
 bool platform_describe_device(int *fd, const struct stat *node, struct target_facts *facts,
                               uint32_t *nvme_namespace, struct error *error)
 {
-    struct buffer table = {0};
-    struct geom_provider provider;
+    struct geom_table table;
     *nvme_namespace = 0;
-    bsd_sysctl_text(GEOM_TABLE, &table);
-    bool in_geom = find_provider(buffer_text(&table), devname(node->st_rdev, S_IFCHR), &provider);
-    if (in_geom) {
-        TEXT_COPY(provider.facts.path, facts->path);
-        *facts = provider.facts;
+    read_table(&table);
+    const struct geom_provider *self = geom_named(&table, devname(node->st_rdev, S_IFCHR));
+    if (self) {
+        find_identity(*fd, &table, self, facts);
+        find_abilities(*fd, &table, self, facts);
     }
-    bool ok = (in_geom || probe_zvol(fd, node, facts, error)) && bsd_geometry(*fd, facts, error);
+    bool ok = (self || probe_zvol(fd, node, facts, error)) && bsd_geometry(*fd, facts, error);
     if (ok) {
-        find_identity(*fd, facts);
-        find_shared_serial(buffer_text(&table), facts);
-        find_stripe(*fd, facts);
-        find_abilities(*fd, facts);
+        find_trim(*fd, facts);
+        find_stripe(*fd, self ? geom_whole(&table, self) : NULL, facts);
     }
-    buffer_free(&table);
+    geom_table_free(&table);
     return ok;
 }
 
@@ -179,39 +234,58 @@ static void find_swap(dev_t device, struct usage *usage)
         usage_doubt(usage, errno, "the swap areas");
 }
 
+static void find_layer(const struct geom_table *table, const struct geom_provider *self,
+                       struct usage *usage)
+{
+    const struct geom *layer = geom_built_on(table, self);
+    const struct geom_provider *volume = layer ? geom_offered(table, layer) : NULL;
+    if (volume)
+        usage_found(usage, "it holds a member of %s", volume->facts.path);
+    else if (layer)
+        usage_found(usage, "held by %s, of GEOM's class %s", layer->name, layer->class_name);
+}
+
+static void find_other_path(const struct geom_table *table, const struct geom_provider *whole,
+                            struct usage *usage)
+{
+    FOR_EACH (const struct geom_provider, other, table->providers)
+        if (other != whole && whole->facts.wwid[0] &&
+            text_equal(other->facts.wwid, whole->facts.wwid) &&
+            (other->writers + other->exclusive > 0 || geom_built_on(table, other)))
+            usage_found(usage, "the same disk as %s, which is in use", other->facts.path);
+}
+
 /* A partition's users count as its disk's. Ranks are writers too, but never exclusive ones. */
-static void find_geom_user(const char *table, const char *name, enum usage_scope scope,
+static void find_geom_user(const struct geom_table *table, const char *name, enum usage_scope scope,
                            struct usage *usage)
 {
-    struct geom_provider self, other;
-    if (!find_provider(table, name, &self)) {
+    const struct geom_provider *self = geom_named(table, name);
+    if (!self) {
         if (!is_zvol(name))
             usage_doubt(usage, ENOENT, "its entry in GEOM");
         return;
     }
-    if (self.exclusive > 0)
+    find_layer(table, self, usage);
+    if (self->exclusive > 0)
         usage_found(usage, "it or a partition is held by a file system, swap, ZFS or a GEOM class");
-    if (scope != USAGE_OUTSIDE && self.writers > 0)
+    if (scope != USAGE_OUTSIDE && self->writers > 0)
         usage_found(usage, "open for writing elsewhere, or named twice");
     /* A read-only mount under a label shows only as a reader. One reader is ourselves. */
-    if (scope == USAGE_ALL && self.readers > 1 && !usage->user[0]) {
+    if (scope == USAGE_ALL && self->readers > 1 && !usage->user[0]) {
         usage_found(usage, "mounted read-only, or open in another program");
         usage->transient = true;
     }
-    while (self.facts.wwid[0] && geom_table_next(&table, &other))
-        if (!text_equal(other.name, name) && text_equal(other.facts.wwid, self.facts.wwid) &&
-            other.writers + other.exclusive > 0)
-            usage_found(usage, "the same disk as %s, which is in use", other.facts.path);
+    find_other_path(table, geom_whole(table, self), usage);
 }
 
-static void find_memory_disk(const char *table, const struct stat *file, struct usage *usage)
+static void find_memory_disk(const struct geom_table *table, const struct stat *file,
+                             struct usage *usage)
 {
-    struct geom_provider disk;
     struct stat backing;
-    while (geom_table_next(&table, &disk))
-        if (disk.backing_file[0] && stat(disk.backing_file, &backing) == 0 &&
+    FOR_EACH (const struct geom_provider, disk, table->providers)
+        if (disk->backing_file[0] && stat(disk->backing_file, &backing) == 0 &&
             node_same(&backing, file))
-            usage_found(usage, "backing the memory disk %s", disk.facts.path);
+            usage_found(usage, "backing the memory disk %s", disk->facts.path);
 }
 
 /* NULL, with errno, if the kernel will not say. */
@@ -268,8 +342,8 @@ static void find_process(const struct stat *node, enum usage_scope scope, struct
 void platform_find_user(const struct stat *node, int fd, enum usage_scope scope,
                         struct usage *usage)
 {
-    struct buffer table = {0};
-    int code = bsd_sysctl_text(GEOM_TABLE, &table);
+    struct geom_table table;
+    int code = read_table(&table);
     (void)fd;
     if (code != 0)
         usage_doubt(usage, code, "the GEOM table");
@@ -280,29 +354,29 @@ void platform_find_user(const struct stat *node, int fd, enum usage_scope scope,
         devname_r(node->st_rdev, S_IFCHR, name, sizeof name);
         bsd_find_mount(name, usage);
         find_swap(node->st_rdev, usage);
-        find_geom_user(buffer_text(&table), name, scope, usage);
+        find_geom_user(&table, name, scope, usage);
     } else {
-        find_memory_disk(buffer_text(&table), node, usage);
+        find_memory_disk(&table, node, usage);
     }
-    buffer_free(&table);
+    geom_table_free(&table);
 }
 
 bool platform_list_disks(target_list *disks, struct error *error)
 {
-    struct buffer table = {0};
-    struct geom_provider disk;
-    int code = bsd_sysctl_text(GEOM_TABLE, &table);
-    for (const char *at = buffer_text(&table); geom_table_next(&at, &disk);) {
+    struct geom_table table;
+    int code = read_table(&table);
+    FOR_EACH (const struct geom_provider, disk, table.providers) {
         struct usage usage = {0};
-        if (!disk.is_disk || disk.facts.size_bytes == 0)
+        if (geom_whole(&table, disk) != disk || disk->facts.size_bytes == 0)
             continue;
-        bsd_find_mount(disk.name, &usage);
-        find_geom_user(buffer_text(&table), disk.name, USAGE_SYSTEM, &usage);
-        TEXT_COPY(disk.facts.in_use, usage.user);
-        disk.facts.unopened = true;
-        *LIST_ADD(*disks) = disk.facts;
+        bsd_find_mount(disk->name, &usage);
+        find_geom_user(&table, disk->name, USAGE_SYSTEM, &usage);
+        struct target_facts *facts = LIST_ADD(*disks);
+        *facts = disk->facts;
+        TEXT_COPY(facts->in_use, usage.user);
+        facts->unopened = true;
     }
-    buffer_free(&table);
+    geom_table_free(&table);
     return code == 0 || FAIL_ERRNO(error, ERROR_REFUSED, code, "cannot list the disks");
 }
 #endif

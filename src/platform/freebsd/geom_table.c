@@ -31,13 +31,18 @@ static char take_character(const char **at)
     return *(*at)++;
 }
 
+static const char *find(const char *from, const char *end, const char *tag)
+{
+    while (from < end && (*from != '<' || !text_starts_with(from, tag)))
+        from++;
+    return from;
+}
+
 /* The text of the first child with this tag, given as "<name>". False if there is none. */
 static bool child_text(struct element parent, const char *tag, char *text, size_t size)
 {
     size_t length = 0;
-    const char *at = parent.start;
-    while (at < parent.end && !text_starts_with(at, tag))
-        at++;
+    const char *at = find(parent.start, parent.end, tag);
     bool found = at < parent.end;
     for (at += found ? strlen(tag) : 0; at < parent.end && *at != '<' && length + 1 < size;)
         text[length++] = take_character(&at);
@@ -60,11 +65,22 @@ static unsigned long count_after(const char *mode, char letter)
     return at ? strtoul(at + 1, NULL, 10) : 0;
 }
 
-static void read_provider(struct element element, struct geom_provider *provider)
+/* The number in the first tag that starts so, as in <geom id="0xfffff80003a1b200">. */
+static uint64_t identifier(struct element parent, const char *tag)
+{
+    char text[32];
+    return CHILD_TEXT(parent, tag, text) && text[0] ? strtoull(text + 1, NULL, 16) : 0;
+}
+
+static void read_provider(struct element element, const struct geom *geom,
+                          struct geom_provider *provider)
 {
     struct target_facts *facts = &provider->facts;
     char mode[64], type[16];
-    *provider = (struct geom_provider){.facts.kind = TARGET_CHARACTER};
+    *provider = (struct geom_provider){.id = identifier(element, "<provider id="),
+                                       .geom = *geom,
+                                       .offset = child_number(element, "<offset>"),
+                                       .facts.kind = TARGET_CHARACTER};
     CHILD_TEXT(element, "<name>", provider->name);
     CHILD_TEXT(element, "<mode>", mode);
     provider->readers = count_after(mode, 'r');
@@ -77,22 +93,48 @@ static void read_provider(struct element element, struct geom_provider *provider
     CHILD_TEXT(element, "<ident>", facts->serial);
     CHILD_TEXT(element, "<lunid>", facts->wwid);
     CHILD_TEXT(element, "<file>", provider->backing_file);
-    provider->is_disk = CHILD_TEXT(element, "<descr>", facts->model);
-    if (CHILD_TEXT(element, "<unit>", type) && CHILD_TEXT(element, "<type>", type)) {
-        provider->is_disk = true;
-        if (!text_equal(type, "vnode"))
-            TEXT_COPY(facts->memory, "the disk is a RAM disk");
-    }
+    CHILD_TEXT(element, "<descr>", facts->model);
+    CHILD_TEXT(element, "<type>", type);
+    if (text_equal(geom->class_name, "MD") && !text_equal(type, "vnode"))
+        TEXT_COPY(facts->memory, "the disk is a RAM disk");
 }
 
-bool geom_table_next(const char **text, struct geom_provider *provider)
+/* Takes the next whole element off the front of `rest`. */
+static bool take_element(struct element *rest, const char *opening, const char *closing,
+                         struct element *element)
 {
-    /* A consumer's <provider ref=...> only points at one. */
-    struct element element = {strstr(*text, "<provider id="), NULL};
-    element.end = element.start ? strstr(element.start, "</provider>") : NULL;
-    if (!element.end)
-        return false;
-    read_provider(element, provider);
-    *text = element.end;
-    return true;
+    element->start = find(rest->start, rest->end, opening);
+    rest->start = element->end = find(element->start, rest->end, closing);
+    return element->end < rest->end;
+}
+
+static void read_geom(struct element element, struct geom geom, struct geom_table *table)
+{
+    struct element child, rest = element;
+    geom.id = identifier(element, "<geom id=");
+    CHILD_TEXT(element, "<name>", geom.name);
+    while (take_element(&rest, "<provider id=", "</provider>", &child))
+        read_provider(child, &geom, LIST_ADD(table->providers));
+    for (rest = element; take_element(&rest, "<consumer id=", "</consumer>", &child);)
+        *LIST_ADD(table->consumers) =
+            (struct geom_consumer){geom, identifier(child, "<provider ref=")};
+}
+
+struct geom_table geom_table_parse(const char *text)
+{
+    struct geom_table table = {0};
+    struct element mesh = {text, text + strlen(text)}, class, element;
+    while (take_element(&mesh, "<class id=", "</class>", &class)) {
+        struct geom geom = {0};
+        CHILD_TEXT(class, "<name>", geom.class_name);
+        while (take_element(&class, "<geom id=", "</geom>", &element))
+            read_geom(element, geom, &table);
+    }
+    return table;
+}
+
+void geom_table_free(struct geom_table *table)
+{
+    free(table->providers.items);
+    free(table->consumers.items);
 }

@@ -1,18 +1,39 @@
-/* FreeBSD's disks and their users, from the XML of kern.geom.confxml. It takes any text. */
+/* FreeBSD's disks, their layers and users, from the XML of kern.geom.confxml. It takes any text. */
 #ifndef RAWIO_PLATFORM_FREEBSD_GEOM_TABLE_H
 #define RAWIO_PLATFORM_FREEBSD_GEOM_TABLE_H
 
 #include "model/facts.h"
 
+#define GEOM_NAME_SIZE 256
+
+/* A geom is one instance of a class. It consumes the providers under it, and offers its own. */
+struct geom {
+    uint64_t id;
+    char class_name[32]; /* "DISK", "PART", "CCD" */
+    char name[GEOM_NAME_SIZE];
+};
+
 struct geom_provider {
-    char name[256]; /* under /dev */
+    uint64_t id;
+    struct geom geom;
+    char name[GEOM_NAME_SIZE]; /* under /dev */
     char backing_file[PATH_LIMIT];
-    bool is_disk; /* a drive or a memory disk, not a part or a layer of one */
+    uint64_t offset; /* of a partition, in what it divides */
     unsigned long readers, writers, exclusive;
     struct target_facts facts;
 };
 
-/* Takes the next provider and moves *text past it. */
-bool geom_table_next(const char **text, struct geom_provider *provider);
+struct geom_consumer {
+    struct geom geom;
+    uint64_t provider;
+};
+
+struct geom_table {
+    LIST(struct geom_provider) providers;
+    LIST(struct geom_consumer) consumers;
+};
+
+struct geom_table geom_table_parse(const char *text);
+void geom_table_free(struct geom_table *table);
 
 #endif

@@ -62,13 +62,25 @@ static struct hold find_hold(const struct sysfs *process, const overlap_list *ov
     return hold;
 }
 
+/* A device's users are sought by a child of the rawio that wants to know. */
+static bool is_our_own(const struct sysfs *proc, const char *pid)
+{
+    char self_pid[32], status[1024], parent[64], name[32], own_name[32];
+    struct sysfs self = sysfs_child(proc, "self"), process = sysfs_child(proc, pid);
+    sysfs_link_name(proc, "self", self_pid, sizeof self_pid);
+    SYSFS_TEXT(&self, "status", status);
+    TEXT_FORMAT(parent, "\nPPid:\t%s\n", pid);
+    return text_equal(pid, self_pid) ||
+           (strstr(status, parent) && SYSFS_TEXT(&self, "comm", own_name) &&
+            SYSFS_TEXT(&process, "comm", name) && text_equal(name, own_name));
+}
+
 void overlaps_find_process(const overlap_list *overlaps, enum usage_scope scope,
                            struct usage *usage)
 {
     const struct sysfs proc = {"/proc"};
     entry_list entries = {0};
-    char self[32], name[32];
-    sysfs_link_name(&proc, "self", self, sizeof self);
+    char name[32];
     int code = directory_entries(proc.path, &entries);
     if (code != 0)
         usage_doubt(usage, code, "which processes have it open");
@@ -78,7 +90,7 @@ void overlaps_find_process(const overlap_list *overlaps, enum usage_scope scope,
         struct sysfs process = sysfs_child(&proc, pid->text);
         struct hold hold = find_hold(&process, overlaps, usage);
         const struct overlap *held = hold.written ? hold.written : hold.locked;
-        if (held && text_equal(pid->text, self)) {
+        if (held && is_our_own(&proc, pid->text)) {
             usage_found(usage, "%snamed twice in this command, or open as its output", held->via);
         } else if (held && !(hold.rank && scope == USAGE_OUTSIDE)) {
             SYSFS_TEXT(&process, "comm", name);

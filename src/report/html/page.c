@@ -103,7 +103,9 @@ void html_identity(struct buffer *out, const struct target_facts *target)
     html_fact(out, "WWID", target->wwid);
     if (target->size_bytes > 0)
         html_size_fact(out, "Capacity", target->size_bytes);
-    if (target->logical_block > 0)
+    if (target->logical_block > 0 && target->physical_block == 0)
+        html(out, "<dt>Sectors</dt><dd>%zu bytes logical</dd>", (size_t)target->logical_block);
+    else if (target->logical_block > 0)
         html(out, "<dt>Sectors</dt><dd>%zu bytes logical, %zu physical</dd>",
              (size_t)target->logical_block, (size_t)target->physical_block);
     html_fact(out, "Write cache", target->write_cache);

@@ -71,8 +71,9 @@ static void write_geometry(const struct target_facts *facts, const struct report
                 facts->size_bytes);
     if (facts->kind != TARGET_DIRECTORY && facts->kind != TARGET_NULL)
         write_fact("Size", text, style, out);
-    TEXT_FORMAT(text, "%" PRIu32 " bytes logical, %" PRIu32 " physical", facts->logical_block,
-                facts->physical_block);
+    TEXT_FORMAT(text, "%" PRIu32 " bytes logical", facts->logical_block);
+    if (facts->physical_block)
+        TEXT_APPEND(text, ", %" PRIu32 " physical", facts->physical_block);
     write_fact("Blocks", text, style, out);
     write_fact("Largest I/O", facts->max_transfer ? size_label(facts->max_transfer).text : "",
                style, out);
@@ -98,6 +99,7 @@ static void write_target(const struct target_facts *facts, const struct report_s
         {"WWID", facts->wwid},
         {"Stable path", facts->stable_path},
         {"Write cache", facts->write_cache},
+        {"No flush", facts->no_flush},
         {"In memory", facts->memory},
         {"Contents", contents.text},
         {"In use", facts->in_use[0] || !facts->contents[0] ? facts->in_use : "no"},

@@ -179,7 +179,7 @@ bool powercut_write(const struct request *request, const struct observer *observ
     struct range_scan scan = {.observer = observer};
     if (!open_target(request, &scan, error))
         return false;
-    bool ok = run(request, &scan, document, error);
+    bool ok = target_check_flush(&scan.target, error) && run(request, &scan, document, error);
     range_scan_close(&scan);
     return ok;
 }

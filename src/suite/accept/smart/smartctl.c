@@ -17,7 +17,8 @@ static bool run_smartctl(const struct target_facts *target, const char *device, 
     if (target->kind == TARGET_FILE)
         return FAIL(error, ERROR_FAILED, "a file has none");
     char path[PATH_LIMIT + 2];
-    TEXT_FORMAT(path, "%s%s", target->path[0] == '-' ? "./" : "", target->path);
+    const char *node = target->controller[0] ? target->controller : target->path;
+    TEXT_FORMAT(path, "%s%s", node[0] == '-' ? "./" : "", node);
     const char *type = *device ? device : target->kind == TARGET_NVME ? "nvme" : "auto";
     const char *const argv[] = {"smartctl", "--json=o", request, "-d", type, path, NULL};
     return command_capture(argv, SMARTCTL_LIMIT_NS, output, error);

@@ -1,0 +1,32 @@
+/* What lies on what, in a table of GEOM's. */
+#ifndef RAWIO_PLATFORM_FREEBSD_GEOM_STACK_H
+#define RAWIO_PLATFORM_FREEBSD_GEOM_STACK_H
+
+#include "platform/freebsd/geom_table.h"
+
+/* Whether the geom's class is among these, which spaces separate. */
+bool geom_is(const struct geom *geom, const char *classes);
+
+/* NULL if there is none. */
+const struct geom_provider *geom_named(const struct geom_table *table, const char *name);
+
+/* The disk or volume of which it is a partition or a label, or else itself. */
+const struct geom_provider *geom_whole(const struct geom_table *table,
+                                       const struct geom_provider *provider);
+
+/* The first that passes the test, of the provider and all that lies under it. NULL if none does. */
+const struct geom_provider *geom_find_below(const struct geom_table *table,
+                                            const struct geom_provider *provider,
+                                            bool (*test)(const struct geom_provider *));
+
+/*
+ * A volume or other layer that is built on some of the provider's sectors, by whatever name. NULL
+ * if there is none. While it is idle it holds nothing open, so no count shows it.
+ */
+const struct geom *geom_built_on(const struct geom_table *table,
+                                 const struct geom_provider *provider);
+
+/* The geom's first provider. NULL if it has none, as a stripe that lacks a member. */
+const struct geom_provider *geom_offered(const struct geom_table *table, const struct geom *geom);
+
+#endif

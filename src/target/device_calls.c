@@ -1,0 +1,195 @@
+#include "target/device_calls.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "base/units.h"
+#include "platform/platform.h"
+#include "process/cleanup.h"
+#include "process/watched_call.h"
+
+#define HUNG_CLOSE_NS (NS_PER_S / 2)
+#define USUAL_DISKS 32
+
+/* What a call is asked, and what it answers. */
+struct question {
+    struct target target;
+    const struct stat *node;
+    int flags;
+    enum usage_scope scope;
+    int fd;
+    struct usage usage;
+};
+
+static bool is_disk(const struct target *target)
+{
+    enum target_kind kind = target->facts.kind;
+    return kind != TARGET_FILE && kind != TARGET_DIRECTORY && kind != TARGET_NULL;
+}
+
+static bool ask(struct question *question, bool (*run)(void *, struct error *), const char *purpose,
+                bool *hung, struct error *error)
+{
+    struct watched_call call = {.subject = question->target.facts.path,
+                                .purpose = purpose,
+                                .stall_ns = question->target.stall_ns,
+                                .hung = hung,
+                                .run = run,
+                                .state = question,
+                                .size = sizeof *question,
+                                .fd = &question->fd};
+    question->fd = -1;
+    return is_disk(&question->target) ? watched_call(&call, error) : run(question, error);
+}
+
+static bool describe(void *state, struct error *error)
+{
+    struct question *question = state;
+    struct target_facts *facts = &question->target.facts;
+    if (!target_kind_of(facts->path, question->node, &facts->kind, error))
+        return false;
+    question->fd = node_open(facts->path, O_RDONLY, question->node, error);
+    if (question->fd < 0)
+        return false;
+    if (facts->kind != TARGET_NULL)
+        return platform_describe_device(&question->fd, question->node, facts,
+                                        &question->target.nvme_namespace, error);
+    facts->logical_block = facts->physical_block = DATA_SECTOR;
+    return true;
+}
+
+bool device_describe(struct target *target, const struct stat *node, struct error *error)
+{
+    struct question question = {.target = *target, .node = node};
+    bool ok = ask(&question, describe, "to open and identify it", &target->hung, error);
+    target->facts = question.target.facts;
+    target->nvme_namespace = question.target.nvme_namespace;
+    target->guard_fd = question.fd;
+    return ok;
+}
+
+static bool open_node(void *state, struct error *error)
+{
+    struct question *question = state;
+    question->fd = node_open(question->target.facts.path, question->flags, question->node, error);
+    return question->fd >= 0;
+}
+
+int device_open(const struct target *target, int flags, const struct stat *node, bool *hung,
+                struct error *error)
+{
+    struct question question = {.target = *target, .node = node, .flags = flags};
+    ask(&question, open_node, "to open it", hung, error);
+    return question.fd;
+}
+
+static void ask_usage(struct target *target, struct question *question,
+                      bool (*run)(void *, struct error *), struct usage *usage)
+{
+    struct error failure = {0};
+    question->target = *target;
+    question->usage = *usage;
+    bool ok = ask(question, run, "to learn who uses it", &target->hung, &failure);
+    *usage = question->usage;
+    if (!ok)
+        TEXT_COPY(usage->doubt, failure.message);
+}
+
+static bool find_user(void *state, struct error *error)
+{
+    struct question *question = state;
+    (void)error;
+    platform_find_user(question->node, question->target.guard_fd, question->scope,
+                       &question->usage);
+    return true;
+}
+
+void device_find_user(struct target *target, const struct stat *node, enum usage_scope scope,
+                      struct usage *usage)
+{
+    ask_usage(target, &(struct question){.node = node, .scope = scope}, find_user, usage);
+}
+
+static bool claim(void *state, struct error *error)
+{
+    struct question *question = state;
+    (void)error;
+    question->fd =
+        platform_claim(question->target.guard_fd, &question->target.facts, &question->usage);
+    return true;
+}
+
+void device_claim(struct target *target, struct usage *usage)
+{
+    struct question question = {0};
+    ask_usage(target, &question, claim, usage);
+    target->claim_fd = question.fd;
+}
+
+static void close_descriptors(const struct target *target)
+{
+    /* guard_fd goes last: its lock tells other ranks that the writer is one of them. */
+    const int descriptors[] = {target->fd, target->claim_fd, target->guard_fd};
+    for (size_t i = 0; i < COUNT_OF(descriptors); i++)
+        if (descriptors[i] > STDERR_FILENO)
+            close(descriptors[i]);
+}
+
+static void close_last(const void *context, atomic_uint *steps)
+{
+    const struct target *target = context;
+    (void)steps;
+    /* Writes through the character node went past the block node's cache. */
+    if (target->facts.kind == TARGET_NVME && target->writable)
+        (void)posix_fadvise(target->guard_fd, 0, 0, POSIX_FADV_DONTNEED);
+    close_descriptors(target);
+}
+
+/* Only the last close reaches a disk, to flush it, so another process is given that one. */
+void device_close(const struct target *target)
+{
+    struct cleanup closer;
+    if (is_disk(target) && target->guard_fd > STDERR_FILENO &&
+        cleanup_start(&closer, close_last, target, &(struct error){0})) {
+        close_descriptors(target);
+        cleanup_release(&closer, target->hung ? HUNG_CLOSE_NS : target->stall_ns);
+    } else if (!target->hung) {
+        close_last(target, NULL);
+    }
+}
+
+struct listing {
+    size_t room, found;
+    struct target_facts disks[];
+};
+
+static bool list(void *state, struct error *error)
+{
+    struct listing *listing = state;
+    target_list disks = {0};
+    bool ok = platform_list_disks(&disks, error);
+    listing->found = disks.count;
+    for (size_t i = 0; i < disks.count && i < listing->room; i++)
+        listing->disks[i] = disks.items[i];
+    free(disks.items);
+    return ok;
+}
+
+bool device_list(uint64_t stall_ns, target_list *disks, struct error *error)
+{
+    struct watched_call call = {
+        .subject = "a disk", .purpose = "to list the disks", .stall_ns = stall_ns, .run = list};
+    for (size_t room = USUAL_DISKS;;) {
+        call.size = sizeof(struct listing) + room * sizeof(struct target_facts);
+        struct listing *listing = call.state = memory_zeroed(1, call.size);
+        listing->room = room;
+        bool ok = watched_call(&call, error), fits = listing->found <= room;
+        for (size_t i = 0; fits && i < listing->found; i++)
+            *LIST_ADD(*disks) = listing->disks[i];
+        room = listing->found;
+        free(listing);
+        if (!ok || fits)
+            return ok;
+    }
+}
