@@ -4,23 +4,19 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "base/clock.h"
 #include "base/random.h"
 #include "base/text.h"
 #include "base/units.h"
-#include "model/data.h"
 #include "platform/platform.h"
 #include "process/interrupt.h"
 #include "process/worker_pool.h"
 #include "target/areas.h"
+#include "target/reader.h"
 #include "target/samples.h"
-#include "target/signature.h"
 
 #define ALWAYS_READ (64 * MIB) /* of a target or a range that is no larger */
-#define VOLUME_STARTS 256      /* one at each MiB */
-#define OLD_FIRST_SECTOR 63
 #define SURVEY_NS (2 * NS_PER_S)
 #define LEAD_NS (SURVEY_NS / 2)    /* for what sequential writes reach first */
 #define PACING_NS (SURVEY_NS / 10) /* to learn whether all can be read in time */
@@ -37,204 +33,53 @@ struct area_progress {
 };
 
 struct survey_shared {
-    atomic_uint volume_starts, extent_starts;
-    atomic_bool settled, named;
+    struct readers_shared readers;
+    atomic_uint extent_starts;
     struct area_progress inside, outside;
     struct contents found[MOST_READERS];
     struct extent_map map; /* of what lies between the two ends */
 };
 
-struct reader;
-
 struct survey {
     struct target *target;
     const struct target_access *access;
-    uint64_t step;  /* every read is aligned to it */
-    uint64_t piece; /* the longest read, and the length of each end */
+    uint64_t step, piece; /* as the readers have them */
     uint64_t seed;
     unsigned readers;
     struct area inside, outside; /* what will be written, and the rest */
     uint64_t least_depth;        /* so much of each stretch inside is read, whatever it takes */
-    void (*read)(const struct reader *reader);
+    void (*read)(const struct survey *survey, const struct reader *reader);
     struct progress_meter meter;
     struct survey_shared *shared;
 };
 
-struct reader {
-    const struct survey *survey;
-    struct worker *worker;
-    struct contents *found;
-    unsigned char *bytes;
-};
-
-static bool is_excused(const struct survey *survey, uint64_t offset, const unsigned char *sector)
-{
-    const struct target_access *access = survey->access;
-    return access->excuses && access->excuses(access->excuses_context, offset, sector);
-}
-
-/* Gives the first foreign sector. Blanks the others, since rawio's could spell any signature. */
-static uint64_t first_foreign(const struct reader *reader, unsigned char *bytes, struct span span)
-{
-    uint64_t first = UINT64_MAX;
-    for (uint64_t at = 0; at < span.length; at += DATA_SECTOR) {
-        struct contents one = {0};
-        bool foreign =
-            !contents_add(&one, bytes + at, (struct span){span.offset + at, DATA_SECTOR});
-        if (foreign && !is_excused(reader->survey, span.offset + at, bytes + at)) {
-            first = min_u64(first, span.offset + at);
-            continue;
-        }
-        contents_merge(reader->found, foreign ? &(struct contents){.own = true} : &one);
-        memset(bytes + at, 0, DATA_SECTOR);
-    }
-    return first;
-}
-
-/* Returns an errno. A last sector that is not whole is padded so that a blank one stays blank. */
-static int read_span(const struct reader *reader, unsigned char *bytes, struct span span)
-{
-    const struct survey *survey = reader->survey;
-    size_t length = (size_t)span.length, asked = (size_t)round_up(length, survey->step);
-    worker_begin_call(reader->worker, IO_READ, span.offset);
-    ssize_t got = pread(survey->target->guard_fd, bytes, asked, (off_t)span.offset);
-    int code = got < 0 ? errno : (size_t)got < length ? EIO : 0;
-    worker_end_call(reader->worker);
-    if (code != 0)
-        memset(bytes, 0, asked);
-    else
-        memset(bytes + length, bytes[length - 1], asked - length);
-    return code;
-}
-
-/* Halves what cannot be read while any of it is excused, to see what lies beside a bad sector. */
-static void read_or_note(const struct reader *reader, unsigned char *bytes, struct span span)
-{
-    const struct survey *survey = reader->survey;
-    int code = read_span(reader, bytes, span);
-    uint64_t excused = 0, half = round_down(round_up(span.length, survey->step) / 2, survey->step);
-    for (uint64_t at = 0; code != 0 && at < span.length; at += DATA_SECTOR)
-        excused += is_excused(survey, span.offset + at, NULL) ? DATA_SECTOR : 0;
-    if (code == 0 || reader->found->unreadable || worker_stopping(reader->worker))
-        return;
-    if (excused > 0 && half > 0) {
-        read_or_note(reader, bytes, (struct span){span.offset, half});
-        read_or_note(reader, bytes + half, (struct span){span.offset + half, span.length - half});
-    } else if (excused < span.length) {
-        reader->found->unreadable = true;
-        reader->found->unreadable_at = span.offset;
-        reader->found->code = code;
-    }
-}
-
-/* Whether it holds anything foreign. */
-static bool examine(const struct reader *reader, unsigned char *bytes, struct span span)
-{
-    const struct target_access *access = reader->survey->access;
-    uint64_t foreign_at;
-    unsigned tries = 0;
-    /* A sector that another rank is writing may be read half old and half new. */
-    do {
-        struct contents all = {0};
-        read_or_note(reader, bytes, span);
-        if (contents_add(&all, bytes, span))
-            contents_merge(reader->found, &all);
-        foreign_at = all.foreign ? first_foreign(reader, bytes, span) : UINT64_MAX;
-    } while (foreign_at != UINT64_MAX && access->slices > 0 && !reader->found->foreign &&
-             usage_retry(&tries));
-    if (foreign_at != UINT64_MAX && !reader->found->foreign) {
-        reader->found->foreign = true;
-        reader->found->foreign_at = foreign_at;
-    }
-    if (reader->found->foreign || reader->found->unreadable)
-        reader->survey->shared->settled = true;
-    return foreign_at != UINT64_MAX;
-}
-
-static uint64_t tail_offset(const struct survey *survey)
-{
-    uint64_t size = survey->target->facts.size_bytes;
-    return round_down(size - min_u64(size, survey->piece), survey->step);
-}
-
-static void note_name(const struct reader *reader, const char *name, uint64_t offset)
-{
-    if (!name || reader->found->name[0])
-        return;
-    TEXT_COPY(reader->found->name, name);
-    reader->found->name_at = offset;
-    reader->survey->shared->named = true;
-}
-
-static void examine_ends(const struct reader *reader)
-{
-    const struct survey *survey = reader->survey;
-    uint64_t size = survey->target->facts.size_bytes, tail_at = tail_offset(survey);
-    unsigned char *head = reader->bytes, *tail = head + survey->piece;
-    struct disk_ends ends = {size, head, tail, (size_t)min_u64(size, survey->piece),
-                             (size_t)(size - tail_at)};
-    if (!examine(reader, head, (struct span){0, ends.head_length}))
-        ends.head_length = 0;
-    if (!examine(reader, tail, (struct span){tail_at, ends.tail_length}))
-        ends.tail = NULL;
-    if (!reader->found->foreign)
-        return;
-    note_name(reader, signature_name(&ends), 0);
-    for (size_t sector = DATA_SECTOR; sector <= 4 * KIB; sector *= 8) {
-        size_t at = OLD_FIRST_SECTOR * sector;
-        if (at < ends.head_length)
-            note_name(reader, signature_name_within(head + at, ends.head_length - at), at);
-    }
-}
-
-/* A volume outlives the loss of its partition table. */
-static void examine_volume_starts(const struct reader *reader)
-{
-    const struct survey *survey = reader->survey;
-    uint64_t size = survey->target->facts.size_bytes;
-    while (!survey->shared->named && !reader->found->unreadable &&
-           !worker_stopping(reader->worker)) {
-        uint64_t start = (atomic_fetch_add(&survey->shared->volume_starts, 1) + UINT64_C(1)) * MIB;
-        if (start > VOLUME_STARTS * MIB || start >= size)
-            return;
-        uint64_t from = round_down(start, survey->step);
-        uint64_t end = min_u64(round_up(start + SIGNATURE_START_REACH, survey->step), size);
-        if (examine(reader, reader->bytes, (struct span){from, end - from}))
-            note_name(reader,
-                      signature_name_within(reader->bytes + (start - from), (size_t)(end - start)),
-                      start);
-    }
-}
-
-static bool goes_on(const struct reader *reader)
-{
-    return !reader->survey->shared->settled && !worker_stopping(reader->worker);
-}
-
 /* `wanted` is in the map's positions. */
-static void examine_mapped(const struct reader *reader, struct span wanted)
+static void examine_mapped(const struct survey *survey, const struct reader *reader,
+                           struct span wanted)
 {
-    const struct extent_map *map = &reader->survey->shared->map;
+    const struct extent_map *map = &survey->shared->map;
     for (uint64_t at = wanted.offset, end = min_u64(span_end(wanted), map->bytes); at < end;) {
         struct span span = map_locate(map, at);
         span.length = min_u64(span.length, end - at);
-        examine(reader, reader->bytes, span);
+        reader_examine(reader, reader->bytes, span);
         at += span.length;
     }
 }
 
-static void examine_sample(const struct reader *reader, uint64_t position)
+static void examine_sample(const struct survey *survey, const struct reader *reader,
+                           uint64_t position)
 {
-    uint64_t step = reader->survey->step;
-    examine_mapped(reader, (struct span){round_down(position, step), round_up(SAMPLE_BYTES, step)});
+    uint64_t step = survey->step;
+    examine_mapped(survey, reader,
+                   (struct span){round_down(position, step), round_up(SAMPLE_BYTES, step)});
 }
 
-static void examine_extent_starts(const struct reader *reader)
+static void examine_extent_starts(const struct survey *survey, const struct reader *reader)
 {
-    struct survey_shared *shared = reader->survey->shared;
-    for (unsigned next; goes_on(reader) &&
+    struct survey_shared *shared = survey->shared;
+    for (unsigned next; reader_goes_on(reader) &&
                         (next = atomic_fetch_add(&shared->extent_starts, 1)) < shared->map.count;)
-        examine_sample(reader, shared->map.extents[next].position);
+        examine_sample(survey, reader, shared->map.extents[next].position);
 }
 
 /* In bytes a second, or 0 if it is not known. */
@@ -265,15 +110,14 @@ struct budget {
     uint64_t samples_end; /* otherwise samples are, until then */
 };
 
-static bool examine_next_piece(const struct reader *reader, const struct area *area,
-                               struct area_progress *progress)
+static bool examine_next_piece(const struct survey *survey, const struct reader *reader,
+                               const struct area *area, struct area_progress *progress)
 {
-    const struct survey *survey = reader->survey;
-    if (!goes_on(reader) || is_taken(survey, area, progress))
+    if (!reader_goes_on(reader) || is_taken(survey, area, progress))
         return false;
     uint64_t start = clock_now();
     struct span piece = area_piece(area, atomic_fetch_add(&progress->pieces, 1), survey->piece);
-    examine_mapped(reader, piece);
+    examine_mapped(survey, reader, piece);
     progress->busy_ns += clock_now() - start;
     progress->bytes += piece.length;
     return true;
@@ -290,21 +134,21 @@ static bool piece_is_due(const struct survey *survey, const struct area *area,
                reading_rate(survey, progress) * seconds_from_ns(budget->deadline - now);
 }
 
-static void examine_area(const struct reader *reader, const struct area *area,
-                         struct area_progress *progress, struct budget budget)
+static void examine_area(const struct survey *survey, const struct reader *reader,
+                         const struct area *area, struct area_progress *progress,
+                         struct budget budget)
 {
-    const struct survey *survey = reader->survey;
     uint64_t most_samples = samples_wanted(area->longest) * area->stretches.count, position;
     while (piece_is_due(survey, area, progress, &budget) &&
-           examine_next_piece(reader, area, progress))
+           examine_next_piece(survey, reader, area, progress))
         continue;
-    while (goes_on(reader) && !is_taken(survey, area, progress) &&
+    while (reader_goes_on(reader) && !is_taken(survey, area, progress) &&
            progress->samples < most_samples &&
            (progress->samples < budget.least_samples || clock_now() < budget.samples_end))
         if (area_sample(area, atomic_fetch_add(&progress->samples, 1), survey->seed,
                         depth_taken(survey, area, progress), &position))
-            examine_sample(reader, position);
-    while (clock_now() < budget.samples_end && examine_next_piece(reader, area, progress))
+            examine_sample(survey, reader, position);
+    while (clock_now() < budget.samples_end && examine_next_piece(survey, reader, area, progress))
         continue;
 }
 
@@ -314,39 +158,38 @@ static uint64_t range_count(const struct target_access *access)
 }
 
 /* What will be written comes first, and the rest has what is left of the time. */
-static void read_survey(const struct reader *reader)
+static void read_survey(const struct survey *survey, const struct reader *reader)
 {
-    const struct survey *survey = reader->survey;
     struct survey_shared *shared = survey->shared;
     bool small = shared->map.bytes <= ALWAYS_READ;
     if (reader->worker->index == 0 && survey->target->facts.size_bytes > 0)
-        examine_ends(reader);
+        reader_examine_ends(reader);
     if (!small) {
-        examine_volume_starts(reader);
-        examine_extent_starts(reader);
+        reader_examine_volume_starts(reader);
+        examine_extent_starts(survey, reader);
     }
     uint64_t start = clock_now(), end = start + SURVEY_NS;
     examine_area(
-        reader, &survey->inside, &shared->inside,
+        survey, reader, &survey->inside, &shared->inside,
         (struct budget){.least_depth = small ? UINT64_MAX : survey->least_depth,
                         .least_samples = max_u64(LEAST_RANGE_SAMPLES * range_count(survey->access),
                                                  survey->inside.stretches.count),
                         .lead_end = start + (survey->access->streams ? LEAD_NS : PACING_NS),
                         .deadline = end,
                         .samples_end = end - (survey->outside.bytes ? OUTSIDE_NS : 0)});
-    examine_area(reader, &survey->outside, &shared->outside,
+    examine_area(survey, reader, &survey->outside, &shared->outside,
                  (struct budget){.least_depth = small ? UINT64_MAX : 0,
                                  .least_samples = LEAST_OUTSIDE_SAMPLES,
                                  .lead_end = min_u64(clock_now() + PACING_NS, end),
                                  .deadline = end,
                                  .samples_end = end});
     if (small && reader->found->foreign)
-        examine_volume_starts(reader);
+        reader_examine_volume_starts(reader);
 }
 
-static void read_inside(const struct reader *reader)
+static void read_inside(const struct survey *survey, const struct reader *reader)
 {
-    while (examine_next_piece(reader, &reader->survey->inside, &reader->survey->shared->inside))
+    while (examine_next_piece(survey, reader, &survey->inside, &survey->shared->inside))
         continue;
 }
 
@@ -355,12 +198,17 @@ static bool run_reader(struct worker *worker, void *context, struct error *error
     const struct survey *survey = context;
     size_t piece = (size_t)survey->piece;
     size_t room = worker->index == 0 ? 2 * piece + (size_t)survey->step : piece;
-    struct reader reader = {survey, worker, &survey->shared->found[worker->index],
+    struct reader reader = {survey->target,
+                            survey->access,
+                            survey->step,
+                            worker,
+                            &survey->shared->readers,
+                            &survey->shared->found[worker->index],
                             process_map_buffers(room, error)};
     if (!reader.bytes)
         return false;
     if (worker_start(worker))
-        survey->read(&reader);
+        survey->read(survey, &reader);
     process_unmap(reader.bytes, room);
     return true;
 }
@@ -368,7 +216,7 @@ static bool run_reader(struct worker *worker, void *context, struct error *error
 static void map_between_ends(const struct survey *survey, uint64_t from, uint64_t to)
 {
     map_add(&survey->shared->map, max_u64(round_down(from, survey->step), survey->piece),
-            min_u64(round_up(to, survey->step), tail_offset(survey)));
+            min_u64(round_up(to, survey->step), reader_tail_offset(survey->target)));
 }
 
 /* Whatever the system does not call a hole is data. */
@@ -416,7 +264,7 @@ static bool survey_open(struct survey *survey, struct target *target,
         .target = target,
         .access = access,
         .step = target->facts.logical_block,
-        .piece = round_up(SIGNATURE_REACH, target->facts.logical_block),
+        .piece = reader_piece(target),
         .seed = random_fresh(),
         .shared = process_map_shared(sizeof *survey->shared, error),
     };
@@ -424,7 +272,7 @@ static bool survey_open(struct survey *survey, struct target *target,
         return false;
     /* Where there is no direct I/O, the cache is all that there is to read. */
     (void)node_go_direct(target->guard_fd);
-    if (target->facts.kind == TARGET_FILE && tail_offset(survey) > survey->piece)
+    if (target->facts.kind == TARGET_FILE && reader_tail_offset(survey->target) > survey->piece)
         return run_workers(survey, 1, (struct pool_task){.body = map_file}, error);
     map_between_ends(survey, 0, target->facts.size_bytes);
     return true;
