@@ -120,3 +120,17 @@ def test_a_trim_takes_its_range_and_no_more(guest, node):
         for at in 1M 3M 5M 6M; do {zero}; done"""
     )
     assert seen.split() == ["data", "zero", "zero", "data"]
+
+
+def test_a_member_that_merges_keeps_no_promise_for_the_device_above_it(guest):
+    """The member serves one request at a time, in 2 ms, and the rest wait in its scheduler."""
+    with guest.null_blk("irqmode=2 completion_nsec=2000000 hw_queue_depth=1") as disk:
+        queue = f"/sys/block/{disk.removeprefix('/dev/')}/queue"
+        create = f"""echo mq-deadline >{queue}/scheduler; echo 256 >{queue}/nr_requests
+            modprobe dm_mod; dmsetup create mapped --table '0 65536 linear {disk} 0'"""
+        with guest.holding(create, "dmsetup remove mapped"):
+            load = "-SR -c 4k -p 1 -q 64 -n 2000 --min-iops 750 --format json"
+            done = guest.run(f"rawio {load} /dev/mapper/mapped")
+    (row,) = json.loads(done.stdout)["results"]
+    assert done.returncode == 1 and row["promises"][0]["measured"] <= 500
+    assert f"2000 I/Os into {row['device_requests']} requests" in warning(row, "merged")

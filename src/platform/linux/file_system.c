@@ -10,6 +10,7 @@
 #include <string.h>
 #include <sys/syscall.h>
 #include <sys/sysmacros.h>
+#include <sys/utsname.h>
 #include <unistd.h>
 
 #include "platform/linux/disk_stack.h"
@@ -168,10 +169,23 @@ int platform_reserve(int fd, uint64_t offset, uint64_t length)
 
 enum { IOS, MERGES, SECTORS, MS, WRITES, BUSY_MS = 9, QUEUED_MS, STAT_FIELDS };
 
+/* Before Linux 6.5, device-mapper counts though it says that it does not. */
+static bool keeps_counts(const struct sysfs *disk)
+{
+    struct utsname kernel;
+    char name[160], *minor_part;
+    if (sysfs_number(disk, "queue/iostats"))
+        return true;
+    if (!SYSFS_TEXT(disk, "dm/name", name) || uname(&kernel) != 0)
+        return false;
+    unsigned long version = strtoul(kernel.release, &minor_part, 10);
+    return version < 6 || (version == 6 && *minor_part && strtoul(minor_part + 1, NULL, 10) < 5);
+}
+
 static bool read_stat(const struct sysfs *disk, uint64_t fields[STAT_FIELDS])
 {
     char text[512], *at = text;
-    if (!sysfs_number(disk, "queue/iostats") || !SYSFS_TEXT(disk, "stat", text))
+    if (!keeps_counts(disk) || !SYSFS_TEXT(disk, "stat", text))
         return false;
     for (size_t i = 0; i < STAT_FIELDS; i++)
         fields[i] = strtoull(at, &at, 10);
