@@ -35,7 +35,6 @@ void state_bind(struct bound_state *bound, const struct accept_state *from)
     BIND(late_reads);
     BIND(weak);
     BIND(read_latency);
-    BIND(old_data);
     BIND(incidents);
     uint64_t size = state_region_size(from);
     bound->state.write_regions.count = bound->state.read_regions.count =

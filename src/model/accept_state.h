@@ -12,7 +12,6 @@
 #define MOST_REGIONS 128
 #define MOST_NAMES 16
 #define MOST_INCIDENTS 64
-#define MOST_DIGESTS 1024
 #define LATENCY_CLASSES 13
 #define FAIL_ON_LIMIT 400
 
@@ -38,11 +37,6 @@ struct known_name {
     char path[PATH_LIMIT];
 };
 
-struct digest {
-    uint32_t hash;
-};
-
-typedef LIST(struct digest) digest_list;
 typedef LIST(struct transfer) transfer_list;
 typedef LIST(struct result) result_list;
 
@@ -59,7 +53,6 @@ struct accept_state {
     LIST(struct known_name) names; /* every path by which the run has known the disk */
     uint64_t fingerprint;          /* of the parts of the disk's ends that the run leaves alone */
     uint64_t sample_fingerprint;   /* of a scan's samples between the ends */
-    digest_list old_data;          /* of the data that the user gave up, a cell of the range each */
     uint64_t set;                  /* shared by the runs of one command */
     char command[COMMAND_LIMIT];   /* that resumes them all */
     bool was_blank;                /* the first survey met no data but rawio's */
@@ -117,7 +110,6 @@ struct bound_state {
     struct transfer write_regions[MOST_REGIONS], read_regions[MOST_REGIONS];
     struct accept_phase phases[MOST_PHASES];
     struct smart_room smart;
-    struct digest old_data[MOST_DIGESTS];
     struct remark incidents[MOST_INCIDENTS];
     struct fault faults[FAULTS_MOST], slow[FAULTS_MOST], late_reads[FAULTS_MOST], weak[FAULTS_MOST];
     struct latency_class read_latency[LATENCY_CLASSES];

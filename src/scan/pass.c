@@ -61,9 +61,21 @@ uint64_t pass_list(fault_list *faults, struct fault fault)
     return faults_add(faults, fault);
 }
 
-static COLD void list_mismatch(const struct pass *pass, const unsigned char *data,
+static bool ends_at_foreign(struct pass_context *scan, const unsigned char *data, struct span span)
+{
+    const struct pass *pass = scan->pass;
+    if (!pass->finds_foreign || !pass->finds_foreign(pass->foreign_context, data, span))
+        return false;
+    pass->counts->foreign = scan->abandoned = true;
+    return true;
+}
+
+static COLD void list_mismatch(struct pass_context *scan, const unsigned char *data,
                                struct span block)
 {
+    const struct pass *pass = scan->pass;
+    if (ends_at_foreign(scan, data, block))
+        return;
     struct fault fault = fault_classify(data, (uint32_t)block.length, block.offset, &pass->stamp);
     /* No break can put data at another address. */
     fault.after_break = fault.offset < pass->break_end && fault.kind != FAULT_MISPLACED;
@@ -72,7 +84,7 @@ static COLD void list_mismatch(const struct pass *pass, const unsigned char *dat
         pass->inspect(pass->context, data, block);
 }
 
-static void check(const struct pass_context *scan, const struct io *io)
+static void check(struct pass_context *scan, const struct io *io)
 {
     const struct pass *pass = scan->pass;
     const unsigned char *data = buffer_of(scan, io);
@@ -82,16 +94,17 @@ static void check(const struct pass_context *scan, const struct io *io)
         if (at == io->length)
             break;
         at -= at % block;
-        list_mismatch(pass, data + at, (struct span){io->offset + at, block});
+        list_mismatch(scan, data + at, (struct span){io->offset + at, block});
     }
 }
 
-static void check_zeros(const struct pass_context *scan, const struct io *io)
+static void check_zeros(struct pass_context *scan, const struct io *io)
 {
     const unsigned char *data = buffer_of(scan, io);
     uint32_t block = scan->target->facts.logical_block;
     for (size_t at = 0; at < io->length; at += block)
-        if (data[at] != 0 || memcmp(data + at, data + at + 1, block - 1) != 0)
+        if ((data[at] != 0 || memcmp(data + at, data + at + 1, block - 1) != 0) &&
+            !ends_at_foreign(scan, data + at, (struct span){io->offset + at, block}))
             scan->pass->counts->unlisted += pass_list(
                 scan->pass->faults,
                 (struct fault){.kind = FAULT_STALE, .offset = io->offset + at, .length = block});
@@ -100,13 +113,14 @@ static void check_zeros(const struct pass_context *scan, const struct io *io)
 void pass_inspect(struct pass_context *scan, const struct io *io)
 {
     const struct pass *pass = scan->pass;
+    struct span span = {io->offset, io->length};
     scan->failed_streak = 0;
     if (pass->kind == PASS_CHECK && pass->zeros)
         check_zeros(scan, io);
     else if (pass->kind == PASS_CHECK)
         check(scan, io);
-    else if (pass->inspect)
-        pass->inspect(pass->context, buffer_of(scan, io), (struct span){io->offset, io->length});
+    else if (!ends_at_foreign(scan, buffer_of(scan, io), span) && pass->inspect)
+        pass->inspect(pass->context, buffer_of(scan, io), span);
 }
 
 /* Completions come in bursts, so a short region could seem to take no time: hence the floor. */
@@ -188,7 +202,7 @@ static bool has_more(const struct pass_context *scan, const struct pass_queue *q
     const struct pass *pass = scan->pass;
     bool late = (pass->time_ns && queue->counted_to - scan->worker->start >= pass->time_ns) ||
                 (pass->stop_at_fault && pass->faults->count > 0);
-    return queue->next < pass->end && (!late || queue->next == pass->first) &&
+    return queue->next < pass->end && (!late || queue->next == pass->first) && !scan->abandoned &&
            !worker_stopping(scan->worker);
 }
 

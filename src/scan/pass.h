@@ -26,6 +26,7 @@ struct pass_counts {
     enum io_op dead_to; /* reads, or writes alone */
     bool vanished;      /* the system says that it is gone */
     bool flush_failed;  /* though the disk still answers; `failure` is that flush */
+    bool foreign;       /* finds_foreign() ended the pass */
 };
 
 enum pass_kind { PASS_WRITE, PASS_CHECK, PASS_READ };
@@ -56,6 +57,9 @@ struct pass {
     /* Sees all that PASS_READ reads, and each block that PASS_CHECK finds wrong. */
     void (*inspect)(void *context, const unsigned char *data, struct span span);
     void *context;
+    /* Sees the same first. What it finds is no fault, and the pass ends as if it had not begun. */
+    bool (*finds_foreign)(void *context, const unsigned char *data, struct span span);
+    void *foreign_context;
 };
 
 /* Whether an I/O's result speaks of the medium, not of the host, a link or a disk that has gone. */

@@ -14,7 +14,7 @@ struct pass_context {
     struct span unproven;   /* blocks that failed since the disk last showed life */
     uint64_t failed_streak; /* bytes that failed since the pass last moved any */
     struct io evidence;     /* the last I/O of the pass's own that failed */
-    bool abandoned;         /* told to stop in the middle of a piece */
+    bool abandoned;         /* some piece was left unfinished */
 };
 
 /* Aims an I/O slot at a span, and fills or spoils its buffer. */

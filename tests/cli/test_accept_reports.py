@@ -250,7 +250,7 @@ def test_fail_on_outlasts_a_break(simdisk):
     disk = simdisk(16 * MIB)
     interrupted("--fail-on", "any", disk.path)
     disk.unreadable(15 * MIB + 512, heals=True)
-    assert "early-error" in reasons(accept(disk.path, status=1))
+    assert "early-error" in reasons(accept("--overwrite", disk.path, status=1))
 
 
 @pytest.mark.parametrize(

@@ -48,12 +48,12 @@ def users_file(path, size=SIZE):
 
 
 def test_a_resume_goes_on_under_a_new_name_with_no_consent(simdisk):
-    disk = simdisk(SIZE, fill="noise")
+    disk = simdisk(SIZE)
     disk.unwritable(MIB + 512, times=1000)
     (first,) = interrupted("--overwrite", disk.path)["acceptance"]
     (listed,) = rawio_json("accept", "--status")["acceptance"]
     assert 0 < listed["bytes_written"] == first["bytes_written"] < SIZE
-    command = f"rawio accept -t 10ms -p 2 --max-rate 8m {disk.path}"
+    command = f"rawio accept --overwrite -t 10ms -p 2 --max-rate 8m {disk.path}"
     assert listed["resume_command"] == first["resume_command"] == command
     assert first["resume_command"] in rawio("accept", "--status").stdout
     disk.heal()

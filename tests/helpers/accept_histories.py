@@ -1,32 +1,34 @@
 """Drives rawio accept through a seeded history of two simulated disks, and holds it to the model.
 
-    PYTHONPATH=tests:tests/helpers python3 -m accept_histories 0 500
+    PYTHONPATH=tests:tests/helpers python3 -m accept_histories 0 500 [--slow] [--at-once 16]
 
-tries those seeds. The seed fixes each step; where a break strikes also turns on timing.
+tries those seeds, with --slow on disks that the guard cannot read in its time. The seed fixes
+each step; where a break strikes also turns on timing.
 """
 
+import argparse
 import collections
+import concurrent.futures
 import contextlib
 import json
 import os
 import random
 import re
 import select
-import shutil
 import signal
 import sys
 import tempfile
 import time
+import traceback
 from pathlib import Path
 
 import pytest
 from accept_model import GOOD, SECTOR, DiskModel, sectors
-from acceptance import is_running, is_unlocked
+from acceptance import TOO_LARGE_TO_READ, TOO_SLOW_TO_READ, is_running, is_unlocked
 from lab.simdisk import Serials, SimDisk
 from support import KIB, MIB, finish, start, wait_until
 
-SIZE, STEPS = 2 * MIB, 12
-OPTIONS = ("-t", "2ms", "-p", 1, "-c", "64k", "--format", "json", "--quiet")
+OPTIONS = ("-t", "2ms", "-p", 1, "--format", "json")
 BREAKS = {"none": 6, "ctrl-c": 12, "kill": 3, "cut": 4, "death": 2, "unplug": 3, "hang": 0.4}
 
 
@@ -48,20 +50,23 @@ def group_is_gone(leader):
 
 
 class History:
-    def __init__(self, seed, make_disk, home, serials):
+    def __init__(self, seed, make_disk, home, serials, slow):
         self.chance = chance = random.Random(seed)
-        self.home, self.serials = home, serials
+        self.home, self.serials, self.slow = home, serials, slow
+        self.size, self.steps = (TOO_LARGE_TO_READ, 5) if slow else (2 * MIB, 12)
         self.log, self.counts = [], collections.Counter()
-        self.read_only = chance.random() < 0.2
+        self.read_only = chance.random() < 0.2 and not slow
         self.identity = chance.choice(["none", "unique", "shared", "dock"])
         self.engine = chance.choice(["auto", "auto", "sync"])
-        self.disks = [make_disk(SIZE, latency=0.0002) for _ in range(2)]
-        self.models = {disk: DiskModel(SIZE, self.read_only) for disk in self.disks}
+        self.disks = [make_disk(self.size, latency=0 if slow else 0.0002) for _ in range(2)]
+        self.models = {disk: DiskModel(self.size, self.read_only) for disk in self.disks}
         self.bays, self.swapped, self.liars = list(self.disks), False, set()
         self.note(f"serials {self.identity}, read-only {self.read_only}, engine {self.engine}")
         for disk in self.disks:
             if chance.random() < (0.8 if self.read_only else 0.2):
-                self.user_writes(disk, 0, SIZE)
+                self.user_writes(disk, 0, 2 * MIB)
+            if slow and chance.random() < 0.3:
+                self.user_writes(disk)
             if chance.random() < 0.15:
                 self.plant_fault(disk)
             if chance.random() < 0.1:
@@ -73,13 +78,13 @@ class History:
         self.log.append(text if disk is None else f"disk {self.disks.index(disk)}: {text}")
 
     def place(self):
-        return self.chance.randrange(0, SIZE, SECTOR)
+        return self.chance.randrange(0, self.size, SECTOR)
 
     # Between runs.
 
     def user_writes(self, disk, offset=None, length=None):
-        length = length or self.chance.choice([SECTOR, 4 * KIB, 400 * KIB])
-        offset = min(self.place() if offset is None else offset, SIZE - length)
+        length = length or pick(self.chance, {SECTOR: 6, 4 * KIB: 1, 400 * KIB: 1})
+        offset = min(self.place() if offset is None else offset, self.size - length)
         data = self.chance.randbytes(length)
         self.settle(disk)
         disk.poke(offset, data)
@@ -120,11 +125,10 @@ class History:
             self.note(f"{why} at {offset}", disk)
 
     def cut_power(self, disk):
-        before = disk.peek(0, SIZE)
-        disk.power_cut(self.chance.randrange(1000))
-        after, model = disk.peek(0, SIZE), self.models[disk]
-        places = range(0, SIZE, SECTOR)
-        changed = [at for at in places if before[at : at + SECTOR] != after[at : at + SECTOR]]
+        model, before = self.models[disk], disk.peek(0, self.size)
+        hurt = disk.power_cut(self.chance.randrange(1000))
+        after = disk.peek(0, self.size) if hurt else before
+        changed = [at for at in hurt if before[at : at + SECTOR] != after[at : at + SECTOR]]
         if disk in self.liars:
             model.loses(changed, "a cut lost flushed data")
         else:
@@ -163,6 +167,8 @@ class History:
         given = named if option == "--overwrite" else fits if "=" in option else []
         if "=" in option and len(fits) > 1:
             given = []
+        for disk in self.disks:
+            self.models[disk].command_begins(disk.peek)
         for disk in given:
             self.models[disk].gives_up()
         return [option] if option else [], given
@@ -176,7 +182,7 @@ class History:
         elif how == "hang":
             model.breaks += 1
             with contextlib.suppress(TimeoutError):
-                wait_until(lambda: process.poll() is not None, 3)
+                wait_until(lambda: process.poll() is not None, 8 if self.slow else 3)
         elif how == "death":
             disk.set(dead=True)
             model.dead = model.blamed = True
@@ -199,14 +205,18 @@ class History:
         nth += place is not None and self.chance.random() < (0.2 if op == "W" else 0.7)
         if how != "none":
             victim.hang(place, ops=op, nth=nth, times=1)
-        options = [*options, *(["--stall", "1s"] if how == "hang" else [])]
+        options = [*options, *(["--stall", "5s" if self.slow else "1s"] if how == "hang" else [])]
         paths = [f"bay{self.bays.index(disk)}" for disk in named]
         self.note(f"accept {' '.join(options + paths)}; {how} at {op} {nth} of {place}", victim)
         env = {"XDG_STATE_HOME": str(self.home), "PATH": "/nonexistent", **self.serials.environment}
-        arguments = [*OPTIONS, "--engine", self.engine, *options, *paths]
-        process = start("accept", *arguments, env=env, cwd=self.home, start_new_session=True)
+        arguments = [*OPTIONS, "-c", "1m" if self.slow else "64k", "--engine", self.engine]
+        for disk in named if self.slow else ():
+            disk.set(bandwidth=TOO_SLOW_TO_READ)
+        with open(self.home / "stderr", "w") as said:
+            place = {"cwd": self.home, "start_new_session": True, "stderr": said}
+            process = start("accept", *arguments, *options, *paths, env=env, **place)
         try:
-            wait_until(lambda: victim.counters().hung or self.has_output(process), 120)
+            self.wait_for_break(process, victim, named)
             struck = victim if victim.counters().hung and process.poll() is None else None
             if struck:
                 self.strike(process, victim, how)
@@ -214,6 +224,7 @@ class History:
             victim.release()
         signals = {"ctrl-c": -signal.SIGINT, "kill": -signal.SIGKILL, "cut": -signal.SIGKILL}
         done = finish(process, (0, 1, 3, 4, signals.get(how, 0)))
+        done.stderr = (self.home / "stderr").read_text()
         assert not struck or done.returncode == signals.get(how, done.returncode), "it ran on"
         if struck and how == "unplug":
             victim.replug()
@@ -221,9 +232,18 @@ class History:
         wait_until(lambda: all(is_unlocked(disk.path) for disk in named))
         return done, struck
 
-    @staticmethod
-    def has_output(process):
-        return bool(select.select([process.stdout], [], [], 0)[0])
+    def wait_for_break(self, process, victim, named):
+        """Once the guard has had its time, nothing is gained by waiting for a slow disk."""
+        slowed, deadline = list(named) if self.slow else [], time.monotonic() + 600
+        while not victim.counters().hung:
+            if select.select([process.stdout], [], [], 0.1 if self.slow else 0.01)[0]:
+                break
+            if time.monotonic() > deadline:
+                raise TimeoutError("it neither ended nor reached the break")
+            while slowed and "begins phase" in (self.home / "stderr").read_text():
+                slowed.pop().set(bandwidth=0)
+        for disk in slowed:
+            disk.set(bandwidth=0)
 
     def allow_for_borrowed_names(self, named):
         """What cannot be known of a disk whose old name another now has."""
@@ -273,7 +293,8 @@ class History:
         model, requests = self.models[disk], disk.trace("RWD")
         wrote = any(request.op != "R" for request in requests)
         assert disk in named or not wrote, "it wrote to a disk that was not named"
-        model.check_bytes(disk.peek(0, SIZE))
+        model.check_bytes(disk.peek)
+        self.counts["kept data"] += disk in named and bool(model.kept)
         if not entry:
             model.serves(requests)
             if status != 3 and disk in named:
@@ -286,6 +307,9 @@ class History:
         said = " ".join(reason["message"] for reason in entry["reasons"])
         self.note(f"    {[entry[key] for key in keys]} {said}", disk)
         self.counts[entry["verdict"]] += 1
+        if "refusing to write" in said and "in use" not in said:
+            self.counts["stopped at data"] += 1
+            assert model.may_be_refused(), "stopped for no reason"
         self.counts["after lost data"] += bool(model.doomed)
         self.counts["resumed"] += entry["resumed"]
         if entry.get("earlier_result"):
@@ -305,13 +329,15 @@ class History:
 
     def twins(self):
         """A scan leaves no mark, so it cannot tell apart disks that are alike."""
-        one, other = (disk.peek(0, SIZE) for disk in self.disks)
-        alike = sum(one[at] == other[at] for at in range(0, SIZE, 4 * KIB)) > SIZE // (8 * KIB)
-        return self.read_only and self.identity != "unique" and alike
+        if not self.read_only or self.identity == "unique":
+            return False
+        one, other = (disk.peek(0, self.size) for disk in self.disks)
+        places = range(0, self.size, 4 * KIB)
+        return sum(one[at] == other[at] for at in places) > len(places) // 2
 
     def run_some(self):
         first, second = self.disks
-        choices = {(first,): 6, (second,): 1, (first, second): 3}
+        choices = {(first,): 6, (second,): 1, (first, second): 1 if self.slow else 3}
         named = (self.bays[0],) if self.chance.random() < 0.2 else pick(self.chance, choices)
         self.run(named, pick(self.chance, BREAKS), restart=self.chance.random() < 0.05)
 
@@ -319,7 +345,9 @@ class History:
         chance, (first, second) = self.chance, self.disks
         events = {None: 16, self.user_writes: 2, self.plant_fault: 1, self.rot: 3}
         events |= {self.cut_power: 1.5, self.revive: 2, self.swap_names: 1.5}
-        for _ in range(STEPS):
+        for _ in range(self.steps):
+            if self.slow and self.models[first].open and chance.random() < 0.6:
+                self.user_writes(first)
             # Flushed data that awaits its check is where a break could hide a fault.
             if self.models[first].flushed and chance.random() < 0.25:
                 self.rot(first)
@@ -331,9 +359,9 @@ class History:
         self.run((first,), "none")
 
 
-def try_history(seed, make_disk, home, serials):
+def try_history(seed, make_disk, home, serials, slow=False):
     """Gives counts of what happened."""
-    history = History(seed, make_disk, home, serials)
+    history = History(seed, make_disk, home, serials, slow)
     try:
         history.live()
     except BaseException as failure:
@@ -342,29 +370,47 @@ def try_history(seed, make_disk, home, serials):
     return history.counts
 
 
-def main(first, end):
+def try_alone(seed, slow, serials):
+    """On disks of its own. A failure is printed and counted."""
+    with contextlib.ExitStack() as stack:
+        home = Path(stack.enter_context(tempfile.TemporaryDirectory(dir="/dev/shm")))
+
+        def make_disk(*arguments, **settings):
+            return stack.enter_context(SimDisk(*arguments, **settings))
+
+        try:
+            return try_history(seed, make_disk, home, serials.beside(home), slow)
+        except (AssertionError, TimeoutError, pytest.fail.Exception) as failure:
+            print("WRONG:", *traceback.format_exception_only(failure), flush=True)
+            return collections.Counter(WRONG=1)
+
+
+def try_at_once(seeds, slow, at_once, serials):
+    """Slow histories mostly sleep, so many can share a processor. Gives the counts so far."""
+    counts = collections.Counter()
+    with concurrent.futures.ThreadPoolExecutor(at_once) as pool:
+        futures = [pool.submit(try_alone, seed, slow, serials) for seed in seeds]
+        for future in concurrent.futures.as_completed(futures):
+            counts += future.result() + collections.Counter(histories=1)
+            yield counts
+
+
+def main():
+    parser = argparse.ArgumentParser()
+    parser.add_argument("first", type=int)
+    parser.add_argument("end", type=int)
+    parser.add_argument("--slow", action="store_true")
+    parser.add_argument("--at-once", type=int, default=1)
+    asked = parser.parse_args()
     # A shell starts a background job with SIGINT ignored, which rawio would inherit.
     signal.signal(signal.SIGINT, signal.default_int_handler)
-    counts = collections.Counter()
-    home = Path(tempfile.mkdtemp(dir="/dev/shm"))
-    with contextlib.ExitStack() as all_seeds:
-        all_seeds.callback(shutil.rmtree, home)
-        serials = Serials(Path(all_seeds.enter_context(tempfile.TemporaryDirectory())))
-        for seed in range(first, end):
-            (home / str(seed)).mkdir()
-            with contextlib.ExitStack() as disks:
-
-                def make_disk(*arguments, **settings):
-                    return disks.enter_context(SimDisk(*arguments, **settings))
-
-                try:
-                    counts += try_history(seed, make_disk, home / str(seed), serials)
-                except (AssertionError, TimeoutError, pytest.fail.Exception) as failure:
-                    counts["WRONG"] += 1
-                    print("WRONG:", failure, *failure.__notes__, sep="\n", flush=True)
-    print(f"{end - first} histories:", dict(counts))
+    seeds = range(asked.first, asked.end)
+    with tempfile.TemporaryDirectory() as home:
+        for counts in try_at_once(seeds, asked.slow, asked.at_once, Serials(Path(home))):
+            if counts["histories"] % 10 == 0 or counts["histories"] == len(seeds):
+                print(dict(counts), flush=True)
     return counts["WRONG"] > 0
 
 
 if __name__ == "__main__":
-    sys.exit(main(*map(int, sys.argv[1:])))
+    sys.exit(main())

@@ -6,6 +6,7 @@ the bits of an integer.
 """
 
 SECTOR = 512
+PART = SECTOR // 2  # a power cut can leave half of a sector
 GOOD = ("pass", "no-fault-found")
 
 
@@ -16,7 +17,8 @@ def sectors(offset, length=SECTOR):
 class DiskModel:
     def __init__(self, size, read_only):
         self.all, self.read_only = sectors(0, size), read_only
-        self.users = {}  # offset: bytes that were never given up
+        self.users = []  # the offset and bytes of each of the user's writes
+        self.kept = {}  # offset: those of the user's bytes that this command must leave
         self.foreign = False  # it may hold something that is neither blank nor rawio's
         self.bad_reads = self.bad_writes = 0
         self.dead = False
@@ -27,6 +29,7 @@ class DiskModel:
         self.open = False  # a test may be unfinished
         self.written = self.proved = 0
         self.blamed = False  # something has happened for which it may fail
+        self.scribbled = self.disputed = 0  # see gives_up()
         self.breaks = 0  # how often it may have hung or vanished
         self.forgive()
 
@@ -40,19 +43,33 @@ class DiskModel:
     # What is done to the disk.
 
     def user_writes(self, offset, data):
-        for at in range(0, len(data), SECTOR):
-            self.users[offset + at] = data[at : at + SECTOR]
+        self.users.append((offset, data))
+        self.scribbled |= sectors(offset, len(data)) & self.written
         self.foreign = True
         self.forgive()
 
+    def command_begins(self, peek):
+        """Whatever an earlier command was allowed, what it left is the user's again."""
+        self.kept = {}
+        for offset, data in self.users:
+            now = peek(offset, len(data))
+            for at in range(0, len(data), PART):
+                if now[at : at + PART] == data[at : at + PART]:
+                    self.kept[offset + at] = data[at : at + PART]
+
     def gives_up(self):
-        self.users.clear()
+        """For this command alone.
+
+        With consent a resumed test goes on past data that lies where it had written. That cannot be
+        told from what a faulty disk returns, so those sectors, and no others, may count as faults.
+        """
+        self.kept = {}
+        self.disputed |= self.scribbled
 
     def loses(self, offsets, why):
         """Data that was flushed has changed."""
+        self.tears(offsets)
         for offset in offsets:
-            self.users.pop(offset, None)
-            self.written &= ~sectors(offset)
             self.blamed = self.foreign = True
             if self.read_only:
                 self.forgive()  # a scan goes on only where the contents agree
@@ -61,8 +78,10 @@ class DiskModel:
 
     def tears(self, offsets):
         """Writes that were not flushed have been lost or torn."""
+        bits = bytearray(self.all.bit_length() // 8 + 1)
         for offset in offsets:
-            self.written &= ~sectors(offset)
+            bits[offset // SECTOR // 8] |= 1 << offset // SECTOR % 8
+        self.written &= ~int.from_bytes(bits, "little")
 
     def serves(self, requests):
         for request in requests:
@@ -75,9 +94,14 @@ class DiskModel:
 
     # What rawio says.
 
-    def check_bytes(self, contents):
-        lost = [at for at, data in self.users.items() if contents[at : at + SECTOR] != data]
-        assert not lost, f"lost bytes: {len(lost)} of the user's sectors, from {min(lost)}"
+    def check_bytes(self, peek):
+        lost = set()
+        for offset, data in self.users if self.kept else ():
+            now = peek(offset, len(data))
+            for at in range(0, len(data), PART):
+                if self.kept.get(offset + at, now[at : at + PART]) != now[at : at + PART]:
+                    lost.add(offset + at)
+        assert not lost, f"lost bytes: {len(lost) * PART} of the user's, from {min(lost)}"
 
     def may_be_refused(self):
         return self.foreign or self.dead or self.bad_reads or self.bad_writes or self.blamed
@@ -88,6 +112,8 @@ class DiskModel:
         assert entry.get("counterfeit", {}).get("kind", "none") == "none", "false counterfeit"
         if verdict == "fail":
             faulty = self.bad_reads or self.bad_writes or self.dead
+            listed = sum(sectors(fault["offset"], fault["length"]) for fault in entry["faults"])
+            self.blamed |= bool(self.disputed) and not listed & ~self.disputed
             assert faulty or self.blamed or self.breaks > 1 or excused, "false fail"
         elif verdict in GOOD:
             assert verdict == GOOD[self.read_only], "the wrong kind of pass"

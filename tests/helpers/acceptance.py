@@ -12,6 +12,8 @@ from support import MIB, children_of, finish, rawio_json, start, wait_until
 
 BRIEF = ("-t", "10ms", "-p", "2")
 UNPACED = ("--max-rate", "100g")
+# Together they leave most of a disk unread by the guard, which reads a smaller one however slow.
+TOO_LARGE_TO_READ, TOO_SLOW_TO_READ = 68 * MIB, 10 * MIB
 
 
 @pytest.fixture(autouse=True)

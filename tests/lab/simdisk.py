@@ -4,6 +4,7 @@ Offsets and sizes are bytes, times are seconds, and bandwidths are bytes per sec
 """
 
 import contextlib
+import copy
 import mmap
 import os
 import shutil
@@ -322,6 +323,13 @@ class Serials:
             "LAB_SERIALS": str(self._files),
             "ASAN_OPTIONS": os.environ.get("ASAN_OPTIONS", "") + ":verify_asan_link_order=0",
         }
+
+    def beside(self, home: Path) -> "Serials":
+        """Another set of serials, with no second build of the library."""
+        other = copy.copy(self)
+        other._files = home / "serials"
+        other.environment = self.environment | {"LAB_SERIALS": str(other._files)}
+        return other
 
     def show(self, serials: dict[str, str]) -> None:
         """These devices have these serials, and no other has any."""

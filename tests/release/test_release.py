@@ -325,7 +325,7 @@ def test_an_unfinished_run_resumes_with_its_faults(simdisk, options):
     assert listed["id"] == first["id"]
     disk.heal()
     disk.clear_trace()
-    (found,) = rawio_json("accept", *BRIEF, *options, disk.path, status=1)["acceptance"]
+    (found,) = rawio_json("accept", *BRIEF, *options, *consent, disk.path, status=1)["acceptance"]
     assert found["resumed"] and found["finished"] and not state_files()
     assert faults(found) == [("read-error" if reading else "write-error", MIB + 512, 512)]
     if not reading:

@@ -317,6 +317,24 @@ static bool conclude(struct disk_set *set, struct error *error)
     return error->class == ERROR_NONE;
 }
 
+/* Refusals that come before any write or finding are like the guard's at the start. */
+static bool passed_the_guard(const struct disk_set *set, struct error *error)
+{
+    FOR_EACH (const struct disk_run, disk, set->disks)
+        if (!disk->shared->refused || disk->shared->wrote || verdict_is_settled(disk->state))
+            return true;
+    *error = set->disks.items[0].shared->error;
+    return false;
+}
+
+/* Its state would only stand in the way of the same command with consent. */
+static void forget_refused_runs(const struct disk_set *set)
+{
+    FOR_EACH (const struct disk_run, disk, set->disks)
+        if (disk->shared->refused && !disk->resumed && !disk->shared->wrote && disk->state_path[0])
+            store_remove(disk->state_path, &(struct error){0});
+}
+
 static bool plan_and_run(struct disk_set *set, struct error *error)
 {
     message_list plan = {0};
@@ -339,7 +357,8 @@ static bool plan_and_run(struct disk_set *set, struct error *error)
         return false;
     join_set(set);
     run_all(set);
-    return conclude(set, error);
+    forget_refused_runs(set);
+    return passed_the_guard(set, error) && conclude(set, error);
 }
 
 bool accept_disks(const struct request *request, enum accept_mode mode,

@@ -5,6 +5,7 @@
 
 #include "base/units.h"
 #include "suite/accept/smart/monitor.h"
+#include "target/guard.h"
 
 #define SMOOTHING_NS 1e10
 
@@ -28,6 +29,23 @@ static void describe_work(const struct disk_run *disk, struct buffer *out)
     else
         buffer_format(out, "read all %s%s, and write nothing", range,
                       state->mode == ACCEPT_VERIFY ? ", check it against what accept wrote" : "");
+}
+
+/* Without a pass to write, it is the places of the random writes and the speed tests' window. */
+static void plan_read_ahead(const struct disk_run *disk, message_list *plan)
+{
+    uint64_t bytes = read_ahead_bytes_due(disk), most = disk->request->load.max_rate;
+    uint64_t ns = READ_AHEAD_FOR_RANDOM * disk_random_time(disk) +
+                  (disk->state->mode == ACCEPT_FULL ? disk_speed_time(disk) : 0);
+    char amount[64] = "";
+    if (bytes > 0) {
+        ns = max_u64(guard_reading_ns(&disk->target, bytes), most ? bytes / most * NS_PER_S : 0);
+        TEXT_FORMAT(amount, " for %s", size_label(bytes).text);
+    }
+    message_add(plan,
+                "%s: read each place before it is written, and stop at any data. That adds about "
+                "%s%s; --overwrite or --guard samples saves that.",
+                disk->path, duration_label(ns).text, amount);
 }
 
 void accept_plan(const struct disk_run *disk, message_list *plan)
@@ -61,6 +79,8 @@ void accept_plan(const struct disk_run *disk, message_list *plan)
         buffer_format(&text, "; before and after, the disk's own %s self-test",
                       self_test_kind_names[self_test]);
     message_add(plan, "%s.", text.data);
+    if (state->step != STEP_DONE && read_ahead_is_needed(disk))
+        plan_read_ahead(disk, plan);
     buffer_free(&text);
 }
 

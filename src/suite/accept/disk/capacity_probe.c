@@ -156,6 +156,12 @@ bool counterfeit_probe(struct disk_run *disk, struct error *error)
     struct layout samples = samples_of(&probe, range);
     struct layout written[] = {samples, whole(&probe, span_end(range) - end, end),
                                whole(&probe, range.offset, block)};
+    /* All three first, so that a refusal leaves the disk as it was. */
+    for (size_t i = 0; i < COUNT_OF(written); i++) {
+        struct pass pass = disk_pass(disk, PASS_WRITE, written[i], probe.stamp);
+        if (!read_ahead(disk, &pass, error))
+            return false;
+    }
     for (uint32_t i = 0; i < COUNT_OF(written); i++) {
         struct pass pass = disk_pass(disk, PASS_WRITE, written[i], probe.stamp);
         if (!disk_write_part(disk, i, &pass, error))

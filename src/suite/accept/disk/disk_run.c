@@ -1,6 +1,7 @@
 /* Takes step after step, and leaves a checkpoint however it ends. */
 #include "suite/accept/disk/disk_run.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #include "analysis/accept/counterfeit.h"
@@ -144,6 +145,7 @@ void disk_run_execute(struct disk_run *disk)
     if (disk->unsaved)
         disk_checkpoint(disk);
     share_results(disk);
+    free(disk->read_ahead.spans.items);
     disk->shared->hung = disk->target.hung;
     disk->shared->ended = true;
 }

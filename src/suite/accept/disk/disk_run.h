@@ -9,6 +9,8 @@
 
 #define SPEED_TESTS 4
 #define LEAST_INTERVAL_NS (200 * NS_PER_MS)
+#define MOST_INTERVAL_NS (30 * NS_PER_S)
+#define READ_AHEAD_FOR_RANDOM 2 /* times the time of the random writes */
 #define LEAST_WINDOW (UINT64_C(64) << 20)
 
 /* In shared memory. Only what is used of it is ever touched. */
@@ -19,6 +21,9 @@ struct disk_shared {
     bool hung;
     bool incident; /* `error` is the state's last incident */
     bool failed;   /* and the saved state says so */
+    bool wrote;    /* this command has begun to write to the disk */
+    bool refused;  /* `error` is for what the disk holds */
+    uint64_t foreign_at;
     struct error error;
     char save_error[400];
     struct bound_state bound;
@@ -52,6 +57,10 @@ struct disk_run {
     enum step resumed_in;
     bool part_flushed; /* some of that step was flushed before the break */
     struct accept_phase *phase;
+    struct {
+        span_list spans; /* in order, and no two touch */
+        uint64_t slots;  /* the first so many of the random writes' */
+    } read_ahead;        /* what this command has read, and may overwrite */
 };
 
 /* In disk_run.c. */
@@ -79,6 +88,26 @@ struct layout disk_random_slots(const struct accept_state *state, uint64_t most)
 uint64_t disk_random_time(const struct disk_run *disk);
 uint64_t disk_speed_time(const struct disk_run *disk);
 
+/* In read_ahead.c. Those that read fail, with a refusal, at what must not be overwritten. */
+bool read_ahead_is_needed(const struct disk_run *disk);
+bool read_ahead(struct disk_run *disk, const struct pass *write, struct error *error);
+bool read_ahead_span(struct disk_run *disk, struct span span, struct error *error);
+
+/* From the state's position. Lowers *end, a position too, to that of the stretch. */
+bool read_ahead_stretch(struct disk_run *disk, uint64_t *end, struct error *error);
+
+/* The places of random writes, for so long. Lowers *count to those that may be written. */
+bool read_ahead_slots(struct disk_run *disk, uint64_t time_ns, uint64_t *count,
+                      struct error *error);
+
+/* A pass that is watched ends at foreign data; if it does not, what it read can be noted. */
+void read_ahead_watch(struct disk_run *disk, struct pass *pass);
+bool read_ahead_refuse(struct disk_run *disk, struct error *error);
+void read_ahead_note(struct disk_run *disk, struct span span);
+
+/* How much the rest of the run has to read in order before it writes. */
+uint64_t read_ahead_bytes_due(const struct disk_run *disk);
+
 /* In weak_sectors.c. Reads the state's late reads again, and narrows those that are slow again. */
 bool weak_sectors_find(struct disk_run *disk, struct error *error);
 
@@ -99,7 +128,7 @@ bool counterfeit_probe(struct disk_run *disk, struct error *error);
 struct pass disk_pass(struct disk_run *disk, enum pass_kind kind, struct layout layout,
                       struct data_stamp stamp);
 
-/* Runs it, and charges it to the phase. */
+/* Runs it, and charges it to the phase. One that writes reads ahead first, where that is needed. */
 bool disk_run_pass(struct disk_run *disk, const struct pass *pass, struct error *error);
 
 /*
@@ -117,6 +146,9 @@ bool disk_cover(struct disk_run *disk, enum pass_kind kind, struct layout layout
  * the break and does not write over the evidence. Parts count from 0.
  */
 bool disk_write_part(struct disk_run *disk, uint32_t part, struct pass *pass, struct error *error);
+
+/* Whether a break in the state's step may have left the span unreadable until it is written. */
+bool disk_may_be_torn(const struct accept_state *state, struct span span);
 
 /* Enters in the state what a survey of its disk could not read. */
 void disk_record_unreadable(struct disk_run *disk, const struct survey *survey);

@@ -36,7 +36,7 @@ static bool trim_in_steps(struct worker *worker, void *context, struct error *er
     return true;
 }
 
-static bool trim_to(struct disk_run *disk, uint64_t end, struct error *error)
+static bool trim_stretch(struct disk_run *disk, uint64_t end, struct error *error)
 {
     struct worker_group group = {.subject = disk->target.facts.path,
                                  .workers = 1,
@@ -52,6 +52,20 @@ static bool trim_to(struct disk_run *disk, uint64_t end, struct error *error)
     return worker_pool_run(&task, &outcome, error) &&
            (disk->state->position == end ||
             FAIL(error, ERROR_FAILED, "the worker on %s was stopped", disk->target.facts.path));
+}
+
+static bool trim_to(struct disk_run *disk, uint64_t end, struct error *error)
+{
+    while (disk->state->position < end) {
+        uint64_t stretch_end = end;
+        if (!read_ahead_stretch(disk, &stretch_end, error))
+            return false;
+        disk->shared->wrote = true;
+        if (!trim_stretch(disk, stretch_end, error))
+            return false;
+        disk_checkpoint(disk);
+    }
+    return true;
 }
 
 static void count_not_blank(void *context, const unsigned char *data, struct span span)

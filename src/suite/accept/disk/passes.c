@@ -9,8 +9,6 @@
 #include "suite/accept/disk/disk_run.h"
 #include "suite/accept/smart/monitor.h"
 
-#define MOST_INTERVAL_NS (30 * NS_PER_S)
-
 struct pass disk_pass(struct disk_run *disk, enum pass_kind kind, struct layout layout,
                       struct data_stamp stamp)
 {
@@ -34,6 +32,16 @@ static void note_early_error(struct disk_run *disk, const struct io *failure)
     struct error error;
     if (failure->length > 0 && !io_fail(failure, disk->id, &error))
         TEXT_COPY(disk->state->excused, error.message);
+}
+
+/* What the verify step has read need not be read again before it is written. */
+static void note_as_read(struct disk_run *disk, const struct pass *pass)
+{
+    if (pass->counts->reached == pass->first)
+        return;
+    uint64_t from = layout_piece(&pass->layout, pass->first).offset;
+    uint64_t to = span_end(layout_piece(&pass->layout, pass->counts->reached - 1));
+    read_ahead_note(disk, (struct span){from, to - from});
 }
 
 static bool run_and_charge(struct disk_run *disk, const struct pass *pass, struct error *error)
@@ -60,6 +68,10 @@ static bool run_and_charge(struct disk_run *disk, const struct pass *pass, struc
     else
         note_early_error(disk, &counts->failure);
     state->unlisted = max_u64(state->unlisted, state->unlisted_in_step);
+    if (counts->foreign && !disk->target.hung && !counts->dead)
+        return read_ahead_refuse(disk, error);
+    if (ok && pass->regions && pass->finds_foreign && counts->failure.length == 0)
+        note_as_read(disk, pass);
     return ok;
 }
 
@@ -67,6 +79,13 @@ static bool run_and_charge(struct disk_run *disk, const struct pass *pass, struc
 bool disk_run_pass(struct disk_run *disk, const struct pass *pass, struct error *error)
 {
     struct pass rest = *pass;
+    if (pass->kind == PASS_WRITE && !read_ahead(disk, pass, error)) {
+        pass->counts->reached = pass->first;
+        return false;
+    }
+    disk->shared->wrote |= pass->kind == PASS_WRITE;
+    if (pass->kind == PASS_CHECK)
+        read_ahead_watch(disk, &rest);
     rest.stop_at_fault = pass->faults == &disk->state->faults && pass->faults->count == 0;
     if (!run_and_charge(disk, &rest, error))
         return false;
@@ -85,8 +104,13 @@ bool disk_run_pass(struct disk_run *disk, const struct pass *pass, struct error 
 bool disk_go_through(struct disk_run *disk, struct pass pass, uint64_t end, struct error *error)
 {
     struct accept_state *state = disk->state;
-    while (state->position < end) {
-        struct span rest = {state->range.offset + state->position, end - state->position};
+    for (uint64_t stretch_end = 0; state->position < end;) {
+        if (state->position >= stretch_end) {
+            stretch_end = end;
+            if (pass.kind == PASS_WRITE && !read_ahead_stretch(disk, &stretch_end, error))
+                return false;
+        }
+        struct span rest = {state->range.offset + state->position, stretch_end - state->position};
         pass.layout = layout_whole(rest, disk->record);
         pass.end = pass.layout.count;
         pass.time_ns =
@@ -133,9 +157,10 @@ static bool overlap(struct span a, struct span b)
     return a.offset < span_end(b) && b.offset < span_end(a);
 }
 
-/* A write that a break cut short may leave a sector unreadable, until it is written again. */
-static bool may_be_torn(const struct accept_state *state, struct span span)
+bool disk_may_be_torn(const struct accept_state *state, struct span span)
 {
+    if (state_writes(state) && state->step <= STEP_WRITE)
+        return span.offset >= state->range.offset + state->position;
     if (state->step == STEP_SPEED || state->step == STEP_RESTORE)
         return overlap(span, state_window(state));
     if (state->step != STEP_RANDOM && state->step != STEP_PUT_BACK)
@@ -159,7 +184,7 @@ void disk_record_unreadable(struct disk_run *disk, const struct survey *survey)
         struct fault fault = survey->unreadable[i];
         uint64_t from = max_u64(fault.offset, answerable.offset);
         uint64_t to = min_u64(fault_end(&fault), span_end(answerable));
-        if (from >= to || may_be_torn(state, (struct span){from, to - from}))
+        if (from >= to || disk_may_be_torn(state, (struct span){from, to - from}))
             from = to = fault.offset;
         if (to - from < fault.length)
             note_early_error(disk, &survey->counts.failure);

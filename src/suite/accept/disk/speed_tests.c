@@ -35,6 +35,10 @@ static bool make_job(const struct disk_run *disk, enum test test, struct span wi
 
 static bool run_test(struct disk_run *disk, const struct job *job, struct error *error)
 {
+    /* Not before the read tests, which would then find the window in the disk's cache. */
+    if (job_writes(job) && !read_ahead_span(disk, state_window(disk->state), error))
+        return false;
+    disk->shared->wrote |= job_writes(job);
     struct result *result = LIST_ADD(disk->results);
     struct phase_job placed = {.job = *job, .target = &disk->target};
     TEXT_COPY(placed.id, disk->id);

@@ -1,6 +1,5 @@
 /* The steps of a run. Each can be taken again from its last checkpoint. */
 #include <stdlib.h>
-#include <string.h>
 
 #include "analysis/accept/counterfeit.h"
 #include "base/clock.h"
@@ -66,23 +65,6 @@ static bool go_through_range(struct disk_run *disk, enum pass_kind kind, struct 
     pass.late = writes ? NULL : &state->late_reads;
     return disk_go_through(disk, pass, state->range.length, error) &&
            (writes || weak_sectors_find(disk, error));
-}
-
-/* The digests tell a resume the data that the user gave up from any that was put there since. */
-static bool step_probe(struct disk_run *disk, struct error *error)
-{
-    struct accept_state *state = disk->state;
-    struct survey survey;
-    if (!counterfeit_probe(disk, error))
-        return false;
-    if (state->was_blank || state->mode != ACCEPT_FULL || state->counterfeit.kind)
-        return true;
-    if (!disk_survey(disk, survey_old_data, state, &survey, error))
-        return false;
-    disk_record_unreadable(disk, &survey);
-    state->old_data.count = MOST_DIGESTS;
-    memcpy(state->old_data.items, survey.old_data, sizeof survey.old_data);
-    return true;
 }
 
 static bool check_after_break(struct disk_run *disk, struct layout layout, struct error *error)
@@ -166,7 +148,11 @@ static bool write_at_random(struct disk_run *disk, struct data_stamp stamp, uint
     struct accept_state *state = disk->state;
     struct layout slots = disk_random_slots(state, UINT64_MAX);
     uint64_t dirty = state->slots_dirty, reservation = LEAST_RESERVATION;
-    uint64_t time = disk_random_time(disk), start = clock_now(), spent = 0;
+    uint64_t time = disk_random_time(disk);
+    /* All before the first write, since a pause would let a disk's cache recover. */
+    if (!read_ahead_slots(disk, READ_AHEAD_FOR_RANDOM * time, &slots.count, error))
+        return false;
+    uint64_t start = clock_now(), spent = 0;
     uint64_t interval = max_u64(time / RANDOM_INTERVALS, LEAST_INTERVAL_NS);
     *reached = min_u64(slots.count, state->flushed / state->slot);
     bool from_start = *reached == 0;
@@ -241,7 +227,8 @@ static bool step_speed(struct disk_run *disk, struct error *error)
         return false;
     if (speed_tests(disk, true, error))
         return true;
-    if (disk->target.hung || interrupt_pending() || !speed_error_is_the_devices(error))
+    if (disk->target.hung || interrupt_pending() || disk->shared->counts.dead ||
+        !speed_error_is_the_devices(error))
         return false;
     /* A disk that is dead rather than faulty ends the run here instead. */
     struct error first = *error;
@@ -327,9 +314,11 @@ enum step step_next(struct disk_run *disk)
 bool step_take(struct disk_run *disk, struct error *error)
 {
     static bool (*const steps[])(struct disk_run *, struct error *) = {
-        [STEP_PROBE] = step_probe,   [STEP_WRITE] = step_write,     [STEP_VERIFY] = step_verify,
-        [STEP_RETEST] = step_retest, [STEP_RANDOM] = step_random,   [STEP_PUT_BACK] = step_put_back,
-        [STEP_SPEED] = step_speed,   [STEP_RESTORE] = step_restore, [STEP_SAMPLE] = step_random,
-        [STEP_SCAN] = step_scan,     [STEP_FINISH] = finish_take};
+        [STEP_PROBE] = counterfeit_probe, [STEP_WRITE] = step_write,
+        [STEP_VERIFY] = step_verify,      [STEP_RETEST] = step_retest,
+        [STEP_RANDOM] = step_random,      [STEP_PUT_BACK] = step_put_back,
+        [STEP_SPEED] = step_speed,        [STEP_RESTORE] = step_restore,
+        [STEP_SAMPLE] = step_random,      [STEP_SCAN] = step_scan,
+        [STEP_FINISH] = finish_take};
     return steps[disk->state->step](disk, error);
 }

@@ -10,8 +10,7 @@
 #define TARGET_END MIB       /* partition tables and superblocks lie within this of an end */
 #define RESEMBLING_BITS 1800 /* unrelated sectors differ in 2048 bits, give or take 32 */
 #define MOST_EXPLAINED_FAULT (64 * KIB) /* a longer one has room for somebody's data */
-#define MOST_WHOLE_CELL (64 * KIB)
-#define CELL_SAMPLE (4 * KIB)
+#define MOST_FLIPPED_BITS 64
 #define MOST_FAULTS_READ 8 /* each may take a disk seconds */
 
 struct survey_context {
@@ -42,13 +41,25 @@ static bool resembles(const unsigned char *sector, uint64_t offset, struct data_
            memcmp(sector + DATA_SECTOR - 8, written + DATA_SECTOR - 8, 8) == 0;
 }
 
-static bool is_damaged_own(const struct accept_state *state, const unsigned char *sector,
-                           uint64_t offset)
+/* The stamps that the run's latest writes, or the data under them, can bear. */
+enum { RECENT_STAMPS = 4 };
+
+static struct data_stamp recent_stamp(const struct accept_state *state, size_t index)
 {
-    return resembles(sector, offset, state_stamp(state, WRITE_PASS, state->pass)) ||
-           resembles(sector, offset, state_stamp(state, WRITE_PASS, state->pass - !!state->pass)) ||
-           resembles(sector, offset, state_stamp(state, WRITE_PROBE, 0)) ||
-           resembles(sector, offset, state_stamp(state, WRITE_RANDOM, 0));
+    const struct data_stamp stamps[RECENT_STAMPS] = {
+        state_stamp(state, WRITE_PASS, state->pass),
+        state_stamp(state, WRITE_PASS, state->pass - !!state->pass),
+        state_stamp(state, WRITE_PROBE, 0), state_stamp(state, WRITE_RANDOM, 0)};
+    return stamps[index];
+}
+
+static bool resembles_own(const struct accept_state *state, const unsigned char *sector,
+                          uint64_t offset)
+{
+    for (size_t i = 0; i < RECENT_STAMPS; i++)
+        if (resembles(sector, offset, recent_stamp(state, i)))
+            return true;
+    return false;
 }
 
 /* A partitioner keeps the boot code that it finds, and so most of our first sector. */
@@ -68,14 +79,52 @@ static bool is_torn_in_window(const struct accept_state *state, const unsigned c
            source == offset;
 }
 
+static bool is_partly_own(const struct accept_state *state, const unsigned char *sector,
+                          uint64_t offset)
+{
+    return !is_partition_table(sector, offset) &&
+           (resembles_own(state, sector, offset) || is_torn_in_window(state, sector, offset));
+}
+
 bool survey_explains(const struct accept_state *state, const unsigned char *sector, uint64_t offset)
 {
     const struct fault *fault = faults_at(&state->faults, offset);
-    if (fault && fault->kind != FAULT_STALE && fault->kind != FAULT_MISPLACED &&
-        fault->length <= MOST_EXPLAINED_FAULT)
-        return true;
-    return !is_partition_table(sector, offset) &&
-           (is_damaged_own(state, sector, offset) || is_torn_in_window(state, sector, offset));
+    return (fault && fault->kind != FAULT_STALE && fault->kind != FAULT_MISPLACED &&
+            fault->length <= MOST_EXPLAINED_FAULT) ||
+           is_partly_own(state, sector, offset);
+}
+
+/* Each word is held against all that rawio or a blank disk could have left there. */
+static unsigned unexplained_bits(const struct accept_state *state, const unsigned char *sector,
+                                 uint64_t offset)
+{
+    enum { WORDS = DATA_SECTOR / sizeof(uint64_t) };
+    enum { BY_HEAD = RECENT_STAMPS, BY_TAIL, ZEROS, ONES, SOURCES };
+    uint64_t words[WORDS], sources[SOURCES][WORDS] = {{0}}, said_offset;
+    struct data_stamp head = recent_stamp(state, 0);
+    unsigned bits = 0;
+    memcpy(words, sector, sizeof words);
+    data_identify(sector, &said_offset, &head);
+    for (size_t i = 0; i <= BY_HEAD; i++) {
+        struct data_stamp stamp = i == BY_HEAD ? head : recent_stamp(state, i);
+        data_fill(sources[i], DATA_SECTOR, offset, &stamp);
+    }
+    data_regrow(sources[BY_TAIL], sector, WORDS - 1);
+    memset(sources[ONES], 0xff, DATA_SECTOR);
+    for (size_t word = 0; word < WORDS; word++) {
+        uint64_t least = UINT64_MAX;
+        for (size_t i = 0; i < SOURCES; i++)
+            least = min_u64(least, (uint64_t)__builtin_popcountll(words[word] ^ sources[i][word]));
+        bits += (unsigned)least;
+    }
+    return bits;
+}
+
+bool sector_is_damaged_own(const struct accept_state *state, const unsigned char *sector,
+                           uint64_t offset)
+{
+    return is_partly_own(state, sector, offset) &&
+           unexplained_bits(state, sector, offset) <= MOST_FLIPPED_BITS;
 }
 
 static void count_stamp(struct survey_context *surveying, const struct data_stamp *stamp,
@@ -132,7 +181,7 @@ static void look_at_sector(struct survey_context *surveying, const unsigned char
         survey->marked |= stamp.purpose == DATA_ACCEPTANCE && stamp.run == state->run;
         if (stamp.purpose == DATA_ACCEPTANCE)
             count_stamp(surveying, &stamp, offset);
-    } else if (!is_partition_table(sector, offset) && is_damaged_own(state, sector, offset)) {
+    } else if (!is_partition_table(sector, offset) && resembles_own(state, sector, offset)) {
         survey->marked = true;
     } else {
         survey->blank = false;
@@ -245,41 +294,4 @@ bool survey_saw_run(const struct survey *survey, uint64_t run)
         if (survey->stamps[i].stamp.run == run)
             return true;
     return false;
-}
-
-uint64_t survey_cell_size(const struct accept_state *state)
-{
-    uint64_t size = state->target.logical_block;
-    while (size * MOST_DIGESTS < state->range.length)
-        size *= 2;
-    return size;
-}
-
-static void digest(void *context, const unsigned char *data, struct span span)
-{
-    struct survey_context *surveying = context;
-    const struct accept_state *state = surveying->state;
-    uint64_t cell = survey_cell_size(state), source;
-    struct data_stamp stamp;
-    for (uint64_t at = 0, offset = span.offset; at < span.length;
-         at += DATA_SECTOR, offset += DATA_SECTOR)
-        if (!sector_is_blank(data + at) && !data_identify(data + at, &source, &stamp) &&
-            !is_damaged_own(state, data + at, offset))
-            surveying->survey.old_data[(offset - state->range.offset) / cell].hash +=
-                (uint32_t)hash_of(data + at, offset);
-}
-
-bool survey_old_data(const struct accept_state *state, const struct job *job, struct target *target,
-                     struct survey *survey, struct error *error)
-{
-    uint64_t cell = survey_cell_size(state), end = span_end(state->range);
-    uint64_t sample =
-        cell <= MOST_WHOLE_CELL ? cell : round_up(CELL_SAMPLE, state->target.logical_block);
-    span_list spans = {0};
-    for (uint64_t at = state->range.offset; at < end; at += cell)
-        if (!state_has_written(state, at))
-            add_span(&spans, at, min_u64(at + sample, end));
-    bool ok = survey_spans(state, job, &spans, digest, target, survey, error);
-    free(spans.items);
-    return ok;
 }

@@ -31,7 +31,6 @@ struct survey {
     uint64_t fingerprint, sample_fingerprint;     /* 0 if what it covers is blank or nothing */
     struct seen_stamp stamps[SURVEY_MOST_STAMPS]; /* of any acceptance run's data */
     size_t stamp_count;
-    struct digest old_data[MOST_DIGESTS];
     struct fault unreadable[SURVEY_MOST_UNREADABLE];
     size_t unreadable_count;
     struct pass_counts counts;
@@ -41,20 +40,20 @@ struct survey {
 typedef bool survey_function(const struct accept_state *state, const struct job *job,
                              struct target *target, struct survey *survey, struct error *error);
 
-/*
- * The second fills only `old_data`: a digest of the foreign data in each cell that the run has not
- * written. A range of up to 64 MiB is read in full; of a larger one, the start of each cell.
- */
-survey_function survey_take, survey_old_data;
+survey_function survey_take;
 
 /* Reads one block of each of the run's first few faults, and fills only `unreadable`. */
 survey_function survey_faults;
 
-uint64_t survey_cell_size(const struct accept_state *state);
 bool survey_saw_run(const struct survey *survey, uint64_t run);
 
 /* Whether a sector that is neither blank nor intact is the run's own, torn or known to be bad. */
 bool survey_explains(const struct accept_state *state, const unsigned char *sector,
                      uint64_t offset);
+
+/* Stricter, for what may be overwritten: the run's own, torn or flipped, with nothing else in it.
+ */
+bool sector_is_damaged_own(const struct accept_state *state, const unsigned char *sector,
+                           uint64_t offset);
 
 #endif

@@ -33,7 +33,7 @@ bool facts_could_be_same(const struct target_facts *a, const struct target_facts
 /* Sets `why` if something else has written where the run had, so that it cannot go on. */
 bool resume_find_changes(struct match *match, char *why, size_t size);
 
-/* Opens the disk for writing, through the guard, which excuses only what the run accounts for. */
+/* Opens the disk for writing, through the guard, which excuses only the run's own torn sectors. */
 bool resume_open(struct match *match);
 
 #endif

@@ -1,35 +1,30 @@
-/* What a resumed run may write over without being told again. */
+/* Whether a disk is as its run left it, and its way through the guard. No consent is inherited. */
 #include <inttypes.h>
 
 #include "suite/accept/match/match_context.h"
 #include "target/contents.h"
 
-struct excuses {
-    const struct accept_state *state;
-    bool unwritten; /* data in the part of the range that the run has not reached */
-    bool outside;   /* data outside the range, which the run never touches */
-};
-
-/* An unreadable sector holds nothing to lose, and the run will judge it. */
-static bool is_excused(const void *context, uint64_t offset, const unsigned char *sector)
+/* Only where the run has written can other data be a change. */
+static bool is_no_change(const void *context, uint64_t offset, const unsigned char *sector)
 {
-    const struct excuses *excuses = context;
-    const struct accept_state *state = excuses->state;
-    if (!sector)
-        return true;
-    if (offset - state->range.offset >= state->range.length)
-        return excuses->outside;
-    return survey_explains(state, sector, offset) ||
-           (excuses->unwritten && state->step != STEP_PROBE && !state_has_written(state, offset));
+    const struct accept_state *state = context;
+    return !sector || offset - state->range.offset >= state->range.length ||
+           survey_explains(state, sector, offset) ||
+           (state->step != STEP_PROBE && !state_has_written(state, offset));
 }
 
-static struct target_access excusing(const struct match *match, const struct excuses *excuses,
-                                     bool write)
+static bool is_left_by_run(const void *context, uint64_t offset, const unsigned char *sector)
 {
-    struct target_access access = disk_access(match->disk, match->observer, write);
-    access.excuses = is_excused;
-    access.excuses_context = excuses;
-    return access;
+    const struct accept_state *state = context;
+    return sector && offset - state->range.offset < state->range.length &&
+           sector_is_damaged_own(state, sector, offset);
+}
+
+/* A run that reads ahead will not overwrite an unreadable sector, and will judge it. */
+static bool is_left_by_run_or_unreadable(const void *context, uint64_t offset,
+                                         const unsigned char *sector)
+{
+    return !sector || is_left_by_run(context, offset, sector);
 }
 
 static bool has_consent(const struct match *match)
@@ -65,9 +60,10 @@ static bool ends_have_changed(const struct survey *survey, const struct accept_s
 bool resume_find_changes(struct match *match, char *why, size_t size)
 {
     const struct accept_state *state = &match->own->saved.state;
-    struct excuses excuses = {state, .unwritten = true, .outside = true};
-    struct target_access access = excusing(match, &excuses, false);
+    struct target_access access = disk_access(match->disk, match->observer, false);
     struct contents contents = {0};
+    access.excuses = is_no_change;
+    access.excuses_context = state;
     if (state->step == STEP_PROBE && !state->was_blank)
         return text_copy(why, size, "it had hardly begun");
     if (ends_have_changed(&match->survey, state))
@@ -83,29 +79,15 @@ bool resume_find_changes(struct match *match, char *why, size_t size)
     return !contents.foreign || need_consent(match, contents.foreign_at);
 }
 
-/* A cell that holds no foreign data now has been overwritten. rawio 1.0 kept no digests. */
-static bool check_old_data(struct match *match)
-{
-    const struct accept_state *state = &match->own->saved.state;
-    struct survey survey;
-    if (state->old_data.count == 0 || has_consent(match))
-        return true;
-    if (!disk_survey(match->disk, survey_old_data, state, &survey, &match->error))
-        return false;
-    for (size_t i = 0; i < state->old_data.count; i++)
-        if (survey.old_data[i].hash && survey.old_data[i].hash != state->old_data.items[i].hash)
-            return need_consent(match, state->range.offset + i * survey_cell_size(state));
-    return true;
-}
-
 bool resume_open(struct match *match)
 {
     struct disk_run *disk = match->disk;
     const struct accept_state *state = &match->own->saved.state;
-    struct excuses excuses = {state, .unwritten = !state->was_blank,
-                              .outside = !state->was_blank || state->fingerprint != 0};
-    struct target_access access = excusing(match, &excuses, state_writes(state));
+    struct target_access access = disk_access(disk, match->observer, state_writes(state));
     struct survey survey;
+    access.excuses = guard_reads_first(disk->request->guard, true) ? is_left_by_run_or_unreadable
+                                                                   : is_left_by_run;
+    access.excuses_context = state;
     if (!disk_open(disk, &access, disk->request->max_latency_ns | state->max_latency_ns,
                    &match->error)) {
         match->refused = match->error.class == ERROR_REFUSED && disk->target.facts.contents[0];
@@ -123,5 +105,7 @@ bool resume_open(struct match *match)
     for (size_t i = 0; i < survey.unreadable_count; i++)
         if (match->survey.unreadable_count < SURVEY_MOST_UNREADABLE)
             match->survey.unreadable[match->survey.unreadable_count++] = survey.unreadable[i];
-    return check_old_data(match);
+    /* The guard has passed over what it could not read. */
+    disk->target.all_read = false;
+    return true;
 }

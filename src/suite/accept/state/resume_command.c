@@ -64,6 +64,43 @@ static void add_demands(const struct accept_state *state, const struct request *
     add_smart(&state->smart, request, out);
 }
 
+static void add_serial(const char *serial, struct buffer *out)
+{
+    buffer_add(out, " --overwrite=");
+    buffer_add_shell_word(out, serial);
+}
+
+/* Consent ends with its command, so the next one must give it again. */
+static void add_consent(const struct request *request, struct buffer *out)
+{
+    if (request->overwrite)
+        buffer_add(out, " --overwrite");
+    FOR_EACH (const char *const, serial, request->overwrite_serials)
+        add_serial(*serial, out);
+    add_word("--guard", request->guard ? guard_reading_names[request->guard] : NULL, out);
+}
+
+static bool names_serial(const struct request *request, const char *serial)
+{
+    FOR_EACH (const char *const, named, request->overwrite_serials)
+        if (text_equal(*named, serial))
+            return true;
+    return false;
+}
+
+/* A name that was typed gave up one disk. Where no option can say as much, it is asked again. */
+static void add_typed_consent(const struct disk_run *disk, struct buffer *out)
+{
+    const struct request *request = disk->request;
+    const struct target_facts *facts = &disk->target.facts;
+    if (!disk->target.given_up || request->overwrite || names_serial(request, facts->serial))
+        return;
+    if (facts->kind != TARGET_FILE && facts->serial[0] && !facts->serial_shared_with[0])
+        add_serial(facts->serial, out);
+    else if (request->targets.count == 1 && request->overwrite_serials.count == 0)
+        buffer_add(out, " --overwrite");
+}
+
 void resume_options(const struct accept_state *state, const struct request *request,
                     struct buffer *out)
 {
@@ -74,6 +111,8 @@ void resume_options(const struct accept_state *state, const struct request *requ
     if (state->target.size_bytes - span_end(state->range) >= state->target.logical_block)
         buffer_format(out, " -s %" PRIu64, state->range.length);
     add_demands(state, request, out);
+    if (state_writes(state))
+        add_consent(request, out);
 }
 
 void resume_target(const struct accept_state *state, struct buffer *out)
@@ -144,6 +183,8 @@ bool resume_set(const struct disk_run *disks, size_t count, struct buffer *out)
     for (size_t i = 1; i < count; i++)
         if (!has_options(&disks[i], out->data))
             return false;
+    for (size_t i = 0; i < count; i++)
+        add_typed_consent(&disks[i], out);
     add_request(disks[0].request, out);
     for (size_t i = 0; i < count; i++)
         if (shares_stable_path(disks, count, i)) {

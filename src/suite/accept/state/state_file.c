@@ -29,11 +29,6 @@ static const struct field name_fields[] = {
 };
 static const struct schema name_schema = SCHEMA(struct known_name, name_fields);
 
-static const struct field digest_fields[] = {
-    FIELD(struct digest, hash, 0),
-};
-static const struct schema digest_schema = SCHEMA(struct digest, digest_fields);
-
 static const struct field state_fields[] = {
     FIELD(struct accept_state, run, FIELD_REQUIRED),
     ENUM_FIELD(struct accept_state, mode, accept_mode_names, FIELD_REQUIRED),
@@ -47,7 +42,6 @@ static const struct field state_fields[] = {
     LIST_FIELD(struct accept_state, names, name_schema, 0),
     FIELD(struct accept_state, fingerprint, 0),
     FIELD(struct accept_state, sample_fingerprint, FIELD_OPTIONAL),
-    LIST_FIELD(struct accept_state, old_data, digest_schema, FIELD_ROWS | FIELD_OPTIONAL),
     FIELD(struct accept_state, set, FIELD_OPTIONAL),
     FIELD(struct accept_state, command, FIELD_OPTIONAL),
     FIELD(struct accept_state, was_blank, 0),
@@ -174,8 +168,8 @@ static bool step_is_sound(const struct accept_state *state)
 static bool is_sound(const struct accept_state *state)
 {
     return geometry_is_sound(state) && step_is_sound(state) && state->names.count <= MOST_NAMES &&
-           state->old_data.count <= MOST_DIGESTS && state->incidents.count <= MOST_INCIDENTS &&
-           state->phases.count <= MOST_PHASES && state->write_regions.count <= MOST_REGIONS &&
+           state->incidents.count <= MOST_INCIDENTS && state->phases.count <= MOST_PHASES &&
+           state->write_regions.count <= MOST_REGIONS &&
            state->read_regions.count <= MOST_REGIONS && faults_are_sound(&state->faults, state) &&
            faults_are_sound(&state->slow, state) && faults_are_sound(&state->suspects, state) &&
            faults_are_sound(&state->rewritten, state) &&
