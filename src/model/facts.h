@@ -31,7 +31,7 @@ struct target_facts {
     uint32_t physical_block; /* 0 if it is not known */
     uint32_t max_transfer;   /* the most that one I/O may move; 0 where the kernel splits for us */
     uint64_t max_trim;       /* the most that a device discards at once; 0 if it cannot */
-    uint64_t label_end; /* of the sector with NetBSD's disklabel, in a partition that holds it */
+    uint64_t label_ends[32]; /* of the sectors that NetBSD protects as disklabels; then zeros */
     /* As a device reports its stripe; 0 where it does not. */
     uint64_t stripe_chunk;  /* on one member */
     uint64_t stripe_width;  /* across all that hold data */

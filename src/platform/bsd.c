@@ -131,13 +131,6 @@ int platform_reserve(int fd, uint64_t offset, uint64_t length)
     return EOPNOTSUPP;
 }
 
-/* O_EXCL means nothing on a disk there. GEOM makes a claim of every open for writing. */
-int platform_claim(int fd, const struct target_facts *facts, struct usage *usage)
-{
-    (void)fd, (void)facts, (void)usage;
-    return -1;
-}
-
 bool platform_same_disk(int fd, int other_fd)
 {
     struct stat one, other;

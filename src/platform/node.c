@@ -13,6 +13,11 @@ static void explain_open(const char *path, int flags, int code, struct error *er
               (flags & O_ACCMODE) == O_RDONLY ? "reading" : "writing");
     if ((code == EACCES || code == EPERM) && geteuid() != 0)
         error_append(error, "; run rawio as root, or as a user who has that permission");
+#ifdef __NetBSD__
+    if (code == EBUSY)
+        error_append(error, "; another run or a volume holds the wedge's disk, or the partition's "
+                            "disk has wedges");
+#endif
 }
 
 int node_open(const char *path, int flags, const struct stat *judged, struct error *error)

@@ -7,6 +7,9 @@
 
 #include "base/compiler.h"
 
+/* NetBSD's header renames the call to a stub, which does nothing in a program without threads. */
+#undef sched_yield
+
 #define SPINS_BEFORE_YIELD 1000
 
 struct spin_lock {

@@ -52,6 +52,22 @@ void guard_note_user(struct target *target, enum usage_scope scope)
         TEXT_COPY(target->facts.in_use, usage.user);
 }
 
+static bool check_labels(const struct target *target, struct error *error)
+{
+    const struct target_facts *facts = &target->facts;
+    uint64_t last = 0;
+    for (size_t i = 0; i < COUNT_OF(facts->label_ends); i++)
+        if (target->offset < facts->label_ends[i] &&
+            target->offset + target->size > facts->label_ends[i] - facts->logical_block)
+            last = max_u64(last, facts->label_ends[i]);
+    return last == 0 ||
+           FAIL(error, ERROR_REFUSED,
+                "refusing to write to %s: the range holds the disklabel of a disk under it, which "
+                "the kernel protects; start at --offset %" PRIu64
+                ", or use partitions that start after their disks' labels",
+                facts->path, round_up(last, max_u64(8 * KIB, facts->stripe_chunk)));
+}
+
 bool guard_before_opening(struct target *target, const struct target_access *access,
                           struct error *error)
 {
@@ -65,12 +81,8 @@ bool guard_before_opening(struct target *target, const struct target_access *acc
                     "refusing to write to %s: it is a host-managed zoned disk, whose zones take "
                     "writes only in order; the read tests -RR and -SR still work",
                     facts->path);
-    if (target->offset < facts->label_end &&
-        target->offset + target->size > facts->label_end - facts->logical_block)
-        return FAIL(error, ERROR_REFUSED,
-                    "refusing to write to %s: the range holds the disklabel, which the kernel "
-                    "protects; start at --offset %" PRIu64 ", or test the whole disk",
-                    facts->path, round_up(facts->label_end, 8 * KIB));
+    if (!check_labels(target, error))
+        return false;
     struct usage usage;
     unsigned tries = 0;
     do {

@@ -1,10 +1,11 @@
-/* NetBSD's answers, after subr_disk.c, dksubr.c and spec_vnops.c. */
+/* NetBSD's answers, after subr_disk.c, dk.c, ccd.c and spec_vnops.c, and as 7.99.10 gave them. */
 #include "netbsd_kernel.h"
 
 unsigned getdevmajor(const char *driver, mode_t type)
 {
     for (const struct node *node = nodes(); node->name[0]; node++)
-        if (type == S_IFCHR && strcmp(setting(node, "driver"), driver) == 0)
+        if ((type == S_IFBLK) == (*setting(node, "block") != '\0') &&
+            strcmp(setting(node, "driver"), driver) == 0)
             return major(node_number(node));
     return (unsigned)-1;
 }
@@ -42,15 +43,48 @@ static void list_wedges(const struct node *disk, struct dkwedge_list *list)
     }
 }
 
-/* A block node has one user at a time, and wedges leave a disk only its raw partition. */
+/* The block node of a volume's member, from "members=wd0e,wd1e". NULL after the last. */
+static const struct node *member_of(const struct node *volume, int index)
+{
+    char names[256], *rest = names, *name = NULL;
+    snprintf(names, sizeof names, "%s", volume ? setting(volume, "members") : "");
+    for (int i = 0; i <= index; i++)
+        name = strsep(&rest, ",");
+    return name ? node_named(name) : NULL;
+}
+
+static bool is_held(const struct node *block)
+{
+    for (const struct node *volume = nodes(); volume->name[0]; volume++)
+        for (int i = 0; member_of(volume, i); i++)
+            if (member_of(volume, i) == block)
+                return true;
+    return block->readers > 0 || *setting(block, "mounted") || *setting(block, "held");
+}
+
+static bool has_open_wedge(const char *raw_name)
+{
+    for (const struct node *node = nodes(); node->name[0]; node++)
+        if (strcmp(setting(node, "parent"), raw_name) == 0 && is_held(node))
+            return true;
+    return false;
+}
+
+/*
+ * A block node has one user at a time, and the open wedges of a disk are together one user of its
+ * own. Wedges leave a disk only its raw partition.
+ */
 int kernel_open(const struct node *node, int flags)
 {
     struct dkwedge_list list = {0};
+    const struct node *disk = partition_of(node, RAW_PART);
     (void)flags;
-    list_wedges(partition_of(node, RAW_PART), &list);
+    list_wedges(disk, &list);
     if (list.dkwl_nwedges > 0 && DISKPART(node_number(node)) != RAW_PART)
         return EBUSY;
-    bool held = node->readers > 0 || *setting(node, "mounted") || *setting(node, "held");
+    if (is_wedge(node) && is_held(node_named(setting(node, "parent") + 1)))
+        return EBUSY;
+    bool held = is_held(node) || (disk && has_open_wedge(disk->name));
     return *setting(node, "block") && held ? EBUSY : 0;
 }
 
@@ -59,12 +93,48 @@ static off_t first_sector(const struct node *partition)
     return partition ? setting_number(partition, "start", 0) : 0;
 }
 
+/* Passes a sector of a ccd or cgd to its member, by dealing out the chunks in turn. */
+static const struct node *map_sector(const struct node *volume, off_t *sector)
+{
+    off_t interleave = setting_number(volume, "interleave", 0);
+    for (off_t row = 0; row * interleave * DEV_BSIZE < node_size(volume); row++)
+        for (int i = 0; member_of(volume, i); i++) {
+            off_t sectors = node_size(member_of(volume, i)) / DEV_BSIZE;
+            off_t chunk = interleave ? interleave : sectors;
+            if ((row + 1) * chunk > sectors)
+                continue;
+            if (*sector < chunk) {
+                *sector += row * chunk;
+                return member_of(volume, i);
+            }
+            *sector -= chunk;
+        }
+    abort();
+}
+
+/* NOLINTNEXTLINE(misc-no-recursion): as deep as volumes are stacked */
+static bool is_protected(const struct node *node, off_t sector)
+{
+    const struct node *disk =
+        is_wedge(node) ? node_named(setting(node, "parent")) : partition_of(node, RAW_PART);
+    sector += first_sector(node);
+    if (!is_wedge(node) && DISKPART(node_number(node)) != RAW_PART &&
+        sector == first_sector(partition_of(node, 2)) + LABELSECTOR)
+        return true;
+    if (!member_of(disk, 0) || strcmp(setting(disk, "driver"), "raid") == 0)
+        return false;
+    const struct node *member = map_sector(disk, &sector);
+    return is_protected(member, sector);
+}
+
 int kernel_transfer(const struct node *node, bool write, off_t offset, size_t length)
 {
-    off_t label = (first_sector(partition_of(node, 2)) + LABELSECTOR - first_sector(node)) *
-                  setting_number(node, "sector", 512);
-    bool checked = write && !is_wedge(node) && DISKPART(node_number(node)) != RAW_PART;
-    return checked && offset <= label && label < offset + (off_t)length ? EROFS : 0;
+    off_t size = setting_number(node, "sector", 512);
+    bool plain = !is_wedge(node) && DISKPART(node_number(node)) == RAW_PART && !member_of(node, 0);
+    for (off_t at = offset; write && !plain && at < offset + (off_t)length; at += size)
+        if (is_protected(node, at / size))
+            return EROFS;
+    return 0;
 }
 
 static void read_label(const struct node *node, struct disklabel *label)
@@ -104,6 +174,8 @@ static int identify(const struct node *node, atareq_t *request)
         return ENOTTY;
     put_padded(request->databuf + 20, 20, setting(node, "serial"), 1);
     put_padded(request->databuf + 54, 40, setting(node, "model"), 1);
+    request->databuf[212] = (char)setting_number(node, "sector_shift", 0);
+    request->databuf[213] = 0x60;
     return 0;
 }
 
@@ -114,6 +186,33 @@ static int get_backing_file(const struct node *node, struct vnd_user *user)
         return ENXIO;
     user->vnu_dev = file.st_dev;
     user->vnu_ino = file.st_ino;
+    return 0;
+}
+
+static int describe_wedge(const struct node *node, struct dkwedge_info *wedge)
+{
+    const char *parent = setting(node, "parent");
+    if (!is_wedge(node))
+        return ENOTTY;
+    snprintf(wedge->dkw_parent, sizeof wedge->dkw_parent, "%.*s", (int)strlen(parent) - 2,
+             parent + 1);
+    wedge->dkw_offset = first_sector(node);
+    return 0;
+}
+
+static int describe_cgd(const struct node *node, struct cgd_user *cgd)
+{
+    const struct node *member = member_of(node, 0);
+    cgd->cgu_dev = member ? node_number(member) : 0;
+    cgd->cgu_keylen = member ? 128 : 0;
+    return 0;
+}
+
+static int describe_raid(const struct node *node, RF_DeviceConfig_t *raid)
+{
+    for (; member_of(node, raid->ndevs); raid->ndevs++)
+        snprintf(raid->devs[raid->ndevs].devname, sizeof raid->devs->devname, "/dev/%.50s",
+                 member_of(node, raid->ndevs)->name);
     return 0;
 }
 
@@ -144,6 +243,12 @@ int kernel_ioctl(int fd, struct node *node, unsigned long request, void *argumen
         return inquire(node, argument);
     case ATAIOCCOMMAND:
         return identify(node, argument);
+    case DIOCGWEDGEINFO:
+        return describe_wedge(node, argument);
+    case CGDIOCGET:
+        return describe_cgd(node, argument);
+    case RAIDFRAME_GET_INFO:
+        return describe_raid(node, *(RF_DeviceConfig_t **)argument);
     case VNDIOCGET:
         return get_backing_file(node, argument);
     default:
@@ -196,10 +301,28 @@ int getmntinfo(struct statvfs **mounts, int mode)
     return count;
 }
 
+static int describe_ccd(const char *what, int unit, void *buffer, size_t *size)
+{
+    char name[32], paths[1024];
+    size_t length = 0;
+    snprintf(name, sizeof name, "rccd%dd", unit);
+    const struct node *ccd = node_named(name);
+    if (!ccd || must_fail("kern.ccd"))
+        return failure(ccd ? EPERM : ENOENT);
+    struct ccddiskinfo info = {.ccd_ileave = (int)setting_number(ccd, "interleave", 0)};
+    for (const struct node *member; (member = member_of(ccd, (int)info.ccd_ndisks));
+         info.ccd_ndisks++)
+        length += (size_t)sprintf(paths + length, "/dev/%s", member->name) + 1;
+    return strcmp(what, "info") == 0 ? give(&info, sizeof info, buffer, size)
+                                     : give(paths, length, buffer, size);
+}
+
 int sysctlbyname(const char *name, void *buffer, size_t *size, const void *new, size_t new_size)
 {
     char names[1024] = "";
-    (void)new, (void)new_size;
+    if (strncmp(name, "kern.ccd.", 9) == 0)
+        return new_size == sizeof(int) ? describe_ccd(name + 9, *(const int *)new, buffer, size)
+                                       : failure(EINVAL);
     if (strcmp(name, "hw.usermem64") == 0)
         return give(&(uint64_t){1UL << 31}, sizeof(uint64_t), buffer, size);
     if (strcmp(name, "hw.disknames") != 0)

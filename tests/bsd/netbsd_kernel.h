@@ -2,10 +2,16 @@
 #ifndef RAWIO_TESTS_BSD_NETBSD_KERNEL_H
 #define RAWIO_TESTS_BSD_NETBSD_KERNEL_H
 
+#include <sched.h>
+
 #include "stand_in.h"
 
 #define __NetBSD__ 1 /* NOLINT: the compiler's name for it */
 #undef SEEK_DATA
+
+/* There the name leads to a stub that returns at once. Here a call of that does not link. */
+#define sched_yield yield_that_does_nothing
+int sched_yield(void);
 
 int devname_r(dev_t number, mode_t type, char *name, size_t size);
 unsigned getdevmajor(const char *driver, mode_t type);
@@ -21,6 +27,9 @@ enum {
     DIOCGSECTORALIGN,
     SCIOCCOMMAND,
     ATAIOCCOMMAND,
+    DIOCGWEDGEINFO,
+    CGDIOCGET,
+    RAIDFRAME_GET_INFO,
     VNDIOCGET
 };
 
@@ -46,7 +55,8 @@ struct disk_sectoralign {
 };
 
 struct dkwedge_info {
-    char dkw_devname[16];
+    char dkw_devname[16], dkw_parent[16];
+    int64_t dkw_offset;
 };
 
 struct dkwedge_list {
@@ -70,6 +80,26 @@ typedef struct {
     unsigned char cmd[16], cmdlen, senselen, retsts;
     char *databuf;
 } scsireq_t;
+
+/* dev/ccdvar.h, dev/cgdvar.h and dev/raidframe/raidframevar.h */
+#define CCDF_UNIFORM 2
+
+struct ccddiskinfo {
+    int ccd_ileave, ccd_flags;
+    unsigned ccd_ndisks;
+};
+
+struct cgd_user {
+    int cgu_unit, cgu_keylen;
+    dev_t cgu_dev;
+};
+
+typedef struct {
+    int ndevs, nspares;
+    struct {
+        char devname[56];
+    } devs[8], spares[8];
+} RF_DeviceConfig_t;
 
 /* dev/vndvar.h and sys/swap.h */
 struct vnd_user {

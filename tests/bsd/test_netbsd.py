@@ -1,9 +1,12 @@
 """The NetBSD back end, against a stand-in for its kernel."""
 
+import fcntl
+
 import pytest
 from support import MIB, blank_file
 
-MAJORS = {"wd": 3, "sd": 13, "ccd": 18, "vnd": 41, "dk": 168}
+MAJORS = {"wd": 3, "sd": 13, "ccd": 18, "vnd": 41, "raid": 62, "cgd": 81, "dk": 168}
+RANK_BYTE = 2**63 - 1 - 0x72617769
 
 
 def add(machine, name, size=8 * MIB, **settings):
@@ -11,8 +14,8 @@ def add(machine, name, size=8 * MIB, **settings):
     driver = name.rstrip("abcdefgh").rstrip("0123456789")
     unit = int(name[len(driver)])
     minor = unit if driver == "dk" else 16 * unit + ord(name[-1]) - ord("a")
-    settings.update(major=MAJORS[driver], minor=minor)
-    image = machine.add(f"r{name}", size, driver=driver, **settings)
+    settings.update(major=MAJORS[driver], minor=minor, driver=driver)
+    image = machine.add(f"r{name}", size, **settings)
     machine.add(name, image=image, block=1, **settings)
     return image
 
@@ -55,7 +58,109 @@ def test_a_wedge_in_use_protects_its_disk(netbsd):
         assert "mounted on /srv" in netbsd.refusal(f"/dev/r{name}")
     netbsd.run("-RR", "-SW", "-n", 8, "/dev/rdk0")
     listed = {disk["path"]: disk.get("in_use") for disk in netbsd.json("info")["targets"]}
-    assert listed == {"/dev/rsd2d": None, "/dev/rdk0": None, "/dev/rdk1": "mounted on /srv"}
+    assert listed == {
+        "/dev/rsd2d": "its wedge dk1 is in use: mounted on /srv",
+        "/dev/rdk0": None,
+        "/dev/rdk1": "mounted on /srv",
+    }
+
+
+def add_volume(machine, name, start, sizes=(2 * MIB, 2 * MIB), **settings):
+    """A volume over partition e of a disk for each size. Their labels are in sector 1."""
+    for unit, size in enumerate(sizes):
+        add(machine, f"wd{unit}d")
+        add(machine, f"wd{unit}e", size, start=start)
+    members = ",".join(f"wd{unit}e" for unit in range(len(sizes)))
+    add(machine, f"{name}d", sum(sizes), members=members, **settings)
+
+
+@pytest.mark.parametrize("volume", ["ccd0", "raid0", "cgd0"])
+def test_a_member_is_refused_and_its_volume_named(netbsd, volume):
+    add_volume(netbsd, volume, 2048, [2 * MIB] * (1 if volume == "cgd0" else 2))
+    add(netbsd, "wd0f", 2 * MIB, start=8192)
+    for name in "wd0d", "wd0e":
+        assert f"wd0e is a member of {volume}" in netbsd.refusal(f"/dev/r{name}")
+    netbsd.run("-SW", "-n", 8, "/dev/rwd0f", f"/dev/r{volume}d")
+    listed = {disk["path"]: disk.get("in_use") for disk in netbsd.json("info")["targets"]}
+    assert listed["/dev/rwd0d"] == f"wd0e is a member of {volume}"
+    assert listed[f"/dev/r{volume}d"] is None
+
+
+def test_a_member_is_refused_where_the_kernel_will_not_name_its_volume(netbsd):
+    add_volume(netbsd, "ccd0", 2048)
+    netbsd.settings["fail"] = "kern.ccd"
+    assert "/dev/wd0e is held" in netbsd.refusal("/dev/rwd0d")
+
+
+def add_overlapping(machine):
+    images = {name: add(machine, name) for name in ("wd2d", "wd3d")}
+    images["wd2e"] = add(machine, "wd2e", 2 * MIB, start=2048)
+    add(machine, "wd2f", 2 * MIB, start=4096)
+    add(machine, "wd2g", 2 * MIB, start=6144)
+    add(machine, "dk2", 2 * MIB, start=2048, parent="rwd3d")
+    add(machine, "dk3", 2 * MIB, start=6144, parent="rwd3d")
+    return images
+
+
+@pytest.mark.parametrize("pair", ["wd2d wd2e", "wd2e wd2d", "wd2e wd2f", "wd3d dk2", "dk2 wd3d"])
+def test_two_writers_of_the_same_sectors_are_refused(netbsd, pair):
+    add_overlapping(netbsd)
+    first, second = pair.split()
+    message = netbsd.refusal(f"/dev/r{first}", f"/dev/r{second}")
+    assert f"/dev/r{second}" in message
+    assert ("the wedge's disk" if second == "dk2" else f"/dev/{first} is held") in message
+
+
+def test_neighbours_are_written_together(netbsd):
+    add_overlapping(netbsd)
+    netbsd.run("-SW", "-n", 8, "/dev/rwd2e", "/dev/rwd2g", "/dev/rdk2", "/dev/rdk3")
+
+
+@pytest.mark.parametrize("theirs, ours", [("wd2d", "wd2e"), ("wd2e", "wd2d"), ("wd3d", "dk2")])
+def test_ranks_on_another_node_over_the_same_sectors_are_seen(netbsd, theirs, ours):
+    with add_overlapping(netbsd)[theirs].open("rb") as image:
+        fcntl.lockf(image, fcntl.LOCK_SH, 1, RANK_BYTE)
+        done = netbsd.run("-SW", "-n", 8, f"/dev/r{ours}", status=3)
+    assert f"ranks of another run are writing to {theirs}" in " ".join(done.stderr.split())
+
+
+# On 7.99.10, the first of these answered EROFS at bytes 512 and 33280.
+@pytest.mark.parametrize(
+    "volume, interleave, sizes, labels, offset",
+    [
+        ("ccd0", 64, [MIB, MIB], [512, 33280], 65536),
+        ("ccd0", 16, [MIB, 2 * MIB, MIB], [512, 8704, 16896], 24576),
+        ("ccd0", 0, [MIB, 2 * MIB], [512, MIB + 512], MIB + 8192),
+        ("cgd0", 0, [MIB], [512], 8192),
+    ],
+)
+def test_a_members_label_is_refused_before_the_run(
+    netbsd, volume, interleave, sizes, labels, offset
+):
+    add_volume(netbsd, volume, 0, sizes, interleave=interleave)
+    path = f"/dev/r{volume}d"
+    assert f"start at --offset {offset}," in netbsd.refusal(path)
+    netbsd.run("-SW", "-n", 4, "--offset", offset, path)
+    for label in labels:
+        assert "disklabel" in netbsd.refusal("-c", 512, "--offset", label, "-s", 512, path)
+        netbsd.run("-SW", "-n", 1, "-c", 512, "--offset", label + 512, "-s", 4096, path)
+
+
+def test_a_members_label_is_found_through_every_layer(netbsd):
+    add_volume(netbsd, "ccd0", 0, [MIB, 2 * MIB])
+    add(netbsd, "ccd0e", 2 * MIB, start=1024)
+    add(netbsd, "cgd0d", 2 * MIB, members="ccd0e")
+    add(netbsd, "dk0", MIB, start=512, parent="rcgd0d")
+    assert f"--offset {MIB // 4 + 8192}," in netbsd.refusal("/dev/rdk0")
+    netbsd.run("-SW", "-n", 4, "--offset", MIB // 4 + 8192, "/dev/rdk0")
+
+
+def test_info_gives_a_stripe_and_only_a_physical_sector_that_is_known(netbsd):
+    add_volume(netbsd, "ccd0", 2048, interleave=64)
+    add(netbsd, "wd4d", sector_shift=3)
+    ccd, *disks = netbsd.json("info", "/dev/rccd0d", "/dev/rwd0d", "/dev/rwd4d")["targets"]
+    assert (ccd["stripe_chunk"], ccd["stripe_width"]) == (32768, 65536)
+    assert [disk.get("physical_block") for disk in (ccd, *disks)] == [None, 512, 4096]
 
 
 def test_the_disklabels_sector_is_refused_before_the_run(netbsd):

@@ -339,6 +339,13 @@ static void find_process(const struct stat *node, enum usage_scope scope, struct
     free(processes);
 }
 
+/* O_EXCL means nothing on a disk. GEOM makes a claim of every open for writing. */
+int platform_claim(int fd, const struct target_facts *facts, struct usage *usage)
+{
+    (void)fd, (void)facts, (void)usage;
+    return -1;
+}
+
 void platform_find_user(const struct stat *node, int fd, enum usage_scope scope,
                         struct usage *usage)
 {
