@@ -22,6 +22,13 @@ static unsigned submit_batch_for(const struct job *job, const struct target_fact
     return job->submit_batch ? job->submit_batch : queued && job_has_neighbours(job);
 }
 
+/* Of one worker. */
+static uint64_t buffers_size(const struct job *job)
+{
+    uint64_t bytes = (uint64_t)buffer_stride(job) * job->depth;
+    return job->pages == PAGES_HUGE ? round_up(bytes, HUGE_PAGE_BYTES) : bytes;
+}
+
 static struct engine_setup setup_for(const struct job *job, const struct target *target,
                                      struct io *io_slots)
 {
@@ -75,8 +82,10 @@ struct engine *engines_open(const struct job *job, const struct target *target, 
     struct engine_setup setup = setup_for(job, target, io_slots);
     if (!open_as_the_job_asks(job, target, &setup, error))
         return NULL;
-    setup.buffers_size = buffer_stride(job) * job->depth;
-    setup.buffers = process_map_buffers(setup.buffers_size, error);
+    setup.buffers_size = (size_t)buffers_size(job);
+    setup.buffers = job->pages == PAGES_ORDINARY
+                        ? process_map_ordinary_buffers(setup.buffers_size, error)
+                        : process_map_buffers(setup.buffers_size, error);
     for (unsigned i = 0; i < job->depth; i++)
         io_slots[i].buffer = i * buffer_stride(job);
     struct engine *engine = setup.buffers ? engine_open(job->engine, &setup, error) : NULL;
@@ -94,7 +103,7 @@ void engines_close(struct engine *engine)
 
 uint64_t engines_buffer_bytes(const struct job *job)
 {
-    return (uint64_t)buffer_stride(job) * job->depth * job->workers;
+    return buffers_size(job) * job->workers;
 }
 
 static bool refuse_memory(uint64_t bytes, uint64_t available, const char *who, struct error *error)

@@ -9,6 +9,7 @@ const char *const engine_names[] = {"auto", "sync", "uring", "aio", "nvme", NULL
 const char *const stream_names[] = {"shared", "split", "same", NULL};
 const char *const arrivals_names[] = {"even", "poisson", NULL};
 const char *const advice_names[] = {"none", "random", "sequential", NULL};
+const char *const pages_names[] = {"auto", "ordinary", "huge", NULL};
 const char *const write_sync_names[] = {"none", "dsync", "sync", NULL};
 
 const char *test_title(enum test test)
@@ -104,6 +105,7 @@ static const struct field job_fields[] = {
     ENUM_FIELD(struct job, advice, advice_names, FIELD_OPTIONAL),
     FIELD(struct job, drop_cache, FIELD_OPTIONAL),
     FIELD(struct job, tolerated, FIELD_OPTIONAL),
+    ENUM_FIELD(struct job, pages, pages_names, FIELD_OPTIONAL),
     FIELD(struct job, prefill, FIELD_OPTIONAL),
     FIELD(struct job, poll, FIELD_OPTIONAL),
     FIELD(struct job, cpus, FIELD_OPTIONAL),

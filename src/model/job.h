@@ -36,13 +36,14 @@ enum engine_kind { ENGINE_AUTO, ENGINE_SYNC, ENGINE_URING, ENGINE_AIO, ENGINE_NV
 enum stream { STREAM_SHARED, STREAM_SPLIT, STREAM_SAME };
 enum arrivals { ARRIVALS_EVEN, ARRIVALS_POISSON };
 enum advice { ADVICE_NONE, ADVICE_RANDOM, ADVICE_SEQUENTIAL }; /* to the page cache */
+enum pages { PAGES_AUTO /* huge where the buffers fill one */, PAGES_ORDINARY, PAGES_HUGE };
 enum write_sync { WRITE_SYNC_NONE, WRITE_SYNC_DATA /* O_DSYNC */, WRITE_SYNC_FILE /* O_SYNC */ };
 
 /* Each is NULL-ended and in the order of its enum. */
 extern const char *const test_names[], *const engine_names[], *const stream_names[],
                                                                   *const arrivals_names[],
                                                                       *const write_sync_names[];
-extern const char *const advice_names[];
+extern const char *const advice_names[], *const pages_names[];
 
 struct job {
     enum test test;
@@ -79,9 +80,10 @@ struct job {
     bool unflushed;         /* no flush ends the job */
     uint64_t offset;
     uint64_t size;
-    uint64_t first_record; /* where a sequential stream takes up, counted within the stream */
-    uint64_t count;        /* 0: no limit */
-    uint64_t time_ns;      /* 0: no limit */
+    uint64_t first_record;   /* where a sequential stream takes up, counted within the stream */
+    uint64_t scattered_done; /* by each worker, in a warm-up that began the pass; not stored */
+    uint64_t count;          /* 0: no limit */
+    uint64_t time_ns;        /* 0: no limit */
     uint64_t warmup_ns;
     uint64_t delay_ns; /* from the phase's start to the job's */
     bool ends_phase;   /* when it is done, the phase's other jobs stop too */
@@ -96,7 +98,8 @@ struct job {
     enum advice advice;
     bool drop_cache; /* of its range: first, and if it is cached and not paced, after each pass */
     uint32_t
-        tolerated; /* 1 << op for each operation whose I/O errors are counted and passed over */
+        tolerated;    /* 1 << op for each operation whose I/O errors are counted and passed over */
+    enum pages pages; /* of its buffers: on huge ones, a long record needs fewer requests */
     bool prefill;
     bool poll;
     char cpus[128];     /* as typed */

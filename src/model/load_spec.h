@@ -57,6 +57,7 @@ struct load_spec {
     struct load_axes axes;
 
     struct extent offset, size;
+    bool exact_range; /* it need not start or end on a sector, where the page cache can do that */
     bool file_per_worker;
     bool trim_first;
     enum fill fill;
@@ -65,6 +66,7 @@ struct load_spec {
     uint64_t time_ns, count, passes, bytes;
     uint64_t loops;
     uint64_t warmup_ns, delay_ns;
+    bool warmup_counts; /* the warm-up is the first part of the count, the passes or the bytes */
     bool ends_phase;
 
     double rate;       /* I/Os a second */
@@ -76,6 +78,7 @@ struct load_spec {
     enum engine_kind engine;
     bool depth_optional; /* an engine that cannot keep the depth runs anyway, with a warning */
     uint32_t submit_batch;
+    enum pages pages;
     bool cached, poll;
     enum advice advice;
     bool drop_cache;

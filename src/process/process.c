@@ -20,8 +20,6 @@
 #include "base/text.h"
 #include "base/units.h"
 
-#define HUGE_PAGE (2 * MIB)
-
 static void *map(size_t size, int sharing, struct error *error)
 {
     void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, sharing | MAP_ANON, -1, 0);
@@ -40,23 +38,33 @@ void *process_map_shared(size_t size, struct error *error)
 static char *map_huge(size_t size, struct error *error)
 {
     size_t kept = (size_t)round_up(size, (uint64_t)getpagesize());
-    char *block = map(kept + HUGE_PAGE, MAP_PRIVATE, error);
+    char *block = map(kept + HUGE_PAGE_BYTES, MAP_PRIVATE, error);
     if (!block)
         return NULL;
-    size_t lead = (size_t)(round_up((uintptr_t)block, HUGE_PAGE) - (uintptr_t)block);
+    size_t lead = (size_t)(round_up((uintptr_t)block, HUGE_PAGE_BYTES) - (uintptr_t)block);
     if (lead > 0)
         munmap(block, lead);
-    munmap(block + lead + kept, HUGE_PAGE - lead);
+    munmap(block + lead + kept, HUGE_PAGE_BYTES - lead);
 #ifdef MADV_HUGEPAGE
     madvise(block + lead, kept, MADV_HUGEPAGE);
 #endif
     return block + lead;
 }
 
+static void *touch(void *memory, size_t size)
+{
+    return memory ? memset(memory, 0, size) : NULL;
+}
+
+void *process_map_ordinary_buffers(size_t size, struct error *error)
+{
+    return touch(map(size, MAP_PRIVATE, error), size);
+}
+
 void *process_map_buffers(size_t size, struct error *error)
 {
-    char *memory = size >= HUGE_PAGE ? map_huge(size, error) : map(size, MAP_PRIVATE, error);
-    return memory ? memset(memory, 0, size) : NULL;
+    return size >= HUGE_PAGE_BYTES ? touch(map_huge(size, error), size)
+                                   : process_map_ordinary_buffers(size, error);
 }
 
 void process_unmap(void *memory, size_t size)

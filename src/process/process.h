@@ -10,8 +10,14 @@
 /* Zeroed and page-aligned; NULL and ERROR_REFUSED on failure. */
 void *process_map_shared(size_t size, struct error *error);
 
-/* The same, private and touched already, for direct I/O. Map it after forking. */
+#define HUGE_PAGE_BYTES ((size_t)2 << 20)
+
+/*
+ * The same, private and touched already, for direct I/O. Map it after forking. The first asks for
+ * huge pages if it would fill one.
+ */
 void *process_map_buffers(size_t size, struct error *error);
+void *process_map_ordinary_buffers(size_t size, struct error *error);
 void process_unmap(void *memory, size_t size);
 
 struct cpu_time {

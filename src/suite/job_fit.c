@@ -247,6 +247,7 @@ bool job_fit(const struct load_spec *spec, const struct job_place *place, struct
         .drop_cache = spec->drop_cache,
         .tolerated = spec->tolerated,
         .prefill = spec->fill == FILL_ALWAYS,
+        .pages = spec->pages,
         .poll = spec->poll,
     };
     job->each_once = spec->each_once && !job_is_sequential(job);

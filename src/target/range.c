@@ -44,7 +44,9 @@ bool range_resolve(struct target *target, const struct target_access *access, st
         return FAIL(error, ERROR_USAGE,
                     "--offset %" PRIu64 " is past the end of %s, which has %" PRIu64 " bytes (%s)",
                     offset, facts->path, whole, size_label(whole).text);
-    if (offset % facts->logical_block != 0)
+    /* A raw node has no page cache to take a part of a block. */
+    bool widen = access->widen && facts->kind != TARGET_CHARACTER && facts->kind != TARGET_NVME;
+    if (offset % facts->logical_block != 0 && !widen)
         return FAIL(error, ERROR_USAGE,
                     "--offset %" PRIu64 " is not a multiple of %" PRIu32 ", the block size of %s",
                     offset, facts->logical_block, facts->path);
@@ -55,11 +57,13 @@ bool range_resolve(struct target *target, const struct target_access *access, st
                     "a range of %s at offset %" PRIu64
                     " runs past the end of %s, which has %" PRIu64 " bytes (%s); lower -s",
                     size_label(size).text, offset, facts->path, whole, size_label(whole).text);
-    if (size < facts->logical_block)
+    if (size < facts->logical_block && !widen)
         return FAIL(error, ERROR_USAGE,
                     "a range of %" PRIu64 " bytes is smaller than one %" PRIu32 "-byte block of %s",
                     size, facts->logical_block, facts->path);
-    target->offset = offset;
-    target->size = round_down(size, facts->logical_block);
+    uint64_t end = widen ? min_u64(round_up(offset + size, facts->logical_block), whole)
+                         : round_down(offset + size, facts->logical_block);
+    target->offset = round_down(offset, facts->logical_block);
+    target->size = end - target->offset;
     return access->slices == 0 || take_slice(target, access, error);
 }

@@ -38,7 +38,7 @@ static uint64_t first_foreign(const struct reader *reader, unsigned char *bytes,
     return first;
 }
 
-/* Returns an errno. A last sector that is not whole is padded so that a blank one stays blank. */
+/* Returns an errno. A last sector that is not whole is padded with the blank that it lies on. */
 static int read_span(const struct reader *reader, unsigned char *bytes, struct span span)
 {
     size_t length = (size_t)span.length, asked = (size_t)round_up(length, reader->step);
@@ -46,11 +46,13 @@ static int read_span(const struct reader *reader, unsigned char *bytes, struct s
     ssize_t got = pread(reader->target->guard_fd, bytes, asked, (off_t)span.offset);
     int code = got < 0 ? errno : (size_t)got < length ? EIO : 0;
     worker_end_call(reader->worker);
-    if (code != 0)
+    if (code != 0) {
         memset(bytes, 0, asked);
-    else
-        memset(bytes + length, bytes[length - 1], asked - length);
-    return code;
+        return code;
+    }
+    bool erased = (bytes[round_down(length - 1, DATA_SECTOR)] & bytes[length - 1]) == 0xff;
+    memset(bytes + length, erased ? 0xff : 0, asked - length);
+    return 0;
 }
 
 /* Halves what cannot be read while any of it is excused, to see what lies beside a bad sector. */

@@ -15,6 +15,7 @@ struct target_access {
     bool cached;   /* otherwise direct I/O, or an error */
     bool dry_run;  /* judge as for real, but ask nothing, make nothing and leave it read-only */
     bool any_size; /* a regular file need not have one whole block */
+    bool widen; /* a range that splits a block takes in all of it, or all that a file has of it */
     enum guard_reading guard;
     bool overwrite;
     const string_list *overwrite_serials; /* may be NULL */
@@ -44,7 +45,7 @@ struct target {
     bool given_up;         /* the user has consented to lose what it holds */
     bool all_read;         /* the guard has read all that will be written */
     double read_rate;      /* the guard's, in bytes a second; 0 if it is not known */
-    uint64_t offset, size; /* the range to test, in whole logical blocks */
+    uint64_t offset, size; /* the range to test: whole logical blocks, unless it was widened */
     uint32_t nvme_namespace;
     uint64_t stall_ns; /* for the calls of device_calls.h */
     struct target_facts facts;

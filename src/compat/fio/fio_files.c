@@ -159,6 +159,8 @@ bool fio_files_extend(fio_files *files, const struct target_access *access, load
         spec->on = file->path;
         spec->fill = FILL_ONLY;
         spec->cached = !file->maker->direct;
+        spec->exact_range = true;
+        spec->compressible_pct = fio_job_compressible_pct(file->maker);
     }
     return true;
 }

@@ -37,6 +37,11 @@ bool fio_job_does(const struct fio_job *job, enum io_op op)
     return op == (rw == FIO_READ ? IO_READ : IO_WRITE);
 }
 
+double fio_job_compressible_pct(const struct fio_job *job)
+{
+    return job->zero_buffers ? 100 : (double)job->buffer_compress_percentage;
+}
+
 struct record_sizes fio_job_records(const struct fio_job *job, enum io_op op)
 {
     return job->bssplit[op].max   ? job->bssplit[op]

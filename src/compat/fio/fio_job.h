@@ -41,7 +41,8 @@ struct fio_percentiles {
 /* Members have the names of fio's options. An array of two is for reads and writes. */
 struct fio_job {
     const char *name, *description;
-    const char *where; /* of its first line: "job.fio:3: ", or empty */
+    const char *section; /* which names its files, whatever `name` says */
+    const char *where;   /* of its first line: "job.fio:3: ", or empty */
     fio_settings settings;
     size_t globals; /* how many of the set's came before it */
     unsigned group;
@@ -53,7 +54,7 @@ struct fio_job {
     struct fio_choice fallocate, fadvise_hint;
     bool overwrite, create_only, allow_file_create, unlink, invalidate;
 
-    struct fio_choice rw, ioengine, sync, random_generator;
+    struct fio_choice rw, ioengine, io_submit_mode, mem, sync, random_generator;
     uint64_t rwmixread, iodepth, iodepth_batch, numjobs;
     uint64_t bs[FIO_DIRECTIONS], blockalign[FIO_DIRECTIONS], percentage_random[FIO_DIRECTIONS];
     struct record_sizes bsrange[FIO_DIRECTIONS], bssplit[FIO_DIRECTIONS];
@@ -96,6 +97,7 @@ void fio_job_set_free(struct fio_job_set *set);
 
 bool fio_job_is_random(const struct fio_job *job);
 bool fio_job_does(const struct fio_job *job, enum io_op op);
+double fio_job_compressible_pct(const struct fio_job *job);
 struct record_sizes fio_job_records(const struct fio_job *job, enum io_op op);
 
 /* The least record of either direction. */

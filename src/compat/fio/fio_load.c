@@ -103,6 +103,7 @@ static void set_caching(const struct fio_job *job, struct load_spec *spec)
     static const enum advice asked[] = {
         [FIO_ADVISE_RANDOM] = ADVICE_RANDOM, [FIO_ADVISE_SEQUENTIAL] = ADVICE_SEQUENTIAL};
     spec->cached = !job->direct && job->ioengine.value != ENGINE_NVME;
+    spec->exact_range = spec->cached;
     spec->drop_cache = job->invalidate;
     spec->advice = job->fadvise_hint.value != FIO_ADVISE_BY_RW ? asked[job->fadvise_hint.value]
                    : fio_job_is_random(job)                    ? ADVICE_RANDOM
@@ -119,7 +120,7 @@ static void set_writing(const struct fio_job *job, struct load_spec *spec)
     spec->flush_apart = true;
     spec->flush_after_reads = spec->sync_every && is_mixed(job);
     spec->unflushed = !job->end_fsync && !job->fsync_on_close;
-    spec->compressible_pct = job->zero_buffers ? 100 : (double)job->buffer_compress_percentage;
+    spec->compressible_pct = fio_job_compressible_pct(job);
 }
 
 /* A job that only reads says that its range was written with verify, whatever do_verify is. */
@@ -128,6 +129,28 @@ static void set_verifying(const struct fio_job *job, struct load_spec *spec)
     spec->verify_later = job->verify.value && fio_job_does(job, IO_WRITE);
     spec->verify_earlier = job->verify.value && !spec->verify_later;
     spec->verify = spec->verify_earlier || (spec->verify_later && job->do_verify);
+}
+
+static bool has_depth_of_one(const struct fio_job *job)
+{
+    return job->ioengine.value == ENGINE_SYNC && !job->io_submit_mode.value;
+}
+
+/* Under offload fio has a thread for each of iodepth, so a synchronous engine keeps that depth. */
+static void set_queue(const struct fio_job *job, struct load_spec *spec)
+{
+    spec->depth = has_depth_of_one(job) ? 1 : job->iodepth;
+    spec->depth_optional = true;
+    spec->engine = job->ioengine.value;
+    spec->pages = job->mem.value ? PAGES_HUGE : PAGES_ORDINARY;
+    if (spec->depth == 1)
+        return;
+    spec->submit_batch =
+        (uint32_t)min_u64(job->iodepth_batch ? job->iodepth_batch : spec->depth, spec->depth);
+    if (spec->engine == ENGINE_SYNC) {
+        spec->engine = ENGINE_AUTO;
+        spec->submit_batch = 1;
+    }
 }
 
 static const char *pick_cpu(struct fio_job_set *set, const struct fio_clone *clone)
@@ -179,18 +202,14 @@ static bool make_load(struct fio_job_set *set, struct fio_clone *clone, struct e
     set_verifying(job, spec);
     spec->joined = clone->index > 0 && !(job->stonewall && clone->number == 0);
     spec->workers = 1;
-    spec->engine = job->ioengine.value;
-    spec->depth = spec->engine == ENGINE_SYNC ? 1 : job->iodepth;
-    if (spec->depth > 1)
-        spec->submit_batch =
-            (uint32_t)min_u64(job->iodepth_batch ? job->iodepth_batch : spec->depth, spec->depth);
-    spec->depth_optional = true;
+    set_queue(job, spec);
     spec->tolerated = job->continue_on_error.value;
     spec->poll = job->hipri;
     spec->cpus = job->cpus_allowed ? pick_cpu(set, clone) : NULL;
     spec->seed = random_seed_from(random_stream(seed, clone->index).state);
     spec->time_ns = job->runtime_ns;
     spec->warmup_ns = job->ramp_time_ns;
+    spec->warmup_counts = job->ramp_time_ns > 0;
     spec->ends_phase = job->exitall;
     const char *conflict = find_conflict(job, error);
     return !conflict || fio_job_blame(set, job, conflict, error);
@@ -213,7 +232,7 @@ static bool runs_for_its_time(const struct fio_job *job)
 
 static void add_notes(const struct fio_job *job, message_list *notes)
 {
-    if (job->ioengine.value == ENGINE_SYNC && job->iodepth > 1)
+    if (has_depth_of_one(job) && job->iodepth > 1)
         message_add(notes,
                     "%s: the depth is 1, not %" PRIu64 ", as in fio: ioengine=%s does one I/O at a "
                     "time. Use libaio or io_uring.",
@@ -339,7 +358,7 @@ static void add_file_name(const struct fio_clone *clone, struct buffer *path)
     char number[16];
     TEXT_FORMAT(number, "%u", clone->number);
     const char *const keywords[][2] = {
-        {"$jobname", clone->job->name}, {"$jobnum", number}, {"$filenum", "0"}};
+        {"$jobname", clone->job->section}, {"$jobnum", number}, {"$filenum", "0"}};
     for (const char *at = clone->job->filename_format; *at && path->length < PATH_LIMIT;) {
         size_t i = 0;
         while (i < COUNT_OF(keywords) && !text_starts_with(at, keywords[i][0]))

@@ -73,9 +73,10 @@ static uint64_t init_stream(struct pattern *pattern, const struct job *job, uint
     struct record_stream *stream = &pattern->stream;
     bool split = job->stream == STREAM_SPLIT;
     stream->records = split ? share_of(records, job->workers, worker) : records;
-    /* A scattered pass is whole only from its start. */
-    stream->next = job_is_sequential(job) ? job->first_record % stream->records : 0;
-    stream->lap = 0 - stream->next;
+    /* A scattered pass is whole only from its start, or from where its own warm-up stopped. */
+    stream->next = job_is_sequential(job) ? job->first_record % stream->records
+                                          : job->scattered_done % stream->records;
+    stream->lap = job->scattered_done - stream->next;
     if (split && job->passes && job->count == job->passes * records)
         pattern->remaining = job->passes * stream->records;
     if (job->stream == STREAM_SHARED && job->workers > 1) {

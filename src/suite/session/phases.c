@@ -12,10 +12,10 @@
 static struct job_place place_on(const struct session *session, const struct subject *subject,
                                  const struct load_spec *spec)
 {
-    const struct subject_range *range = subject_range_of(subject, spec);
+    struct span range = subject_span_of(subject, spec);
     struct job_place place = {.target = subject->target,
-                              .offset = range->offset,
-                              .size = range->size,
+                              .offset = range.offset,
+                              .size = range.length,
                               .stall_ns = session->request->stall_ns};
     for (size_t i = 0; session->same_job && !spec->on && i < session->request->targets.count; i++) {
         const struct target_facts *facts = &session->subjects.items[i].target->facts;
@@ -125,54 +125,6 @@ bool session_run_once(struct session *session, const struct phase *phase,
         subject->written_bytes += results[i].write.bytes;
         subject->stream_bytes[job->test] = results[i].next_record * job->record_max;
     }
-    return ok;
-}
-
-/* Sets where each job takes up. On other offsets, or the drive's cache would hold the measured. */
-static bool warm_up(struct session *session, struct phase *measured, struct error *error)
-{
-    struct phase phase = {0};
-    FOR_EACH (const struct phase_job, placed, *measured) {
-        if (!placed->job.warmup_ns)
-            continue;
-        struct phase_job *warm = LIST_ADD(phase);
-        *warm = *placed;
-        warm->job.count = warm->job.delay_ns = 0;
-        warm->job.time_ns = placed->job.warmup_ns;
-        warm->job.seed = ~placed->job.seed;
-    }
-    if (phase.count == 0)
-        return true;
-    struct result *results = memory_zeroed(phase.count, sizeof *results), *next = results;
-    struct run_context context = {
-        .label = "(warming up)", .unmeasured = true, .start_at_unix_us = session->start_at_unix_us};
-    session->start_at_unix_us = 0;
-    bool ok = session_run_once(session, &phase, context, results, error);
-    FOR_EACH (struct phase_job, placed, *measured)
-        if (placed->job.warmup_ns)
-            placed->job.first_record = next++->next_record;
-    results_free(results, phase.count);
-    free(phase.items);
-    return ok;
-}
-
-bool session_run(struct session *session, const struct phase *phase, const char *label,
-                 struct result *results, struct error *error)
-{
-    struct phase measured = {0};
-    for (size_t i = 0; i < phase->count; i++) {
-        struct phase_job *placed = LIST_ADD(measured);
-        *placed = phase->items[i];
-        result_init(&results[i], placed->job.test, placed->id);
-        if (placed->spec->continues && job_is_sequential(&placed->job) && !placed->job.first_record)
-            job_take_up(&placed->job,
-                        session_subject_of(session, placed)->stream_bytes[placed->job.test]);
-    }
-    bool ok = warm_up(session, &measured, error);
-    struct run_context context = {.label = label, .start_at_unix_us = session->start_at_unix_us};
-    session->start_at_unix_us = 0;
-    ok = ok && session_run_once(session, &measured, context, results, error);
-    free(measured.items);
     return ok;
 }
 

@@ -15,14 +15,16 @@
 #define TRIM_PART GIB   /* between two looks for a hang or an interrupt */
 
 static bool fill_records(struct session *session, const struct subject *subject,
-                         struct job_place place, uint64_t record, struct error *error)
+                         const struct subject_range *range, struct job_place place, uint64_t record,
+                         struct error *error)
 {
     struct load_spec spec = load_spec_of(TEST_SW);
     spec.workers = (uint64_t)max_u64(FILL_WORKERS, subject->files_open);
     spec.file_per_worker = subject->files_open > 1;
     spec.records = (struct record_sizes){.min = record, .max = record};
     spec.passes = 1;
-    spec.cached = !subject->direct;
+    spec.cached = !subject->direct || record % place.target->facts.logical_block != 0;
+    spec.compressible_pct = range->fill_compressible_pct;
     spec.verify = subject->verify.asked;
     struct phase_job placed = {.target = subject->target};
     struct run_context context = {.label = "(filling)", .unmeasured = true};
@@ -52,8 +54,8 @@ static bool fill(struct session *session, const struct subject *subject,
     struct job_place rest = whole;
     rest.offset += whole.size;
     rest.size = range->size - whole.size;
-    return fill_records(session, subject, whole, record, error) &&
-           fill_records(session, subject, rest, rest.size, error);
+    return fill_records(session, subject, range, whole, record, error) &&
+           fill_records(session, subject, range, rest, rest.size, error);
 }
 
 struct trimming {
@@ -156,14 +158,25 @@ static bool read_first(struct session *session, const struct subject *subject, s
     return ok;
 }
 
+static bool tell_verifier_of_filling(const struct session *session, struct subject *subject,
+                                     struct error *error)
+{
+    FOR_EACH (const struct subject_range, range, subject->ranges) {
+        if (!range->filled)
+            continue;
+        subject->verify.write_edges |= range->offset | range->size | fill_record(session, subject);
+        if (!verify_add_data_kind(subject, range->fill_compressible_pct, error))
+            return false;
+    }
+    return true;
+}
+
 bool session_prepare(struct session *session, struct error *error)
 {
     const struct request *request = session->request;
     FOR_EACH (struct subject, subject, session->subjects)
-        FOR_EACH (const struct subject_range, range, subject->ranges)
-            if (range->filled)
-                subject->verify.write_edges |=
-                    range->offset | range->size | fill_record(session, subject);
+        if (subject->verify.asked && !tell_verifier_of_filling(session, subject, error))
+            return false;
     if (!verify_open(session, error))
         return false;
     FOR_EACH (const struct subject, subject, session->subjects)

@@ -14,9 +14,11 @@
 /* A range that one or more loads use, as asked for and in bytes. */
 struct subject_range {
     struct extent asked_offset, asked_size;
+    bool asked_exactly;
     uint64_t offset, size;
     bool written;
-    bool trimmed, filled;  /* to be discarded, and written once, before the first load */
+    bool trimmed, filled; /* to be discarded, and written once, before the first load */
+    double fill_compressible_pct;
     double planned_passes; /* how often the jobs that write are sure to cover it in one run each */
 };
 
@@ -76,6 +78,9 @@ struct subject *session_subject(const struct session *session, const struct load
 struct subject *session_subject_of(const struct session *session, const struct phase_job *placed);
 
 /* From the first byte that may be written to the last. */
+/* The part of its range that the load works in. */
+struct span subject_span_of(const struct subject *subject, const struct load_spec *spec);
+
 struct span subject_written_span(const struct subject *subject);
 
 /* The subject's range that the load asks for, or NULL. */

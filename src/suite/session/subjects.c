@@ -88,9 +88,21 @@ struct subject_range *subject_range_of(const struct subject *subject, const stru
 {
     FOR_EACH (struct subject_range, range, subject->ranges)
         if (same_extent(range->asked_offset, spec->offset) &&
-            same_extent(range->asked_size, spec->size))
+            same_extent(range->asked_size, spec->size) && range->asked_exactly == spec->exact_range)
             return range;
     return NULL;
+}
+
+struct span subject_span_of(const struct subject *subject, const struct load_spec *spec)
+{
+    const struct subject_range *range = subject_range_of(subject, spec);
+    uint64_t start = range->offset, end = range->offset + range->size;
+    if (spec->exact_range && spec->offset.percent == 0) {
+        start = max_u64(start, spec->offset.bytes);
+        if (spec->size.bytes && spec->size.percent == 0)
+            end = min_u64(end, spec->offset.bytes + spec->size.bytes);
+    }
+    return (struct span){start, end - start};
 }
 
 struct span subject_written_span(const struct subject *subject)
@@ -122,12 +134,16 @@ static void add_use(struct subject *subject, const struct load_spec *spec)
     struct subject_range *range = subject_range_of(subject, spec);
     if (!range)
         *(range = LIST_ADD(subject->ranges)) =
-            (struct subject_range){.asked_offset = spec->offset, .asked_size = spec->size};
+            (struct subject_range){.asked_offset = spec->offset,
+                                   .asked_size = spec->size,
+                                   .asked_exactly = spec->exact_range};
     range->written |= load_spec_writes(spec) || spec->fill == FILL_ALWAYS || spec->trim_first;
     range->trimmed |= spec->trim_first;
     range->filled |= spec->fill == FILL_ALWAYS || spec->fill == FILL_ONLY ||
                      (spec->fill == FILL_SCRATCH && is_directory(subject->path));
     subject->streams = (uint32_t)max_u64(subject->streams, write_streams(spec));
+    if (spec->fill == FILL_ONLY)
+        range->fill_compressible_pct = spec->compressible_pct;
     subject->direct |= !spec->cached;
     subject->verify.asked |= spec->verify;
     subject->files =
@@ -160,6 +176,8 @@ static struct target_access access_to(const struct session *session, const struc
         session_access(session->request, session->observer, range->written);
     access.cached = !subject->direct;
     access.streams = subject->streams;
+    /* Only whole sectors can be verified. */
+    access.widen = range->asked_exactly && !subject->verify.asked;
     access.offset = range->asked_offset;
     access.size = range->asked_size;
     return access;
@@ -216,6 +234,7 @@ static bool span_ranges(const struct session *session, struct subject *subject,
     access->offset = (struct extent){.bytes = start};
     access->size = (struct extent){.bytes = end - start};
     access->slices = 0;
+    access->widen = true;
     return true;
 }
 

@@ -49,6 +49,11 @@ const struct fio_option fio_options[] = {
              {"pvsync", ENGINE_SYNC}, {"pvsync2", ENGINE_SYNC}, {"libaio", ENGINE_AIO},
              {"aio", ENGINE_AIO}, {"posixaio", ENGINE_AIO}, {"io_uring", ENGINE_URING},
              {"io_uring_cmd", ENGINE_NVME})},
+    {"io_submit_mode", KEEPS(fio_parse_choice, io_submit_mode),
+     CHOICES({"inline", false}, {"offload", true})},
+    {"mem|iomem", KEEPS(fio_parse_memory, mem),
+     CHOICES({"malloc", false}, {"shm", false}, {"mmap", false}, {"mmapshared", false},
+             {"shmhuge", true}, {"mmaphuge", true})},
     {"iodepth", KEEPS(fio_parse_number, iodepth), .least = 1, MOST_DEPTH},
     {"iodepth_batch|iodepth_batch_submit", KEEPS(fio_parse_number, iodepth_batch)},
     {"numjobs", KEEPS(fio_parse_number, numjobs), .least = 1, MOST_PHASE_LOADS},
@@ -119,7 +124,7 @@ const struct fio_option fio_options[] = {
     {"log_unix_epoch", SWITCH(log_unix_epoch)},
     {"log_max_value", SWITCH(log_max_value)},
 
-    /* How fio itself runs, keeps time, reaps and gets its memory. */
+    /* How fio itself runs, keeps time and reaps. */
     {"thread gtod_reduce disable_lat disable_clat disable_slat disable_bw_measurement|disable_bw "
      "slat_percentiles unique_filename create_serialize create_fsync create_on_open error_dump "
      "fixedbufs registerfiles sqthread_poll nonvectored userspace_reap allrandrepeat "
@@ -127,7 +132,7 @@ const struct fio_option fio_options[] = {
     {"iodepth_batch_complete_min|iodepth_batch_complete "
      "iodepth_batch_complete_max gtod_cpu sqthread_poll_cpu force_async hugepage-size log_entries "
      "rate_cycle|ratecycle openfiles iomem_align|mem_align", IGNORED(fio_parse_number)},
-    {"clocksource mem|iomem io_submit_mode file_service_type cmd_type", IGNORED(fio_parse_text)},
+    {"clocksource file_service_type cmd_type", IGNORED(fio_parse_text)},
     /* rawio writes fresh data every time, stops at an error, and has its own guard. */
     {"refill_buffers scramble_buffers exitall_on_error allow_mounted_write",
      IGNORED(fio_parse_bool), .value_is_optional = true},

@@ -77,7 +77,7 @@ static bool add_job(struct fio_reader *reader, struct error *error)
 {
     struct fio_job_set *set = reader->set;
     struct fio_job job = reader->defaults;
-    job.name = job.name ? job.name : reader->name;
+    job.name = job.section = reader->name;
     job.where = reader->where;
     job.globals = set->globals.count;
     if (!apply(&reader->settings, &job, error))

@@ -36,6 +36,15 @@ size_t fio_path_pick(const char *paths, uint64_t index, struct buffer *path)
     return count;
 }
 
+/* A file that would back the buffers, as in mmaphuge:FILE, is never made. */
+bool fio_parse_memory(const struct fio_option *option, const char *text, const struct fio_job *job,
+                      void *member, struct error *error)
+{
+    char kind[FIO_NAME_LIMIT];
+    TEXT_FORMAT(kind, "%.*s", (int)strcspn(text, ":"), text);
+    return fio_parse_choice(option, kind, job, member, error);
+}
+
 bool fio_parse_filename(const struct fio_option *option, const char *text,
                         const struct fio_job *job, void *member, struct error *error)
 {

@@ -254,6 +254,8 @@ void fio_recorder_report(struct fio_recorder *recorder, const struct document *d
         row->faulty |= result->faults.count > 0;
         row->error = row->faulty ? EILSEQ : result->complete && checked ? 0 : error;
     }
+    FOR_EACH (struct fio_row, row, report->rows)
+        row->error = row->error ? row->error : row->counts.first_error;
 }
 
 void fio_recorder_list_logs(const struct fio_recorder *recorder, file_uses *uses)

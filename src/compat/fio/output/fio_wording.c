@@ -213,6 +213,8 @@ static void add_differences(const struct load_spec *spec, struct buffer *out)
         {spec->flush_after_reads, "flushes after some reads"},
         {spec->unflushed, "ends with no flush"},
         {spec->capped, "counts latency from submission"},
+        {spec->warmup_counts && (spec->passes || spec->bytes || spec->count),
+         "counts its warm-up as part of its work"},
         {spec->delay_ns > 0, "starts late"},
         {spec->ends_phase, "stops the others when it ends"},
         {spec->cached && (spec->drop_cache || spec->advice), "steers the page cache"},

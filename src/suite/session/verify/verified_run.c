@@ -26,8 +26,9 @@ bool verify_phase_begin(struct session *session, const struct phase *phase, stru
     FOR_EACH (struct phase_job, placed, *phase) {
         const struct verified_subject *subject = &session_subject_of(session, placed)->verify;
         if (placed->job.verify &&
-            !(placed->verified = verified_job_open(&placed->job, subject->files,
-                                                   verify_data_kind(subject, &placed->job), error)))
+            !(placed->verified = verified_job_open(
+                  &placed->job, subject->files,
+                  verify_data_kind(subject, placed->job.compressible_pct), error)))
             return false;
     }
     return true;

@@ -40,8 +40,9 @@ struct verified_run {
 /* verify_rules.c: refuses what cannot be verified, and notes how the phase's last job writes. */
 bool verify_fit(struct subject *subject, const struct phase *phase, struct error *error);
 
-/* Which of the subject's shares of zeros the job writes; HISTORY_DATA_KINDS if none. */
-unsigned verify_data_kind(const struct verified_subject *verified, const struct job *job);
+/* Which of the subject's shares of zeros that is; HISTORY_DATA_KINDS if none. */
+unsigned verify_data_kind(const struct verified_subject *verified, double compressible_pct);
+bool verify_add_data_kind(struct subject *subject, double compressible_pct, struct error *error);
 
 /* verify_memory.c: before the first write, with every job fitted. A dry run only plans. */
 bool verify_open(struct session *session, struct error *error);

@@ -22,26 +22,27 @@ static uint64_t edge_divisor(const struct job *job)
     return common_divisor(common_divisor(divisor, job->align), job->size);
 }
 
-unsigned verify_data_kind(const struct verified_subject *verified, const struct job *job)
+unsigned verify_data_kind(const struct verified_subject *verified, double compressible_pct)
 {
     unsigned kind = 0;
-    while (kind < HISTORY_DATA_KINDS && verified->zeros[kind] != data_zeros(job->compressible_pct))
+    while (kind < HISTORY_DATA_KINDS && verified->zeros[kind] != data_zeros(compressible_pct))
         kind++;
     return kind;
 }
 
 /* The first kind has no zeros, so any other without them is free. */
-static bool add_data_kind(struct subject *subject, const struct job *job, struct error *error)
+bool verify_add_data_kind(struct subject *subject, double compressible_pct, struct error *error)
 {
     struct verified_subject *verified = &subject->verify;
-    for (unsigned kind = 1; verify_data_kind(verified, job) == HISTORY_DATA_KINDS; kind++) {
+    for (unsigned kind = 1; verify_data_kind(verified, compressible_pct) == HISTORY_DATA_KINDS;
+         kind++) {
         if (kind == HISTORY_DATA_KINDS)
             return FAIL(error, ERROR_USAGE,
                         "under --verify, the loads on %s may have %d values of --compressible at "
                         "most",
                         subject->path, HISTORY_DATA_KINDS - 1);
         if (verified->zeros[kind] == 0)
-            verified->zeros[kind] = data_zeros(job->compressible_pct);
+            verified->zeros[kind] = data_zeros(compressible_pct);
     }
     return true;
 }
@@ -78,5 +79,6 @@ bool verify_fit(struct subject *subject, const struct phase *phase, struct error
     placed->number = ++subject->verify.jobs;
     if (job_writes(job))
         subject->verify.write_edges |= edge_divisor(job);
-    return check_company(phase, placed, error) && add_data_kind(subject, job, error);
+    return check_company(phase, placed, error) &&
+           verify_add_data_kind(subject, job->compressible_pct, error);
 }
