@@ -46,6 +46,7 @@ const struct command commands[] = {
     {0},
 };
 
+static const char *const side_names[] = {"auto", "file", "id", NULL};
 static const char *const formats[] = {"text", "classic", "json", "csv", "html", NULL};
 static const char *const per_char_ways[] = {"stdio", "syscall", NULL};
 static const char *const shells[] = {"bash", "zsh", "fish", NULL};
@@ -160,6 +161,8 @@ const struct option options[] = {
      set_count, AT(rounds), .least = 2, 10000, .heading = "Comparing"},
     {"--margin", .value = "PCT", FOR_COMPARE, "a difference too small to matter (2)",
      set_decimal, AT(margin_pct), .most = 99},
+    {"--by", .value = "WHAT", FOR_COMPARE, "the sides of saved results: each file, or each id",
+     set_choice, AT(by), .choices = side_names},
     {"--fail-if-slower", .commands = FOR_COMPARE, "exit 1 if any is slower than the first",
      set_flag, .field = AT(fail_if_slower)},
 
@@ -215,7 +218,7 @@ const struct option options[] = {
      set_string, AT(log), .most = PATH_LIMIT - 1},
     {"--interval", .value = "TIME", TESTING, "the length of the log's intervals (1s)",
      set_duration, AT(interval_ns), .least = 10 * NS_PER_MS, LONGEST},
-    {"--only", .value = "ID", FOR_REPORT, "show only that target's part", set_string, AT(only), .most = ID_LIMIT - 1},
+    {"--only", .value = "ID", FOR_REPORT, "show only that target's part; may be repeated", add_string, AT(only), .most = ID_LIMIT - 1},
     {"--verbose", {"-v"}, .commands = ALL, "show more", set_flag, .field = AT(verbose), .is_common = true},
     {"--quiet", .commands = ALL, "show no progress", set_flag, .field = AT(quiet)},
     {"--help", {"-h"}, .commands = ALL, "show this help", set_flag, .field = AT(help)},

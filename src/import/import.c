@@ -67,6 +67,13 @@ static bool add_json(const struct json *json, struct document *document, struct 
     return ok;
 }
 
+static bool no_job_ran(const struct document *document, struct error *error)
+{
+    bool failed = document->errors.count > 0;
+    return FAIL(error, ERROR_USAGE, "fio's report has no job that read or wrote%s%s",
+                failed ? "; " : "", failed ? document->errors.items[0].message : "");
+}
+
 static bool add_fio_jobs(reported_job_list *jobs, const char *name, struct document *document,
                          struct error *error)
 {
@@ -74,10 +81,9 @@ static bool add_fio_jobs(reported_job_list *jobs, const char *name, struct docum
     bool fits = jobs->count <= READ_MOST_RESULTS / 4;
     reported_jobs_cut(jobs, fits ? jobs->count : 0);
     reported_jobs_to_results(jobs, name, &one);
-    bool has_rows = one.results.count > 0;
+    bool ok = fits ? one.results.count > 0 || no_job_ran(&one, error) : too_many_results(error);
     document_merge(document, &one);
-    return fits ? has_rows || FAIL(error, ERROR_USAGE, "fio's report has no job that read or wrote")
-                : too_many_results(error);
+    return ok;
 }
 
 /* Where rawio's or fio's JSON begins within other text, such as their warnings; or NULL. */
@@ -158,6 +164,8 @@ static bool read_pasted(const char *name, struct buffer *text, struct document *
     read_each_kind(&paste, text->data);
     if (paste.over_limit)
         return too_many_results(error);
+    if (document->results.count == 0 && document->errors.count > 0)
+        return no_job_ran(document, error);
     if (document->results.count == 0 && unread)
         return FAIL(error, ERROR_USAGE, "%s", unread);
     if (unread)

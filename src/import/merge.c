@@ -71,6 +71,16 @@ static bool clashes(const struct document *documents, size_t count, size_t own,
     return false;
 }
 
+static bool is_accepted_elsewhere(const struct document *documents, size_t count, size_t own,
+                                  const char *id)
+{
+    for (size_t i = 0; i < count; i++)
+        FOR_EACH (const struct acceptance, other, documents[i].acceptance)
+            if (i != own && text_equal(other->id, id))
+                return true;
+    return false;
+}
+
 static bool is_among(const message_list *ids, const char *id)
 {
     FOR_EACH (const struct message, known, *ids)
@@ -115,10 +125,14 @@ static const char *distinct_name(const char *const *paths, size_t count, size_t 
 void documents_tell_apart(struct document *documents, const char *const *paths, size_t count)
 {
     message_list *ids = memory_zeroed(count, sizeof *ids);
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < count; i++) {
         FOR_EACH (const struct result, result, documents[i].results)
             if (!is_among(&ids[i], result->id) && clashes(documents, count, i, result))
                 message_add(&ids[i], "%s", result->id);
+        FOR_EACH (const struct acceptance, disk, documents[i].acceptance)
+            if (is_accepted_elsewhere(documents, count, i, disk->id))
+                message_add_once(&ids[i], "%s", disk->id);
+    }
     for (size_t i = 0; i < count; i++) {
         char label[ID_LIMIT];
         read_file_label(distinct_name(paths, count, i), label);

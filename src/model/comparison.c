@@ -4,6 +4,9 @@ const char *const comparison_verdict_names[] = {"unclear", "same", "faster", "sl
 const char *const comparison_basis_names[] = {"single-run",  "within-one-run", "runs",
                                               "paired-runs", "paired-rounds",  NULL};
 
+static const char *const judged_figure_names[] = {"throughput", "p99",       "read_p99",
+                                                  "write_p99",  "flush_p99", NULL};
+
 static const struct field estimate_fields[] = {
     FIELD(struct estimate, ratio, 0),
     FIELD(struct estimate, low, 0),
@@ -22,9 +25,11 @@ static const struct field comparison_fields[] = {
     FIELD(struct comparison, low, 0),
     FIELD(struct comparison, high, 0),
     ENUM_FIELD(struct comparison, verdict, comparison_verdict_names, FIELD_REQUIRED),
+    ENUM_FIELD(struct comparison, judged_on, judged_figure_names, FIELD_OPTIONAL),
     OBJECT_FIELD(struct comparison, p99, estimate_schema, 0),
     OBJECT_FIELD(struct comparison, read_p99, estimate_schema, FIELD_OPTIONAL),
     OBJECT_FIELD(struct comparison, write_p99, estimate_schema, FIELD_OPTIONAL),
+    OBJECT_FIELD(struct comparison, flush_p99, estimate_schema, FIELD_OPTIONAL),
     OBJECT_FIELD(struct comparison, cpu_per_io, estimate_schema, 0),
     ENUM_FIELD(struct comparison, basis, comparison_basis_names, 0),
     FIELD(struct comparison, baseline_samples, 0),
@@ -35,6 +40,29 @@ static const struct field comparison_fields[] = {
     FIELD(struct comparison, sentence, 0),
 };
 const struct schema comparison_schema = SCHEMA(struct comparison, comparison_fields);
+
+struct estimate comparison_figure(const struct comparison *comparison, enum judged_figure figure)
+{
+    const struct estimate figures[] = {comparison_throughput(comparison), comparison->p99,
+                                       comparison->read_p99, comparison->write_p99,
+                                       comparison->flush_p99};
+    return figures[figure];
+}
+
+struct estimate comparison_speed(const struct comparison *comparison)
+{
+    struct estimate judged = comparison_figure(comparison, comparison->judged_on);
+    if (comparison->judged_on == JUDGED_THROUGHPUT)
+        return judged;
+    return (struct estimate){1 / judged.ratio, 1 / judged.high, 1 / judged.low};
+}
+
+const char *judged_figure_title(enum judged_figure figure)
+{
+    static const char *const titles[] = {"throughput", "p99 latency", "p99 of reads",
+                                         "p99 of writes", "p99 of flushes"};
+    return titles[figure];
+}
 
 struct result_key comparison_key(const struct comparison *comparison)
 {

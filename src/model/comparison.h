@@ -16,6 +16,15 @@ enum comparison_basis {
     BASIS_PAIRED_ROUNDS   /* a round of a live comparison */
 };
 
+/* The figure on which the verdict rests. A pace fixes the throughput, and leaves the latency. */
+enum judged_figure {
+    JUDGED_THROUGHPUT,
+    JUDGED_P99,
+    JUDGED_READ_P99,
+    JUDGED_WRITE_P99,
+    JUDGED_FLUSH_P99
+};
+
 extern const char *const comparison_verdict_names[], *const comparison_basis_names[];
 
 /* The target's figure over the baseline's. What is not known is NAN. */
@@ -31,11 +40,13 @@ struct comparison {
     bool total;
     char baseline[ID_LIMIT];
     char id[ID_LIMIT];
-    double ratio; /* of throughput, on which the verdict rests */
+    double ratio; /* of throughput */
     double low, high;
     enum comparison_verdict verdict;
+    enum judged_figure judged_on;
     struct estimate p99;
     struct estimate read_p99, write_p99; /* of a mix */
+    struct estimate flush_p99;
     struct estimate cpu_per_io;
     enum comparison_basis basis;
     uint32_t baseline_samples;
@@ -57,6 +68,13 @@ static inline bool comparison_is_paired(const struct comparison *comparison)
 {
     return comparison->basis == BASIS_PAIRED_RUNS || comparison->basis == BASIS_PAIRED_ROUNDS;
 }
+
+struct estimate comparison_figure(const struct comparison *comparison, enum judged_figure figure);
+
+/* The judged figure, turned so that above 1 is faster. */
+struct estimate comparison_speed(const struct comparison *comparison);
+
+const char *judged_figure_title(enum judged_figure figure); /* "p99 of reads" */
 
 struct result_key comparison_key(const struct comparison *comparison);
 void comparison_set_key(struct comparison *comparison, struct result_key key);

@@ -14,13 +14,26 @@ static bool mentions(const char *text, const char *name)
     return false;
 }
 
-static bool is_about_another(const struct document *whole, const char *id, const char *text)
+struct chosen {
+    const char *const *ids;
+    size_t count;
+};
+
+static bool is_chosen(struct chosen chosen, const char *id)
+{
+    for (size_t i = 0; i < chosen.count; i++)
+        if (text_equal(chosen.ids[i], id))
+            return true;
+    return false;
+}
+
+static bool is_about_another(const struct document *whole, struct chosen chosen, const char *text)
 {
     bool other = false;
     FOR_EACH (const struct acceptance, disk, whole->acceptance)
         if (mentions(text, text_base_name(disk->target.path)) ||
             (text_starts_with(text, disk->id) && text[strlen(disk->id)] == ':')) {
-            if (text_equal(disk->id, id))
+            if (is_chosen(chosen, disk->id))
                 return false;
             other = true;
         }
@@ -36,21 +49,25 @@ static bool is_about_another(const struct document *whole, const char *id, const
                 *LIST_ADD(view.list) = *item; \
     } while (0)
 
-bool document_part(const struct document *whole, const char *id, struct document *part)
+void document_parts(const struct document *whole, const char *const *ids, size_t count,
+                    struct document *part)
 {
+    struct chosen chosen = {ids, count};
     struct document view = *whole;
-    KEEP(const struct message, errors, !is_about_another(whole, id, item->message));
-    KEEP(const struct message, notes, !is_about_another(whole, id, item->message));
-    KEEP(const struct target_facts, targets, text_equal(text_base_name(item->path), id));
-    KEEP(const struct result, results, text_equal(item->id, id));
-    KEEP(const struct comparison, comparisons, text_equal(item->id, id));
-    KEEP(const struct knee, knees, text_equal(item->id, id));
-    KEEP(const struct acceptance, acceptance, text_equal(item->id, id));
-    KEEP(const struct limit, limits, text_equal(item->id, id));
-    KEEP(const struct answer, answers, text_equal(item->id, id));
-    KEEP(const struct durability, durability, text_equal(item->id, id));
-    if (view.acceptance.count > 0)
-        view.complete |= view.acceptance.items[0].finished && view.errors.count == 0;
+    KEEP(const struct message, errors, !is_about_another(whole, chosen, item->message));
+    KEEP(const struct message, notes, !is_about_another(whole, chosen, item->message));
+    KEEP(const struct target_facts, targets, is_chosen(chosen, text_base_name(item->path)));
+    KEEP(const struct result, results, is_chosen(chosen, item->id));
+    KEEP(const struct comparison, comparisons, is_chosen(chosen, item->id));
+    KEEP(const struct knee, knees, is_chosen(chosen, item->id));
+    KEEP(const struct acceptance, acceptance, is_chosen(chosen, item->id));
+    KEEP(const struct limit, limits, is_chosen(chosen, item->id));
+    KEEP(const struct answer, answers, is_chosen(chosen, item->id));
+    KEEP(const struct durability, durability, is_chosen(chosen, item->id));
+    bool finished = view.acceptance.count > 0 && view.errors.count == 0;
+    FOR_EACH (const struct acceptance, disk, view.acceptance)
+        finished &= disk->finished;
+    view.complete |= finished;
     schema_copy(&document_schema, part, &view);
     void *lists[] = {view.errors.items,     view.notes.items,       view.targets.items,
                      view.results.items,    view.comparisons.items, view.knees.items,
@@ -58,7 +75,4 @@ bool document_part(const struct document *whole, const char *id, struct document
                      view.durability.items};
     for (size_t i = 0; i < COUNT_OF(lists); i++)
         free(lists[i]);
-    return part->targets.count + part->results.count + part->acceptance.count +
-               part->durability.count >
-           0;
 }

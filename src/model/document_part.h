@@ -4,7 +4,14 @@
 
 #include "model/document.h"
 
-/* Fills `part` with a copy, which needs document_free(). False if nothing has that ID. */
-bool document_part(const struct document *whole, const char *id, struct document *part);
+/* Fills `part` with a copy of what has one of these IDs, which needs document_free(). */
+void document_parts(const struct document *whole, const char *const *ids, size_t count,
+                    struct document *part);
+
+static inline void document_part(const struct document *whole, const char *id,
+                                 struct document *part)
+{
+    document_parts(whole, &id, 1, part);
+}
 
 #endif

@@ -63,6 +63,7 @@ void request_free(struct request *request)
     free(request->targets.items);
     free(request->ids.items);
     free(request->job_files.items);
+    free(request->only.items);
     free(request->tests.items);
     free(request->given.items);
     free(request->loads.items);

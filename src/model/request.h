@@ -10,6 +10,7 @@
 #include "model/smart.h"
 
 enum format { FORMAT_TEXT, FORMAT_CLASSIC, FORMAT_JSON, FORMAT_CSV, FORMAT_HTML };
+enum sides_by { BY_AUTO, BY_FILE, BY_ID }; /* what the sides of saved results are */
 enum per_char { PER_CHAR_STDIO, PER_CHAR_SYSCALL };
 
 /* How much of a range is read before it is written without consent. */
@@ -80,6 +81,7 @@ struct request {
     uint64_t rounds;
     double margin_pct; /* 2 unless given */
     bool fail_if_slower;
+    enum sides_by by;
 
     /* accept */
     bool quick, restart, status;
@@ -104,7 +106,7 @@ struct request {
 
     /* report, and several hosts */
     bool sum;
-    const char *only;
+    string_list only;
     const char *meet;
     struct rank rank; /* from --slice, --start-at and the launcher */
 

@@ -13,6 +13,7 @@ static const struct field sample_fields[] = {
     FIELD(struct sample, cpu_ns_per_io, 0),
     FIELD(struct sample, read_p99_ns, FIELD_OPTIONAL),
     FIELD(struct sample, write_p99_ns, FIELD_OPTIONAL),
+    FIELD(struct sample, flush_p99_ns, FIELD_OPTIONAL),
 };
 static const struct schema sample_schema = SCHEMA(struct sample, sample_fields);
 
@@ -147,6 +148,7 @@ struct sample result_sample(const struct result *result)
         .cpu_ns_per_io = result->iops > 0 ? result->total_pct / 100 * 1e9 / result->iops : NAN,
         .read_p99_ns = result_is_mixed(result) ? (double)result->read.latency_ns.p99 : 0,
         .write_p99_ns = result_is_mixed(result) ? (double)result->write.latency_ns.p99 : 0,
+        .flush_p99_ns = (double)result->flush_ns.p99,
     };
 }
 

@@ -21,6 +21,7 @@ struct sample {
     double p99_ns;
     double cpu_ns_per_io;
     double read_p99_ns, write_p99_ns; /* of a mix; else 0 */
+    double flush_p99_ns;              /* 0 without flushes */
 };
 
 /* Of the samples' K/sec; for a file-system test that counts operations, of their rate. */

@@ -56,6 +56,19 @@ struct result_title result_key_title(struct result_key key)
     return title;
 }
 
+bool targets_share_disk(const struct target_facts *a, const struct target_facts *b)
+{
+    return *a->serial && text_equal(a->serial, b->serial) && text_equal(a->model, b->model) &&
+           !*a->serial_shared_with && !*b->serial_shared_with;
+}
+
+bool targets_share_volume(const struct target_facts *a, const struct target_facts *b)
+{
+    const char *ours = strstr(a->stable_path, "-part"), *theirs = strstr(b->stable_path, "-part");
+    return targets_share_disk(a, b) && a->size_bytes == b->size_bytes &&
+           (!ours || !theirs || text_equal(ours, theirs));
+}
+
 bool results_ran_together(const struct result *a, const struct result *b)
 {
     if (a->phase == 0 || a->phase != b->phase || a->rank.index != b->rank.index ||

@@ -36,6 +36,12 @@ struct result_title {
 /* "RR", "MX (70% reads)", "MX (oltp, 70% reads, total)". */
 struct result_title result_key_title(struct result_key key);
 
+/* Whether a serial shows that the two are one disk. One that several disks bear shows nothing. */
+bool targets_share_disk(const struct target_facts *a, const struct target_facts *b);
+
+/* Likewise, and the same part of it. */
+bool targets_share_volume(const struct target_facts *a, const struct target_facts *b);
+
 /* Whether the two are of one phase of one run. Every run numbers its phases alike. */
 bool results_ran_together(const struct result *a, const struct result *b);
 

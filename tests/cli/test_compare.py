@@ -1,12 +1,13 @@
 """rawio compare on live targets."""
 
 import json
+import math
 import os
 import pty
 import signal
+import statistics
 
 import pytest
-from pauses import again_after_a_pause, bound_on_time
 from support import KIB, MIB, blank_file, digest, everything_shown, finish, rawio, rawio_json, start
 
 BRIEF = ("-p", 1, "-c", "4k")
@@ -22,20 +23,24 @@ def rounds_of(disk, count):
     return [reads[at : at + count] for at in range(0, len(reads), count)]
 
 
-@again_after_a_pause
-def test_a_quarter_of_the_speed_is_slower_and_fails_the_check(simdisk):
-    disks = [simdisk(latency=0.005).path, simdisk(latency=0.020).path]
-    options = ("-RR", *BRIEF, "-n", 4, "--fail-if-slower", "-I", "old", "-I", "new")
-    done = rawio("compare", *options, *disks, "--format", "json", status=(0, 1))
-    saved = json.loads(done.stdout)
-    with bound_on_time():
-        assert saved["results"][0]["latency_ns"]["max"] < 20e6
+def test_a_far_slower_disk_fails_the_check(simdisk):
+    disks = [simdisk().path, simdisk(latency=0.1).path]
+    options = ("-RR", *BRIEF, "-n", 1, "--fail-if-slower", "-I", "old", "-I", "new")
+    saved = rawio_json("compare", *options, *disks, status=1)
     (found,) = saved["comparisons"]
-    assert saved["complete"] and done.returncode == 1
+    assert saved["complete"]
     assert (found["baseline"], found["id"], found["verdict"]) == ("old", "new", "slower")
     assert found["low"] < found["ratio"] < found["high"] < 1 < found["p99"]["ratio"]
     assert (found["basis"], found["samples"]) == ("paired-rounds", 10)
-    assert [row["ios"] for row in saved["results"]] == [40, 40]
+    assert [row["ios"] for row in saved["results"]] == [10, 10]
+
+
+@pytest.mark.slow
+def test_a_paced_disk_that_keeps_up_is_judged_on_p99(simdisk):
+    disks = [simdisk().path, simdisk(latency=0.1).path]
+    options = ("-RR", *BRIEF, "-n", 1, "--rate", 5, "--fail-if-slower")
+    (found,) = rawio_json("compare", *options, *disks, status=1)["comparisons"]
+    assert (found["verdict"], found["judged_on"]) == ("slower", "p99")
 
 
 @pytest.mark.parametrize("cache", [0, MIB])
@@ -47,9 +52,11 @@ def test_equal_disks_do_the_same_work_and_a_cache_gives_no_edge(simdisk, cache):
     ours, theirs = ([read.offset for read in disk.trace("R")] for disk in disks)
     assert ours == theirs and len(set(ours)) == len(ours) >= 80
     assert all(row["latency_ns"]["min"] >= 5e6 for row in saved["results"])
-    for found in saved["comparisons"]:
-        assert found["verdict"] != "faster" or found["low"] > 1
-        assert found["verdict"] != "slower" or found["high"] < 1
+    rows = saved["results"]
+    for found, old, new in zip(saved["comparisons"], rows[::2], rows[1::2], strict=True):
+        pairs = zip(old["samples"], new["samples"])
+        logs = sorted(math.log(b["kib_per_s"] / a["kib_per_s"]) for a, b in pairs)
+        assert found["ratio"] == pytest.approx(math.exp(statistics.mean(logs[1:-1])))
 
 
 @pytest.mark.slow
@@ -130,6 +137,20 @@ def test_an_interrupt_keeps_the_finished_pairs(simdisk):
     assert found["samples"] == min(len(row["samples"]) for row in saved["results"]) >= 2
 
 
+def test_an_interrupt_keeps_the_runs_alone_that_finished(simdisk):
+    disks = [simdisk(), simdisk(latency=0.05), simdisk()]
+    options = ("-RR", *BRIEF, "-n", 400, "--together", "--alone", "--format", "json")
+    running = start(*options, *(disk.path for disk in disks))
+    disks[0].wait_until(lambda counters: counters.reads >= 400)
+    before = disks[1].counters().reads
+    disks[1].wait_until(lambda counters: counters.reads > before + 2)
+    running.send_signal(signal.SIGINT)
+    saved = json.loads(finish(running, -signal.SIGINT).stdout)
+    (row,) = saved["results"]
+    assert (row["target"]["path"], row["complete"], row["ios"]) == (disks[0].path, False, 0)
+    assert row["alone"]["iops"] > 0 and row["alone"]["p99_ns"] > 0 and "iops" not in row
+
+
 def test_a_failing_disk_is_no_pass(simdisk):
     disks = [simdisk(), simdisk()]
     disks[1].fail(nth=8)
@@ -151,4 +172,5 @@ def test_no_target_is_written_unless_all_may_be(files):
 
 def test_too_little_to_compare(files):
     assert "two or more targets" in rawio("compare", files[0], status=2).stderr
+    assert "--by is for saved results" in rawio("compare", "--by", "id", *files, status=2).stderr
     assert "--rounds" in rawio("compare", "--rounds", 1, *files, status=2).stderr

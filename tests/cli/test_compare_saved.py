@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import random
 import statistics
 import textwrap
 
@@ -73,14 +74,200 @@ def test_of_several_files_each_is_one_sample(save, tmp_path):
     ]
     found = compared(*files, "-o", tmp_path / "again.json")
     assert (found["basis"], found["samples"], found["verdict"]) == ("runs", 3, "unclear")
-    assert found["rounds_needed"] > 3
+    assert "rounds_needed" not in found and "try 10 runs of each" in found["sentence"]
     assert compared(tmp_path / "again.json") == found
 
 
 def test_runs_that_share_a_file_are_paired(save):
     files = [save(row("a", speed), row("b", speed * 0.9 + 1)) for speed in (1000, 2000, 3000)]
-    found = compared(*files)
+    found = compared("--by", "id", *files)
     assert (found["basis"], found["verdict"]) == ("paired-runs", "slower")
+
+
+def disk(name, serial, *speeds, **more):
+    """A result whose ID is its device's name."""
+    target = {"path": f"/dev/{name}", "serial": serial, "size_bytes": MIB}
+    return row(name, *speeds, target=target, **more)
+
+
+def paced(result, rate, *p99s, seconds=10):
+    """The result at a pace that it kept, with a repeat for each p99 in microseconds."""
+    figures = {"seconds": seconds, "kib_per_s": 4 * rate, "iops": rate}
+    result |= figures | {"ios": rate * seconds, "latency_ns": {"p99": int(1000 * p99s[0])}}
+    result["samples"] = [figures | {"p99_ns": 1000 * p99} for p99 in p99s]
+    result["job"]["rate"] = rate
+    return result
+
+
+def ratios(*arguments, **options):
+    found = rawio_json("compare", *arguments, **options)["comparisons"]
+    return [(each["baseline"], each["id"], round(each["ratio"], 2)) for each in found]
+
+
+def test_where_both_readings_fit_the_user_chooses(save):
+    old = save(row("sda", 300, 301), row("sdb", 900, 901), name="week1.json")
+    new = save(row("sda", 100, 100.5), row("sdb", 300, 301), name="week2.json")
+    for gate in (), ("--fail-if-slower",):
+        refused = rawio("compare", *gate, old, new, status=2)
+        assert "--by file" in refused.stderr and "--by id" in refused.stderr and not refused.stdout
+    assert ratios("--by", "file", "--fail-if-slower", old, new, status=1) == [
+        ("week1/sda", "week2/sda", 0.33),
+        ("week1/sdb", "week2/sdb", 0.33),
+    ]
+    assert ratios("--by", "id", old, new) == [("sda", "sdb", 3)]
+    assert "-I names files" in rawio("compare", "--by", "id", "-I", "a", old, new, status=2).stderr
+
+
+def test_files_with_no_disk_in_common_are_compared_by_id_but_pass_no_check(save):
+    files = save(row("a", 100, 101), row("b", 900, 901)), save(row("c", 450, 451))
+    assert [each[1] for each in ratios(*files)] == ["b", "c"]
+    assert "--by file" in rawio("compare", "--fail-if-slower", *files, status=2).stderr
+
+
+def test_disks_are_paired_by_serial_before_name(save):
+    old = save(disk("sda", "X", 100, 100.1), disk("sdb", "Y", 900, 901), name="old.json")
+    new = save(disk("sda", "Y", 450, 451), disk("sdb", "X", 100, 100.1), name="new.json")
+    assert ratios("--by", "file", old, new) == [
+        ("old/sda", "new/sda", 1),
+        ("old/sdb", "new/sdb", 0.5),
+    ]
+    assert ratios("--by", "id", old, new) == [("sda", "sdb", 6.37)]
+    assert "both have the serial Y" in str(rawio_json("compare", "--by", "file", old, new)["notes"])
+
+
+def test_a_disk_that_moved_is_one_disk_but_a_chosen_id_stands(save):
+    runs = ("sdb", 900), ("sdc", 900), ("sdb", 450)
+    files = [save(disk(name, "X", speed, speed + 1)) for name, speed in runs]
+    assert ratios(*files) == [("run0", "run1", 1), ("run0", "run2", 0.5)]
+    named = ("old", 900), ("new", 450), ("old", 901), ("new", 451)
+    files = [save(disk("sdb", "X", speed) | {"id": name}) for name, speed in named]
+    assert ratios(*files) == [("old", "new", 0.5)]
+
+
+def test_a_serial_that_several_bear_pairs_nothing(save):
+    def shelf(*names):
+        rows = [disk(name, "DOCK", *speeds[name]) for name in names]
+        for each in rows:
+            each["target"]["serial_shared_with"] = "sdz"
+        return save(*rows)
+
+    speeds = {"sda": (100, 101), "sdb": (900, 901), "sdc": (500, 501)}
+    assert ratios("--by", "file", shelf("sda", "sdb"), shelf("sdc", "sdb")) == [
+        ("run0/sdb", "run1/sdb", 1)
+    ]
+
+
+def test_a_replaced_disk_is_pointed_out_and_a_missing_one_passes_no_check(save):
+    old = save(disk("sda", "X", 100, 100.1), disk("sdb", "Y", 900, 901))
+    gate = "compare", "--by", "file", "--fail-if-slower", old
+    done = rawio(*gate, save(disk("sda", "X", 100, 100.1), disk("sdb", "Z", 900, 901)))
+    assert "sdb is not one disk" in done.stderr
+    assert "lacks sdb" in rawio(*gate, save(disk("sda", "X", 100, 100.1)), status=2).stderr
+
+
+def test_a_paced_load_is_judged_on_p99(save):
+    def run(*p99s, rate=100, **more):
+        return save(paced(row("sdb", 1, **more), rate, *p99s))
+
+    gate, old = "--fail-if-slower", run(1000, 1002, 998)
+    found = compared(gate, old, run(3000, 3006, 2994), status=1)
+    assert (found["verdict"], found["judged_on"], found["ratio"]) == ("slower", "p99", 1)
+    assert "The p99 latency on run1 is 3.0 times higher than on run0." in found["sentence"]
+    assert compared(gate, old, run(3000, 3006, workers=4), status=1)["verdict"] == "slower"
+    assert compared(gate, old, run(3000, 3006, rate=200), status=1)["verdict"] == "slower"
+    assert compared(gate, old, run(500, 501, 499))["verdict"] == "faster"
+    assert compared(gate, old, run(1001, 1000, 999))["verdict"] == "same"
+    assert "not paced like" in rawio("compare", gate, old, run(900, 901, rate=200), status=2).stderr
+
+
+def test_flushes_that_the_p99_leaves_out_are_judged_too(save):
+    def run(flush_ns):
+        result = paced(row("sdb", 1, flush_ns={"p99": flush_ns, "max": flush_ns}), 100, 500, 501)
+        result["job"]["sync_every"] = 8
+        for sample in result["samples"]:
+            sample["flush_p99_ns"] = flush_ns
+        return save(result)
+
+    found = compared("--fail-if-slower", run(10**6), run(3 * 10**6), status=1)
+    assert (found["judged_on"], round(found["flush_p99"]["ratio"], 2)) == ("flush_p99", 3)
+
+
+def test_two_runs_a_side(save):
+    def runs(old, new):
+        return [save(row(name, speed)) for name in "ab" for speed in (old if name == "a" else new)]
+
+    found = compared(*runs((1000, 1001), (950, 1010)))
+    assert 0.85 < found["low"] < found["high"] < 1.12
+    assert "rounds_needed" not in found and "try 10 runs of each" in found["sentence"]
+    scattered = runs((1000, 1500), (500, 750))
+    found = compared(*scattered)
+    assert (found["ratio"], found["verdict"]) == (pytest.approx(0.5), "unclear")
+    assert "low" not in found and "scatter too widely" in found["sentence"]
+    assert "twice as slow" in rawio("compare", "--fail-if-slower", *scattered, status=2).stderr
+
+
+def shelf_twice(save, draw, slowdown):
+    """Two files of the same disks, of which one is that many times slower in the second."""
+    count, repeats = draw.randint(1, 4), draw.choice((1, 2, 2, 3, 5, 10))
+    noise, rate = draw.choice((0.001, 0.03, 0.1, 0.25)), draw.choice((0, 0, 100))
+    naming = draw.choice(("same", "moved", "new", "chosen"))
+    serials = naming != "same" or draw.random() < 0.5
+    speeds = [draw.choice((300, 600, 1200, 5000)) for _ in range(count)]
+    slow, files = draw.randrange(count), []
+    for later in False, True:
+        pool = "efgh" if later and naming == "new" else "abcd"
+        names = draw.sample(pool, count) if naming != "same" else pool
+        workers = draw.choice((8, 8, 4))
+        rows = []
+        for at in draw.sample(range(count), count):
+            speed = speeds[at] / (slowdown if later and at == slow else 1)
+            scatter = [draw.gauss(0, noise) for _ in range(repeats)]
+            samples = [speed * 2 ** (each - statistics.mean(scatter)) for each in scatter]
+            result = disk(f"sd{names[at]}", f"SN{at}" * serials, *samples, workers=workers)
+            if naming == "chosen":
+                result["id"] = f"bay-{names[at]}"
+            rows.append(paced(result, rate, *(1e6 / each for each in samples)) if rate else result)
+        files.append(save(*rows))
+    return files
+
+
+@pytest.mark.parametrize("how", [(), ("--by", "file"), ("-I", "old", "-I", "new")])
+def test_no_pair_in_which_a_disk_is_twice_as_slow_passes(save, how):
+    def statuses(slowdown, seeds):
+        pairs = (shelf_twice(save, random.Random(seed), slowdown) for seed in range(seeds))
+        gate = "compare", "--fail-if-slower", *how
+        return [rawio(*gate, *files, status=(0, 1, 2)).returncode for files in pairs]
+
+    found = statuses(2, 100)
+    assert 0 not in found, f"seed {found.index(0)}"
+    assert found.count(1) >= (50 if how else 10), "refusing all is no check"
+    unchanged = statuses(1, 20)
+    assert 0 in unchanged and 1 not in unchanged
+
+
+def test_report_counts_disks_and_runs_apart(tmp_path):
+    def heading(serials):
+        for name in "may", "november":
+            saved = documents.acceptance()
+            del saved["results"]
+            for each in saved["acceptance"]:
+                each["target"]["serial"] = serials(name, each["id"])
+            (tmp_path / f"{name}.json").write_text(json.dumps(saved))
+        text = rawio("report", "may.json", "november.json", cwd=tmp_path).stdout
+        return next(line for line in text.splitlines() if line.endswith("2 fail, 2 pass"))
+
+    assert heading(lambda month, name: month + name).startswith("4 disks:")
+    assert heading(lambda month, name: "").startswith("4 runs:")
+    assert heading(lambda month, name: name).startswith("4 runs on 2 disks:")
+    part = rawio_json("report", "--only", "sdc", "may.json", "november.json", cwd=tmp_path)
+    assert [each["id"] for each in part["acceptance"]] == ["sdc@may", "sdc@november"]
+
+
+def test_every_only_counts(save):
+    path = save(*(row(name, 100) for name in ("sda", "sdaa", "sdb", "sdc")))
+    part = rawio_json("report", "--only", "sda", "--only", "sdc", path)
+    assert [each["id"] for each in part["results"]] == ["sda", "sdc"]
+    assert "'sdx'" in rawio("report", "--only", "sdx", "--only", "sdc", path, status=2).stderr
 
 
 def test_names_group_the_files(save):
@@ -206,9 +393,16 @@ def test_fs_results(tmp_path):
     for name in ("ext4", "xfs"):
         options = ("-s", "1m", "--files", 20, "-t", "5ms", "-n", 20, "--repeat", 2, "-I", name)
         rawio("fs", *options, "-o", tmp_path / f"{name}.json", tmp_path)
-    found = rawio_json("compare", tmp_path / "ext4.json", tmp_path / "xfs.json")["comparisons"]
-    assert len({comparison["test"] for comparison in found}) == 12
-    assert all(c["low"] <= c["ratio"] <= c["high"] for c in found)
+    saved = rawio_json("compare", tmp_path / "ext4.json", tmp_path / "xfs.json")
+    found = {comparison["test"]: comparison["ratio"] for comparison in saved["comparisons"]}
+    assert len(found) == 12
+    for test, figure in ("put_block", "kib_per_s"), ("seq_create", "iops"):
+        old, new = (
+            statistics.geometric_mean(sample[figure] for sample in result["samples"])
+            for result in saved["results"]
+            if result["test"] == test
+        )
+        assert found[test] == pytest.approx(new / old)
 
 
 @pytest.mark.parametrize("command", ["compare", "sweep"])

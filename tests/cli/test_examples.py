@@ -151,7 +151,12 @@ def try_example(line, directory):
         # So brief a run may be too short to judge.
         assert "-" in rawio(*words, status=(0, 1, 4), **options).stdout.split(" on ")[-1]
         return
-    may_miss = re.search(r"--(min-|max-|fail-if)", line)
+    if "--fail-if-slower" in words:
+        # Stand-ins of eight I/Os may scatter too widely for any verdict.
+        done = rawio(*words, status=(0, 1, 2), **options)
+        assert done.returncode != 2 or "may be twice as slow" in " ".join(done.stderr.split())
+        return
+    may_miss = re.search(r"--(min-|max-)", line)
     rawio(*words, status=(0, 1) if may_miss else 0, **options)
 
 

@@ -38,11 +38,13 @@ def test_the_text_of_3(read):
     ]
     assert (mix["workers"], mix["depth"], mix["iops"], mix["ios"]) == (2, 16, 20000, 200000)
     assert (mix["job"]["read_pct"], mix["job"]["record_max"], mix["total_pct"]) == (70, 8192, 25)
-    assert mix["read"]["kib_per_s"] == 109 * KIB and scan["kib_per_s"] == 210e6 / KIB
+    assert mix["read"]["kib_per_s"] == pytest.approx(109.4 * KIB)
+    assert scan["kib_per_s"] == pytest.approx(209.7e6 / KIB)
     wanted = dict(min=80, mean=1500.5, p50=1450, p90=1900, p95=2100, p99=3200, p999=8000)
     wanted |= dict(p9999=12000, max=12500)
     assert mix["read"]["latency_ns"] == {name: us * US for name, us in wanted.items()}
     assert mix["write"]["latency_ns"]["p99"] == 21 * MS, "and not the flushes'"
+    assert (mix["flush_ns"]["p99"], mix["job"]["sync_every"]) == (800 * US, 600)
     assert set(mix["latency_ns"]) == {"min", "mean", "max"}, "percentiles cannot be added"
     assert "clat" in str(document["notes"])
 
@@ -143,6 +145,141 @@ def test_a_failed_job_is_incomplete(read):
     assert not document["complete"] and "error 5" in document["errors"][0]["message"]
 
 
+def block(name="r", pid=41, way="read", error="err= 0", more="", counts="2000,0,0,0 short=0"):
+    """One job of fio's text, and the line that ends its report."""
+    return (
+        f"{name}: (groupid=0, jobs=1): {error}: pid={pid}: Mon Mar  3 10:00:00 2025\n"
+        f"  {way}: IOPS=1000, BW=4000KiB/s (4096kB/s)(8000KiB/2000msec)\n"
+        "    clat (usec): min=100, max=400, avg=200.00, stdev=10.00\n"
+        "    clat percentiles (usec):\n     | 50.00th=[  200], 99.00th=[  300]\n"
+        f"{more}  cpu          : usr=1.00%, sys=2.00%, ctx=2000, majf=0, minf=9\n"
+        f"     issued rwts: total={counts},0,0,0 dropped=0,0,0,0\n"
+    )
+
+
+HEADING = "r: (g=0): rw=randread, bs=(R) 4096B-4096B, (W) 4096B-4096B, ioengine=psync, iodepth=1\n"
+END = "\nRun status group 0 (all jobs):\n"
+
+
+def fio_json(*jobs, key="jobs"):
+    return json.dumps({"fio version": "fio-3.30", key: jobs})
+
+
+def json_job(p99_us=300, flush_us=0, options=None, **more):
+    def latency(us):
+        figures = {"min": us * US, "mean": us * US, "max": us * US, "N": 200}
+        return figures | {"percentile": {"99.000000": us * US}}
+
+    seconds = 2 if options else 200 * (p99_us + flush_us) / 1e6
+    write = {"io_bytes": 800 * KIB, "io_kbytes": 800, "total_ios": 200, "runtime": 1000 * seconds}
+    write |= {"bw": 800 / seconds, "iops": 200 / seconds, "clat_ns": latency(p99_us)}
+    job = {"jobname": "wal", "job options": {"rw": "write"} | (options or {}), "write": write}
+    return job | {"sync": {"lat_ns": latency(flush_us)}} | more
+
+
+def test_a_slow_flush_never_shows_the_better_latency(tmp_path):
+    files = tmp_path / "quick.json", tmp_path / "slow.json"
+    files[0].write_text(fio_json(json_job(1000, 500)))
+    files[1].write_text(fio_json(json_job(500, 20000)))
+    saved = rawio_json("compare", *files)
+    rows = saved["results"]
+    assert [row["latency_ns"] for row in rows] == [{"mean": 1500 * US}, {"mean": 20500 * US}]
+    assert [row["flush_ns"]["p99"] for row in rows] == [500 * US, 20 * MS]
+    assert [row["write"]["latency_ns"]["p99"] for row in rows] == [MS, 500 * US]
+    (found,) = saved["comparisons"]
+    assert not found["p99"] and found["flush_p99"]["ratio"] == pytest.approx(40)
+    assert "p99 of flushes" in rawio("compare", *files).stdout
+    assert "p99 20.0ms" in rawio("report", files[1]).stdout
+
+
+@pytest.mark.parametrize("option, every", [("fsync=1", 1), ("fdatasync=1", 1), ("fsync=8", 8)])
+@pytest.mark.parametrize("form", ["json", "normal"])
+def test_the_real_fios_flushes(read, fio, form, option, every):
+    job = f"--output-format={form} --name=a --rw=write --io_size=320k --{option}"
+    (row,) = read(fio(f"--size=4m {job}"))["results"]
+    assert row["flush_ns"]["p99"] > 0 and row["write"]["latency_ns"]["p99"] > 0
+    assert ("p99" in row["latency_ns"]) == (every > 1)
+    assert row["job"]["sync_every"] in (every, every + (every > 1))
+
+
+@pytest.mark.parametrize("pace", [{"rate_iops": "100"}, {"rate": ",400k"}])
+def test_a_paced_job_of_fios_is_judged_on_p99(tmp_path, pace):
+    for name, p99_us in ("old", 1000), ("new", 3000):
+        runs = [fio_json(json_job(p99_us + i, options=pace, usr_cpu=p99_us + i)) for i in range(3)]
+        (tmp_path / f"{name}.json").write_text("\n".join(runs))
+    saved = rawio_json(
+        "compare", "--fail-if-slower", "old.json", "new.json", cwd=tmp_path, status=1
+    )
+    assert saved["comparisons"][0]["judged_on"] == "p99"
+    assert [row["job"]["rate"] for row in saved["results"]] == [100, 100]
+
+
+@pytest.mark.parametrize("pids", [(41, 42), (41, 41), (41, 42, 42, 41)])
+def test_each_client_has_a_row_and_the_total_comes_once(read, pids):
+    text = "hostname=box, be=0, 64-bit, os=Linux, fio=fio-3.30, flags=1\n" * 2
+    text += f"<box> {HEADING}" * 2 + "".join(block(pid=pid) + END for pid in pids)
+    rows = read(text + block("All clients", 0).replace("1000", "2000"))["results"]
+    assert [(row["id"], row["iops"], row.get("total", False)) for row in rows] == [
+        ("last-year#1", 1000, False),
+        ("last-year#2", 1000, False),
+        ("total", 2000, True),
+    ]
+    assert {(row["test"], row["load"]) for row in rows} == {("RR", "r")}
+    assert rows[0]["latency_ns"]["p99"] == 300 * US and not warning_codes(rows[0])
+
+
+def test_the_json_of_two_servers_on_one_host(read):
+    jobs = [json_job(1000, hostname="box", port=port) for port in (8765, 8766)]
+    rows = read(fio_json(*jobs, json_job(jobname="All clients"), key="client_stats"))["results"]
+    assert [(row["id"], row["iops"]) for row in rows] == [
+        ("box", 1000),
+        ("box:8766", 1000),
+        ("total", 2000),
+    ]
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "IOPS=13.0k, BW=13.0MiB/s (14.7MB/s)(140MiB/10000msec)",
+        "IOPS=13.0k, BW=14.0MiB/s (14.7MB/s)(13.0MiB/1000msec)",
+    ],
+)
+def test_a_carry_that_fio_dropped(read, line):
+    seconds = 10 if "10000" in line else 1
+    text = block(counts=f"{13998 * seconds},0,0,0 short=0")
+    (row,) = read(text.replace("IOPS=1000, BW=4000KiB/s (4096kB/s)(8000KiB/2000msec)", line))[
+        "results"
+    ]
+    assert (row["kib_per_s"], row["iops"]) == pytest.approx((14 * KIB, 13998))
+
+
+FAILURES = {
+    "in its line": HEADING
+    + block(error="err= 5 (file:io_u.c:1, func=io_u error, error=Input/output error)"),
+    "passed over": HEADING
+    + block()
+    + "     errors    : total=3, first_error=5/<Input/output error>\n",
+    "in no report": "fio: pid=7, err=5/file:filesetup.c:1, func=open, error=Input/output error\n"
+    + block(),
+    "passed over in JSON": fio_json(json_job(error=0, total_err=3, first_error=5)),
+}
+
+
+@pytest.mark.parametrize("where", FAILURES)
+def test_no_error_is_left_out(read, where):
+    document = read(FAILURES[where])
+    (problem,) = document["errors"]
+    words = "error 5" if "JSON" in where else "error 5: Input/output error"
+    assert not document["complete"] and problem["message"].endswith(words)
+
+
+def test_a_job_that_failed_at_once_says_why(read):
+    text = HEADING + "r: (groupid=0, jobs=1): err=22 (file:a.c:1, func=f, error=Invalid): pid=1:\n"
+    for failed in text, fio_json({"jobname": "r", "error": 22}):
+        assert "job r ended with error 22" in read(failed, status=2)["errors"][0]["message"]
+
+
 def test_last_years_fio_run_stands_beside_todays(tmp_path):
     old, new = FIO / "text-3.txt", tmp_path / "today.json"
     rawio("-SR", "-n", 50, "-p", 1, "-o", new, blank_file(tmp_path / "disk", 8 * MIB))
@@ -151,7 +288,7 @@ def test_last_years_fio_run_stands_beside_todays(tmp_path):
     (found,) = document["comparisons"]
     assert (found["test"], found["baseline"], found["id"]) == ("SR", "text-3", "today")
     speed = json.loads(new.read_text())["results"][0]["kib_per_s"]
-    assert found["ratio"] == pytest.approx(speed / (210e6 / KIB)) and "low" not in found
+    assert found["ratio"] == pytest.approx(speed / (209.7e6 / KIB)) and "low" not in found
     assert "record 1m against 128k" in str(document["notes"]).replace(" MiB", "m").replace(
         " KiB", "k"
     )

@@ -194,11 +194,11 @@ def test_a_mix_is_compared_in_each_direction(save):
 
 
 @pytest.mark.parametrize(
-    "seconds, service_ms, verdict",
-    [(1.03, 30, "same"), (1.25, 125, "slower"), (1.25, 12, "slower")],
+    "seconds, service_ms, figure",
+    [(1.03, 30, "p99"), (1.25, 125, "throughput"), (1.25, 12, "throughput")],
     ids=["keeps up", "a backlog in a deep queue", "falls behind"],
 )
-def test_targets_that_keep_the_pace_differ_only_in_latency(save, seconds, service_ms, verdict):
+def test_targets_that_keep_the_pace_differ_only_in_latency(save, seconds, service_ms, figure):
     def paced(name, seconds, service_ms):
         times = documents.latency(service_ms * MS)
         row = result("RR", name, ios=500, seconds=5 * seconds, latency_ns=times, service_ns=times)
@@ -209,9 +209,9 @@ def test_targets_that_keep_the_pace_differ_only_in_latency(save, seconds, servic
     (found,) = rawio_json("compare", paced("a", 1.001, 1), paced("b", seconds, service_ms))[
         "comparisons"
     ]
-    assert found["verdict"] == verdict
-    assert ("so any difference is in latency" in found["sentence"]) == (verdict == "same")
-    assert f"p99 latency is {service_ms} times higher" in found["sentence"]
+    assert (found["verdict"], found.get("judged_on", "throughput")) == ("slower", figure)
+    assert ("Both kept the pace" in found["sentence"]) == (figure == "p99")
+    assert f"is {service_ms} times higher" in found["sentence"]
 
 
 def ranks(save, rows_of):

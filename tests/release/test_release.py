@@ -41,7 +41,7 @@ REPORTING = f"""
     -SW {FEW} --overwrite precious
     -SW --dry-run a
     -RR {FEW} missing
-    compare -RR -SR {FEW} --rounds 3 --margin 5 a b
+    compare -RR -SR {FEW} --rounds 5 --margin 5 a b
     compare saved.json saved.json
     sweep -RR -n 16 -c 4k,8k -p 1,2 a
     accept -t 10ms -p 2 a b
@@ -95,7 +95,8 @@ CLASSIC = f"""
 
 # Whether these appear turns on how the run's timing fell.
 BY_CHANCE = re.compile(
-    r"\.(warnings|notes|cliff|slow|too_fast|(user|sys|total)_pct|cpu_per_io|series\.points)\b"
+    r"\.(warnings|notes|cliff|slow|too_fast|(user|sys|total)_pct|cpu_per_io|series\.points"
+    r"|rounds_needed)\b"
 )
 NUMBER = re.compile(r"[-+]?\d[\d.,]*")
 

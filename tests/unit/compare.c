@@ -7,7 +7,7 @@
 
 static void add_sample(struct result *row, double speed)
 {
-    *LIST_ADD(row->samples) = (struct sample){1, speed, speed, NAN, NAN, 0, 0};
+    *LIST_ADD(row->samples) = (struct sample){1, speed, speed, NAN, NAN, 0, 0, 0};
 }
 
 /* Holds the other rows against the first, and frees them all. */
@@ -88,13 +88,13 @@ static void one_round_or_a_missing_figure_gives_no_verdict(void)
     CHECK(isnan(missing.ratio) && missing.verdict == COMPARED_UNCLEAR);
 }
 
-static void wild_samples_give_a_finite_interval(void)
+static void wild_samples_give_no_interval(void)
 {
     const double baseline[] = {1e-200, 1}, other[] = {1e200, 1};
     struct comparison comparison = judge_speeds(baseline, other, 2, 1);
-    CHECK(comparison.low > 0 && isfinite(comparison.high) &&
-          comparison.verdict == COMPARED_UNCLEAR);
-    CHECK_CONTAINS(comparison.sentence, "1e+304 times faster");
+    CHECK(isfinite(comparison.ratio) && isnan(comparison.low) && isnan(comparison.high));
+    CHECK_EQUAL(comparison.verdict, COMPARED_UNCLEAR);
+    CHECK_CONTAINS(comparison.sentence, "1e+200 times faster");
 }
 
 struct world {
@@ -146,7 +146,9 @@ static struct outcome try_out(struct world world, unsigned trials)
         bool told_apart = false, covered = true;
         FOR_EACH (const struct comparison, found, document.comparisons) {
             told_apart |= found->verdict == COMPARED_FASTER || found->verdict == COMPARED_SLOWER;
-            covered &= found->low <= world.ratio && world.ratio <= found->high;
+            /* An interval is withheld only if it holds 1. */
+            covered &= isnan(found->low) ? world.ratio == 1
+                                         : found->low <= world.ratio && world.ratio <= found->high;
         }
         outcome.told_apart += told_apart / (double)trials;
         outcome.covered += covered / (double)trials;
@@ -199,15 +201,50 @@ static void the_rounds_advised_settle_it(void)
                 COMPARED_UNCLEAR);
 }
 
+/* Student's t with 2 degrees of freedom, which has a closed form: 4.30265 at 95%. */
+static void two_runs_a_side_pool_their_variances(void)
+{
+    struct result rows[2] = {{.id = "old"}, {.id = "new"}};
+    add_sample(&rows[0], 1000);
+    add_sample(&rows[0], 1001);
+    add_sample(&rows[1], 950);
+    add_sample(&rows[1], 1010);
+    struct document document = judge_rows(rows, 2, BASIS_RUNS, 2);
+    CHECK_NEAR(document.comparisons.items[0].low, 0.858177947865, 1e-9);
+    CHECK_NEAR(document.comparisons.items[0].high, 1.116949533516, 1e-9);
+    document_free(&document);
+}
+
+static void two_samples_give_no_absurd_interval_or_advice(void)
+{
+    struct random random = random_stream(7, 0);
+    unsigned unclear = 0, told_apart = 0;
+    for (unsigned trial = 0; trial < 2000; trial++) {
+        struct world world = {1, 0.03, 2, 2, 2, trial % 2 ? BASIS_RUNS : BASIS_PAIRED_ROUNDS};
+        struct document document = simulate(&world, &random);
+        const struct comparison *found = document.comparisons.items;
+        told_apart += found->verdict == COMPARED_FASTER || found->verdict == COMPARED_SLOWER;
+        if (found->verdict == COMPARED_UNCLEAR) {
+            unclear++;
+            CHECK(isnan(found->low) || found->high / found->low <= 4);
+            CHECK(found->rounds_needed <= 10);
+        }
+        document_free(&document);
+    }
+    CHECK(unclear > 1500 && told_apart <= 100);
+}
+
 int main(void)
 {
     RUN(paired_intervals_agree_with_scipy);
     RUN(the_four_verdicts);
     RUN(a_stall_neither_decides_nor_goes_unsaid);
     RUN(one_round_or_a_missing_figure_gives_no_verdict);
-    RUN(wild_samples_give_a_finite_interval);
+    RUN(wild_samples_give_no_interval);
     RUN(equal_targets_are_seldom_told_apart);
     RUN(a_real_difference_is_found_and_covered);
     RUN(the_rounds_advised_settle_it);
+    RUN(two_runs_a_side_pool_their_variances);
+    RUN(two_samples_give_no_absurd_interval_or_advice);
     return check_summary();
 }

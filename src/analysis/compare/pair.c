@@ -15,7 +15,17 @@
 
 /* Standard errors to spare, so that the rounds advised settle a verdict four times in five. */
 #define SPARE_ERRORS 0.84
-#define MOST_ROUNDS_ADVISED 10000
+
+/* Advice is an extrapolation. Under five samples, even their scatter is hardly known. */
+#define FEW_SAMPLES 5
+#define MOST_ADVISED_FROM_FEW 10
+#define MOST_TIMES_ADVISED 10
+
+/* From so few, an interval that holds 1 and has its ends further apart than this says nothing. */
+#define WIDEST_INTERVAL 4.0
+
+/* No verdict that leaves this speed open passes --fail-if-slower. */
+#define GROSS_SLOWDOWN 0.5
 
 enum figure {
     FIGURE_BYTES,
@@ -23,7 +33,8 @@ enum figure {
     FIGURE_P99,
     FIGURE_CPU,
     FIGURE_READ_P99,
-    FIGURE_WRITE_P99
+    FIGURE_WRITE_P99,
+    FIGURE_FLUSH_P99
 };
 
 /* The logarithm of a ratio. */
@@ -69,6 +80,8 @@ struct pair *pair_add(pair_list *pairs, const struct result *baseline, const str
     comparison->basis = basis;
     TEXT_COPY(comparison->baseline, baseline->id);
     TEXT_COPY(comparison->id, other->id);
+    pair->paced = baseline->job.rate > 0 || other->job.rate > 0;
+    pair->flushes_apart = other->flush_ns.max > 0 && !job_times_commits(&other->job);
     pair->kept_pace =
         baseline->job.rate == other->job.rate && kept_pace(baseline) && kept_pace(other);
     take_samples(&pair->baseline, baseline);
@@ -85,7 +98,8 @@ struct pair *pair_add(pair_list *pairs, const struct result *baseline, const str
 static double value_of(const struct sample *sample, enum figure which)
 {
     const double figures[] = {sample->kib_per_s,     sample->iops,        sample->p99_ns,
-                              sample->cpu_ns_per_io, sample->read_p99_ns, sample->write_p99_ns};
+                              sample->cpu_ns_per_io, sample->read_p99_ns, sample->write_p99_ns,
+                              sample->flush_p99_ns};
     return figures[which];
 }
 
@@ -159,6 +173,9 @@ static struct effect find_effect(const struct pair *pair, enum figure which)
     struct effect baseline = log_mean(&pair->baseline, NULL, which);
     struct effect effect = {mean_difference(other.trimmed, baseline.trimmed),
                             other.untrimmed - baseline.untrimmed, 0};
+    /* Two samples cannot show which side scatters more, so the two variances are pooled. */
+    if (pair->baseline.count == 2 && pair->other.count == 2)
+        effect.trimmed.freedom = 2;
     if (pair->comparison.basis == BASIS_SINGLE_RUN)
         effect.trimmed.variance = NAN;
     return effect;
@@ -201,6 +218,9 @@ static struct estimate estimate_of(struct effect effect, double confidence, doub
     if (margin < resolution)
         margin = resolution;
     margin += effect.rounding;
+    if (effect.trimmed.freedom < FEW_SAMPLES - 1 && margin >= fabs(middle) &&
+        2 * margin > log(WIDEST_INTERVAL))
+        margin = NAN;
     return (struct estimate){ratio_from(middle), ratio_from(middle - margin),
                              ratio_from(middle + margin)};
 }
@@ -209,18 +229,18 @@ static struct estimate estimate_of(struct effect effect, double confidence, doub
 static double room_for_error(const struct comparison *comparison, struct mean mean)
 {
     double margin = comparison->margin_pct / 100;
-    return fabs(comparison->ratio - 1) > margin
+    return fabs(ratio_from(mean.value) - 1) > margin
                ? fabs(mean.value)
                : fmin(log1p(margin) - mean.value, mean.value - log1p(-margin));
 }
 
-static uint32_t rounds_to_settle(const struct comparison *comparison, struct mean mean, double room)
+static uint32_t rounds_to_settle(const struct comparison *comparison, struct mean mean, double room,
+                                 uint32_t most)
 {
     double had = fmin(comparison->samples, comparison->baseline_samples);
     if (!(mean.variance > 0))
         return 0;
-    for (uint32_t rounds = (uint32_t)had + 1; rounds <= MOST_ROUNDS_ADVISED;
-         rounds += 1 + rounds / 20) {
+    for (uint32_t rounds = (uint32_t)had + 1; rounds <= most; rounds += 1 + rounds / 20) {
         double errors = room / sqrt(mean.variance * had / rounds) - SPARE_ERRORS;
         double freedom = mean.freedom * (rounds - 1) / (had - 1);
         /* No t is below 1.9, and the test is far cheaper than finding it. */
@@ -230,39 +250,109 @@ static uint32_t rounds_to_settle(const struct comparison *comparison, struct mea
     return 0;
 }
 
-static void judge(struct pair *pair)
+static struct effect latency_effect(const struct pair *pair, enum judged_figure figure)
+{
+    static const enum figure figures[] = {[JUDGED_P99] = FIGURE_P99,
+                                          [JUDGED_READ_P99] = FIGURE_READ_P99,
+                                          [JUDGED_WRITE_P99] = FIGURE_WRITE_P99,
+                                          [JUDGED_FLUSH_P99] = FIGURE_FLUSH_P99};
+    return find_effect(pair, figures[figure]);
+}
+
+static struct estimate latency_estimate(const struct pair *pair, enum judged_figure figure)
+{
+    return estimate_of(latency_effect(pair, figure), pair->comparison.confidence, P99_RESOLUTION);
+}
+
+static enum comparison_verdict latency_verdict(struct estimate estimate, double margin_pct)
+{
+    enum comparison_verdict verdict = estimate_verdict(estimate, margin_pct);
+    return verdict == COMPARED_FASTER   ? COMPARED_SLOWER
+           : verdict == COMPARED_SLOWER ? COMPARED_FASTER
+                                        : verdict;
+}
+
+/* By the p99, and by the worst of whatever it leaves out. Of two alike, the more doubtful counts.
+ */
+static void judge_latency(struct pair *pair)
+{
+    static const int badness[] = {
+        [COMPARED_FASTER] = 1, [COMPARED_SAME] = 2, [COMPARED_UNCLEAR] = 3, [COMPARED_SLOWER] = 4};
+    struct comparison *comparison = &pair->comparison;
+    bool whole = comparison->p99.ratio > 0;
+    int worst = 0;
+    comparison->judged_on = JUDGED_P99;
+    comparison->verdict = COMPARED_UNCLEAR;
+    for (enum judged_figure figure = JUDGED_P99; figure <= JUDGED_FLUSH_P99; figure++) {
+        struct estimate estimate = comparison_figure(comparison, figure);
+        bool counts =
+            figure == JUDGED_P99 || !whole || (figure == JUDGED_FLUSH_P99 && pair->flushes_apart);
+        enum comparison_verdict verdict = latency_verdict(estimate, comparison->margin_pct);
+        double so_far = comparison_figure(comparison, comparison->judged_on).high;
+        if (counts && estimate.ratio > 0 &&
+            (badness[verdict] > worst ||
+             (badness[verdict] == worst && (isnan(estimate.high) || estimate.high > so_far)))) {
+            worst = badness[verdict];
+            comparison->judged_on = figure;
+            comparison->verdict = verdict;
+        }
+    }
+}
+
+static struct effect judge_throughput(struct pair *pair)
 {
     struct comparison *comparison = &pair->comparison;
-    double confidence = comparison->confidence;
-    comparison->baseline_samples = (uint32_t)pair->baseline.count;
-    comparison->samples = (uint32_t)pair->other.count;
-    comparison->p99 = estimate_of(find_effect(pair, FIGURE_P99), confidence, P99_RESOLUTION);
-    comparison->read_p99 =
-        estimate_of(find_effect(pair, FIGURE_READ_P99), confidence, P99_RESOLUTION);
-    comparison->write_p99 =
-        estimate_of(find_effect(pair, FIGURE_WRITE_P99), confidence, P99_RESOLUTION);
-    comparison->cpu_per_io = estimate_of(cpu_effect(pair), confidence, 0);
-
     struct effect effect = throughput_effect(pair);
+    pair->kept_pace &= !pair->jobs_differ && !isnan(effect.untrimmed);
     /* All that sets them apart is how long each took over its last I/Os, which is latency. */
-    bool paced_alike = pair->kept_pace && !pair->jobs_differ && !isnan(effect.untrimmed);
-    if (paced_alike)
+    if (pair->kept_pace)
         effect = (struct effect){.trimmed = {0, isnan(effect.trimmed.variance) ? NAN : 0, 1}};
-    struct estimate throughput = estimate_of(effect, confidence, 0);
+    struct estimate throughput = estimate_of(effect, comparison->confidence, 0);
     comparison->ratio = throughput.ratio;
     comparison->low = throughput.low;
     comparison->high = throughput.high;
-    comparison->verdict =
-        paced_alike ? COMPARED_SAME : estimate_verdict(throughput, comparison->margin_pct);
+    comparison->verdict = estimate_verdict(throughput, comparison->margin_pct);
+    return effect;
+}
+
+/* Under a pace, throughput decides only where it shows a difference that latency does not outweigh.
+ */
+static bool is_up_to_latency(const struct pair *pair)
+{
+    const struct comparison *comparison = &pair->comparison;
+    if (!pair->paced || comparison->verdict == COMPARED_SLOWER)
+        return false;
+    return comparison->verdict != COMPARED_FASTER ||
+           latency_verdict(comparison->p99, comparison->margin_pct) == COMPARED_SLOWER;
+}
+
+static void judge(struct pair *pair)
+{
+    struct comparison *comparison = &pair->comparison;
+    comparison->baseline_samples = (uint32_t)pair->baseline.count;
+    comparison->samples = (uint32_t)pair->other.count;
+    comparison->p99 = latency_estimate(pair, JUDGED_P99);
+    comparison->read_p99 = latency_estimate(pair, JUDGED_READ_P99);
+    comparison->write_p99 = latency_estimate(pair, JUDGED_WRITE_P99);
+    comparison->flush_p99 = latency_estimate(pair, JUDGED_FLUSH_P99);
+    comparison->cpu_per_io = estimate_of(cpu_effect(pair), comparison->confidence, 0);
+    struct effect effect = judge_throughput(pair);
+    if (is_up_to_latency(pair)) {
+        judge_latency(pair);
+        effect = latency_effect(pair, comparison->judged_on);
+    }
     double room = room_for_error(comparison, effect.trimmed) - effect.rounding;
-    if (comparison->verdict == COMPARED_UNCLEAR)
-        comparison->rounds_needed = rounds_to_settle(comparison, effect.trimmed, room);
+    uint32_t had = (uint32_t)min_u64(comparison->samples, comparison->baseline_samples);
     struct caveats caveats = {
         .untrimmed = ratio_from(effect.untrimmed),
-        .jobs_differ = pair->jobs_differ,
-        .kept_pace = paced_alike,
-        .too_coarse = effect.rounding > 0 && room <= 0,
+        .most_advised = had < FEW_SAMPLES ? MOST_ADVISED_FROM_FEW : MOST_TIMES_ADVISED * had,
+        .too_few = had<FEW_SAMPLES, .jobs_differ = pair->jobs_differ, .kept_pace = pair->kept_pace,
+                       .flushes_apart = pair->flushes_apart, .too_coarse = effect.rounding> 0 &&
+                   room <= 0,
     };
+    if (comparison->verdict == COMPARED_UNCLEAR)
+        comparison->rounds_needed =
+            rounds_to_settle(comparison, effect.trimmed, room, caveats.most_advised);
     comparison_put_in_words(comparison, caveats);
 }
 
@@ -285,13 +375,39 @@ void pairs_judge(pair_list *pairs, double margin_pct, struct document *document)
     *pairs = (pair_list){0};
 }
 
+static struct label judged_label(const struct comparison *comparison)
+{
+    return estimate_label(comparison_figure(comparison, comparison->judged_on));
+}
+
 bool comparisons_none_slower(const struct document *document, struct error *error)
 {
     FOR_EACH (const struct comparison, comparison, document->comparisons)
         if (comparison->verdict == COMPARED_SLOWER)
-            return FAIL(error, ERROR_VERDICT, "%s is slower than %s in %s: a ratio of %s",
+            return FAIL(error, ERROR_VERDICT, "%s is slower than %s in %s: a ratio of %s in %s",
                         comparison->id, comparison->baseline,
                         result_key_title(comparison_key(comparison)).text,
-                        estimate_label(comparison_throughput(comparison)).text);
+                        judged_label(comparison).text, judged_figure_title(comparison->judged_on));
+    return true;
+}
+
+static bool leaves_doubt(const struct comparison *comparison)
+{
+    /* Bonnie++ gives no figure for a test that was too fast to measure. */
+    if (test_is_fs(comparison->test) && isnan(comparison->ratio))
+        return false;
+    double least = fmin(GROSS_SLOWDOWN, 1 - comparison->margin_pct / 100);
+    return !(comparison->low >= least && comparison_speed(comparison).low >= least);
+}
+
+bool comparisons_leave_no_doubt(const struct document *document, struct error *error)
+{
+    FOR_EACH (const struct comparison, comparison, document->comparisons)
+        if (leaves_doubt(comparison))
+            return FAIL(error, ERROR_USAGE,
+                        "--fail-if-slower cannot pass %s: from %s, it may be twice as slow as %s "
+                        "in %s; give more or longer runs",
+                        comparison->id, comparison_basis_label(comparison).text,
+                        comparison->baseline, result_key_title(comparison_key(comparison)).text);
     return true;
 }

@@ -11,7 +11,9 @@ struct pair {
     struct comparison comparison; /* with its key, IDs and basis */
     sample_list baseline, other;
     bool jobs_differ;
-    bool kept_pace; /* both were paced, and did all that was asked of them in time */
+    bool paced;         /* one at least */
+    bool kept_pace;     /* both had one pace, and did all that was asked of them in time */
+    bool flushes_apart; /* from the latency of the I/Os */
 };
 
 typedef LIST(struct pair) pair_list;
@@ -25,5 +27,8 @@ void pairs_judge(pair_list *pairs, double margin_pct, struct document *document)
 
 /* For --fail-if-slower: fails with ERROR_VERDICT, naming the first that is slower. */
 bool comparisons_none_slower(const struct document *document, struct error *error);
+
+/* Likewise, but with ERROR_USAGE, for the first that is unclear and may be twice as slow. */
+bool comparisons_leave_no_doubt(const struct document *document, struct error *error);
 
 #endif

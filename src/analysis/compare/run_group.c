@@ -4,13 +4,16 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "analysis/compare/disk_names.h"
+
 struct grouping {
     const struct request *request;
     const struct document *files;
     run_group_list *groups;
     message_list *notes;
-    bool by_file; /* each load has one ID in all files, so the files' names must tell them apart */
-    bool several_ids; /* in one file, so a name from -I is not enough */
+    named_disk_list disks;
+    bool by_file;     /* each file is a side; otherwise each disk is */
+    bool several_ids; /* of one load in one file, so the file's name is not enough */
     bool nameless;    /* loads are matched by their tests alone */
     bool by_point;    /* a file holds a sweep, whose points are compared one by one */
 };
@@ -26,24 +29,28 @@ static bool is_in_a_sum(const struct document *file, const struct result *row)
     return false;
 }
 
-/* The first row that was seen of each load. */
-typedef LIST(const struct result *) first_row_list;
-
-static const struct result *first_of_load(first_row_list *firsts, const struct result *row)
+/* Whether each load stays on one disk in these files. With --on, loads have different ones. */
+static bool keeps_disks(const struct grouping *grouping, size_t first, size_t count)
 {
-    for (size_t i = 0; i < firsts->count; i++)
-        if (text_equal(firsts->items[i]->load, row->load))
-            return firsts->items[i];
-    return *LIST_ADD(*firsts) = row;
-}
-
-/* Whether each load stays with the ID that it first had. With --on, loads have different ones. */
-static bool keeps_ids(const struct document *file, first_row_list *firsts)
-{
-    FOR_EACH (const struct result, row, file->results)
-        if (!is_in_a_sum(file, row) && !text_equal(row->id, first_of_load(firsts, row)->id))
-            return false;
-    return true;
+    struct load_on_disk {
+        const char *load, *disk;
+    };
+    LIST(struct load_on_disk) seen = {0};
+    bool keeps = true;
+    for (size_t i = first; keeps && i < first + count; i++)
+        FOR_EACH (const struct result, row, grouping->files[i].results) {
+            if (!keeps || is_in_a_sum(&grouping->files[i], row))
+                continue;
+            const char *disk = disk_name(&grouping->disks, i, row);
+            size_t at = 0;
+            while (at < seen.count && !text_equal(seen.items[at].load, row->load))
+                at++;
+            if (at == seen.count)
+                *LIST_ADD(seen) = (struct load_on_disk){row->load, disk};
+            keeps = text_equal(seen.items[at].disk, disk);
+        }
+    free(seen.items);
+    return keeps;
 }
 
 static bool holds_sweep(const struct document *file)
@@ -102,14 +109,14 @@ static struct run_group group_for(const struct grouping *grouping, size_t file,
     struct run_group group = {.key = grouping->by_point ? result_point_key(row) : result_key(row)};
     if (grouping->nameless)
         group.key.load[0] = '\0';
-    if (file < request->ids.count) {
+    const char *disk = disk_name(&grouping->disks, file, row);
+    if (file < request->ids.count)
         TEXT_COPY(group.name, request->ids.items[file]);
-        TEXT_COPY(group.scope, grouping->several_ids ? row->id : "");
-    } else if (grouping->by_file) {
+    else if (grouping->by_file)
         name_after_file(&request->targets, file, group.name);
-    } else {
-        TEXT_COPY(group.name, row->id);
-    }
+    else
+        TEXT_COPY(group.name, disk);
+    TEXT_COPY(group.scope, grouping->by_file && grouping->several_ids ? disk : "");
     return group;
 }
 
@@ -203,32 +210,80 @@ static bool gather_file(const struct grouping *grouping, size_t index, struct er
     return true;
 }
 
+static bool has_several_ids(const struct document *file)
+{
+    FOR_EACH (const struct result, row, file->results)
+        if (!is_in_a_sum(file, row) && !text_equal(row->id, file->results.items[0].id))
+            return true;
+    return false;
+}
+
+/*
+ * Whether files of several IDs could be before and after, as well as repeats. Disks that seem to
+ * have nothing in common may have been renamed, which is doubt enough for --fail-if-slower.
+ */
+static bool could_be_sides(const struct grouping *grouping)
+{
+    const struct request *request = grouping->request;
+    bool several = false, recurs = request->fail_if_slower && request->targets.count > 1;
+    for (size_t i = 0; i < request->targets.count; i++)
+        several |= has_several_ids(&grouping->files[i]);
+    named_disk_list paired = disks_named(grouping->files, request->targets.count, false);
+    FOR_EACH (const struct named_disk, disk, paired)
+        recurs |= disk->earlier != NULL;
+    free(paired.items);
+    return several && recurs;
+}
+
+static bool choose_sides(struct grouping *grouping, struct error *error)
+{
+    const struct request *request = grouping->request;
+    size_t count = request->targets.count;
+    bool named = request->ids.count > 0, one_disk = keeps_disks(grouping, 0, count);
+    if (request->by == BY_ID)
+        return !named || FAIL(error, ERROR_USAGE, "-I names files, so it cannot go with --by id");
+    grouping->by_file = request->by == BY_FILE || one_disk || (named && grouping->several_ids);
+    if (one_disk && count > 2 && !named && request->by != BY_FILE)
+        message_add_once(grouping->notes,
+                         "all results are of one target, so each file stands alone; to group them, "
+                         "name every file with -I, as in -I old -I old -I new -I new");
+    return grouping->by_file || named || !could_be_sides(grouping) ||
+           FAIL(error, ERROR_USAGE,
+                "these files hold several IDs, and can be compared in two ways: --by file holds "
+                "each disk against itself in %s, and --by id holds the disks against each other, "
+                "with the files as repeats",
+                request->targets.items[0]);
+}
+
 bool run_groups_gather(run_group_list *groups, const struct request *request,
                        const struct document *files, message_list *notes, struct error *error)
 {
-    struct grouping grouping = {request, files, groups, notes, .by_file = true};
-    grouping.nameless = can_match_without_names(files, request->targets.count);
-    for (size_t i = 0; i < request->targets.count; i++)
+    size_t count = request->targets.count;
+    for (size_t i = 0; i < count; i++)
         if (files[i].results.count == 0)
             return FAIL(error, ERROR_USAGE, "%s holds no measurement to compare",
                         request->targets.items[i]);
-    first_row_list first_rows = {0};
-    for (size_t i = 0; i < request->targets.count; i++) {
-        first_row_list own_rows = {0};
-        grouping.by_file &= keeps_ids(&files[i], &first_rows);
-        grouping.several_ids |= !keeps_ids(&files[i], &own_rows);
-        free(own_rows.items);
+    struct grouping grouping = {request,
+                                files,
+                                groups,
+                                notes,
+                                .disks = disks_named(files, count, true),
+                                .nameless = can_match_without_names(files, count)};
+    for (size_t i = 0; i < count; i++) {
+        grouping.several_ids |= !keeps_disks(&grouping, i, 1);
         grouping.by_point |= holds_sweep(&files[i]);
     }
-    free(first_rows.items);
-    if (grouping.by_file && request->targets.count > 2 && request->ids.count == 0)
-        message_add_once(notes,
-                         "all results have one ID, so each file stands alone; to group them, "
-                         "name every file with -I, as in -I old -I old -I new -I new");
-    for (size_t i = 0; i < request->targets.count; i++)
-        if (!gather_file(&grouping, i, error))
-            return false;
-    return true;
+    bool ok = choose_sides(&grouping, error);
+    if (grouping.by_file && grouping.several_ids) {
+        free(grouping.disks.items);
+        grouping.disks = disks_named(files, count, false);
+    }
+    if (ok)
+        disks_note_changes(&grouping.disks, request->targets.items, notes);
+    for (size_t i = 0; ok && i < count; i++)
+        ok = gather_file(&grouping, i, error);
+    free(grouping.disks.items);
+    return ok;
 }
 
 void run_groups_free(run_group_list *groups)

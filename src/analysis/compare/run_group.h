@@ -14,7 +14,7 @@ struct saved_run {
 struct run_group {
     struct result_key key;
     char name[ID_LIMIT];  /* the first group's name is the baseline's */
-    char scope[ID_LIMIT]; /* where -I names files of several IDs: which of them */
+    char scope[ID_LIMIT]; /* where the sides are files of several disks: which of them */
     LIST(struct saved_run) runs;
 };
 

@@ -145,31 +145,62 @@ static void match_groups(struct saved_comparison *saved)
 static bool can_fail(const struct document *document, const char *id)
 {
     FOR_EACH (const struct comparison, comparison, document->comparisons)
-        if (!isnan(comparison->low) && text_equal(comparison->id, id))
+        if (comparison->basis != BASIS_SINGLE_RUN && !isnan(comparison->ratio) &&
+            text_equal(comparison->id, id))
             return true;
     return false;
+}
+
+static bool has_scope(const run_group_list *groups, const char *name, const char *scope)
+{
+    FOR_EACH (const struct run_group, group, *groups)
+        if (text_equal(group->name, name) && text_equal(group->scope, scope))
+            return true;
+    return false;
+}
+
+/* Whether a group that is not the baseline's could have been found slower. */
+static bool check_group(const struct saved_comparison *saved, const struct run_group *group,
+                        struct error *error)
+{
+    const char *id = row_of(saved, group)->id;
+    if (!can_fail(saved->document, id))
+        return FAIL(error, ERROR_USAGE,
+                    "--fail-if-slower could never fail for %s: no test of it has an interval; "
+                    "save both with --repeat, or give several runs of each",
+                    id);
+    FOR_EACH (const struct run_group, baseline, saved->groups) {
+        if (!text_equal(baseline->name, saved->groups.items[0].name))
+            continue;
+        if (*baseline->scope && !has_scope(&saved->groups, group->name, baseline->scope))
+            return FAIL(error, ERROR_USAGE, "--fail-if-slower cannot pass %s: it lacks %s of %s",
+                        group->name, baseline->scope, baseline->name);
+        if (run_groups_match(baseline, group) &&
+            row_of(saved, baseline)->job.rate != row_of(saved, group)->job.rate)
+            return FAIL(error, ERROR_USAGE,
+                        "--fail-if-slower cannot pass %s: its %s was not paced like that of %s, "
+                        "so neither throughput nor latency shows which is slower",
+                        id, result_key_title(group->key).text, row_of(saved, baseline)->id);
+    }
+    return true;
 }
 
 /* A regression check that passes must have been able to fail, for every ID. */
 static bool check_gate(const struct saved_comparison *saved, struct error *error)
 {
-    FOR_EACH (const struct run_group, group, saved->groups) {
-        const char *id = row_of(saved, group)->id;
-        if (!text_equal(group->name, saved->groups.items[0].name) && !can_fail(saved->document, id))
-            return FAIL(error, ERROR_USAGE,
-                        "--fail-if-slower could never fail for %s: no test of it has an interval; "
-                        "save both with --repeat, or give several runs of each",
-                        id);
-    }
     if (!comparisons_none_slower(saved->document, error))
         return false;
+    FOR_EACH (const struct run_group, group, saved->groups)
+        if (!text_equal(group->name, saved->groups.items[0].name) &&
+            !check_group(saved, group, error))
+            return false;
     for (size_t i = 0; i < saved->request->targets.count; i++)
         if (!saved->files[i].complete)
             return FAIL(error, ERROR_USAGE,
                         "--fail-if-slower cannot pass %s: it is incomplete, and what it lacks "
                         "could never fail",
                         saved->request->targets.items[i]);
-    return true;
+    return comparisons_leave_no_doubt(saved->document, error);
 }
 
 static bool check_something_matched(const struct saved_comparison *saved, struct error *error)

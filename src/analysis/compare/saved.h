@@ -1,4 +1,4 @@
-/* Compares saved results. The first ID is the baseline. */
+/* Compares saved results. The first side is the baseline. */
 #ifndef RAWIO_ANALYSIS_COMPARE_SAVED_H
 #define RAWIO_ANALYSIS_COMPARE_SAVED_H
 

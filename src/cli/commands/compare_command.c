@@ -70,6 +70,8 @@ bool command_compare(const struct request *request, const struct observer *obser
                      struct document *document, struct error *error)
 {
     const char *saved = first_operand(request, true);
+    if (!saved && request->by != BY_AUTO)
+        return FAIL(error, ERROR_USAGE, "--by is for saved results, and these are targets");
     if (!saved)
         return compare_live(request, observer, document, error);
     return check_saved(request, saved, error) && compare_files(request, document, error);

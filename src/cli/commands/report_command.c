@@ -1,4 +1,5 @@
 #include <stdlib.h>
+#include <string.h>
 
 #include "analysis/sum/sum.h"
 #include "cli/commands/commands.h"
@@ -48,15 +49,46 @@ static bool rank_by_file(const string_list *paths, struct document *documents, s
     return true;
 }
 
-static bool keep_only(const char *id, struct document *document, struct error *error)
+/* Adds `id` if --only names it, with or without the file's name that tells it apart. */
+static bool choose(const char *wanted, const char *id, string_list *chosen)
 {
-    struct document part;
-    bool found = document_part(document, id, &part);
-    if (!found)
-        error_set(error, ERROR_USAGE, 0, "--only: nothing in these results has the ID '%s'", id);
-    document_free(document);
-    *document = part;
+    if (!text_starts_with(id, wanted) || !strchr("@", id[strlen(wanted)]))
+        return false;
+    if (chosen->count == 0 || !text_equal(chosen->items[chosen->count - 1], id))
+        *LIST_ADD(*chosen) = id;
+    return true;
+}
+
+static bool choose_all(const char *wanted, const struct document *document, string_list *chosen)
+{
+    bool found = false;
+    FOR_EACH (const struct target_facts, target, document->targets)
+        found |= choose(wanted, text_base_name(target->path), chosen);
+    FOR_EACH (const struct result, row, document->results)
+        found |= choose(wanted, row->id, chosen);
+    FOR_EACH (const struct acceptance, disk, document->acceptance)
+        found |= choose(wanted, disk->id, chosen);
+    FOR_EACH (const struct durability, disk, document->durability)
+        found |= choose(wanted, disk->id, chosen);
     return found;
+}
+
+static bool keep_only(const string_list *wanted, struct document *document, struct error *error)
+{
+    string_list chosen = {0};
+    bool ok = true;
+    FOR_EACH (const char *const, id, *wanted)
+        ok = ok &&
+             (choose_all(*id, document, &chosen) ||
+              FAIL(error, ERROR_USAGE, "--only: nothing in these results has the ID '%s'", *id));
+    if (ok) {
+        struct document part;
+        document_parts(document, chosen.items, chosen.count, &part);
+        document_free(document);
+        *document = part;
+    }
+    free(chosen.items);
+    return ok;
 }
 
 bool command_report(const struct request *request, const struct observer *observer,
@@ -78,8 +110,8 @@ bool command_report(const struct request *request, const struct observer *observ
     }
     free(documents);
     bool summed = ok && (!request->sum || sum_ranks(&merged, error));
-    if (summed && request->only)
-        summed = keep_only(request->only, &merged, error);
+    if (summed && request->only.count > 0)
+        summed = keep_only(&request->only, &merged, error);
     /* An incomplete sum is still shown; what could not be summed at all is not. */
     if (summed || (ok && error->class != ERROR_USAGE)) {
         document_free(document);

@@ -7,6 +7,8 @@
 #include "base/units.h"
 #include "import/import_limits.h"
 
+#define USUAL_PORT 8765 /* of fio --server */
+
 bool is_fio_json(const struct json *json)
 {
     return json_member(json, "fio version") != NULL;
@@ -33,6 +35,19 @@ static uint32_t count_option(struct source source, const char *name, uint32_t us
     return *text ? (uint32_t)reported_count(strtod(text, NULL), UINT32_MAX) : usual;
 }
 
+/* Of "READS,WRITES", or one for both. */
+static void read_caps(const char *text, double caps[2])
+{
+    char list[64], *rest = list;
+    TEXT_COPY(list, text);
+    const char *item = "";
+    for (int i = 0; i < 2; i++) {
+        uint64_t cap;
+        item = rest ? strsep(&rest, ",") : item;
+        caps[i] = parse_size(item, &cap, &(struct error){0}) ? (double)cap : 0;
+    }
+}
+
 static void read_options(struct source source, struct reported_job *job)
 {
     const char *rw = option(source, "rw", "readwrite"),
@@ -45,6 +60,9 @@ static void read_options(struct source source, struct reported_job *job)
     job->clones = count_option(source, "numjobs", 1);
     job->depth = strstr(job->engine, "sync") ? 1 : count_option(source, "iodepth", 1);
     job->read_pct = count_option(source, "rwmixread", 100 - count_option(source, "rwmixwrite", 50));
+    job->sync_every = count_option(source, "fsync", count_option(source, "fdatasync", 0));
+    read_caps(option(source, "rate_iops", "rate_iops"), job->iops_cap);
+    read_caps(option(source, "rate", "rate"), job->bytes_cap);
     job->read_pct = job->read_pct < 100 ? job->read_pct : 0;
     if (*option(source, "bsrange", "blocksize_range") || *option(source, "bssplit", "bssplit") ||
         !parse_size(*size ? size : "4k", &job->record, &(struct error){0}) ||
@@ -99,10 +117,21 @@ static void read_job(struct source source, struct reported_job *job)
     TEXT_COPY(job->name, json_string(source.job, "jobname"));
     job->group = (uint32_t)reported_count(json_number(source.job, "groupid"), UINT32_MAX);
     job->error = (uint32_t)reported_count(fabs(json_number(source.job, "error")), UINT32_MAX);
+    if (!job->error && json_number(source.job, "total_err") > 0)
+        job->error =
+            (uint32_t)reported_count(fabs(json_number(source.job, "first_error")), UINT32_MAX);
     if (json_member(source.job, "job options"))
         read_options(source, job);
     if (*json_string(source.job, "hostname"))
         TEXT_APPEND(job->id, "%s%s", *job->id ? "@" : "", json_string(source.job, "hostname"));
+    uint64_t port = reported_count(json_number(source.job, "port"), UINT16_MAX);
+    if (port > 0 && port != USUAL_PORT)
+        TEXT_APPEND(job->id, ":%u", (unsigned)port);
+    read_latency(json_member(json_member(source.job, "sync"), "lat_ns"), 1,
+                 &job->flush.figures.latency_ns);
+    job->flushes = reported_count(
+        fmax(json_number(source.job, "sync.lat_ns.N"), json_number(source.job, "sync.total_ios")),
+        UINT64_C(1) << 40);
     for (int i = 0; i < REPORTED_DIRECTIONS; i++)
         read_direction(json_member(source.job, reported_direction_names[i]), &job->directions[i]);
     /* fio gives a group's mean, over the sum of its processes' times. */
@@ -126,6 +155,20 @@ static double seconds_of(const struct reported_job *jobs, size_t count)
     return total + longest;
 }
 
+/* One more than the place of the first job from the same server; 0 without --client. */
+static uint32_t client_of(const struct json *first, const struct json *job)
+{
+    const char *host = json_string(job, "hostname");
+    uint32_t client = 1;
+    if (!*host)
+        return 0;
+    for (; first != job; first = first->next, client++)
+        if (text_equal(json_string(first, "hostname"), host) &&
+            !islessgreater(json_number(first, "port"), json_number(job, "port")))
+            break;
+    return client;
+}
+
 static void read_jobs(struct fio_json_reader *reader, const struct json *report, double end_ms)
 {
     const struct json *first =
@@ -137,6 +180,7 @@ static void read_jobs(struct fio_json_reader *reader, const struct json *report,
         struct reported_job *job = LIST_ADD(reader->jobs);
         read_job((struct source){report, each}, job);
         job->run = reader->reports;
+        job->client = client_of(first, each);
         job->ended_unix_us = reported_count(end_ms * 1000, UINT64_MAX);
     }
 }

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "base/arith.h"
+#include "base/units.h"
 #include "import/file_label.h"
 
 const char *const reported_direction_names[] = {"read", "write", "trim", "mixed", NULL};
@@ -34,11 +35,17 @@ double reported_seconds(const struct reported_job *job)
     return longest;
 }
 
+static void job_free(struct reported_job *job)
+{
+    for (int i = 0; i < REPORTED_DIRECTIONS; i++)
+        free(job->directions[i].figures.latency_ns.buckets.items);
+    free(job->flush.figures.latency_ns.buckets.items);
+}
+
 void reported_jobs_cut(reported_job_list *jobs, size_t first)
 {
     for (; jobs->count > first; jobs->count--)
-        for (int i = 0; i < REPORTED_DIRECTIONS; i++)
-            free(jobs->items[jobs->count - 1].directions[i].figures.latency_ns.buckets.items);
+        job_free(&jobs->items[jobs->count - 1]);
 }
 
 static bool ran(const struct reported_figures *direction)
@@ -87,10 +94,35 @@ static void add_figures(struct reported_figures *into, const struct reported_fig
     into->seconds = seconds;
 }
 
-static bool are_clones(const struct reported_job *a, const struct reported_job *b)
+static bool is_same_job(const struct reported_job *a, const struct reported_job *b)
 {
     return a->run == b->run && a->group == b->group && text_equal(a->name, b->name) &&
-           text_equal(a->id, b->id) && text_equal(a->rw, b->rw) && a->record == b->record;
+           text_equal(a->rw, b->rw) && a->record == b->record;
+}
+
+static bool are_clones(const struct reported_job *a, const struct reported_job *b)
+{
+    return is_same_job(a, b) && a->client == b->client && text_equal(a->id, b->id);
+}
+
+static double writes_of(const struct reported_job *job)
+{
+    const struct reported_figures *writes = &job->directions[REPORTED_WRITE];
+    return ran(writes) ? writes->figures.iops * writes->seconds : 0;
+}
+
+/* Clones flush equally often for each write. */
+static void add_flushes(struct reported_job *job, const struct reported_job *clone)
+{
+    struct latency *ours = &job->flush.figures.latency_ns;
+    const struct latency *theirs = &clone->flush.figures.latency_ns;
+    if (ours->max == 0) {
+        schema_free(&latency_schema, ours);
+        schema_copy(&latency_schema, ours, theirs);
+    } else if (theirs->max > 0) {
+        add_latency(ours, theirs, writes_of(clone) / (writes_of(job) + writes_of(clone)));
+    }
+    job->flushes += clone->flushes;
 }
 
 static void add_clone(struct reported_job *job, const struct reported_job *clone)
@@ -99,7 +131,11 @@ static void add_clone(struct reported_job *job, const struct reported_job *clone
            seconds = fmax(before, more);
     job->user_pct = (job->user_pct * before + clone->user_pct * more) / seconds;
     job->sys_pct = (job->sys_pct * before + clone->sys_pct * more) / seconds;
-    job->error = job->error ? job->error : clone->error;
+    if (!job->error) {
+        job->error = clone->error;
+        TEXT_COPY(job->error_words, clone->error_words);
+    }
+    add_flushes(job, clone);
     for (int i = 0; i < REPORTED_DIRECTIONS; i++)
         add_figures(&job->directions[i], &clone->directions[i]);
 }
@@ -162,6 +198,7 @@ static struct result row_of(const struct reported_job *job, const struct reporte
     TEXT_COPY(row.engine, engine_name(job->engine));
     row.workers = job->clones;
     row.depth = job->depth;
+    row.total = job->total;
     row.complete = job->error == 0;
     row.ios = figures->ios;
     row.bytes = figures->bytes;
@@ -190,6 +227,48 @@ static void move_figures(struct op_figures *to, struct reported_figures *from)
     from->figures.latency_ns = (struct latency){0};
 }
 
+/* fio's rates are only ceilings. */
+static void add_pace(struct result *row, const struct reported_job *job,
+                     enum reported_direction way)
+{
+    double record = (double)row->bytes / (double)row->ios;
+    double cap = job->iops_cap[way] > 0
+                     ? job->iops_cap[way]
+                     : job->bytes_cap[way] / (job->record ? (double)job->record : record);
+    if (cap > 0 && isfinite(cap)) {
+        row->job.rate += cap * fmax(1, job->clones);
+        row->job.capped = true;
+    }
+}
+
+static uint32_t writes_per_flush(const struct reported_job *job)
+{
+    if (job->sync_every > 0 || job->flushes == 0)
+        return job->sync_every;
+    return (uint32_t)reported_count(fmax(1, writes_of(job) / (double)job->flushes), UINT32_MAX);
+}
+
+/*
+ * Where every write is flushed, a row's latency is that of the two together. fio times them apart,
+ * and only their means can be added. The same goes where it does not say how often it flushed.
+ */
+static void take_flushes(struct result *row, struct reported_job *job)
+{
+    row->flush_ns = job->flush.figures.latency_ns;
+    job->flush.figures.latency_ns = (struct latency){0};
+    if (row->flush_ns.max == 0)
+        return;
+    row->job.sync_every = writes_per_flush(job);
+    if (row->job.sync_every > 1)
+        return;
+    double each = (double)row->flush_ns.mean * (double)job->flushes / (double)row->ios;
+    uint64_t mean = row->latency_ns.mean > 0 && each > 0
+                        ? reported_count((double)row->latency_ns.mean + each, UINT64_MAX)
+                        : 0;
+    schema_free(&latency_schema, &row->latency_ns);
+    row->latency_ns = (struct latency){.mean = mean};
+}
+
 static void add_mix(struct reported_job *job, struct document *document)
 {
     struct reported_figures both = {0};
@@ -199,19 +278,27 @@ static void add_mix(struct reported_job *job, struct document *document)
     schema_free(&latency_schema, &both.figures.latency_ns);
     set_cpu(&row, job);
     row.job.read_pct = read_share(job);
+    add_pace(&row, job, REPORTED_READ);
+    add_pace(&row, job, REPORTED_WRITE);
+    take_flushes(&row, job);
     move_figures(&row.read, &job->directions[REPORTED_READ]);
     move_figures(&row.write, &job->directions[REPORTED_WRITE]);
     document_take_result(document, &row);
 }
 
 /* Under unified_rw_reporting, fio has already added the directions. */
-static void add_unified(const struct reported_job *job, struct document *document)
+static void add_unified(struct reported_job *job, struct document *document)
 {
     struct result row = row_of(job, &job->directions[REPORTED_MIXED]);
     set_cpu(&row, job);
     row.job.read_pct = job->read_pct;
     if (job->rw[0] && !is_mix(job))
         set_test(&row, job, strstr(job->rw, "read") != NULL);
+    if (row.test == TEST_MX || row.job.read_pct == 100)
+        add_pace(&row, job, REPORTED_READ);
+    if (row.test == TEST_MX || row.job.read_pct == 0)
+        add_pace(&row, job, REPORTED_WRITE);
+    take_flushes(&row, job);
     document_take_result(document, &row);
 }
 
@@ -226,26 +313,49 @@ static void add_rows(struct reported_job *job, struct document *document)
     }
     if (!reads && !writes && ran(&job->directions[REPORTED_MIXED]) && !strstr(job->rw, "trim"))
         add_unified(job, document);
-    for (int i = REPORTED_READ; i <= REPORTED_WRITE; i++) {
+    for (enum reported_direction i = REPORTED_READ; i <= REPORTED_WRITE; i++) {
         if (!ran(&job->directions[i]))
             continue;
         struct result row = row_of(job, &job->directions[i]);
         set_test(&row, job, i == REPORTED_READ);
         if (reads != writes)
             set_cpu(&row, job);
+        add_pace(&row, job, i);
+        if (i == REPORTED_WRITE)
+            take_flushes(&row, job);
         move_figures(i == REPORTED_READ ? &row.read : &row.write, &job->directions[i]);
         document_take_result(document, &row);
     }
 }
 
+static void note_commits(const struct result *row, const char *name, message_list *notes)
+{
+    if (row->flush_ns.max == 0 || row->job.sync_every > 1)
+        return;
+    char parts[64] = "";
+    if (row->write.latency_ns.p99 > 0)
+        TEXT_FORMAT(parts, "; the writes alone have a p99 of %s",
+                    latency_label((double)row->write.latency_ns.p99).text);
+    message_add(notes,
+                "%s: fio's job %s timed its writes and its flushes apart, so the two together have "
+                "no percentiles%s",
+                name, row->load, parts);
+}
+
 static void add_job(struct reported_job *job, const char *name, struct document *document)
 {
     size_t rows = document->results.count;
-    if (!job->id[0])
+    if (!job->id[0]) {
         read_file_label(text_base_name(name), job->id);
+        if (job->client > 0)
+            TEXT_APPEND(job->id, "#%u", job->client);
+    }
     add_rows(job, document);
+    for (size_t i = rows; i < document->results.count; i++)
+        note_commits(&document->results.items[i], name, &document->notes);
     if (job->error) {
-        message_add(&document->errors, "fio's job %s ended with error %u", job->name, job->error);
+        message_add(&document->errors, "fio's job %s ended with error %u%s%s", job->name,
+                    job->error, *job->error_words ? ": " : "", job->error_words);
         document->complete = false;
     }
     if (ran(&job->directions[REPORTED_TRIM]))
@@ -262,17 +372,64 @@ static void add_job(struct reported_job *job, const char *name, struct document 
                              name);
 }
 
-void reported_jobs_to_results(reported_job_list *jobs, const char *name, struct document *document)
+/* Its own total, "All clients", adds up unlike jobs, and may be that of an interim report. */
+static reported_job_list totals_of_clients(const reported_job_list *jobs)
 {
-    for (size_t first = 0, next; first < jobs->count; first = next) {
-        struct reported_job *job = &jobs->items[first];
-        for (next = first + 1; next < jobs->count && are_clones(job, &jobs->items[next]); next++)
-            add_clone(job, &jobs->items[next]);
-        if (next - first > job->clones && next - first > 1)
-            job->clones = (uint32_t)(next - first);
-        add_job(job, name, document);
+    reported_job_list totals = {0};
+    FOR_EACH (const struct reported_job, job, *jobs) {
+        if (job->client == 0)
+            continue;
+        size_t at = 0;
+        while (at < totals.count && !is_same_job(&totals.items[at], job))
+            at++;
+        if (at == totals.count) {
+            struct reported_job *added = LIST_ADD(totals);
+            *added = *job;
+            memset(added->directions, 0, sizeof added->directions);
+            added->flush = (struct reported_figures){0};
+            added->flushes = added->clones = 0;
+            TEXT_COPY(added->id, "total");
+        }
+        struct reported_job *total = &totals.items[at];
+        add_clone(total, job);
+        total->clones += job->clones;
+        total->total |= job->client != total->client;
     }
+    return totals;
+}
+
+static void join_clones(reported_job_list *jobs)
+{
+    size_t kept = 0;
+    for (size_t first = 0, next; first < jobs->count; first = next) {
+        struct reported_job job = jobs->items[first];
+        for (next = first + 1; next < jobs->count && are_clones(&job, &jobs->items[next]); next++) {
+            add_clone(&job, &jobs->items[next]);
+            job_free(&jobs->items[next]);
+        }
+        if (next - first > job.clones && next - first > 1)
+            job.clones = (uint32_t)(next - first);
+        jobs->items[kept++] = job;
+    }
+    jobs->count = kept;
+}
+
+static void jobs_free(reported_job_list *jobs)
+{
     reported_jobs_cut(jobs, 0);
     free(jobs->items);
     *jobs = (reported_job_list){0};
+}
+
+void reported_jobs_to_results(reported_job_list *jobs, const char *name, struct document *document)
+{
+    join_clones(jobs);
+    reported_job_list totals = totals_of_clients(jobs);
+    FOR_EACH (struct reported_job, job, *jobs)
+        add_job(job, name, document);
+    FOR_EACH (struct reported_job, total, totals)
+        if (total->total)
+            add_rows(total, document);
+    jobs_free(&totals);
+    jobs_free(jobs);
 }

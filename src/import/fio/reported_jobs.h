@@ -27,7 +27,14 @@ struct reported_job {
     uint32_t pid, clones, depth, read_pct;
     uint32_t report; /* which of the text's reports it is from */
     uint64_t record; /* if there is one size */
+    uint32_t client; /* under --client: which, from 1 */
+    bool total;      /* of the clients */
     uint32_t error;
+    char error_words[64];
+    double iops_cap[2], bytes_cap[2]; /* for the reads and the writes of each clone */
+    uint32_t sync_every;
+    uint64_t flushes;
+    struct reported_figures flush; /* only its latency */
     uint64_t ended_unix_us;
     double user_pct, sys_pct; /* of one processor, over all its processes */
     struct reported_figures directions[REPORTED_DIRECTIONS];
@@ -48,7 +55,7 @@ double reported_seconds(const struct reported_job *job);
 /* Frees the jobs from `first` on. */
 void reported_jobs_cut(reported_job_list *jobs, size_t first);
 
-/* Adds up each job's clones, which ran at once, and moves all into rows. `name` is the file's. */
+/* Adds up each job's clones, and its clients, and moves all into rows. `name` is the file's. */
 void reported_jobs_to_results(reported_job_list *jobs, const char *name, struct document *document);
 
 #endif

@@ -8,16 +8,22 @@
 #include "import/import_limits.h"
 
 #define MOST_JOBS (READ_MOST_RESULTS / 4)
+#define MOST_ROUNDING 0.011   /* between two figures of three digits */
+#define MOST_LOST_CARRY 0.112 /* 10.0 for 11.0, and rounding */
 
 struct reader {
     struct paste *paste;
     uint32_t run, report;
-    reported_job_list headings; /* of this run: "NAME: (g=0): rw=..." */
+    uint32_t clients, first_report; /* of this run. Under --client, each has a report of its own. */
+    reported_job_list headings;     /* of this run: "NAME: (g=0): rw=..." */
+    reported_job_list failures;     /* "fio: pid=4100, err=..." */
     reported_job_list jobs;
     struct reported_job *job;           /* whose lines these are, or NULL */
     struct reported_figures *direction; /* likewise */
     struct latency whole;               /* the direction's "lat", where its "clat" is the other */
+    size_t counted;                     /* one past the last job whose figures were all read */
     bool has_submission;
+    bool in_report;
     double percentile_unit_ns; /* 0 outside a block of percentiles that is wanted */
 };
 
@@ -78,13 +84,18 @@ static void read_heading(struct reader *reader, const char *line)
 }
 
 /* Under --status-interval a later report replaces an earlier. The clones in one may share a pid. */
-static struct reported_job *place_for(struct reader *reader, const struct reported_job *job)
+static struct reported_job *place_for(struct reader *reader, struct reported_job *job)
 {
+    uint32_t number = reader->report - reader->first_report + 1;
+    job->client = reader->clients > 1 ? number : 0;
     FOR_EACH (struct reported_job, earlier, reader->jobs)
-        if (earlier->run == job->run && earlier->report != job->report &&
-            earlier->group == job->group && text_equal(earlier->name, job->name) &&
-            (earlier->pid == job->pid || earlier->pid == 0))
+        if (number > reader->clients && earlier->run == job->run &&
+            earlier->report != job->report && earlier->group == job->group &&
+            text_equal(earlier->name, job->name) &&
+            (earlier->pid == job->pid || earlier->pid == 0)) {
+            job->client = earlier->client;
             return earlier;
+        }
     return LIST_ADD(reader->jobs);
 }
 
@@ -101,10 +112,22 @@ static void begin_job(struct reader *reader, const char *line)
     job.report = reader->report;
     job.clones = count_after(line, " jobs=");
     job.error = count_after(line, " err=");
+    copy_until(job.error_words, sizeof job.error_words, after(line, " error="), "): pid=");
     job.pid = count_after(line, " pid=");
     job.user_pct = job.sys_pct = NAN;
     reader->job = place_for(reader, &job);
+    reader->in_report = true;
     *reader->job = job;
+}
+
+/*
+ * Up to 3.24, fio can drop a carry, and print 13.998 as 13.0. That only ever lowers a figure, so
+ * one that is higher by more than their rounding is the right one.
+ */
+static double with_carry(double figure, double other)
+{
+    return other > figure * (1 + MOST_ROUNDING) && other < figure * (1 + MOST_LOST_CARRY) ? other
+                                                                                          : figure;
 }
 
 /* read: IOPS=14.5k, BW=56.6MiB/s (59.4MB/s)(5684KiB/98msec) */
@@ -125,6 +148,12 @@ static void begin_direction(struct reader *reader, const char *line, size_t numb
         isnan(direction.figures.iops + direction.figures.kib_per_s + direction.seconds)) {
         paste_leave_out(reader->paste, number, "this line of fio's is cut short or wrapped");
         return;
+    }
+    if (direction.seconds > 0) {
+        double bytes = with_carry((double)direction.figures.bytes,
+                                  direction.figures.kib_per_s * 1024 * direction.seconds);
+        direction.figures.bytes = reported_count(bytes, UINT64_MAX);
+        direction.figures.kib_per_s = bytes / 1024 / direction.seconds;
     }
     reader->direction = &reader->job->directions[which];
     *reader->direction = direction;
@@ -168,7 +197,8 @@ static void read_latency_line(struct reader *reader, const char *line)
     reader->percentile_unit_ns = 0;
     if (is_summary && text_starts_with(line, "slat (")) {
         reader->has_submission = true;
-    } else if (is_summary && text_starts_with(line, "clat (")) {
+    } else if (is_summary &&
+               (text_starts_with(line, "clat (") || text_starts_with(line, "sync ("))) {
         *latency = summary_of(line);
         direction->completion_only = reader->has_submission;
     } else if (is_summary && text_starts_with(line, "lat (")) {
@@ -178,21 +208,35 @@ static void read_latency_line(struct reader *reader, const char *line)
         *latency = reader->whole;
         direction->completion_only = false;
         reader->percentile_unit_ns = unit_ns(line);
-    } else if (text_starts_with(line, "clat percentiles")) {
+    } else if (text_starts_with(line, "clat percentiles") ||
+               text_starts_with(line, "sync percentiles")) {
         reader->percentile_unit_ns = unit_ns(line);
     }
 }
 
-/* issued rwts: total=1421,627,0,112 short=... */
-static void read_counts(struct reported_job *job, const char *counts)
+static void set_count(struct reported_figures *direction, const char *text)
 {
+    struct op_figures *figures = &direction->figures;
+    figures->ios = reported_count(scaled(text), UINT64_MAX);
+    if (direction->seconds > 0)
+        figures->iops = with_carry(figures->iops, (double)figures->ios / direction->seconds);
+}
+
+/* issued rwts: total=1421,627,0,112 short=0,0,0,0 ... */
+static void read_counts(struct reported_job *job, const char *line)
+{
+    const char *reads = after(line, "total="), *writes = after(reads, ",");
     if (job->directions[REPORTED_MIXED].seconds > 0 &&
         !(job->directions[REPORTED_READ].seconds > 0)) {
-        job->directions[REPORTED_MIXED].figures.ios = reported_count(scaled(counts), UINT64_MAX);
+        set_count(&job->directions[REPORTED_MIXED], reads);
         return;
     }
-    for (int i = REPORTED_READ; i <= REPORTED_WRITE; i++, counts = after(counts, ","))
-        job->directions[i].figures.ios = reported_count(scaled(counts), UINT64_MAX);
+    set_count(&job->directions[REPORTED_READ], reads);
+    set_count(&job->directions[REPORTED_WRITE], writes);
+    job->flushes = reported_count(scaled(after(after(writes, ","), ",")), UINT32_MAX);
+    /* fio counts each fdatasync as a short read. */
+    if (job->flushes == 0 && job->directions[REPORTED_READ].figures.ios == 0)
+        job->flushes = reported_count(scaled(after(line, "short=")), UINT32_MAX);
 }
 
 static void read_job_line(struct reader *reader, const char *line, size_t number)
@@ -200,40 +244,103 @@ static void read_job_line(struct reader *reader, const char *line, size_t number
     struct reported_job *job = reader->job;
     if (strstr(line, ": IOPS=")) {
         begin_direction(reader, line, number);
+    } else if (text_starts_with(line, "fsync/")) {
+        reader->direction = &job->flush;
     } else if (text_starts_with(line, "cpu ")) {
         /* fio gives a group's mean. */
         job->user_pct = scaled(after(line, "usr=")) * job->clones;
         job->sys_pct = scaled(after(line, "sys=")) * job->clones;
         reader->direction = NULL;
     } else if (text_starts_with(line, "issued ")) {
-        read_counts(job, after(line, "total="));
+        read_counts(job, line);
         reader->job = NULL;
+        reader->counted = (size_t)(job - reader->jobs.items) + 1;
     } else if (reader->direction) {
         read_latency_line(reader, line);
     }
 }
 
+/* Under --client, the lines from a server begin with <HOST>. */
+static const char *without_host(const char *line)
+{
+    const char *end = line + strcspn(line, " >");
+    return *line == '<' && text_starts_with(end, "> ") ? end + strlen("> ") : line;
+}
+
+static void begin_run_if_due(struct reader *reader)
+{
+    if (reader->jobs.count == 0 || reader->jobs.items[reader->jobs.count - 1].run != reader->run)
+        return;
+    reader->run++;
+    reader->headings.count = reader->clients = 0;
+    reader->first_report = reader->report;
+}
+
+/* errors    : total=16, first_error=5/<Input/output error> */
+static void read_tolerated(struct reported_job *job, const char *line)
+{
+    if (count_after(line, "total=") == 0)
+        return;
+    job->error = job->error ? job->error : count_after(line, "first_error=");
+    if (!*job->error_words)
+        copy_until(job->error_words, sizeof job->error_words, after(line, "/<"), ">");
+}
+
+/* fio: pid=4100, err=13/file:filesetup.c:805, func=open(a), error=Permission denied */
+static void read_failure(struct reader *reader, const char *line)
+{
+    struct reported_job *failure = LIST_ADD(reader->failures);
+    failure->error = count_after(line, " err=");
+    TEXT_COPY(failure->error_words, after(line, " error="));
+}
+
+/* Whether the line is used up. */
 static bool read_line(struct reader *reader, const char *line, size_t number)
 {
-    if (strstr(line, ": (g=") && strstr(line, " rw=")) {
-        if (reader->jobs.count > 0 &&
-            reader->jobs.items[reader->jobs.count - 1].run == reader->run) {
-            reader->run++;
-            reader->headings.count = 0;
-        }
+    if (text_starts_with(line, "hostname=") && strstr(line, ", fio=")) {
+        begin_run_if_due(reader);
+        reader->clients++;
+    } else if (strstr(line, ": (g=") && strstr(line, " rw=")) {
+        begin_run_if_due(reader);
         read_heading(reader, line);
         reader->job = NULL;
+    } else if (text_starts_with(line, "All clients: (groupid=")) {
+        reader->job = NULL;
+        reader->counted = 0;
     } else if (strstr(line, ": (groupid=")) {
         begin_job(reader, line);
         reader->direction = NULL;
+    } else if (text_starts_with(line, "fio: pid=") && count_after(line, " err=") > 0) {
+        read_failure(reader, line);
     } else if (reader->job) {
         read_job_line(reader, line, number);
         return strchr(line, '=') != NULL;
+    } else if (text_starts_with(line, "errors ") && reader->counted > 0) {
+        read_tolerated(&reader->jobs.items[reader->counted - 1], line);
     } else {
-        reader->report += text_starts_with(line, "Run status group");
+        if (reader->in_report && text_starts_with(line, "Run status group")) {
+            reader->report++;
+            reader->in_report = false;
+        }
         return false;
     }
     return true;
+}
+
+/* A job that fails before its first I/O, as on opening its file, may be in no report. */
+static void add_unreported_failures(const struct reader *reader)
+{
+    struct document *document = reader->paste->document;
+    FOR_EACH (const struct reported_job, failure, reader->failures) {
+        bool reported = false;
+        FOR_EACH (const struct reported_job, job, reader->jobs)
+            reported |= job->error == failure->error;
+        if (reported)
+            continue;
+        message_add_once(&document->errors, "a job of fio's ended with error %u: %s",
+                         failure->error, failure->error_words);
+        document->complete = false;
+    }
 }
 
 void read_fio_text(struct paste *paste)
@@ -241,10 +348,13 @@ void read_fio_text(struct paste *paste)
     struct reader reader = {.paste = paste};
     for (size_t i = 0; i < paste->lines.count && !paste->over_limit; i++) {
         char *line = paste->lines.items[i];
-        if (read_line(&reader, line + strspn(line, " \t"), i + 1))
+        if (read_line(&reader, without_host(line + strspn(line, " \t")), i + 1))
             *line = '\0';
-        paste->over_limit |= reader.jobs.count > MOST_JOBS || reader.headings.count > MOST_JOBS;
+        paste->over_limit |= reader.jobs.count > MOST_JOBS || reader.headings.count > MOST_JOBS ||
+                             reader.failures.count > MOST_JOBS;
     }
+    add_unreported_failures(&reader);
+    free(reader.failures.items);
     free(reader.headings.items);
     reported_jobs_to_results(&reader.jobs, paste->name, paste->document);
 }

@@ -23,8 +23,9 @@ static double reach_of(const struct document *document)
 {
     double reach = log(1.05);
     FOR_EACH (const struct comparison, comparison, document->comparisons) {
-        reach = fmax(reach, fmax(distance(comparison->low), distance(comparison->high)));
-        reach = fmax(reach, distance(comparison->ratio));
+        struct estimate speed = comparison_speed(comparison);
+        reach = fmax(reach, fmax(distance(speed.low), distance(speed.high)));
+        reach = fmax(reach, distance(speed.ratio));
         reach = fmax(reach, distance(1 + comparison->margin_pct / 100));
     }
     return 1.1 * reach;
@@ -38,9 +39,10 @@ static void draw_ratio(struct buffer *out, const struct comparison *comparison, 
          "<svg class='ratio %s' aria-hidden=true><rect x='%f%%' width='%f%%' height='100%%'/>"
          "<line class=axis x1='50%%' x2='50%%' y2='100%%'/>",
          html_tone(verdict_tone(comparison->verdict)), 100 * from, 100 * (to - from));
-    svg_whiskers(out, share_of(comparison->low, reach), share_of(comparison->high, reach));
-    if (comparison->ratio > 0)
-        html(out, "<circle cx='%f%%' cy='50%%' r='4'/>", 100 * share_of(comparison->ratio, reach));
+    struct estimate speed = comparison_speed(comparison);
+    svg_whiskers(out, share_of(speed.low, reach), share_of(speed.high, reach));
+    if (speed.ratio > 0)
+        html(out, "<circle cx='%f%%' cy='50%%' r='4'/>", 100 * share_of(speed.ratio, reach));
     html(out, "</svg>");
 }
 
@@ -63,13 +65,16 @@ static void write_row(struct buffer *out, const struct document *document,
          comparison_verdict_names[comparison->verdict]);
     draw_ratio(out, comparison, reach);
     html(out, "</td>");
-    write_estimate(out, comparison_throughput(comparison), TONE_STRONG);
-    write_estimate(out, comparison->p99, TONE_PLAIN);
+    for (enum judged_figure figure = JUDGED_THROUGHPUT; figure <= JUDGED_P99; figure++)
+        write_estimate(out, comparison_figure(comparison, figure),
+                       figure == comparison->judged_on ? TONE_STRONG : TONE_PLAIN);
     write_estimate(out, comparison->cpu_per_io, TONE_PLAIN);
     html(out, "</tr>\n<tr class=sentence><td colspan=6>%s", comparison->sentence);
     if (comparison->read_p99.ratio > 0)
         html(out, "<br>p99 of reads %s, of writes %s.", estimate_label(comparison->read_p99).text,
              estimate_label(comparison->write_p99).text);
+    if (comparison->flush_p99.ratio > 0)
+        html(out, "<br>p99 of flushes %s.", estimate_label(comparison->flush_p99).text);
     html(out, "</td></tr>\n");
 }
 
@@ -97,7 +102,8 @@ void html_comparisons(const struct document *document, struct buffer *out)
     struct buffer legend = comparisons_legend(document);
     html(out,
          "<section id=comparison><h2>Which is faster</h2><p class=lead>%s The verdict is on "
-         "throughput; the grey band is the margin within which two count as the same. For "
+         "throughput, or for a paced load on p99; the grey band is the margin within which two "
+         "count as the same. For "
          "latency and CPU, below 1 is better.</p>\n",
          legend.data);
     buffer_free(&legend);

@@ -59,12 +59,32 @@ disk_row_list disks_worst_first(const struct document *document)
     return rows;
 }
 
+/* Runs on one node whose disks show no serial may or may not be of one disk. */
+static void count_disks(const struct document *document, char *text, size_t size)
+{
+    size_t runs = document->acceptance.count, disks = 0;
+    bool known = true;
+    FOR_EACH (const struct acceptance, run, document->acceptance) {
+        bool seen = false;
+        for (const struct acceptance *other = document->acceptance.items; other < run; other++) {
+            const struct target_facts *a = &other->target, *b = &run->target;
+            seen |= targets_share_disk(a, b);
+            known &= targets_share_disk(a, b) || !*a->path || !text_equal(a->path, b->path) ||
+                     !text_equal(a->serial, b->serial);
+        }
+        disks += !seen;
+    }
+    text_format(text, size, "%zu %s", runs, known && disks == runs ? "disks" : "runs");
+    if (known && disks < runs)
+        text_append(text, size, " on %zu disk%s", disks, disks == 1 ? "" : "s");
+}
+
 void summary_heading(const struct document *document, char *text, size_t size)
 {
     static const enum fitness order[] = {FITNESS_FAIL, FITNESS_INCOMPLETE, FITNESS_NO_FAULT_FOUND,
                                          FITNESS_PASS};
     const char *separator = ":";
-    text_format(text, size, "%zu disks", document->acceptance.count);
+    count_disks(document, text, size);
     for (size_t i = 0; i < COUNT_OF(order); i++) {
         size_t count = 0, warned = 0;
         FOR_EACH (const struct acceptance, disk, document->acceptance) {

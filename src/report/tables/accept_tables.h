@@ -20,7 +20,7 @@ typedef LIST(struct disk_row) disk_row_list;
 /* Failed, incomplete, then by the number of warnings. Free the items. */
 disk_row_list disks_worst_first(const struct document *document);
 
-/* "24 disks: 3 fail, 21 pass (2 with warnings)" */
+/* "24 disks: 3 fail, 21 pass (2 with warnings)"; "4 runs on 2 disks: 4 pass" */
 void summary_heading(const struct document *document, char *text, size_t size);
 
 /* A row a disk. A wide one has more than a terminal has room for. */

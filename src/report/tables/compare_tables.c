@@ -23,7 +23,7 @@ struct buffer comparisons_legend(const struct document *document)
     struct label basis = comparison_basis_label(first);
     bool intervals = false, alike = true, one_confidence = true;
     FOR_EACH (const struct comparison, comparison, document->comparisons) {
-        intervals |= !isnan(comparison->low);
+        intervals |= comparison->basis != BASIS_SINGLE_RUN;
         alike &= text_equal(comparison_basis_label(comparison).text, basis.text);
         one_confidence &= comparison->confidence == first->confidence;
     }

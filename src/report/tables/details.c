@@ -272,6 +272,8 @@ static enum tone say_flushes(const struct result *row, struct buffer *out)
                         "together.");
     else if (row->job.sync_every == 1)
         buffer_add(out, "; the table's latency is a commit's (write and flush).");
+    else if (row->job.sync_every == 0)
+        buffer_add(out, ".");
     else
         buffer_format(out, ", after every %" PRIu32 " writes.", row->job.sync_every);
     buffer_format(out, " Write cache: %s.",

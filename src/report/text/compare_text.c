@@ -7,6 +7,18 @@
 #define VERDICT_COLUMNS 9
 #define BAR_COLUMNS 20
 
+static enum tone tone_of(const struct comparison *comparison, enum judged_figure figure)
+{
+    return figure == comparison->judged_on ? verdict_tone(comparison->verdict) : TONE_PLAIN;
+}
+
+static void add_figure(struct table *table, const struct comparison *comparison,
+                       enum judged_figure figure)
+{
+    table_cell(table, "%s", estimate_label(comparison_figure(comparison, figure)).text);
+    table_tone(table, tone_of(comparison, figure));
+}
+
 static void add_bar(struct table *table, const char *id, double ratio, double longest)
 {
     table_cell(table, "%s", id);
@@ -25,23 +37,33 @@ static void write_bars(const struct comparison *first, const struct comparison *
     add_bar(&table, first->baseline, 1, longest);
     for (const struct comparison *comparison = first; comparison < end; comparison++) {
         add_bar(&table, comparison->id, comparison->ratio, longest);
-        table_tone(&table, verdict_tone(comparison->verdict));
+        table_tone(&table, tone_of(comparison, JUDGED_THROUGHPUT));
     }
     text_table(&table, style, out);
     text_gap(out);
 }
 
-static void write_directions(const struct comparison *first, const struct comparison *end,
+/* The p99 of each operation that some comparison has by itself. */
+static void write_operations(const struct comparison *first, const struct comparison *end,
                              const struct report_style *style, struct buffer *out)
 {
-    struct table table = {.layout = "ill"};
-    table_headings(&table, "ID", "p99 of reads", "p99 of writes", NULL);
-    for (const struct comparison *comparison = first; comparison < end; comparison++)
-        if (comparison->read_p99.ratio > 0) {
-            table_cell(&table, "%s", comparison->id);
-            table_cell(&table, "%s", estimate_label(comparison->read_p99).text);
-            table_cell(&table, "%s", estimate_label(comparison->write_p99).text);
-        }
+    enum judged_figure shown[JUDGED_FLUSH_P99];
+    size_t count = 0;
+    for (enum judged_figure figure = JUDGED_READ_P99; figure <= JUDGED_FLUSH_P99; figure++)
+        for (const struct comparison *comparison = first; comparison < end; comparison++)
+            if (comparison_figure(comparison, figure).ratio > 0) {
+                shown[count++] = figure;
+                break;
+            }
+    struct table table = {0};
+    table_column(&table, 'i', "ID");
+    for (size_t i = 0; i < count; i++)
+        table_column(&table, 'l', judged_figure_title(shown[i]));
+    for (const struct comparison *comparison = first; count > 0 && comparison < end; comparison++) {
+        table_cell(&table, "%s", comparison->id);
+        for (size_t i = 0; i < count; i++)
+            add_figure(&table, comparison, shown[i]);
+    }
     text_next_table(table, style, out);
 }
 
@@ -56,13 +78,12 @@ static void write_group(const struct comparison *first, const struct comparison 
     table_headings(&table, "ID", "Throughput", "p99 latency", "CPU per I/O", NULL);
     for (const struct comparison *comparison = first; comparison < end; comparison++) {
         table_cell(&table, "%s", comparison->id);
-        table_cell(&table, "%s", estimate_label(comparison_throughput(comparison)).text);
-        table_tone(&table, verdict_tone(comparison->verdict));
-        table_cell(&table, "%s", estimate_label(comparison->p99).text);
+        add_figure(&table, comparison, JUDGED_THROUGHPUT);
+        add_figure(&table, comparison, JUDGED_P99);
         table_cell(&table, "%s", estimate_label(comparison->cpu_per_io).text);
     }
     text_table(&table, style, out);
-    write_directions(first, end, style, out);
+    write_operations(first, end, style, out);
     for (const struct comparison *comparison = first; comparison < end; comparison++)
         text_item(out, style, verdict_tone(comparison->verdict),
                   comparison_verdict_names[comparison->verdict], VERDICT_COLUMNS, "%s",

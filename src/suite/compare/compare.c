@@ -171,9 +171,10 @@ bool compare_live(const struct request *request, const struct observer *observer
     ok = session_close(&live.session, ok, error);
     /* A verdict outranks a failure that came after it. */
     struct error verdict = {0};
-    if ((!ok && error->class == ERROR_VERDICT) || !request->fail_if_slower ||
-        comparisons_none_slower(document, &verdict))
+    if ((!ok && error->class == ERROR_VERDICT) || !request->fail_if_slower)
         return ok;
+    if (comparisons_none_slower(document, &verdict))
+        return ok && comparisons_leave_no_doubt(document, error);
     if (!ok)
         document_fail(document, error);
     *error = verdict;

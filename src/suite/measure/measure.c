@@ -36,24 +36,41 @@ static bool fit_phases(struct measurement *measurement, struct error *error)
     return true;
 }
 
-static bool run_alone(struct session *session, struct phase *phase, struct alone_figures *alone,
+/* Keeps each job's run by itself in `solos`, if it was finished. */
+static bool run_alone(struct session *session, struct phase *phase, struct result *solos,
                       struct error *error)
 {
     for (size_t i = 0; i < phase->count; i++) {
         struct phase_job *placed = &phase->items[i], solo = *placed;
-        struct result result = {0};
         solo.job.seed = random_seed_from(random_scramble(~placed->job.seed));
         session->unlogged = true;
         bool ok = rendezvous_wait(error) &&
-                  run_rounds(session, &(struct phase){&solo, 1}, "(alone)", &result, error);
+                  run_rounds(session, &(struct phase){&solo, 1}, "(alone)", &solos[i], error);
         session->unlogged = false;
-        alone[i] = (struct alone_figures){result.kib_per_s, result.iops, result.latency_ns.p99};
         placed->job.first_record = solo.job.first_record;
-        result_free(&result);
+        solos[i].complete &= ok;
         if (!ok)
             return false;
     }
     return true;
+}
+
+/* A job that never began beside the others still gets a row, with no figures but those alone. */
+static void take_solo(struct result *row, const struct result *solo, const struct job *job)
+{
+    if (!solo->complete)
+        return;
+    if (row->started_unix_us == 0) {
+        result_free(row);
+        result_init(row, solo->test, solo->id);
+        TEXT_COPY(row->load, solo->load);
+        TEXT_COPY(row->engine, solo->engine);
+        row->workers = solo->workers;
+        row->depth = solo->depth;
+        row->job = *job;
+        schema_copy(&target_facts_schema, &row->target, &solo->target);
+    }
+    row->alone = (struct alone_figures){solo->kib_per_s, solo->iops, solo->latency_ns.p99};
 }
 
 /* A -t that was carried on from an earlier load could otherwise cut a filling short in silence. */
@@ -114,22 +131,25 @@ static bool measure_phase(struct measurement *measurement, struct phase *phase, 
 {
     struct session *session = &measurement->session;
     struct result *rows = memory_zeroed(phase_rows(phase), sizeof *rows);
-    struct alone_figures *alone = memory_zeroed(phase->count, sizeof *alone);
-    bool ok = (!session->request->alone || phase->count == 1 ||
-               run_alone(session, phase, alone, error)) &&
-              rendezvous_wait(error);
-    if (ok) {
-        ok = run_rounds(session, phase, NULL, rows, error);
-        for (size_t i = 0; i < phase->count; i++)
-            rows[i].alone = alone[i];
-        for (size_t i = 0; histories && i < phase->count; i++) {
-            rows[i].history = histories[i];
-            histories[i] = (run_list){0};
-        }
-        record_phase(measurement, phase, rows);
+    struct result *solos = memory_zeroed(phase->count, sizeof *solos);
+    bool began = (!session->request->alone || phase->count == 1 ||
+                  run_alone(session, phase, solos, error)) &&
+                 rendezvous_wait(error);
+    bool ok = began && run_rounds(session, phase, NULL, rows, error);
+    for (size_t i = 0; i < phase->count; i++)
+        take_solo(&rows[i], &solos[i], &phase->items[i].job);
+    for (size_t i = 0; began && histories && i < phase->count; i++) {
+        rows[i].history = histories[i];
+        histories[i] = (run_list){0};
     }
+    if (began)
+        record_phase(measurement, phase, rows);
+    /* The rows that were recorded are now empty. */
+    for (size_t i = 0; i < phase->count; i++)
+        if (rows[i].alone.iops > 0)
+            document_take_result(session->document, &rows[i]);
     results_free(rows, phase_rows(phase));
-    free(alone);
+    results_free(solos, phase->count);
     return ok;
 }
 
