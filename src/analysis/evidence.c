@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/arith.h"
+#include "base/terms.h"
 #include "base/units.h"
 #include "model/cpu_list.h"
 
@@ -25,8 +26,24 @@ static void warn_unwritten(const struct evidence *evidence, struct result *resul
     warning_add(&result->warnings, "unwritten",
                 "%" PRIu64 " of %" PRIu64 " sampled reads were all zeros. Holes, and blocks never "
                 "written, are often answered without touching the medium. Write the range first: "
-                "--prefill does.",
-                evidence->zero_reads, evidence->sampled_reads);
+                "%s does.",
+                evidence->zero_reads, evidence->sampled_reads, term(TERM_PREFILL));
+}
+
+/* For a message that needs one of several endings. */
+struct remedy {
+    char text[128];
+};
+
+static struct remedy remedy_for_cache(const struct job *job, const char *otherwise)
+{
+    struct remedy remedy;
+    if (job->cached)
+        TEXT_FORMAT(remedy.text, "To be sure of the disk, %s or use a range larger than memory.",
+                    term(TERM_GO_DIRECT));
+    else
+        TEXT_COPY(remedy.text, otherwise);
+    return remedy;
 }
 
 static void warn_cached(const struct evidence *evidence, struct result *result)
@@ -50,13 +67,11 @@ static void warn_cached(const struct evidence *evidence, struct result *result)
             size_label(reads_missed ? evidence->disk.read_bytes : evidence->disk.written_bytes)
                 .text,
             size_label(reads_missed ? read : written).text, reads_missed ? "read" : "written",
-            job->cached ? "Leave out --cached, or use a range larger than memory."
-                        : "Test the device under the file system.");
+            remedy_for_cache(job, "Test the device under the file system.").text);
     else if (!evidence->counted && (job->cached || result->target.file_system[0]) && read > 0)
         warning_add(&result->warnings, "cached",
                     "No disk's counters confirm that these reads left memory. %s",
-                    job->cached ? "Leave out --cached to be sure."
-                                : "Use a range larger than any cache on the way.");
+                    remedy_for_cache(job, "Use a range larger than any cache on the way.").text);
 }
 
 void disk_work_add(struct disk_work *work, const struct evidence *evidence,
@@ -155,10 +170,15 @@ static bool is_throttled(const struct result *result)
     return warning_find(&result->warnings, "throttled");
 }
 
-static const char *advice_on_rate(const struct result *result)
+static struct remedy advice_on_rate(const struct result *result)
 {
-    return is_throttled(result) ? "It was throttled, so lower --rate."
-                                : "Lower the rate, or raise -p or -q.";
+    struct remedy remedy;
+    if (is_throttled(result))
+        TEXT_FORMAT(remedy.text, "It was throttled, so lower %s.", term(TERM_RATE));
+    else
+        TEXT_FORMAT(remedy.text, "Lower the rate, or raise %s or %s.", term(TERM_WORKERS),
+                    term(TERM_DEPTH));
+    return remedy;
 }
 
 static void warn_cpu_bound(const struct evidence *evidence, struct result *result)
@@ -170,11 +190,14 @@ static void warn_cpu_bound(const struct evidence *evidence, struct result *resul
     if (job->poll || result->seconds < LEAST_CPU_SECONDS || is_throttled(result))
         return;
     double total_pct = result->total_pct + (job->cpus[0] ? 0 : evidence->beside.cpu_pct);
+    char whose[64] = "there is";
+    if (job->cpus[0])
+        TEXT_FORMAT(whose, "that %s allows", term(TERM_CPUS));
     if (cpus > 0 && total_pct >= 85.0 * cpus)
         warning_add(&result->warnings, "cpu-bound",
                     "The workers used %.0f%% of the %" PRIu32 "00%% CPU %s, so the device "
                     "may be faster. Try larger records, or fewer workers with a greater depth.",
-                    total_pct, cpus, job->cpus[0] ? "that --cpus allows" : "there is");
+                    total_pct, cpus, whose);
     else if (busiest_pct >= 90)
         warning_add(&result->warnings, "cpu-bound",
                     "A worker used %.0f%% of a core, so the device may be faster. Try more "
@@ -210,8 +233,7 @@ static void warn_load(const struct evidence *evidence, struct result *result)
                     "figures are those of a lighter load. %s",
                     depth, asked,
                     is_throttled(result) ? "It was throttled."
-                    : job->verify
-                        ? "Under --verify, checking takes time and overlapping I/Os take turns."
+                    : job->verify        ? "Verifying takes time, and overlapping I/Os take turns."
                     : warning_find(&result->warnings, "cpu-bound")
                         ? "The CPU could not keep the queue full."
                         : "Run for longer, so that starting and ending count for less.");
@@ -219,7 +241,7 @@ static void warn_load(const struct evidence *evidence, struct result *result)
         warning_add(&result->warnings, "rate-not-reached",
                     "%" PRIu64 " I/Os were due but still waiting when time ran out; the latency "
                     "counts their wait so far. %s",
-                    evidence->unissued, advice_on_rate(result));
+                    evidence->unissued, advice_on_rate(result).text);
 }
 
 /* A count has no deadline to leave I/Os waiting: they all go out, but late. */
@@ -236,7 +258,7 @@ static void warn_late_count(struct result *result)
             &result->warnings, "rate-not-reached",
             "The I/Os were all due within %s, but took %s; the latency counts their wait. %s",
             duration_label((uint64_t)(due * 1e9)).text, duration_label(result->series.span_ns).text,
-            advice_on_rate(result));
+            advice_on_rate(result).text);
 }
 
 void warn_suspended(uint64_t suspended_ns, struct result *result)

@@ -1,6 +1,7 @@
 #include "analysis/held_back.h"
 
 #include "base/clock.h"
+#include "base/terms.h"
 #include "base/text.h"
 #include "base/units.h"
 
@@ -92,9 +93,9 @@ static void warn_straddles(struct result *result)
     if (fits && now >= LEAST_EXTRA_MEMBER_IOS * aligned)
         warning_add(&result->warnings, "straddles",
                     "Records of %s at multiples of %s cross the stripe's %s chunks, so each "
-                    "touches %.2f of them on average. With --align record it would be %.0f.",
+                    "touches %.2f of them on average. With %s it would be %.0f.",
                     size_label(record).text, size_label(job->align).text, size_label(chunk).text,
-                    now, aligned);
+                    now, term(TERM_ALIGN_RECORDS), aligned);
 }
 
 void warn_held_back(const struct host_limits *before, const struct host_limits *after,

@@ -7,6 +7,7 @@
 #include "analysis/stall.h"
 #include "analysis/total.h"
 #include "base/stats.h"
+#include "base/terms.h"
 #include "base/units.h"
 
 #define LEAST_SECONDS 0.95
@@ -66,8 +67,8 @@ static void warn_company_changed(struct result *result)
         warning_add(
             &result->warnings, "unsteady",
             "The rate changed during the run, of which only %.0f%% was beside all the other "
-            "loads and targets. Give them all the same -t.",
-            floor(pct));
+            "loads and targets. Give them all the same %s.",
+            floor(pct), term(TERM_TIME));
 }
 
 /* They make some fifths lean, however steady the device is. */
@@ -86,18 +87,20 @@ static void warn_unsteady(struct result *result, const char *also)
         if (!result->steady.met)
             warning_add(&result->warnings, "unsteady",
                         "The rate had not settled after %" PRIu32 " rounds: the last five span "
-                        "%.0f%% of their mean and drift %+.0f%%. Make the rounds longer with -t.",
-                        result->steady.rounds, result->steady.range_pct, result->steady.slope_pct);
+                        "%.0f%% of their mean and drift %+.0f%%. Make the rounds longer with %s.",
+                        result->steady.rounds, result->steady.range_pct, result->steady.slope_pct,
+                        term(TERM_TIME));
     } else if (cliff->before_kib_per_s > 0) {
         warning_add(&result->warnings, "unsteady",
-                    "Speed fell by %.0f%% during the run. Run for longer, with -t, to see the "
+                    "Speed fell by %.0f%% during the run. Run for longer, with %s, to see the "
                     "sustained rate.%s",
-                    100 * (1 - cliff->after_kib_per_s / cliff->before_kib_per_s), also);
+                    100 * (1 - cliff->after_kib_per_s / cliff->before_kib_per_s), term(TERM_TIME),
+                    also);
     } else if (!waited_for_flushes(result) && fifths_differ(result, &range, &slope)) {
         warning_add(&result->warnings, "unsteady",
                     "The rate had not settled: the fifths of the run span %.0f%% of their mean and "
-                    "drift %+.0f%%. Run for longer, with -t.%s",
-                    range, slope, also);
+                    "drift %+.0f%%. Run for longer, with %s.%s",
+                    range, slope, term(TERM_TIME), also);
     }
 }
 
@@ -113,8 +116,9 @@ static void judge(struct result *result, const char *also)
     if (result->seconds < LEAST_SECONDS || result->ios < LEAST_IOS)
         warning_add(&result->warnings, "too-short",
                     "%" PRIu64 " I/Os in %s are too few to repeat well. Allow at least 1 s and %d "
-                    "I/Os, with -t or -n.",
-                    result->ios, duration_label((uint64_t)(result->seconds * 1e9)).text, LEAST_IOS);
+                    "I/Os, with %s or %s.",
+                    result->ios, duration_label((uint64_t)(result->seconds * 1e9)).text, LEAST_IOS,
+                    term(TERM_TIME), term(TERM_COUNT));
 }
 
 void judge_result(struct result *result)
@@ -124,7 +128,9 @@ void judge_result(struct result *result)
 
 void judge_run(const struct request *request, struct result *result)
 {
-    judge(result, request->steady   ? ""
-                  : request->repeat ? " To leave out the start, use --warmup."
-                                    : " To leave out the start, use --warmup or --steady.");
+    char also[96] = "";
+    if (!request->steady)
+        TEXT_FORMAT(also, " To leave out the start, use %s%s.", term(TERM_WARMUP),
+                    request->repeat ? "" : term(TERM_OR_STEADY));
+    judge(result, also);
 }

@@ -29,9 +29,10 @@ const char *const own_terms[TERMS] = {
     [TERM_OTHER_ENGINE] = "leave out --engine",
     [TERM_ALIGN_RECORDS] = "--align record",
     [TERM_PREFILL] = "--prefill",
-    [TERM_STALL] = "--stall",
-    [TERM_STEADY] = "--steady",
-    [TERM_VERIFY_MEMORY] = "--verify-memory",
+    [TERM_LESS_VERIFY_MEMORY] = "lower --verify-memory",
+    [TERM_OR_RAISE_STALL] = ", or raise --stall if the device is only slow",
+    [TERM_OR_STEADY] = " or --steady",
+    [TERM_OR_RAISE_VERIFY_MEMORY] = ", or raise --verify-memory",
 };
 
 static const char *const *chosen = own_terms;

@@ -35,10 +35,11 @@ enum term {
     TERM_OTHER_ENGINE,
     TERM_ALIGN_RECORDS,
     TERM_PREFILL,
-    /* Options that another program may lack, whose term is then NULL. */
-    TERM_STALL,
-    TERM_STEADY,
-    TERM_VERIFY_MEMORY,
+    TERM_LESS_VERIFY_MEMORY,
+    /* Clauses, which are empty for a program that lacks the option. */
+    TERM_OR_RAISE_STALL,
+    TERM_OR_STEADY,
+    TERM_OR_RAISE_VERIFY_MEMORY,
     TERMS
 };
 

@@ -14,6 +14,7 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
+#include "base/terms.h"
 #include "engine/sync.h"
 
 #define OLD_MAXPHYS (128 * KIB) /* before the kernel said what it is */
@@ -120,7 +121,8 @@ static bool check_safe(const struct engine_setup *setup, const struct stat *node
     return safe || kernel_setting("vfs.aio.enable_unsafe", 0) ||
            FAIL(error, ERROR_REFUSED,
                 "POSIX AIO takes only disks and local files, unless vfs.aio.enable_unsafe is set; "
-                "or use -q 1 with more workers");
+                "or use %s 1 with more workers",
+                term(TERM_DEPTH));
 }
 
 static bool check_queue(uint64_t requests, const char *limit, struct error *error)
@@ -128,8 +130,8 @@ static bool check_queue(uint64_t requests, const char *limit, struct error *erro
     uint64_t most = kernel_setting(limit, INT32_MAX);
     return requests <= most || FAIL(error, ERROR_REFUSED,
                                     "POSIX AIO would have to queue %" PRIu64
-                                    " requests, and takes %" PRIu64 "; raise %s, or lower -q or -c",
-                                    requests, most, limit);
+                                    " requests, and takes %" PRIu64 "; raise %s, or lower %s or %s",
+                                    requests, most, limit, term(TERM_DEPTH), term(TERM_RECORD));
 }
 
 struct engine *aio_open(const struct engine_setup *setup, struct error *error)

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "base/arith.h"
+#include "base/terms.h"
 #include "model/cpu_list.h"
 #include "platform/host.h"
 #include "target/reopen.h"
@@ -109,8 +110,9 @@ uint64_t engines_buffer_bytes(const struct job *job)
 static bool refuse_memory(uint64_t bytes, uint64_t available, const char *who, struct error *error)
 {
     return FAIL(error, ERROR_USAGE,
-                "%s need %s of buffers, but %s of memory is available; lower -p, -q or -c", who,
-                size_label(bytes).text, size_label(available).text);
+                "%s need %s of buffers, but %s of memory is available; lower %s, %s or %s", who,
+                size_label(bytes).text, size_label(available).text, term(TERM_WORKERS),
+                term(TERM_DEPTH), term(TERM_RECORD));
 }
 
 bool engines_check_memory(uint64_t bytes, const char *who, struct error *error)
@@ -171,8 +173,8 @@ static bool try_engine(const struct job *job, const struct target *target, struc
     if ((job->engine == ENGINE_NVME) != (facts->kind == TARGET_NVME))
         return FAIL(error, ERROR_USAGE,
                     "the nvme engine is for NVMe character nodes (/dev/ngXnY), and they take no "
-                    "other; leave out --engine for %s",
-                    facts->path);
+                    "other; %s for %s",
+                    term(TERM_OTHER_ENGINE), facts->path);
     if (loses_depth(job, facts) && !job->excused_depth)
         return FAIL(error, ERROR_REFUSED,
                     "AIO would do one I/O at a time on %s, as it does wherever memory answers, so "
@@ -204,7 +206,7 @@ static bool try_queued_engines(struct job *job, const struct target *target, str
         return true;
     error_prefix(error, "no engine can keep %" PRIu32 " I/Os in flight: %s; ", job->depth,
                  first.message);
-    error_append(error, "; use -q 1 with more workers");
+    error_append(error, "; use %s 1 with more workers", term(TERM_DEPTH));
     return false;
 }
 

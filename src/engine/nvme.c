@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "base/memory.h"
+#include "base/terms.h"
 #include "engine/nvme.h"
 
 #define IOCTL_IO_COMMAND _IOWR('N', 0x43, struct nvme_command)
@@ -87,10 +88,12 @@ struct engine *nvme_open(const struct engine_setup *setup, struct error *error)
     if (setup->depth == 1 && !setup->poll)
         return ioctl_open(setup);
     *error = no_ring;
-    error_append(error, "; without it, an NVMe character node %s",
-                 setup->poll
-                     ? "cannot be polled: leave out --poll"
-                     : "takes one I/O at a time from each worker: use -q 1 and a larger -p");
+    error_append(error, "; without it, an NVMe character node ");
+    if (setup->poll)
+        error_append(error, "cannot be polled: leave out %s", term(TERM_POLL));
+    else
+        error_append(error, "takes one I/O at a time from each worker: use %s 1 and a larger %s",
+                     term(TERM_DEPTH), term(TERM_WORKERS));
     return NULL;
 }
 

@@ -11,6 +11,7 @@
 #endif
 
 #include "base/memory.h"
+#include "base/terms.h"
 
 int32_t sync_flush(const struct engine_setup *setup)
 {
@@ -57,8 +58,9 @@ static void sync_close(struct engine *engine)
 struct engine *sync_open(const struct engine_setup *setup, struct error *error)
 {
     if (setup->depth > 1 || setup->poll) {
-        error_set(error, ERROR_USAGE, 0, "the sync engine cannot %s; leave out --engine",
-                  setup->poll ? "poll" : "keep more than one I/O in flight");
+        error_set(error, ERROR_USAGE, 0, "the sync engine cannot %s; %s",
+                  setup->poll ? "poll" : "keep more than one I/O in flight",
+                  term(TERM_OTHER_ENGINE));
         return NULL;
     }
     struct engine *engine = memory_zeroed(1, sizeof *engine);

@@ -1,6 +1,8 @@
 /* The rules that span a load's options, or several loads. They hold for every front end. */
 #include "model/request.h"
 
+#include "base/terms.h"
+
 /* A search sets the pace itself. */
 static bool is_paced(const struct request *request, const struct load_spec *spec)
 {
@@ -47,7 +49,8 @@ static bool check_load(const struct request *request, const struct load_spec *sp
         return FAIL(error, ERROR_USAGE, "%s needs a test that writes: -RW, -SW or --mix",
                     option_that_needs_writes(spec));
     if (spec->poll && spec->cached)
-        return FAIL(error, ERROR_USAGE, "--poll needs direct I/O; leave out --cached");
+        return FAIL(error, ERROR_USAGE, "%s needs direct I/O; %s", term(TERM_POLL),
+                    term(TERM_GO_DIRECT));
     if (spec->arrivals != ARRIVALS_EVEN && !is_paced(request, spec))
         return FAIL(error, ERROR_USAGE, "--arrivals needs a pace: --rate or --max-rate");
     if (!spec->on && request->targets.count == 0)
@@ -70,8 +73,8 @@ static bool check_phase(const struct request *request, const struct load_spec *l
     *shared |= jobs > 1;
     return workers <= MOST_WORKERS ||
            FAIL(error, ERROR_USAGE,
-                "%llu workers would run at the same time; the most is %d; lower -p",
-                (unsigned long long)workers, MOST_WORKERS);
+                "%llu workers would run at the same time; the most is %d; lower %s",
+                (unsigned long long)workers, MOST_WORKERS, term(TERM_WORKERS));
 }
 
 bool request_check_loads(const struct request *request, struct error *error)

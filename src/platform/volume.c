@@ -33,14 +33,14 @@ bool volume_room(int fd, struct volume_room *room)
         .bytes = status.f_blocks ? blocks * status.f_frsize : UINT64_MAX,
         .inodes = status.f_files ? status.f_ffree : UINT64_MAX,
         .largest_file = limit.rlim_cur == RLIM_INFINITY ? UINT64_MAX : (uint64_t)limit.rlim_cur,
-        .larger_file = "raise ulimit -f or lower -s",
+        .larger_file = "raise ulimit -f or",
         /* NFS gives its transfer size here, which is not what a small file takes. */
         .block = max_u64(1, min_u64(status.f_frsize, 4096)),
         .read_only = status.f_flag & ST_RDONLY,
     };
     if (room->largest_file > UINT32_MAX && is_fat(fd)) {
         room->largest_file = UINT32_MAX;
-        room->larger_file = "FAT holds no larger file, so lower -s";
+        room->larger_file = "FAT holds no larger file, so";
     }
     return true;
 }

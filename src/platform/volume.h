@@ -12,7 +12,7 @@ struct volume_room {
     uint64_t bytes; /* without the reserve that only root may use */
     uint64_t inodes;
     uint64_t largest_file;   /* by this process's limit or the file system's */
-    const char *larger_file; /* advice for one who needs more */
+    const char *larger_file; /* for one who needs more: what goes before "lower -s" */
     uint64_t block;
     bool read_only;
 };

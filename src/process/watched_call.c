@@ -6,6 +6,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include "base/terms.h"
 #include "base/units.h"
 #include "process/cleanup.h"
 #include "process/interrupt.h"
@@ -82,9 +83,8 @@ static bool give_up(const struct watched_call *call, pid_t worker, struct error 
         *call->hung = true;
     return interrupt_check(error) &&
            FAIL(error, ERROR_FAILED,
-                "%s is hung: rawio has waited over %s %s; see the kernel's log, or raise --stall "
-                "if the device is only slow",
-                call->subject, duration_label(call->stall_ns).text, call->purpose);
+                "%s is hung: rawio has waited over %s %s; see the kernel's log%s", call->subject,
+                duration_label(call->stall_ns).text, call->purpose, term(TERM_OR_RAISE_STALL));
 }
 
 static bool await_answer(const struct exchange *exchange, struct error *error)

@@ -11,6 +11,7 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
+#include "base/terms.h"
 #include "base/units.h"
 #include "process/interrupt.h"
 #include "process/pool_shared.h"
@@ -208,7 +209,7 @@ static void look_for_hangs(struct supervisor *supervisor, uint64_t now)
         return;
     error_set(&error, ERROR_FAILED, 0, "%s is hung: ", wait.child->group->subject);
     describe_wait(&wait, "has", now, &error);
-    error_append(&error, "; see the kernel's log, or raise --stall if the device is only slow");
+    error_append(&error, "; see the kernel's log%s", term(TERM_OR_RAISE_STALL));
     supervisor->found_hang = true;
     mark_hung(wait.child);
     stop(supervisor, &error);

@@ -4,6 +4,7 @@
 #include <math.h>
 #include <unistd.h>
 
+#include "base/terms.h"
 #include "engine/engine_choice.h"
 #include "load/generators/tiling.h"
 
@@ -26,10 +27,10 @@ static bool check_sizes(const struct record_sizes *sizes, const struct job *job,
                         const struct target_facts *facts, struct error *error)
 {
     for (unsigned i = 0; i < sizes->count; i++)
-        if (!check_multiple("-c", sizes->shares[i].bytes, job, facts, error))
+        if (!check_multiple(term(TERM_RECORD), sizes->shares[i].bytes, job, facts, error))
             return false;
-    return check_multiple("-c", sizes->min, job, facts, error) &&
-           check_multiple("-c", sizes->max, job, facts, error);
+    return check_multiple(term(TERM_RECORD), sizes->min, job, facts, error) &&
+           check_multiple(term(TERM_RECORD), sizes->max, job, facts, error);
 }
 
 static uint64_t logical_block(const struct job_place *place)
@@ -78,7 +79,7 @@ static bool fit_records(const struct load_spec *spec, const struct job_place *pl
     struct record_sizes reads = read_sizes(spec, place);
     struct record_sizes writes = spec->write_records.max ? spec->write_records : reads;
     if (!check_sizes(&reads, job, facts, error) || !check_sizes(&writes, job, facts, error) ||
-        !check_multiple("--align", spec->align, job, facts, error))
+        !check_multiple(term(TERM_ALIGN), spec->align, job, facts, error))
         return false;
     uint64_t divisor = common_divisor(record_sizes_divisor(&reads), record_sizes_divisor(&writes));
     job->record_min = (uint32_t)min_u64(reads.min, writes.min);
@@ -106,14 +107,15 @@ static bool check_alignment(const struct job *job, const char *path, struct erro
     if (lies_end_to_end(job) && (divisor % job->align != 0 || first != job->offset))
         return FAIL(error, ERROR_USAGE,
                     "records that cover the range lie end to end, so they cannot all start at "
-                    "multiples of %s; change --align, -c or --offset",
-                    size_label(job->align).text);
+                    "multiples of %s; change %s, %s or %s",
+                    size_label(job->align).text, term(TERM_ALIGN), term(TERM_RECORD),
+                    term(TERM_OFFSET));
     return first + job->record_max <= job->offset + job->size ||
            FAIL(error, ERROR_USAGE,
                 "the range of %s at offset %" PRIu64 " of %s has no room for a record of %s at a "
-                "multiple of %s; lower --align or widen the range",
+                "multiple of %s; lower %s or widen the range",
                 size_label(job->size).text, job->offset, path, size_label(job->record_max).text,
-                size_label(step).text);
+                size_label(step).text, term(TERM_ALIGN));
 }
 
 static bool check_range(const struct load_spec *spec, const struct job *job, const char *path,
@@ -123,9 +125,9 @@ static bool check_range(const struct load_spec *spec, const struct job *job, con
     if (job->size / (split ? job->workers : 1) < job->record_max)
         return FAIL(
             error, ERROR_USAGE,
-            "the range of %s on %s is smaller than a record of %s%s; lower -c or widen the range",
+            "the range of %s on %s is smaller than a record of %s%s; lower %s or widen the range",
             size_label(job->size).text, path, size_label(job->record_max).text,
-            split ? " for each worker" : "");
+            split ? " for each worker" : "", term(TERM_RECORD));
     return test_is_sequential(job->test) || (!spec->align && !spec->align_record) ||
            check_alignment(job, path, error);
 }
@@ -170,10 +172,11 @@ static bool check_pace(const struct load_spec *spec, const struct job *job, stru
     if (job->rate == 0 || !job->time_ns || job->rate * (double)job->time_ns >= 1e9)
         return true;
     if (job->rate != spec->rate)
-        return FAIL(error, ERROR_USAGE, "at --max-rate %s no I/O is due within %s; raise -t",
-                    rate_label((double)spec->max_rate).text, duration_label(job->time_ns).text);
-    return FAIL(error, ERROR_USAGE, "at --rate %g no I/O is due within %s; raise -t", job->rate,
-                duration_label(job->time_ns).text);
+        return FAIL(error, ERROR_USAGE, "at %s %s no I/O is due within %s; raise %s",
+                    term(TERM_MAX_RATE), rate_label((double)spec->max_rate).text,
+                    duration_label(job->time_ns).text, term(TERM_TIME));
+    return FAIL(error, ERROR_USAGE, "at %s %g no I/O is due within %s; raise %s", term(TERM_RATE),
+                job->rate, duration_label(job->time_ns).text, term(TERM_TIME));
 }
 
 static bool check_target(const struct job *job, const struct target *target, struct error *error)
@@ -181,21 +184,20 @@ static bool check_target(const struct job *job, const struct target *target, str
     const struct target_facts *facts = &target->facts;
     char byte;
     if (job->poll && !facts->can_poll)
-        return FAIL(
-            error, ERROR_USAGE,
-            "--poll: %s has no polled queue; for NVMe, load the driver with nvme.poll_queues=N",
-            facts->path);
+        return FAIL(error, ERROR_USAGE,
+                    "%s: %s has no polled queue; for NVMe, load the driver with nvme.poll_queues=N",
+                    term(TERM_POLL), facts->path);
     if (facts->kind == TARGET_NULL && job_does(job, IO_READ) && pread(target->fd, &byte, 1, 0) == 0)
         return FAIL(error, ERROR_USAGE, "%s has nothing to read; use /dev/zero", facts->path);
     if (facts->kind == TARGET_NULL && job->sync_every)
-        return FAIL(error, ERROR_USAGE, "--sync: %s cannot be flushed", facts->path);
+        return FAIL(error, ERROR_USAGE, "%s: %s cannot be flushed", term(TERM_SYNC), facts->path);
     if (facts->kind == TARGET_NVME && job->cached)
-        return FAIL(error, ERROR_USAGE, "%s has no page cache; drop --cached or use its block node",
-                    facts->path);
+        return FAIL(error, ERROR_USAGE, "%s has no page cache; %s or use its block node",
+                    facts->path, term(TERM_GO_DIRECT));
     if (facts->kind == TARGET_CHARACTER && job->write_sync)
         return FAIL(error, ERROR_USAGE,
-                    "--dsync does not reach the cache of a raw node such as %s; use --sync 1",
-                    facts->path);
+                    "%s does not reach the cache of a raw node such as %s; use %s 1",
+                    term(TERM_DSYNC), facts->path, term(TERM_SYNC));
     return !job->sync_every || target_check_flush(target, error);
 }
 

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "base/arith.h"
+#include "base/terms.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "platform/lock.h"
@@ -21,12 +22,12 @@ static bool refuse_usage(struct target *target, const struct usage *usage, struc
     if (usage->user[0])
         return FAIL(error, ERROR_REFUSED,
                     "refusing to write to %s: it is in use (%s); end that use first, since "
-                    "--overwrite does not override it",
-                    target->facts.path, usage->user);
+                    "%s does not override it",
+                    target->facts.path, usage->user, term(TERM_OVERWRITE));
     return FAIL(error, ERROR_REFUSED,
                 "refusing to write to %s: it may be in use (%s); that check must pass, even with "
-                "--overwrite",
-                target->facts.path, usage->doubt);
+                "%s",
+                target->facts.path, usage->doubt, term(TERM_OVERWRITE));
 }
 
 static void find_user(struct target *target, enum usage_scope scope, struct usage *usage)
@@ -63,9 +64,10 @@ static bool check_labels(const struct target *target, struct error *error)
     return last == 0 ||
            FAIL(error, ERROR_REFUSED,
                 "refusing to write to %s: the range holds the disklabel of a disk under it, which "
-                "the kernel protects; start at --offset %" PRIu64
+                "the kernel protects; start at %s %" PRIu64
                 ", or use partitions that start after their disks' labels",
-                facts->path, round_up(last, max_u64(8 * KIB, facts->stripe_chunk)));
+                facts->path, term(TERM_OFFSET),
+                round_up(last, max_u64(8 * KIB, facts->stripe_chunk)));
 }
 
 bool guard_before_opening(struct target *target, const struct target_access *access,
@@ -132,11 +134,12 @@ static bool refuse_contents(const struct target_facts *facts, const struct targe
     bool by_serial = has_serial(facts) && !facts->serial_shared_with[0];
     error_set(error, ERROR_REFUSED, 0, "refusing to write to %s: %s", facts->path, reason);
     if (access->overwrite_serials && access->overwrite_serials->count > 0)
-        error_append(error, has_serial(facts)
-                                ? ", and its serial is not one that --overwrite names"
-                                : ", and it has no serial for --overwrite=SERIAL to match");
-    error_append(error, "; to destroy what is on it, add --overwrite%s%s", by_serial ? "=" : "",
-                 by_serial ? facts->serial : "");
+        error_append(error,
+                     has_serial(facts) ? ", and its serial is not one that %s names"
+                                       : ", and it has no serial for %s=SERIAL to match",
+                     term(TERM_OVERWRITE));
+    error_append(error, "; to destroy what is on it, add %s%s%s", term(TERM_OVERWRITE),
+                 by_serial ? "=" : "", by_serial ? facts->serial : "");
     return false;
 }
 
@@ -163,10 +166,11 @@ static bool judge_contents(struct target *target, const struct target_access *ac
     struct contents contents;
     if (named && facts->serial_shared_with[0])
         return FAIL(error, ERROR_REFUSED,
-                    "refusing to write to %s: --overwrite=%s also fits %s, so it does not say "
+                    "refusing to write to %s: %s=%s also fits %s, so it does not say "
                     "which disk is meant; detach the other, or check the name and use a plain "
-                    "--overwrite",
-                    facts->path, facts->serial, facts->serial_shared_with);
+                    "%s",
+                    facts->path, term(TERM_OVERWRITE), facts->serial, facts->serial_shared_with,
+                    term(TERM_OVERWRITE));
     target->given_up = named || access->overwrite;
     /* A dry run still looks, to say what would be lost. */
     if (target->given_up && !access->dry_run)
@@ -199,10 +203,11 @@ bool guard_read_first(struct target *target, const struct target_access *access,
     uint64_t bytes = bytes_in(ranges);
     struct contents contents;
     TEXT_FORMAT(text,
-                "%s: %s %s to make sure that it holds no data, which adds about %s; --overwrite "
-                "or --guard samples saves that.",
+                "%s: %s %s to make sure that it holds no data, which adds about %s; %s "
+                "or %s samples saves that.",
                 target->facts.path, access->dry_run ? "would first read" : "first reading",
-                size_label(bytes).text, duration_label(guard_reading_ns(target, bytes)).text);
+                size_label(bytes).text, duration_label(guard_reading_ns(target, bytes)).text,
+                term(TERM_OVERWRITE), term(TERM_GUARD));
     if (access->dry_run) {
         message_add(plan, "%s", text);
         return true;

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "base/arith.h"
+#include "base/terms.h"
 #include "base/units.h"
 
 uint64_t extent_bytes(struct extent extent, uint64_t whole, uint64_t step)
@@ -42,21 +43,22 @@ bool range_resolve(struct target *target, const struct target_access *access, st
     uint64_t offset = extent_bytes(access->offset, whole, step);
     if (offset >= whole)
         return FAIL(error, ERROR_USAGE,
-                    "--offset %" PRIu64 " is past the end of %s, which has %" PRIu64 " bytes (%s)",
-                    offset, facts->path, whole, size_label(whole).text);
+                    "%s %" PRIu64 " is past the end of %s, which has %" PRIu64 " bytes (%s)",
+                    term(TERM_OFFSET), offset, facts->path, whole, size_label(whole).text);
     /* A raw node has no page cache to take a part of a block. */
     bool widen = access->widen && facts->kind != TARGET_CHARACTER && facts->kind != TARGET_NVME;
     if (offset % facts->logical_block != 0 && !widen)
         return FAIL(error, ERROR_USAGE,
-                    "--offset %" PRIu64 " is not a multiple of %" PRIu32 ", the block size of %s",
-                    offset, facts->logical_block, facts->path);
+                    "%s %" PRIu64 " is not a multiple of %" PRIu32 ", the block size of %s",
+                    term(TERM_OFFSET), offset, facts->logical_block, facts->path);
     uint64_t size =
         extent_given(access->size) ? extent_bytes(access->size, whole, step) : whole - offset;
     if (size > whole - offset)
         return FAIL(error, ERROR_USAGE,
                     "a range of %s at offset %" PRIu64
-                    " runs past the end of %s, which has %" PRIu64 " bytes (%s); lower -s",
-                    size_label(size).text, offset, facts->path, whole, size_label(whole).text);
+                    " runs past the end of %s, which has %" PRIu64 " bytes (%s); lower %s",
+                    size_label(size).text, offset, facts->path, whole, size_label(whole).text,
+                    term(TERM_SIZE));
     if (size < facts->logical_block && !widen)
         return FAIL(error, ERROR_USAGE,
                     "a range of %" PRIu64 " bytes is smaller than one %" PRIu32 "-byte block of %s",

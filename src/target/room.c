@@ -3,6 +3,7 @@
 #include <errno.h>
 
 #include "base/arith.h"
+#include "base/terms.h"
 #include "base/units.h"
 #include "platform/platform.h"
 
@@ -72,7 +73,7 @@ static bool refuse_room(const struct target *target, const struct room *room, ui
               target->facts.path, size_label(needed).text, size_label(room->volume.bytes).text);
     if (room->claimed > 0)
         error_append(error, ", of which the other targets need %s", size_label(room->claimed).text);
-    error_append(error, "; make room or lower -s");
+    error_append(error, "; make room or lower %s", term(TERM_SIZE));
     return false;
 }
 
@@ -88,9 +89,10 @@ bool room_claim(const struct target *target, span_list parts, struct error *erro
     if (parts.count > 0)
         needed = for_parts;
     if (target->offset + target->size > room.volume.largest_file)
-        return FAIL(error, ERROR_REFUSED, "cannot write %s past the file size limit of %s; %s",
+        return FAIL(error, ERROR_REFUSED,
+                    "cannot write %s past the file size limit of %s; %s lower %s",
                     target->facts.path, size_label(room.volume.largest_file).text,
-                    room.volume.larger_file);
+                    room.volume.larger_file, term(TERM_SIZE));
     if (needed > room.volume.bytes - room.claimed)
         return refuse_room(target, &room, needed, error);
     *LIST_ADD(claims) = (struct room_claim){target->guard_fd, room.node.st_dev, needed};

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/arith.h"
+#include "base/terms.h"
 #include "base/units.h"
 #include "platform/files/files.h"
 #include "platform/files/safe_path.h"
@@ -97,7 +98,7 @@ static bool go_direct(struct target *target, bool can_bypass, struct error *erro
         return true;
     error_set(error, ERROR_REFUSED, can_bypass ? errno : 0, "cannot do direct I/O on %s",
               facts->path);
-    error_append(error, "; --cached tests it through the page cache instead");
+    error_append(error, "; %s tests it through the page cache instead", term(TERM_CACHED));
     return false;
 }
 
@@ -111,7 +112,8 @@ static bool invent_size(struct target *target, const struct target_access *acces
                                               ? max_u64(1, extent_bytes(access->size, whole, MIB))
                                               : DEFAULT_SCRATCH_BYTES};
     if (fixed.size.bytes > INT64_MAX - fixed.offset.bytes)
-        return FAIL(error, ERROR_USAGE, "--offset and -s add up to more than 8 EiB");
+        return FAIL(error, ERROR_USAGE, "%s and %s add up to more than 8 EiB", term(TERM_OFFSET),
+                    term(TERM_SIZE));
     target->facts.size_bytes = fixed.offset.bytes + fixed.size.bytes;
     return range_resolve(target, &fixed, error);
 }
@@ -120,8 +122,8 @@ static bool open_null(struct target *target, const struct stat *node,
                       const struct target_access *access, struct error *error)
 {
     if (access->size.bytes == 0 || access->size.percent > 0 || access->offset.percent > 0)
-        return FAIL(error, ERROR_USAGE, "%s has no size; give one in bytes, such as -s 1g",
-                    target->facts.path);
+        return FAIL(error, ERROR_USAGE, "%s has no size; give one in bytes, such as %s 1g",
+                    target->facts.path, term(TERM_SIZE));
     if (!invent_size(target, access, 0, error))
         return false;
     target->writable = access->write && !access->dry_run;
@@ -209,8 +211,8 @@ static bool open_judged(struct target *target, const struct stat *node,
                         ? "give it a size with truncate, or name its directory for a scratch file"
                         : "it has no medium, or nothing is attached to it");
     if (facts->kind == TARGET_NVME && access->cached)
-        return FAIL(error, ERROR_USAGE, "%s has no page cache; drop --cached or use its block node",
-                    facts->path);
+        return FAIL(error, ERROR_USAGE, "%s has no page cache; %s or use its block node",
+                    facts->path, term(TERM_GO_DIRECT));
     return range_resolve(target, access, error) &&
            (access->write ? open_for_writing(target, node, access, error)
                           : open_for_reading(target, node, error)) &&

@@ -93,14 +93,6 @@ static void on_progress(const struct progress *lines, size_t count)
     observer_progress(running->display, lines, count);
 }
 
-static void on_note(const char *note)
-{
-    struct buffer text = {0};
-    fio_reword(note, &text);
-    observer_note(running->display, "%s", buffer_text(&text));
-    buffer_free(&text);
-}
-
 static bool print_banner(struct fio_run *run, struct error *error)
 {
     struct buffer text = {0};
@@ -183,12 +175,9 @@ static bool print_plan(const struct fio_run *run, struct error *error)
 {
     struct buffer text = {0};
     FOR_EACH (const struct message, step, run->document->plan) {
-        struct buffer line = {0};
-        fio_reword(step->message, &line);
         buffer_add(&text, "# ");
-        buffer_add_visible(&text, buffer_text(&line));
+        buffer_add_visible(&text, step->message);
         buffer_add(&text, "\n");
-        buffer_free(&line);
     }
     return output_text(&text, error);
 }
@@ -269,7 +258,6 @@ static bool perform(struct fio_run *run, struct error *error)
     run->recorder = fio_recorder_open(&arguments->set, &run->clones, arguments->status_interval_ns);
     run->observer = *(run->display = display_open(request->quiet));
     run->observer.progress = on_progress;
-    run->observer.note = on_note;
     run->observer.interval = on_interval;
     run->observer.interval_ns = fio_recorder_period(run->recorder);
     struct target_access access = session_access(request, &run->observer, true);
@@ -298,24 +286,11 @@ static void print_first_fault(const struct result *result)
     display_message(message);
 }
 
-static void reword(char *message, size_t size)
+static void print_warnings(const struct document *document, const struct error *error)
 {
     struct buffer text = {0};
-    fio_reword(message, &text);
-    text_copy(message, size, buffer_text(&text));
-    buffer_free(&text);
-}
-
-static void print_warnings(struct document *document, struct error *error)
-{
-    struct buffer native = {0}, text = {0};
-    /* Phrases must be found before they are wrapped. */
-    FOR_EACH (struct result, result, document->results)
-        FOR_EACH (struct warning, warning, result->warnings)
-            reword(warning->message, sizeof warning->message);
     report_warnings(document, &(struct report_style){.colour = display_has_colour(STDERR_FILENO)},
-                    &native);
-    fio_reword(buffer_text(&native), &text);
+                    &text);
     display_clear();
     display_write(STDERR_FILENO, &text);
     FOR_EACH (const struct result, result, document->results)
@@ -323,7 +298,6 @@ static void print_warnings(struct document *document, struct error *error)
     FOR_EACH (const struct message, failure, document->errors)
         if (!text_equal(failure->message, error->message))
             display_message(failure->message);
-    buffer_free(&native);
     buffer_free(&text);
 }
 
@@ -341,8 +315,6 @@ bool command_fio(const struct request *request, const struct observer *observer,
     bool ok = parsed && perform(&run, error);
     running = NULL;
     print_warnings(document, error);
-    if (!ok && run.recorder)
-        reword(error->message, sizeof error->message);
     buffer_free(&run.saved);
     fio_recorder_close(run.recorder);
     free(run.clones.items);

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "base/clock.h"
+#include "base/terms.h"
 #include "model/data_record.h"
 #include "process/process.h"
 
@@ -84,13 +85,15 @@ static COLD enum io_readiness refuse(const struct verifier *verifier, const stru
 {
     if (whole_blocks)
         error_set(error, ERROR_FAILED, 0,
-                  "--verify has used its %s to remember the writes, so the load on %s was cut "
-                  "short; raise --verify-memory, or write less widely with -s or a larger -c",
-                  size_label(verifier->file->history.pool->size).text, verifier->path);
+                  "%s has used its %s to remember the writes, so the load on %s was cut "
+                  "short; write less widely with %s or a larger %s%s",
+                  term(TERM_VERIFY), size_label(verifier->file->history.pool->size).text,
+                  verifier->path, term(TERM_SIZE), term(TERM_RECORD),
+                  term(TERM_OR_RAISE_VERIFY_MEMORY));
     else
         error_set(error, ERROR_FAILED, 0,
-                  "--verify cannot follow a write of %" PRIu32 " bytes at offset %" PRIu64 " of %s",
-                  io->length, io->offset, verifier->path);
+                  "%s cannot follow a write of %" PRIu32 " bytes at offset %" PRIu64 " of %s",
+                  term(TERM_VERIFY), io->length, io->offset, verifier->path);
     return IO_REFUSED;
 }
 

@@ -97,7 +97,8 @@ bool fs_target_check(const struct fs_target *target, const struct fs_plan *plan,
                           (unsigned)getuid(), target->path);
     uint64_t largest = max_u64(load->file_bytes / plan->workers, load->file_max_bytes);
     if (largest > room.largest_file)
-        return FAIL(error, ERROR_REFUSED, "a file of %s would pass the file size limit of %s; %s",
+        return FAIL(error, ERROR_REFUSED,
+                    "a file of %s would pass the file size limit of %s; %s lower -s",
                     size_label(largest).text, size_label(room.largest_file).text, room.larger_file);
     return check_big_file(target, plan, &room, error) &&
            (load->files == 0 || check_small_files(target, plan, &room, error));

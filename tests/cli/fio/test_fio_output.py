@@ -150,9 +150,34 @@ def test_names_stay_text_in_every_format():
 def test_warnings_go_to_standard_error_in_fios_words(tmp_path):
     done = ours("--name=j", "--size=1m", "--rw=write", "--output-format=json", cwd=tmp_path)
     assert json.loads(done.stdout) and "cache" in done.stderr and "--cached" not in done.stderr
-    assert "Set direct=1" in " ".join(done.stderr.split())
+    assert "set direct=1" in " ".join(done.stderr.split())
     said = ours("--name=j", "--filename=new", "--size=1m", "--rw=rw", cwd=tmp_path).stderr
     assert not re.search(r"--(?!rawio-)[a-z]", said)
+
+
+@pytest.mark.parametrize(
+    "more, status, advice",
+    [
+        ("--size=8k --bs=16k", 2, "lower bs or widen"),
+        ("--size=8k --direct=1 --bs=2300", 2, "bs 2300 does not suit"),
+        ("--size=8k --offset=100 --direct=1", 2, "offset 100 is not a multiple"),
+        ("--size=8k --rw=write --bs=100 --verify=md5", 2, "bs and blockalign must be"),
+        ("--size=8k --direct=1 --hipri", 2, "hipri: "),
+        ("--size=8k --rw=write --rawio-overwrite=none", 3, "for --rawio-overwrite=SERIAL"),
+    ],
+)
+def test_advice_has_fios_names_and_leaves_the_users_path_alone(more, status, advice, tmp_path):
+    name = "a -s -c --cached --overwrite"
+    (tmp_path / name).write_bytes(b"x" * 16 * KIB if status == 3 else bytes(16 * KIB))
+    said = ours("--name=j", f"--filename={name}", *more.split(), cwd=tmp_path, status=status).stderr
+    assert name in said and advice in said
+    assert not re.search(r" --?(?!rawio-)[a-z]", said.replace(name, ""))
+
+
+def test_a_warning_leaves_the_jobs_name_alone(tmp_path):
+    line = ["--filename=/dev/zero", "--size=8k", "--name=-t", "--iodepth=2", "--name=b"]
+    said = " ".join(ours(*line).stderr.split())
+    assert "-t: the depth is 1" in said and "with runtime or number_ios" in said
 
 
 def test_an_error_is_in_the_report_and_the_status(simdisk):

@@ -1,6 +1,5 @@
 #include "compat/fio/output/fio_wording.h"
 
-#include <ctype.h>
 #include <inttypes.h>
 #include <string.h>
 
@@ -36,59 +35,11 @@ const char *const fio_terms[TERMS] = {
     [TERM_OTHER_ENGINE] = "choose another ioengine",
     [TERM_ALIGN_RECORDS] = "blockalign equal to bs",
     [TERM_PREFILL] = "a job with rw=write",
+    [TERM_LESS_VERIFY_MEMORY] = "lower size",
+    [TERM_OR_RAISE_STALL] = "",
+    [TERM_OR_STEADY] = "",
+    [TERM_OR_RAISE_VERIFY_MEMORY] = "",
 };
-
-static const char *const fio_names[][2] = {
-    {"Leave out --cached", "Set direct=1"},
-    {": --prefill does", ": a job with rw=write does"},
-    {" or --steady", ""},
-    {"--cpus", "cpus_allowed"},
-    {"--overwrite", "--rawio-overwrite"},
-    {"--guard", "--rawio-guard"},
-    {"--read-only", "--readonly"},
-    {"--cached", "direct=0"},
-    {"--offset", "offset"},
-    {"--align", "blockalign"},
-    {"--poll", "hipri"},
-    {"--rate", "rate_iops"},
-    {"--max-rate", "rate"},
-    {"--sync", "fsync"},
-    {"--dsync", "sync"},
-    {"--verify", "verify"},
-    {"--engine", "ioengine"},
-    {"--warmup", "ramp_time"},
-    {"-c", "bs"},
-    {"-s", "size"},
-    {"-t", "runtime"},
-    {"-n", "number_ios"},
-    {"-p", "numjobs"},
-    {"-q", "iodepth"},
-    {"-v", "--rawio-output"},
-};
-
-static size_t word_length(const char *text)
-{
-    size_t length = 0;
-    while (isalnum((unsigned char)text[length]) || (text[length] && strchr("-_/", text[length])))
-        length++;
-    return length;
-}
-
-void fio_reword(const char *message, struct buffer *out)
-{
-    while (*message) {
-        size_t length = word_length(message), i = 0;
-        while (i < COUNT_OF(fio_names) && (!text_starts_with(message, fio_names[i][0]) ||
-                                           word_length(message + strlen(fio_names[i][0])) > 0))
-            i++;
-        length = i < COUNT_OF(fio_names) ? strlen(fio_names[i][0]) : length + (length == 0);
-        if (i < COUNT_OF(fio_names))
-            buffer_add(out, fio_names[i][1]);
-        else
-            buffer_add_bytes(out, message, length);
-        message += length;
-    }
-}
 
 bool fio_point_from_option(const char *word, struct error *error)
 {
@@ -98,9 +49,9 @@ bool fio_point_from_option(const char *word, struct error *error)
     if (!fio_option_find(typed, name))
         return false;
     error_append(error, "; that is fio's");
-    for (size_t i = 0; i < COUNT_OF(fio_names); i++)
-        if (text_equal(fio_names[i][1], name))
-            error_append(error, ", and rawio calls it %s", fio_names[i][0]);
+    for (size_t i = 0; i < TERMS; i++)
+        if (text_equal(fio_terms[i], name))
+            error_append(error, ", and rawio calls it %s", own_terms[i]);
     error_append(error, ". 'rawio fio' takes fio's options");
     return true;
 }

@@ -7,9 +7,6 @@
 
 extern const char *const fio_terms[TERMS];
 
-/* Adds one of rawio's messages, with fio's names for the options in it. */
-void fio_reword(const char *message, struct buffer *out);
-
 /* For an argument of a plain run that is fio's: adds rawio's spelling. False if it is not. */
 bool fio_point_from_option(const char *word, struct error *error);
 void fio_point_from_engine(const char *engine, struct error *error);

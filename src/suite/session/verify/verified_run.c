@@ -1,5 +1,6 @@
 #include <stdlib.h>
 
+#include "base/terms.h"
 #include "process/interrupt.h"
 #include "process/process.h"
 #include "suite/session/verify/read_back.h"
@@ -184,8 +185,10 @@ static bool finish_subject(struct session *session, struct subject *subject, boo
     bool complete = readable && read_back_subject(session, subject, error);
     uint64_t faulty = complete_rows(session, subject, complete && !subject->verify.fio_bytes);
     if (faulty > 0) {
-        error_append(verdict, "%s%s of %s", verdict->class ? ", " : "--verify found faults in ",
-                     size_label(faulty).text, subject->path);
+        if (!verdict->class)
+            error_append(verdict, "%s found faults in ", term(TERM_VERIFY));
+        error_append(verdict, "%s%s of %s", verdict->class ? ", " : "", size_label(faulty).text,
+                     subject->path);
         verdict->class = ERROR_VERDICT;
     }
     if (!readable)
@@ -198,9 +201,9 @@ static bool finish_subject(struct session *session, struct subject *subject, boo
                     size_label(subject->verify.fio_bytes).text, subject->path);
     if (complete && ok && subject->written_bytes == 0 && subject->verify.checked_bytes == 0)
         return FAIL(error, ERROR_FAILED,
-                    "--verify checked nothing: what was read of %s is not rawio's data; verify a "
+                    "%s checked nothing: what was read of %s is not rawio's data; verify a "
                     "load that writes, or a range that one has written",
-                    subject->path);
+                    term(TERM_VERIFY), subject->path);
     return complete;
 }
 

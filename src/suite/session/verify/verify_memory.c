@@ -1,6 +1,7 @@
 /* The memory in which --verify remembers a session's writes. */
 #include <string.h>
 
+#include "base/terms.h"
 #include "platform/host.h"
 #include "process/process.h"
 #include "suite/session/session.h"
@@ -32,9 +33,9 @@ static bool choose_size(const struct session *session, uint64_t *size, struct er
     uint64_t available = min_u64(host_available_memory(), SIZE_MAX / 2);
     *size = min_u64(*size, asked ? asked : min_u64(DEFAULT_VERIFY_MEMORY, available / 2));
     return *size <= available ||
-           FAIL(error, ERROR_USAGE,
-                "--verify could need %s, but %s of memory is available; lower --verify-memory",
-                size_label(*size).text, size_label(available).text);
+           FAIL(error, ERROR_USAGE, "%s could need %s, but %s of memory is available; %s",
+                term(TERM_VERIFY), size_label(*size).text, size_label(available).text,
+                term(TERM_LESS_VERIFY_MEMORY));
 }
 
 static bool open_files(struct history_pool *pool, struct subject *subject)
@@ -74,11 +75,12 @@ bool verify_open(struct session *session, struct error *error)
     history_pool_init(pool, size);
     FOR_EACH (struct subject, subject, session->subjects)
         if (subject->verify.asked && !open_files(pool, subject))
-            return FAIL(error, ERROR_USAGE,
-                        "%s of memory is too little to verify writes of %s over %s of %s; raise "
-                        "--verify-memory",
-                        size_label(size).text, size_label(UINT64_C(1) << block_shift(subject)).text,
-                        size_label(subject_written_span(subject).length).text, subject->path);
+            return FAIL(
+                error, ERROR_USAGE,
+                "%s of memory is too little to verify writes of %s over %s of %s; lower %s%s",
+                size_label(size).text, size_label(UINT64_C(1) << block_shift(subject)).text,
+                size_label(subject_written_span(subject).length).text, subject->path,
+                term(TERM_SIZE), term(TERM_OR_RAISE_VERIFY_MEMORY));
     if (session->request->dry_run)
         plan(session, size);
     return true;

@@ -1,6 +1,7 @@
-/* What --verify asks of a job, and of the jobs that share its target. */
+/* What {VERIFY} asks of a job, and of the jobs that share its target. */
 #include <inttypes.h>
 
+#include "base/terms.h"
 #include "model/data_record.h"
 #include "suite/session/session.h"
 
@@ -38,9 +39,10 @@ bool verify_add_data_kind(struct subject *subject, double compressible_pct, stru
          kind++) {
         if (kind == HISTORY_DATA_KINDS)
             return FAIL(error, ERROR_USAGE,
-                        "under --verify, the loads on %s may have %d values of --compressible at "
+                        "under %s, the loads on %s may have %d values of %s at "
                         "most",
-                        subject->path, HISTORY_DATA_KINDS - 1);
+                        term(TERM_VERIFY), subject->path, HISTORY_DATA_KINDS - 1,
+                        term(TERM_COMPRESSIBLE));
         if (verified->zeros[kind] == 0)
             verified->zeros[kind] = data_zeros(compressible_pct);
     }
@@ -54,10 +56,11 @@ static bool check_company(const struct phase *phase, const struct phase_job *pla
         if (other->target == placed->target && other->job.cached != placed->job.cached &&
             (job_writes(&other->job) || job_writes(&placed->job)))
             return FAIL(error, ERROR_USAGE,
-                        "--verify cannot check %s under --cached and direct I/O at once, since "
-                        "the kernel does not keep the two in step; give --cached to all these "
+                        "%s cannot check %s under %s and direct I/O at once, since "
+                        "the kernel does not keep the two in step; give %s to all these "
                         "loads or to none",
-                        placed->target->facts.path);
+                        term(TERM_VERIFY), placed->target->facts.path, term(TERM_CACHED),
+                        term(TERM_CACHED));
     return true;
 }
 
@@ -69,13 +72,14 @@ bool verify_fit(struct subject *subject, const struct phase *phase, struct error
     if (!subject->verify.asked)
         return true;
     if (facts->kind == TARGET_NULL)
-        return FAIL(error, ERROR_USAGE, "--verify: %s keeps no data", facts->path);
+        return FAIL(error, ERROR_USAGE, "%s: %s keeps no data", term(TERM_VERIFY), facts->path);
     job->verify |= job_writes(job);
     if (job->verify && edge_divisor(job) % facts->logical_block != 0)
         return FAIL(error, ERROR_USAGE,
-                    "--verify checks whole sectors, so on %s -c and --align must be multiples of "
+                    "%s checks whole sectors, so on %s %s and %s must be multiples of "
                     "%" PRIu32,
-                    facts->path, facts->logical_block);
+                    term(TERM_VERIFY), facts->path, term(TERM_RECORD), term(TERM_ALIGN),
+                    facts->logical_block);
     placed->number = ++subject->verify.jobs;
     if (job_writes(job))
         subject->verify.write_edges |= edge_divisor(job);
