@@ -16,6 +16,7 @@ void error_set(struct error *error, enum error_class class, int code, const char
     va_end(arguments);
     error->class = class;
     error->code = code;
+    error->device_status = 0;
     TEXT_COPY(error->message, message);
     if (code != 0)
         error_append(error, ": %s", strerror(code));

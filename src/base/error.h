@@ -20,7 +20,8 @@ enum error_class {
 /* Starts zeroed. Holds no pointer, so it may live in shared memory. */
 struct error {
     enum error_class class;
-    int code; /* errno, or 0 */
+    int code;               /* errno, or 0 */
+    unsigned device_status; /* of an I/O that the device itself failed, or 0 */
     char message[ERROR_MESSAGE_MAX];
 };
 

@@ -93,6 +93,7 @@ struct accept_state {
     struct smart_record smart;
     double peak_temperature_c;
     char failure[400];       /* a death, a failed flush or speed test, a hang under --max-latency */
+    bool failure_in_doubt;   /* the disk that died was known only by its name and size */
     char failed_before[400]; /* why the verdict was fail when the run was resumed */
     char dropped[400];       /* why an unfinished run on this disk gave way to this one */
     char excused[400];       /* a read error at a place that the run may not have written yet */

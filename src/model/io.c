@@ -20,8 +20,8 @@ bool io_fail(const struct io *io, const char *path, struct error *error)
     if (io->result >= 0) {
         error_append(error, ": only %" PRId32 " were moved; it is full, or has shrunk", io->result);
     } else if (io->result <= IO_DEVICE_STATUS) {
-        error_append(error, ": device error, NVMe status %#x",
-                     (unsigned)(IO_DEVICE_STATUS - io->result));
+        error->device_status = (unsigned)(IO_DEVICE_STATUS - io->result);
+        error_append(error, ": device error, NVMe status %#x", error->device_status);
     } else {
         error->code = -io->result;
         error_append(error, ": %s", strerror(error->code));

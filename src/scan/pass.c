@@ -157,6 +157,8 @@ static void complete(struct pass_context *scan, struct pass_queue *queue, struct
     queue->in_flight--;
     io_stats_count(&pass->counts->stats, io->op, 1, io->length, latency);
     charge(&pass->counts->transfer, io, io->length, ns, latency, pass->job->depth);
+    if (pass->moved)
+        atomic_fetch_add_explicit(pass->moved, io->length, memory_order_relaxed);
     if (pass->regions)
         charge_regions(pass, io, ns, latency);
     if (io_succeeded(io))

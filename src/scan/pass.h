@@ -44,6 +44,7 @@ struct pass {
     fault_list *faults;
 
     /* The rest is optional. */
+    _Atomic uint64_t *moved; /* grows by each piece's bytes, for another process to watch */
     uint64_t max_latency_ns;
     fault_list *slow;
     uint64_t late_ns; /* a read that takes longer goes to `late`, whole */

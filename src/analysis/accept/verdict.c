@@ -10,8 +10,6 @@
 #include "analysis/accept/speeds.h"
 #include "base/units.h"
 
-#define NOT_FINISHED "The run has not finished"
-
 static int by_offset(const void *a, const void *b)
 {
     const struct fault *first = a, *second = b;
@@ -159,11 +157,6 @@ static void add_blind_spots(const struct accept_state *state, remark_list *spots
     }
 }
 
-static bool is_cause(struct ending ending, const char *message)
-{
-    return ending.cause && *message && text_equal(ending.cause, message);
-}
-
 static void add_warnings(const struct accept_state *state, struct ending ending,
                          struct acceptance *acceptance)
 {
@@ -219,13 +212,13 @@ static void judge_state(const struct accept_state *state, struct ending ending,
     add_blind_spots(state, &acceptance->blind_spots);
     add_warnings(state, ending, acceptance);
     bool failed = explain_failure(state, acceptance);
-    if (is_cause(ending, state->failure))
+    if (ending.failure)
         remark_add(reasons, "The run stopped in its %s phase.", step_names[state->step]);
     else if (ending.cause)
         remark_add(reasons, "The run stopped in its %s phase: %s.", step_names[state->step],
                    ending.cause);
     else if (!acceptance->finished)
-        remark_add(reasons, NOT_FINISHED " its %s phase.", step_names[state->step]);
+        remark_add(reasons, "The run has not finished its %s phase.", step_names[state->step]);
     if (failed)
         acceptance->verdict = FITNESS_FAIL;
     else if (reasons->count > 0)
@@ -277,14 +270,6 @@ void verdict_judge(const struct accept_state *state, struct ending ending,
         judge_state(state, ending, acceptance);
 }
 
-/* --fail-on's reasons follow the one that says that the run has not finished. */
-static const char *failure_of(const struct acceptance *acceptance)
-{
-    const remark_list *reasons = &acceptance->reasons;
-    bool unfinished = text_starts_with(reasons->items[0].message, NOT_FINISHED);
-    return reasons->items[unfinished ? reasons->count - 1 : 0].message;
-}
-
 static enum fitness verdict_of(const struct accept_state *state)
 {
     struct acceptance acceptance = {0};
@@ -318,10 +303,14 @@ bool verdict_why_failed(const struct accept_state *state, char *why, size_t size
 {
     struct acceptance then = {0};
     verdict_judge(state, (struct ending){0}, &then);
+    /* --fail-on's reasons follow the one that says that the run has not finished. */
+    size_t first = then.verdict == FITNESS_FAIL ? 0 : then.reasons.count;
     fail_on_apply(state->fail_on, &then);
     bool failed = then.verdict == FITNESS_FAIL;
     if (failed)
-        text_copy(why, size, state->failed_before[0] ? state->failed_before : failure_of(&then));
+        text_copy(why, size,
+                  state->failed_before[0] ? state->failed_before
+                                          : then.reasons.items[first].message);
     schema_free(&acceptance_schema, &then);
     return failed;
 }

@@ -9,6 +9,7 @@
 struct ending {
     const char *cause; /* NULL if nothing is known */
     bool incident;     /* it is the state's last incident */
+    bool failure;      /* the cause is the state's failure */
 };
 
 /* Fills all of a zeroed acceptance but its ID, `resumed`, `bad_blocks` and `resume_command`. */

@@ -146,10 +146,11 @@ static bool show_progress(uint64_t elapsed_ns, void *context, struct error *erro
     (void)error;
     for (size_t i = 0; i < set->disks.count; i++) {
         struct disk_run *disk = &set->disks.items[i];
+        disk_look(disk);
         accept_log(disk, &set->logs[i], set->observer);
         set->lines[i] = accept_progress(disk, &set->meters[i], elapsed_ns);
         if (isfinite(set->lines[i].seconds_left))
-            disk->state->seconds_left = set->lines[i].seconds_left;
+            disk->shared->ms_left = (uint64_t)fmin(1000 * set->lines[i].seconds_left, 1e18);
     }
     observer_progress(set->observer, set->lines, set->disks.count);
     return true;
@@ -175,13 +176,16 @@ static void run_all(struct disk_set *set)
         group.subject = set->disks.items[0].path;
     set->logs = memory_zeroed(set->disks.count, sizeof *set->logs);
     for (size_t i = 0; i < set->disks.count; i++) {
+        disk_show(&set->disks.items[i], false);
         accept_log_begin(&set->disks.items[i], &set->logs[i]);
         if (set->disks.items[i].open)
             store_mark_live(&set->store, set->disks.items[i].state->run);
     }
     worker_pool_run(&task, &outcome, &error);
-    for (size_t i = 0; i < set->disks.count; i++)
+    for (size_t i = 0; i < set->disks.count; i++) {
+        disk_look(&set->disks.items[i]);
         accept_log(&set->disks.items[i], &set->logs[i], set->observer);
+    }
     FOR_EACH (struct disk_run, disk, set->disks) {
         if (disk->open && !disk->shared->ended)
             disk->shared->error = error;
@@ -244,7 +248,8 @@ static void report_disk(struct disk_set *set, struct disk_run *disk)
     struct acceptance *acceptance = LIST_ADD(document->acceptance);
     bool stopped = shared->error.class != ERROR_NONE;
     struct ending ending = {.cause = stopped ? shared->error.message : NULL,
-                            .incident = shared->incident};
+                            .incident = shared->incident,
+                            .failure = shared->failure};
     verdict_judge(disk->state, ending, acceptance);
     TEXT_COPY(acceptance->id, disk->id);
     acceptance->resumed = disk->resumed;

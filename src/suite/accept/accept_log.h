@@ -4,19 +4,17 @@
 
 #include "suite/accept/disk/disk_run.h"
 
-#define MOST_FAULTS_LOGGED 100
-
 /* What has been logged of a disk. */
 struct disk_log {
     size_t phases, fault_count;
-    struct span faults[MOST_FAULTS_LOGGED];
+    struct span faults[MOST_FAULTS_SHOWN];
     bool ended;
 };
 
 /* Before the run. What was done before a break is not logged again. */
 void accept_log_begin(const struct disk_run *disk, struct disk_log *log);
 
-/* Reads shared memory while the supervisor writes it. Call it once more after the run. */
+/* From the disk's view. Call it once more after the run. */
 void accept_log(const struct disk_run *disk, struct disk_log *log, const struct observer *observer);
 
 #endif

@@ -4,7 +4,6 @@
 #include <math.h>
 
 #include "base/units.h"
-#include "suite/accept/smart/monitor.h"
 #include "target/guard.h"
 
 #define SMOOTHING_NS 1e10
@@ -88,14 +87,15 @@ void accept_plan(const struct disk_run *disk, message_list *plan)
 static double timed_seconds_left(const struct disk_run *disk)
 {
     const struct accept_state *state = disk->state;
+    const struct disk_view *view = &disk->view;
     double random = seconds_from_ns(disk_random_time(disk));
     double speed = seconds_from_ns(disk_speed_time(disk));
     if (state->mode == ACCEPT_QUICK)
         return 2 * random;
-    if (state->mode != ACCEPT_FULL || state->step == STEP_FINISH)
+    if (state->mode != ACCEPT_FULL || view->step == STEP_FINISH)
         return 0;
-    return 2 * random * ((state->step <= STEP_RANDOM) + (state->step <= STEP_PUT_BACK)) +
-           speed * (SPEED_TESTS * (state->step <= STEP_SPEED) + 3);
+    return 2 * random * ((view->step <= STEP_RANDOM) + (view->step <= STEP_PUT_BACK)) +
+           speed * (SPEED_TESTS * (view->step <= STEP_SPEED) + 3);
 }
 
 static void measure(struct rate_meter *meter, uint64_t moved, uint64_t now)
@@ -114,18 +114,19 @@ static double phase_share(const struct disk_run *disk, struct rate_meter *meter,
                           uint64_t now)
 {
     const struct accept_state *state = disk->state;
-    if (meter->phase != state->phases.count)
+    const struct disk_view *view = &disk->view;
+    if (meter->phase != view->phases)
         meter->phase_began_ns = now;
-    meter->phase = state->phases.count;
+    meter->phase = view->phases;
     double spent = (double)(now - meter->phase_began_ns);
-    double through = (double)(state->position + moving) / (double)state->range.length;
-    switch (state->step) {
+    double through = (double)(view->position + moving) / (double)state->range.length;
+    switch (view->step) {
     case STEP_WRITE:
     case STEP_VERIFY:
     case STEP_SCAN:
         return through;
     case STEP_FINISH:
-        return state->part > 1 ? 1 : (state->part + through) / 2;
+        return view->part > 1 ? 1 : (view->part + through) / 2;
     case STEP_RANDOM:
     case STEP_PUT_BACK:
     case STEP_SAMPLE:
@@ -140,38 +141,39 @@ static double phase_share(const struct disk_run *disk, struct rate_meter *meter,
 struct progress accept_progress(const struct disk_run *disk, struct rate_meter *meter,
                                 uint64_t elapsed_ns)
 {
-    const struct disk_shared *shared = disk->shared;
     const struct accept_state *state = disk->state;
-    enum step step = state->step;
+    const struct disk_view *view = &disk->view;
+    enum step step = view->step;
     struct progress line = {.fraction = NAN, .bytes_per_s = NAN, .iops = NAN, .seconds_left = NAN};
-    size_t faults = state->faults.count + state->slow.count;
-    bool over = shared->ended || !disk->open;
+    size_t faults = view->fault_count;
+    bool over = view->ended || !disk->open;
     TEXT_FORMAT(line.label, "%s ", disk->id);
-    if (shared->failed && faults > 0)
+    if (view->failed && faults > 0)
         TEXT_APPEND(line.label, "FAIL (%zu fault%s) ", faults, faults == 1 ? "" : "s");
-    else if (shared->failed)
+    else if (view->failed)
         TEXT_APPEND(line.label, "FAIL ");
     TEXT_APPEND(line.label, "%s", over && step != STEP_DONE ? "stopped" : step_names[step]);
     if (state->passes > 1 && (step == STEP_WRITE || step == STEP_VERIFY))
-        TEXT_APPEND(line.label, " %" PRIu32 "/%" PRIu32, state->pass, state->passes);
-    if (over || smart_progress(&state->smart, disk->id, &line))
-        return line;
+        TEXT_APPEND(line.label, " %" PRIu32 "/%" PRIu32, view->pass, state->passes);
+    if (over || view->waits)
+        return over ? line : view->waiting;
 
     bool streams = step == STEP_WRITE || step == STEP_VERIFY || step == STEP_SCAN;
-    uint64_t moving = io_stats_done(&shared->counts.stats).bytes;
+    uint64_t moved = disk->shared->moved, moving = view->reading_ahead ? 0 : moved - view->moved;
     double share = phase_share(disk, meter, moving, elapsed_ns);
     if (isfinite(share))
         TEXT_APPEND(line.label, " %2.0f%%", floor(100 * fmin(share, 0.99)));
+    TEXT_APPEND(line.label, "%s", view->reading_ahead ? " (reading ahead)" : "");
     TEXT_APPEND(line.label, "%s", state->mode == ACCEPT_QUICK ? "" : "  whole run");
-    measure(meter, shared->moved + moving, elapsed_ns);
+    measure(meter, moved, elapsed_ns);
     meter->streaming = streams ? meter->bytes_per_s : meter->streaming;
     double due = (double)state_bytes_due(state);
-    double done = fmin(due, (double)(state_bytes_written(state) + state_bytes_read(state) +
-                                     (streams ? moving : 0)));
+    double done = fmin(due, (double)(view->done + (streams ? moving : 0)));
     double finishing = state->finish > FINISH_KEEP ? 2.0 * (double)state->range.length : 0;
     due += finishing;
     done += step == STEP_FINISH ? finishing * fmin(share, 1) : 0;
-    double left = due - done;
+    uint64_t read_ahead = view->reading_ahead ? moved - view->moved : 0;
+    double left = due - done + fmax(0, (double)view->read_ahead_due - (double)read_ahead);
     line.fraction = due > 0 ? 0.99 * done / due : NAN;
     line.bytes_per_s = step == STEP_SPEED ? NAN : meter->bytes_per_s;
     line.seconds_left = timed_seconds_left(disk) + (left > 0 ? left / meter->streaming : 0);

@@ -17,7 +17,7 @@ struct rate_meter {
     double streaming; /* the last speed of a sequential step */
 };
 
-/* Reads shared memory while the supervisor writes it, so a figure may be a moment out. */
+/* From the disk's view, and from what its run was asked to do. */
 struct progress accept_progress(const struct disk_run *disk, struct rate_meter *meter,
                                 uint64_t elapsed_ns);
 

@@ -1,6 +1,7 @@
 /* Takes step after step, and leaves a checkpoint however it ends. */
 #include "suite/accept/disk/disk_run.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -25,6 +26,53 @@ static struct accept_phase *phase_of(struct accept_state *state)
     return phase;
 }
 
+static void show_faults(struct disk_view *view, const fault_list *faults)
+{
+    for (size_t i = 0; i < faults->count && view->fault_count + i < MOST_FAULTS_SHOWN; i++)
+        view->faults[view->fault_count + i] = faults->items[i];
+    view->fault_count += faults->count;
+}
+
+void disk_show(struct disk_run *disk, bool reading_ahead)
+{
+    struct disk_shared *shared = disk->shared;
+    const struct accept_state *state = disk->state;
+    struct disk_view *view = &disk->view;
+    if (view->position != state->position || view->phases != state->phases.count ||
+        view->part != state->part || view->reading_ahead != reading_ahead)
+        view->moved = shared->moved;
+    view->step = state->step;
+    view->pass = state->pass;
+    view->part = state->part;
+    view->phases = state->phases.count;
+    view->position = state->position;
+    view->done = state_bytes_written(state) + state_bytes_read(state);
+    view->read_ahead_due = read_ahead_bytes_due(disk);
+    view->reading_ahead = reading_ahead;
+    view->ended = shared->ended;
+    view->waiting =
+        (struct progress){.fraction = NAN, .bytes_per_s = NAN, .iops = NAN, .seconds_left = NAN};
+    view->waits = smart_progress(&state->smart, disk->id, &view->waiting);
+    view->fault_count = 0;
+    show_faults(view, &state->faults);
+    show_faults(view, &state->slow);
+    shared->view_version++;
+    atomic_thread_fence(memory_order_release);
+    shared->view = *view;
+    shared->view_version++;
+}
+
+/* It never waits, since the supervisor may have been killed in the middle of a view. */
+void disk_look(struct disk_run *disk)
+{
+    struct disk_shared *shared = disk->shared;
+    unsigned version = shared->view_version;
+    struct disk_view view = shared->view;
+    atomic_thread_fence(memory_order_acquire);
+    if (version % 2 == 0 && version == shared->view_version)
+        disk->view = view;
+}
+
 static bool take_steps(struct disk_run *disk, struct error *error)
 {
     struct accept_state *state = disk->state;
@@ -33,6 +81,7 @@ static bool take_steps(struct disk_run *disk, struct error *error)
         if (!disk_self_test(disk, &state->smart.self_test_before, error))
             return false;
         disk->phase = phase_of(state);
+        disk_show(disk, false);
         if (!interrupt_check(error) || !step_take(disk, error))
             return false;
         enum step next = step_next(disk);
@@ -145,7 +194,8 @@ void disk_run_execute(struct disk_run *disk)
     if (disk->unsaved)
         disk_checkpoint(disk);
     share_results(disk);
-    free(disk->read_ahead.spans.items);
     disk->shared->hung = disk->target.hung;
     disk->shared->ended = true;
+    disk_show(disk, false);
+    free(disk->read_ahead.spans.items);
 }

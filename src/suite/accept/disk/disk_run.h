@@ -13,14 +13,37 @@
 #define READ_AHEAD_FOR_RANDOM 2 /* times the time of the random writes */
 #define LEAST_WINDOW (UINT64_C(64) << 20)
 
+#define MOST_FAULTS_SHOWN 100
+
+/* All that the main process may know of a run while it changes, as it was at one moment. */
+struct disk_view {
+    enum step step;
+    uint32_t pass, part;
+    size_t phases; /* that have begun; their names in the state no longer change */
+    uint64_t position;
+    uint64_t moved;          /* the shared count, when the run was at that position */
+    uint64_t done;           /* of state_bytes_due() */
+    uint64_t read_ahead_due; /* bytes */
+    bool reading_ahead;      /* so what moves does not change the position */
+    bool failed;             /* and the saved state says so */
+    bool ended;              /* so the shared error no longer changes */
+    bool waits;              /* for a self-test or to cool, */
+    struct progress waiting; /* as this line says */
+    size_t fault_count;
+    struct fault faults[MOST_FAULTS_SHOWN]; /* the first, with the slow places last */
+};
+
 /* In shared memory. Only what is used of it is ever touched. */
 struct disk_shared {
     struct pass_counts counts; /* of the latest pass or survey */
-    uint64_t moved;            /* bytes, by the passes of this invocation that are over */
-    bool ended;                /* the supervisor has finished */
+    _Atomic uint64_t moved;    /* bytes, by the passes of this invocation */
+    _Atomic uint64_t ms_left;  /* the main process's estimate, for the state */
+    atomic_uint view_version;  /* odd while the view is being replaced */
+    struct disk_view view;
+    bool ended; /* the supervisor has finished */
     bool hung;
     bool incident; /* `error` is the state's last incident */
-    bool failed;   /* and the saved state says so */
+    bool failure;  /* or its failure */
     bool wrote;    /* this command has begun to write to the disk */
     bool refused;  /* `error` is for what the disk holds */
     uint64_t foreign_at;
@@ -50,6 +73,7 @@ struct disk_run {
     struct disk_shared *shared;
     struct accept_state *state; /* in shared memory */
     result_list results;
+    struct disk_view view; /* the supervisor's latest, or the main process's copy of it */
 
     /* The supervisor's own. */
     uint64_t began, accounted_to, next_smart;
@@ -65,6 +89,10 @@ struct disk_run {
 
 /* In disk_run.c. */
 void disk_run_execute(struct disk_run *disk);
+
+/* The supervisor shows its state, and the main process takes the latest view that is whole. */
+void disk_show(struct disk_run *disk, bool reading_ahead);
+void disk_look(struct disk_run *disk);
 
 /* From shared memory, in the main process. */
 bool disk_take_results(struct disk_run *disk, struct error *error);

@@ -67,7 +67,10 @@ void disk_record_stop(struct disk_run *disk)
         error_prefix(error, "the disk is dead, failing every %s: ",
                      io_op_name(disk->shared->counts.dead_to));
         TEXT_COPY(state->failure, error->message);
+        state->failure_in_doubt = false;
+        disk->shared->failure = true;
     } else {
+        disk->shared->failure = disk->shared->counts.flush_failed;
         explain_host_error(error);
     }
 }

@@ -1,5 +1,4 @@
 /* Opens a disk, and fits a job and a state to it. */
-#include <string.h>
 #include <sys/stat.h>
 
 #include "base/random.h"
@@ -117,6 +116,5 @@ bool disk_survey(struct disk_run *disk, survey_function *look, const struct acce
 {
     bool ok = look(state, &disk->job, &disk->target, survey, error);
     disk->shared->counts = survey->counts;
-    memset(&disk->shared->counts.stats, 0, sizeof survey->counts.stats);
     return ok;
 }

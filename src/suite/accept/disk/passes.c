@@ -1,6 +1,4 @@
 /* What every step of a run is made of: passes and checkpoints. */
-#include <string.h>
-
 #include "analysis/accept/read_latency.h"
 #include "analysis/accept/verdict.h"
 #include "base/clock.h"
@@ -21,6 +19,7 @@ struct pass disk_pass(struct disk_run *disk, enum pass_kind kind, struct layout 
                          .max_rate = disk->request->load.max_rate,
                          .counts = &disk->shared->counts,
                          .faults = &state->faults,
+                         .moved = &disk->shared->moved,
                          .max_latency_ns = state->max_latency_ns,
                          .slow = &state->slow,
                          .break_end = disk->part_flushed ? UINT64_MAX : 0};
@@ -48,6 +47,7 @@ static bool run_and_charge(struct disk_run *disk, const struct pass *pass, struc
 {
     struct accept_state *state = disk->state;
     struct pass_counts *counts = pass->counts;
+    disk_show(disk, pass->kind == PASS_READ && pass->finds_foreign);
     bool ok = pass_run(pass, &disk->target, error);
     struct series_point done = io_stats_done(&counts->stats);
     if (pass->regions && pass->kind != PASS_WRITE)
@@ -56,8 +56,6 @@ static bool run_and_charge(struct disk_run *disk, const struct pass *pass, struc
     disk->phase->ios += done.ios;
     disk->phase->user_seconds += seconds_from_ns(counts->cpu.user_ns);
     disk->phase->sys_seconds += seconds_from_ns(counts->cpu.sys_ns);
-    disk->shared->moved += done.bytes;
-    memset(&counts->stats, 0, sizeof counts->stats);
     struct error flush;
     if (counts->flush_failed && !io_fail(&counts->failure, disk->target.facts.path, &flush))
         TEXT_COPY(state->failure, flush.message);
@@ -195,22 +193,27 @@ void disk_record_unreadable(struct disk_run *disk, const struct survey *survey)
     }
 }
 
+static bool write_state_file(struct disk_run *disk, struct error *error)
+{
+    struct accept_state *state = disk->state;
+    struct buffer text = {0};
+    TEXT_COPY(state->updated, date_label(clock_unix_ns() / NS_PER_S).text);
+    state->seconds_left = (double)disk->shared->ms_left / 1000;
+    state_encode(&(struct saved_run){*state, disk->results}, &text);
+    bool ok = file_save(disk->state_path, text.data, text.length, error);
+    buffer_free(&text);
+    return ok;
+}
+
 bool disk_save_state(struct disk_run *disk, struct error *error)
 {
     uint64_t now = clock_now();
     if (disk->phase)
         disk->phase->seconds += seconds_from_ns(now - disk->accounted_to);
     disk->accounted_to = now;
-    if (!disk->state_path[0]) {
-        disk->shared->failed = verdict_is_settled(disk->state);
-        return true;
-    }
-    TEXT_COPY(disk->state->updated, date_label(clock_unix_ns() / NS_PER_S).text);
-    struct buffer text = {0};
-    state_encode(&(struct saved_run){*disk->state, disk->results}, &text);
-    bool ok = file_save(disk->state_path, text.data, text.length, error);
-    buffer_free(&text);
-    disk->shared->failed = verdict_is_settled(disk->state);
+    bool ok = !disk->state_path[0] || write_state_file(disk, error);
+    disk->view.failed = verdict_is_settled(disk->state);
+    disk_show(disk, disk->view.reading_ahead);
     return ok;
 }
 

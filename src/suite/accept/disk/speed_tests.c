@@ -1,7 +1,4 @@
 /* The four speed tests. The reads roam the whole range; the writes keep to a window. */
-#include <stdlib.h>
-#include <string.h>
-
 #include "analysis/judge.h"
 #include "base/units.h"
 #include "load/run.h"
@@ -80,10 +77,7 @@ bool speed_tests(struct disk_run *disk, bool run, struct error *error)
 
 bool speed_error_is_the_devices(const struct error *error)
 {
-    static const char words[] = "device error, NVMe status ";
-    const char *status = strstr(error->message, words);
-    int32_t result = error->code || !status
-                         ? -error->code
-                         : IO_DEVICE_STATUS - (uint16_t)strtoul(status + strlen(words), NULL, 16);
+    int32_t result =
+        error->device_status ? IO_DEVICE_STATUS - (int32_t)error->device_status : -error->code;
     return error->class == ERROR_FAILED && result_blames_medium(result);
 }

@@ -15,6 +15,7 @@ struct match {
     struct entry *own;         /* the run that this disk was in */
     struct survey survey;      /* by which that run was recognised */
     bool unreachable;          /* so `own` is only the run that knew this path */
+    char change[200]; /* why that run cannot go on, if something else has written to the disk */
     bool distrust_overwrite;
     bool refused; /* for what it holds, which stops the whole command */
 };

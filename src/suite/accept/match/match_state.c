@@ -105,8 +105,9 @@ static bool asks_the_same(const struct match *match, const struct accept_state *
            (!disk->request->load.passes || disk->request->load.passes == state->passes);
 }
 
-static bool refuse_other_settings(struct match *match, const struct accept_state *state)
+static bool refuse_other_settings(struct match *match)
 {
+    const struct accept_state *state = &match->own->saved.state;
     struct buffer command = {0};
     resume_options(state, match->disk->request, &command);
     buffer_add(&command, " ");
@@ -252,8 +253,9 @@ static bool start_afresh(struct match *match)
 }
 
 /* What the dropped run had found still counts. */
-static bool start_again(struct match *match, const char *why)
+static bool start_again(struct match *match)
 {
+    const char *why = match->change;
     const struct accept_state *dropped = &match->own->saved.state;
     struct accept_state *state = match->disk->state;
     observer_note(match->observer, "%s cannot go on with its unfinished run: %s", match->disk->path,
@@ -293,14 +295,17 @@ static bool report_again(struct match *match)
     return true;
 }
 
-/* A disk that cannot be read may not be the run's. It fails all the same, so say how it was known.
- */
-static void admit_doubt(const struct accept_state *state, struct error *error)
+/* A disk that cannot be read may not be the run's. It fails all the same, and the error says so. */
+static void record_stop(const struct match *match, bool by_name)
 {
-    static const char doubt[] = "it was known only by the run's name and size, so if that was "
-                                "another disk, test the run's own with --restart";
-    if (!verdict_is_settled(state) || strstr(state->failure, doubt))
-        error_append(error, "; %s", doubt);
+    struct disk_run *disk = match->disk;
+    bool in_doubt = by_name && (!verdict_is_settled(disk->state) || disk->state->failure_in_doubt);
+    if (in_doubt)
+        error_append(&disk->shared->error,
+                     "; it was known only by the run's name and size, so if that was another disk, "
+                     "test the run's own with --restart");
+    disk_record_stop(disk);
+    disk->state->failure_in_doubt |= in_doubt && disk->shared->failure;
 }
 
 /* The other disks of a set go on without this one. */
@@ -309,12 +314,11 @@ static bool leave_out(struct match *match)
     struct disk_run *disk = match->disk;
     bool broken = disk->shared->counts.dead || disk->target.hung;
     bool unfinished = match->own && match->own->saved.state.step != STEP_DONE;
+    bool goes_on = unfinished && !disk->request->restart;
     if (interrupt_pending() || (match->refused && !broken))
         return false;
-    if (unfinished && !disk->request->restart) {
+    if (goes_on) {
         take_over_run(match);
-        if (broken && match->unreachable)
-            admit_doubt(disk->state, &match->error);
     } else if (disk->shared->counts.dead || (broken && disk->request->targets.count > 1)) {
         if (match->own)
             match->own->obsolete = true;
@@ -325,38 +329,75 @@ static bool leave_out(struct match *match)
     }
     disk->shared->error = match->error;
     if (broken)
-        disk_record_stop(disk);
+        record_stop(match, goes_on && match->unreachable);
     disk->elsewhere = match->own && match->own->pid != 0;
     disk->unsaved = broken && unfinished && !disk->elsewhere;
     close_disk(disk);
     return true;
 }
 
-static bool decide(struct match *match, const match_list *all)
+static bool refuse_live_run(struct match *match)
+{
+    return FAIL(&match->error, ERROR_REFUSED, "%s is in use: process %ld is testing it",
+                match->disk->path, (long)match->own->pid);
+}
+
+/* What is known of a disk, and of the saved run that it was in. */
+enum fact {
+    UNREACHABLE = 1 << 0,
+    BROKEN = 1 << 1, /* dead or hung */
+    NO_RUN = 1 << 2, /* there is none, or --restart drops it */
+    LIVE = 1 << 3,   /* another process has the run */
+    FINISHED = 1 << 4,
+    SET_GOES_ON = 1 << 5, /* the command is repeated for the sake of another disk */
+    SCAN = 1 << 6,
+    SAME_ASKED = 1 << 7,
+    CHANGED = 1 << 8 /* something else has written where the run had */
+};
+
+/* The first that fits is taken. With no action, the error of reaching the disk stands. */
+static const struct match_case {
+    unsigned with, without;
+    bool (*action)(struct match *match);
+} cases[] = {
+    {LIVE, 0, refuse_live_run},
+    {UNREACHABLE | FINISHED | SET_GOES_ON, BROKEN | NO_RUN, report_again},
+    {UNREACHABLE, 0, NULL},
+    {NO_RUN, 0, start_afresh},
+    {FINISHED | SET_GOES_ON | SAME_ASKED, 0, report_again},
+    {FINISHED, 0, start_afresh},
+    {CHANGED, 0, start_again},
+    {SAME_ASKED, 0, resume},
+    {SCAN, 0, start_afresh},
+    {0, 0, refuse_other_settings},
+};
+
+static unsigned facts_of(const struct match *match, const match_list *all)
 {
     const struct disk_run *disk = match->disk;
-    const struct accept_state *state = match->own ? &match->own->saved.state : NULL;
-    char why[200] = "";
-    if (state && match->own->pid != 0)
-        return FAIL(&match->error, ERROR_REFUSED, "%s is in use: process %ld is testing it",
-                    disk->path, (long)match->own->pid);
-    if (!state || disk->request->restart)
-        return !match->unreachable && start_afresh(match);
-    if (match->unreachable)
-        return state->step == STEP_DONE && !disk->shared->counts.dead && !disk->target.hung &&
-               is_beside_unfinished(match, all) && report_again(match);
-    if (state->step == STEP_DONE)
-        return asks_the_same(match, state) && is_beside_unfinished(match, all)
-                   ? report_again(match)
-                   : start_afresh(match);
-    if (!state_writes(state))
-        return asks_the_same(match, state) ? resume(match) : start_afresh(match);
-    bool same = asks_the_same(match, state);
-    if (!resume_find_changes(match, why, sizeof why))
+    unsigned facts = (match->unreachable ? UNREACHABLE : 0) |
+                     (disk->shared->counts.dead || disk->target.hung ? BROKEN : 0) |
+                     (!match->own || disk->request->restart ? NO_RUN : 0);
+    if (!match->own)
+        return facts;
+    const struct accept_state *state = &match->own->saved.state;
+    return facts | (match->own->pid != 0 ? LIVE : 0) | (state->step == STEP_DONE ? FINISHED : 0) |
+           (is_beside_unfinished(match, all) ? SET_GOES_ON : 0) | (state_writes(state) ? 0 : SCAN) |
+           (asks_the_same(match, state) ? SAME_ASKED : 0);
+}
+
+static bool decide(struct match *match, const match_list *all)
+{
+    unsigned facts = facts_of(match, all);
+    /* This one takes reading, so it is sought only of a run that could go on writing. */
+    if (!(facts & (UNREACHABLE | NO_RUN | LIVE | FINISHED | SCAN)) &&
+        !resume_find_changes(match, match->change, sizeof match->change))
         return false;
-    if (why[0])
-        return start_again(match, why);
-    return same ? resume(match) : refuse_other_settings(match, state);
+    facts |= match->change[0] ? CHANGED : 0;
+    const struct match_case *fits = cases;
+    while ((facts & (fits->with | fits->without)) != fits->with)
+        fits++;
+    return fits->action && fits->action(match);
 }
 
 static void identify(struct match *match)

@@ -88,6 +88,7 @@ void disk_pause_if_hot(struct disk_run *disk)
     uint64_t since = clock_now();
     do {
         record->paused_at_c = disk->temperature_c;
+        disk_show(disk, disk->view.reading_ahead);
         if (!smart_wait(since, &(struct error){0}))
             break;
         disk_read_smart(disk, false);

@@ -86,6 +86,7 @@ static const struct field state_fields[] = {
     OBJECT_FIELD(struct accept_state, smart, smart_record_schema, FIELD_OPTIONAL),
     FIELD(struct accept_state, peak_temperature_c, FIELD_OPTIONAL),
     FIELD(struct accept_state, failure, FIELD_OPTIONAL),
+    FIELD(struct accept_state, failure_in_doubt, FIELD_OPTIONAL),
     FIELD(struct accept_state, failed_before, FIELD_OPTIONAL),
     FIELD(struct accept_state, dropped, FIELD_OPTIONAL),
     FIELD(struct accept_state, excused, FIELD_OPTIONAL),
@@ -200,6 +201,8 @@ static void migrate(struct accept_state *state)
     else if (state->incident[0] && state->incidents.count == 0)
         remark_add(&state->incidents, "%s", state->incident);
     state->incident[0] = '\0';
+    /* Older files have this only in words. */
+    state->failure_in_doubt |= strstr(state->failure, "known only by the run's name") != NULL;
 }
 
 bool state_decode(const char *text, size_t length, struct saved_run *saved, struct error *error)
