@@ -390,6 +390,7 @@ def accept_with_peak_memory(*arguments, status=0):
         with contextlib.suppress(subprocess.TimeoutExpired):
             process.wait(0.05)
     finish(process, status)
+    assert peak > 0, "the run was never seen"
     sanitized = b"__asan_init" in Path(RAWIO).read_bytes()
     return json.loads(output.read_text())["acceptance"][0], 0 if sanitized else peak
 

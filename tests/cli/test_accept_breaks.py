@@ -18,6 +18,8 @@ from acceptance import (
     accept,
     begin,
     faults,
+    held_in,
+    hold_next,
     interrupted,
     is_unlocked,
     kill,
@@ -65,12 +67,10 @@ def verdicts(document):
     return [disk["verdict"] for disk in document["acceptance"]]
 
 
-def stop_at_flush(disk, step, *arguments):
-    """Ctrl-C as soon as the step has flushed its writes, and before it has checked them."""
-    process = begin("--max-rate", "24m", *arguments, disk.path)
-    wait_until(lambda: any(state["step"] == step for state in saved_states()))
-    disk.hang(ops="R")
-    disk.wait_until(lambda counters: counters.hung)
+def stop_before_check(disk, step, *arguments):
+    """Kills the run once the step has flushed its writes, and before it has checked them."""
+    process = held_in(disk, step, *arguments)
+    hold_next(process, disk, "R")
     kill(process, disk.release)
 
 
@@ -97,10 +97,9 @@ def test_with_consent_a_users_write_is_no_fault(tmp_path, offset, resumed):
     assert ("restarted" in warning_codes(found)) != resumed
 
 
-@pytest.mark.slow
 def test_the_window_of_the_speed_tests_is_not_excused(simdisk):
     disk = simdisk(SIZE)
-    stop_at_flush(disk, "speed", "-t", "100ms")
+    kill(held_in(disk, "speed"), disk.release)
     disk.poke(2 * MIB, noise(4 * KIB))
     assert "holds data" in rawio("accept", disk.path, status=3).stderr
 
@@ -206,14 +205,15 @@ def test_bits_that_flip_during_a_break_fail_though_they_had_been_checked(simdisk
 def test_a_resume_does_not_write_over_a_lost_random_write(simdisk):
     disk = simdisk(4 * MIB)
     disk.lose_writes(3 * MIB + 1024, nth=2, times=1)
-    stop_at_flush(disk, "random-write", "-t", "30s")
+    stop_before_check(disk, "random-write", "-t", "30s")
+    assert saved_states()[0]["faults"] == []
     assert faults(accept(disk.path, status=1)) == [("stale", 3 * MIB + 1024, 512)]
 
 
 @pytest.mark.slow
 def test_flushed_data_lost_in_a_power_cut_is_no_counterfeit(simdisk):
     disk = simdisk(48 * MIB, volatile=17 * MIB, ignore_flush=True)
-    stop_at_flush(disk, "verify", "--max-rate", "200m")
+    stop_before_check(disk, "write")
     disk.power_cut(1)
     disk.poke(31 * MIB, bytes(17 * MIB))
     found = accept(disk.path, status=1)
@@ -234,7 +234,7 @@ def test_a_disk_that_died_stays_failed(simdisk):
 @pytest.mark.slow
 def test_a_raised_limit_does_not_undo_a_fail(simdisk):
     disk = simdisk(2 * MIB, bandwidth=20 * MIB)
-    stop_at_flush(disk, "verify", "--min-rate", "100m")
+    stop_before_check(disk, "write", "--min-rate", "100m")
     assert verdicts(rawio_json("accept", "--status")) == ["fail"]
     assert "already failed" in reasons(accept("--min-rate", "1k", disk.path, status=1))
 

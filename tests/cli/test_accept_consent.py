@@ -18,6 +18,8 @@ from acceptance import (
     accept,
     begin,
     faults,
+    held_in,
+    hold_next,
     interrupted,
     kill,
     reasons,
@@ -76,15 +78,12 @@ def assert_read_before_written(requests):
     assert any(io.op != "R" for io in requests)
 
 
-def stop_in(disk, step, *arguments):
-    disk.set(bandwidth=80 * MIB)
-    disk.hang(ops="D")
-    process = begin("--overwrite", *arguments, disk.path)
-    wait_until(lambda: [state["step"] for state in saved_states()] == [step], 60)
-    disk.hang()
+def stop_in(disk, step, *arguments, then=None):
+    """Kills a run that has consent at the step's first flush, or at the next request `then`."""
+    process = held_in(disk, step, "--overwrite", *arguments)
+    if then:
+        hold_next(process, disk, then)
     kill(process, disk.release)
-    assert saved_states()[0]["step"] == step
-    disk.set(bandwidth=0)
     disk.clear_trace()
 
 
@@ -99,17 +98,17 @@ def test_a_new_run_reads_all_that_it_writes(simdisk, options):
 
 @pytest.mark.slow
 @pytest.mark.parametrize(
-    "step, options",
+    "step, options, then",
     [
-        ("random-write", ("-t", "30s")),
-        ("speed", ("-t", "30s")),
-        ("finish", ("--finish", "zero")),
-        ("finish", ("--finish", "trim")),
+        ("random-write", (), None),
+        ("speed", (), None),
+        ("finish", ("--finish", "zero"), None),
+        ("restore", ("--finish", "trim"), "D"),
     ],
 )
-def test_so_does_a_run_that_is_resumed_late(simdisk, step, options):
+def test_so_does_a_run_that_is_resumed_late(simdisk, step, options, then):
     disk = simdisk(SIZE)
-    stop_in(disk, step, *options)
+    stop_in(disk, step, *options, then=then)
     (path,) = state_files()
     assert outcome(past_the_guard(disk), 0)["resumed"] and not path.exists()
     assert_read_before_written(disk.trace("RWD"))
@@ -129,7 +128,7 @@ def test_data_that_the_guard_missed_stops_the_run_and_consent_resumes_it(simdisk
 @pytest.mark.slow
 def test_data_where_a_resumed_run_had_written_is_kept_and_is_no_fault(simdisk):
     disk, place = simdisk(SIZE), 30 * MIB + 512
-    stop_in(disk, "verify")
+    stop_in(disk, "write", then="R")
     done = finish(past_the_guard(disk, plant=lambda: disk.poke(place, USERS)), 3)
     assert f"offset {place}" in done.stderr and "--restart too if" in done.stderr
     assert disk.trace("W") == [] == saved_states()[0]["faults"]

@@ -17,6 +17,8 @@ from acceptance import (
     accept,
     begin,
     faults,
+    held_in,
+    hold_next,
     interrupted,
     is_unlocked,
     kill,
@@ -80,14 +82,12 @@ def test_the_printed_command_resumes(tmp_path):
 
 def test_progress_is_saved_only_once_it_is_flushed(simdisk):
     disk = simdisk(SIZE)
-    process = begin("--max-rate", "12m", disk.path)
-    wait_until(lambda: any(state["position"] for state in saved_states()))
-    disk.hang(ops="F")
-    disk.wait_until(lambda counters: counters.hung)
-    requests = disk.trace("WF")
-    flushed_at = max(i for i, io in enumerate(requests) if io.op == "F" and io.ok)
-    last = requests[flushed_at - 1]
-    assert saved_states()[0]["position"] <= last.offset + last.length
+    process = held_in(disk, "write", "--max-rate", "12m", "-q", 1)
+    flushed = disk.trace("W")[-1]
+    assert saved_states()[0]["position"] == 0
+    hold_next(process, disk, "F")
+    assert disk.trace("W")[-1].offset > flushed.offset
+    assert saved_states()[0]["position"] == flushed.offset + flushed.length
     kill(process, disk.release)
 
 
@@ -100,18 +100,21 @@ def test_twenty_breaks(simdisk, cut, seed):
     disk = simdisk(SIZE + 4 * KIB, bandwidth=200 * MIB)
     planted = draw.randrange(SIZE // 512) * 512
     disk.flip(planted)
-    breaks = 0
+    breaks, outcomes = 0, []
     while breaks < 20:
         disk.hang(ops=draw.choice(["W", "WF", "RW"]), nth=draw.randrange(1, 60 + 12 * breaks))
         process = begin("--passes", 3, "--overwrite", "-c", "256k", disk.path)
         wait_until(lambda: disk.counters().hung or process.poll() is not None)
         if process.poll() is not None:
             disk.release()
-            check_outcome(disk, json.loads(finish(process, 1).stdout)["acceptance"][0], planted)
+            outcomes += json.loads(finish(process, 1).stdout)["acceptance"]
+            check_outcome(disk, outcomes[-1], planted)
             continue
         kill(process, lambda: (cut and disk.power_cut(draw.randrange(1000)), disk.release()))
         breaks += 1
-    check_outcome(disk, accept("--passes", 3, "--overwrite", disk.path, status=1), planted)
+    outcomes.append(accept("--passes", 3, "--overwrite", disk.path, status=1))
+    check_outcome(disk, outcomes[-1], planted)
+    assert any(found["resumed"] for found in outcomes)
 
 
 def check_outcome(disk, found, planted):
@@ -121,24 +124,18 @@ def check_outcome(disk, found, planted):
     assert faults(again) == faults(found)
 
 
-STEPS = ["write", "random-write", "put-back", "speed", "restore"]
-
-
-@pytest.mark.parametrize("step", STEPS)
+@pytest.mark.parametrize("step", ["write", "random-write", "put-back", "speed", "restore"])
 def test_a_power_cut_in_each_writing_phase_needs_no_consent(simdisk, step):
-    disk = simdisk(4 * MIB, bandwidth=30 * MIB, flush_latency=0.02)
-    process = begin("-t", "100ms", disk.path)
-    reached = STEPS[STEPS.index(step) :]  # a busy machine may let a short phase slip by
-    wait_until(
-        lambda: any(state["step"] in reached for state in saved_states())
-        or process.poll() is not None
-    )
-    disk.hang(ops="F")
-    wait_until(lambda: disk.counters().hung or process.poll() is not None)
+    """It tears every sector of the last write."""
+    disk = simdisk(4 * MIB)
+    process = held_in(disk, step)
+    last = disk.trace("W")[-1]
+    data = disk.peek(last.offset, last.length)
     kill(process, lambda: (disk.power_cut(5), disk.release()))
-    disk.set(bandwidth=0, flush_latency=0)
+    halves = (data[at : at + 256] + bytes(256) for at in range(0, last.length, 512))
+    disk.poke(last.offset, b"".join(halves))
     found = accept(disk.path)
-    assert found["verdict"] == "pass" and "rewritten" not in found
+    assert (found["verdict"], found["resumed"]) == ("pass", True) and "rewritten" not in found
     rawio("verify", disk.path)
 
 
@@ -166,6 +163,7 @@ def test_a_sector_that_is_unreadable_after_a_late_break_is_a_fault(simdisk):
     disk.unreadable(8192)
     found = accept(disk.path, status=1)
     assert faults(found) == [("read-error", 4096, 512), ("read-error", 8192, 512)]
+    assert found["resumed"] and all(fault["after_break"] for fault in found["faults"])
 
 
 def test_a_slow_speed_test_is_not_forgotten_at_a_break(simdisk):
@@ -189,7 +187,8 @@ def test_a_break_does_not_excuse_a_counterfeit(simdisk, kind):
     head = disk.peek(0, 2 * MIB)
     disk.counterfeit(kind, 8 * MIB, cache=6 * MIB)
     assert disk.peek(0, 2 * MIB) == head
-    assert accept(disk.path, status=1)["counterfeit"] == {"kind": kind, "real_bytes": 8 * MIB}
+    found = accept(disk.path, status=1)
+    assert found["resumed"] and found["counterfeit"] == {"kind": kind, "real_bytes": 8 * MIB}
 
 
 def test_a_vanished_disk_resumes_when_it_is_back(simdisk):

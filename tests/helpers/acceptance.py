@@ -52,11 +52,15 @@ def saved_states():
     return [json.loads(text.partition("\n")[2])["ledger"] for text in texts]
 
 
-def is_running(pid):
+def state_of(pid):
     try:
-        return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0] != "Z"
+        return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0]
     except OSError:
-        return False
+        return "Z"
+
+
+def is_running(pid):
+    return state_of(pid) != "Z"
 
 
 def descendants(pid):
@@ -91,3 +95,26 @@ def interrupted(*arguments, disks=1, **options):
     wait_until(lambda: sum(state["position"] >= 2 * MIB for state in saved_states()) >= disks)
     process.send_signal(signal.SIGINT)
     return json.loads(finish(process, -signal.SIGINT).stdout)
+
+
+def hold_next(process, disk, ops):
+    """Answers the request that the disk holds, and holds the next of these, with none between."""
+    os.killpg(process.pid, signal.SIGSTOP)
+    family = [process.pid, *descendants(process.pid)]
+    wait_until(lambda: "R" not in map(state_of, family))
+    disk.release()
+    disk.wait_until(lambda counters: not counters.hung)
+    disk.hang(ops=ops)
+    os.killpg(process.pid, signal.SIGCONT)
+    wait_until(lambda: disk.counters().hung or process.poll() is not None, 120)
+    assert process.poll() is None, "the run has ended"
+
+
+def held_in(disk, step, *arguments):
+    """Starts a run, and holds that step's first flush, however fast or slow the machine is."""
+    disk.hang(ops="F")
+    process = begin(*arguments, disk.path, start_new_session=True)
+    disk.wait_until(lambda counters: counters.hung)
+    while saved_states()[0]["step"] != step:
+        hold_next(process, disk, "F")
+    return process

@@ -249,9 +249,9 @@ uint64_t read_ahead_bytes_due(const struct disk_run *disk)
     if (state->mode != ACCEPT_FULL || is_read(disk, due))
         return 0;
     /* The verify step reads what lies ahead of it anyway. */
-    if (state->step <= STEP_WRITE || state->step == STEP_FINISH)
+    if (state->step <= STEP_WRITE || (state->step == STEP_FINISH && state->part == 0))
         due = (struct span){due.offset + state->position, due.length - state->position};
-    else if (!writes_all_again)
+    else if (!writes_all_again || state->step == STEP_FINISH)
         due.length = 0;
     else if (state->step == STEP_VERIFY)
         due.length = state->position;
