@@ -228,7 +228,7 @@ bool job_fit(const struct load_spec *spec, const struct job_place *place, struct
         .flush_metadata = spec->flush_metadata,
         .flush_apart = spec->flush_apart,
         .flush_after_reads = spec->flush_after_reads,
-        .unflushed = spec->unflushed || place->target->facts.no_flush[0],
+        .unflushed = spec->unflushed,
         .offset = place->offset,
         .size = place->size,
         .count = spec->count,
@@ -253,6 +253,7 @@ bool job_fit(const struct load_spec *spec, const struct job_place *place, struct
         .poll = spec->poll,
     };
     job->each_once = spec->each_once && !job_is_sequential(job);
+    job->unflushed |= job_writes(job) && place->target->facts.no_flush[0];
     TEXT_COPY(job->cpus, spec->cpus ? spec->cpus : "");
     if (!fit_records(spec, place, job, error) ||
         !check_range(spec, job, place->target->facts.path, error))

@@ -101,7 +101,7 @@ def test_a_stripe_is_no_block_size(freebsd):
     freebsd.add("stripe/st0", stripe=16 * KIB, stripe_offset=4096, **{"class": "STRIPE"})
     disk, stripe = freebsd.json("info", "/dev/da2", "/dev/stripe/st0")["targets"]
     assert disk["physical_block"] == 4096 and "stripe_chunk" not in disk
-    assert stripe["physical_block"] == 512
+    assert "physical_block" not in stripe
     assert (stripe["stripe_chunk"], stripe["stripe_offset"]) == (16 * KIB, 12 * KIB)
 
 
@@ -126,7 +126,7 @@ def test_no_flush_or_zone_query_goes_to_a_ccd_and_the_result_says_so(freebsd, na
         add_volume(freebsd, name, "STRIPE" if "/" in name else "PART", "ccd0")
     read, write = freebsd.json("-RR", "-SW", "-n", 8, "--stall", "1s", f"/dev/{name}")["results"]
     assert not [event for event in freebsd.events() if event.endswith(("hung", "flush"))]
-    assert "no-flush" not in str(read["warnings"])
+    assert "no-flush" not in str(read["warnings"]) and "unflushed" not in read["job"]
     assert "no-flush" in str(write["warnings"]) and write["job"]["unflushed"]
     assert "/dev/ccd0" in write["target"]["no_flush"]
 

@@ -94,11 +94,13 @@ static void find_identity(int fd, const struct geom_table *table, const struct g
 
 /*
  * A drive gives its physical sector as the stripe size, and an array or a zvol its chunk. But a
- * SCSI disk that can discard may give its unit of discarding, and a layer whatever its members do.
+ * SCSI disk that can discard may give its unit of discarding, and a volume hides its members'.
  */
 static void find_stripe(int fd, const struct geom_provider *whole, struct target_facts *facts)
 {
     off_t stripe, into;
+    if (!whole || !geom_is(&whole->geom, "DISK MD"))
+        facts->physical_block = 0;
     if (ioctl(fd, DIOCGSTRIPESIZE, &stripe) != 0 || stripe <= facts->logical_block)
         return;
     if (stripe <= LARGEST_SECTOR && whole && !geom_is(&whole->geom, "STRIPE")) {
@@ -330,9 +332,14 @@ static void find_process(const struct stat *node, enum usage_scope scope, struct
         usage_doubt(usage, errno, "which processes have it open");
     for (size_t i = 0; processes && i < size / sizeof *processes; i++) {
         const struct kinfo_proc *process = &processes[i];
-        bool rank = scope == USAGE_OUTSIDE && process->ki_pid != getpid() &&
-                    text_equal(process->ki_comm, getprogname());
-        if (!rank && process_writes(process->ki_pid, node))
+        bool rawio = text_equal(process->ki_comm, getprogname());
+        /* A device's users are sought by a child of the rawio that wants to know. */
+        bool own = process->ki_pid == getpid() || (rawio && process->ki_pid == getppid());
+        if ((rawio && !own && scope == USAGE_OUTSIDE) || !process_writes(process->ki_pid, node))
+            continue;
+        if (own)
+            usage_found(usage, "named twice in this command, or open as its output");
+        else
             usage_found(usage, "open for writing in process %d, %s", process->ki_pid,
                         process->ki_comm);
     }
