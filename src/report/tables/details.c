@@ -7,6 +7,8 @@
 #include "report/tables/verify_details.h"
 #include <string.h>
 
+#include "base/terms.h"
+
 struct detail *detail_add(detail_list *details, const struct result *row, const char *label,
                           enum tone tone, struct buffer *text)
 {
@@ -364,7 +366,7 @@ static void add_warnings(detail_list *details, const struct cause *cause)
         return;
     detail = LIST_ADD(*details);
     *detail = (struct detail){.label = code, .tone = TONE_WARN, .rows = cause->alike};
-    buffer_add(&detail->text, "likewise (-v gives the evidence for each).");
+    buffer_format(&detail->text, "likewise (%s gives the evidence for each).", term(TERM_VERBOSE));
 }
 
 void details_on_warnings(detail_list *details, const row_list *rows, bool verbose)
