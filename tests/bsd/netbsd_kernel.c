@@ -200,6 +200,16 @@ static int describe_wedge(const struct node *node, struct dkwedge_info *wedge)
     return 0;
 }
 
+static int list_children(struct devlistargs *list)
+{
+    list->l_children = 0;
+    for (const struct node *node = nodes(); node->name[0]; node++)
+        if (*setting(node, "block") && strcmp(setting(node, "controller"), list->l_devname) == 0)
+            snprintf(list->l_childname[list->l_children++], sizeof *list->l_childname, "%.*s",
+                     (int)strlen(node->name) - 1, node->name);
+    return list->l_children > 0 ? 0 : ENXIO;
+}
+
 static int describe_cgd(const struct node *node, struct cgd_user *cgd)
 {
     const struct node *member = member_of(node, 0);
@@ -245,6 +255,8 @@ int kernel_ioctl(int fd, struct node *node, unsigned long request, void *argumen
         return identify(node, argument);
     case DIOCGWEDGEINFO:
         return describe_wedge(node, argument);
+    case DRVLISTDEV:
+        return list_children(argument);
     case CGDIOCGET:
         return describe_cgd(node, argument);
     case RAIDFRAME_GET_INFO:

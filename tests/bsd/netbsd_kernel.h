@@ -28,6 +28,7 @@ enum {
     SCIOCCOMMAND,
     ATAIOCCOMMAND,
     DIOCGWEDGEINFO,
+    DRVLISTDEV,
     CGDIOCGET,
     RAIDFRAME_GET_INFO,
     VNDIOCGET
@@ -80,6 +81,13 @@ typedef struct {
     unsigned char cmd[16], cmdlen, senselen, retsts;
     char *databuf;
 } scsireq_t;
+
+/* sys/drvctlio.h */
+struct devlistargs {
+    char l_devname[16];
+    char (*l_childname)[16];
+    size_t l_children;
+};
 
 /* dev/ccdvar.h, dev/cgdvar.h and dev/raidframe/raidframevar.h */
 #define CCDF_UNIFORM 2

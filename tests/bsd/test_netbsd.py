@@ -5,7 +5,7 @@ import fcntl
 import pytest
 from support import MIB, blank_file
 
-MAJORS = {"wd": 3, "sd": 13, "ccd": 18, "vnd": 41, "raid": 62, "cgd": 81, "dk": 168}
+MAJORS = {"wd": 3, "sd": 13, "ccd": 18, "vnd": 41, "raid": 62, "ld": 69, "cgd": 81, "dk": 168}
 RANK_BYTE = 2**63 - 1 - 0x72617769
 
 
@@ -209,3 +209,16 @@ def test_a_depth_is_refused_and_a_disk_is_accepted_without_one(netbsd):
     add(netbsd, "sd2d")
     assert "no aio engine" in netbsd.refusal("-q", 4, "/dev/rsd2d")
     assert netbsd.json("accept", "-t", "50ms", "/dev/rsd2d")["acceptance"][0]["verdict"] == "pass"
+
+
+@pytest.mark.parametrize("name, node", [("ld1d", "/dev/nvme3"), ("ld2d", "/dev/rld2d")])
+def test_smart_is_read_through_an_nvme_disks_controller(netbsd, tmp_path, monkeypatch, name, node):
+    netbsd.add("drvctl")
+    for disk, controller in ("ld0d", "nvme0"), ("ld1d", "nvme3"), ("ld2d", "virtio0"):
+        add(netbsd, disk, controller=controller)
+    smartctl = tmp_path / "smartctl"
+    smartctl.write_text(f'#!/bin/sh\necho "$@" >>{tmp_path}/asked\n')
+    smartctl.chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path), prepend=":")
+    netbsd.run("accept", "-t", "50ms", f"/dev/r{name}")
+    assert {line.split()[-1] for line in (tmp_path / "asked").read_text().splitlines()} == {node}

@@ -9,6 +9,7 @@
 
 #include <sys/ataio.h>
 #include <sys/disk.h>
+#include <sys/drvctlio.h>
 #include <sys/ioctl.h>
 #include <sys/scsiio.h>
 #include <unistd.h>
@@ -16,6 +17,8 @@
 #include "platform/netbsd/members.h"
 
 #define COMMAND_TIME_LIMIT_MS 10000
+#define NVME_CONTROLLER_LIMIT 64
+#define NAMESPACE_LIMIT 128
 
 enum target_kind platform_device_kind(const struct stat *node, char *instead, size_t size)
 {
@@ -85,6 +88,25 @@ static void identify_scsi(int fd, struct target_facts *facts)
                    MIN((unsigned char)answer[3], sizeof answer - 4), 0);
 }
 
+/* An NVMe namespace is an ld disk, and only its parent's node gives SMART data. */
+static void find_controller(const struct disk_name *name, struct target_facts *facts)
+{
+    char children[NAMESPACE_LIMIT][16];
+    int fd = open("/dev/drvctl", O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return;
+    for (int unit = 0; unit < NVME_CONTROLLER_LIMIT; unit++) {
+        struct devlistargs list = {.l_childname = children, .l_children = NAMESPACE_LIMIT};
+        TEXT_FORMAT(list.l_devname, "nvme%d", unit);
+        if (ioctl(fd, DRVLISTDEV, &list) != 0)
+            continue;
+        for (size_t i = 0; i < MIN(list.l_children, NAMESPACE_LIMIT); i++)
+            if (text_equal(children[i], name->unit))
+                TEXT_FORMAT(facts->controller, "/dev/%s", list.l_devname);
+    }
+    close(fd);
+}
+
 bool platform_describe_device(int *device_fd, const struct stat *node, struct target_facts *facts,
                               uint32_t *nvme_namespace, struct error *error)
 {
@@ -111,6 +133,8 @@ bool platform_describe_device(int *device_fd, const struct stat *node, struct ta
         identify_ata(fd, facts);
     else if (text_equal(name.driver, "sd"))
         identify_scsi(fd, facts);
+    else if (text_equal(name.driver, "ld"))
+        find_controller(&name, facts);
     else if (text_equal(name.driver, "md"))
         TEXT_COPY(facts->memory, "the disk is a RAM disk");
     return true;
