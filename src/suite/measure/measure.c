@@ -79,7 +79,8 @@ static void note_unfinished_passes(struct document *document, const struct phase
 {
     const struct job *job = &placed->job;
     double done = (double)row->ios / (double)max_u64(1, row->samples.count) / (double)job->count;
-    if (placed->spec->number && job->passes && row->complete && done < 1)
+    if (placed->spec->number && !placed->spec->warmup_counts && job->passes && row->complete &&
+        done < 1)
         message_add(&document->notes,
                     "%s on %s: -t %s ended the test at %.3g%% of what --passes asks for.",
                     test_names[job->test], row->id, duration_label(job->time_ns).text,

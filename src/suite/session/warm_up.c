@@ -119,6 +119,11 @@ bool session_run(struct session *session, const struct phase *phase, const char 
     bool *ended = memory_zeroed(phase->count, sizeof *ended);
     bool ok = warm_up(session, &measured, results, ended, error) &&
               run_the_rest(session, &measured, ended, label, results, error);
+    /* What the warm-up left differs from run to run, and the job that was asked for does not. */
+    for (size_t i = 0; i < phase->count; i++) {
+        results[i].job.count = phase->items[i].job.count;
+        results[i].job.passes = phase->items[i].job.passes;
+    }
     free(ended);
     free(measured.items);
     return ok;

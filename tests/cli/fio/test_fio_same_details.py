@@ -1,5 +1,6 @@
 """Options whose effect in fio is easy to miss. Both programs get each, and must do the same."""
 
+import json
 import re
 import zlib
 
@@ -49,6 +50,13 @@ def test_one_job_may_end_in_the_ramp_and_another_go_on(tmp_path):
     for run in theirs, ours:
         short, long = (job["read"]["total_ios"] for job in report(*line, program=run)["jobs"])
         assert short == 16 and 0 < long < 16
+
+
+def test_a_job_file_with_a_ramp_is_stored_as_it_was_asked(tmp_path):
+    (tmp_path / "j.fio").write_text("[j]\nsize=64k\nramp_time=100ms\nrate_iops=50\n")
+    done = rawio("--jobs", tmp_path / "j.fio", "--format=json", "/dev/zero")
+    (result,) = json.loads(done.stdout)["results"]
+    assert 0 < result["ios"] < result["job"]["count"] == 16 and "--passes" not in done.stderr
 
 
 def test_the_section_names_the_files_whatever_name_says(tmp_path):
