@@ -290,3 +290,17 @@ def test_a_state_with_digests_opens_and_gives_no_consent(tmp_path):
     found = accept("--state", tmp_path, "--overwrite", image)
     assert (found["verdict"], found["resumed"]) == ("pass", True)
     assert "restarted" not in warning_codes(found)
+
+
+def test_reading_ahead_is_shown_and_is_no_progress_of_the_pass(tmp_path):
+    image = blank_file(tmp_path / "image", 16 * MIB)
+    (first,) = interrupted(image)["acceptance"]
+    screen, terminal = os.openpty()
+    process = begin("--max-rate", "4m", image, stderr=terminal, env={"TERM": "xterm"})
+    os.close(terminal)
+    shown = b""
+    while len(shares := re.findall(rb"write +(\d+)% \(reading ahead\)", shown)) < 2:
+        shown += os.read(screen, 4096)
+    kill(process)
+    os.close(screen)
+    assert set(map(int, shares)) == {100 * first["bytes_written"] // (16 * MIB)}

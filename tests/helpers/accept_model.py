@@ -113,7 +113,9 @@ class DiskModel:
         if verdict == "fail":
             faulty = self.bad_reads or self.bad_writes or self.dead
             listed = sum(sectors(fault["offset"], fault["length"]) for fault in entry["faults"])
-            self.blamed |= bool(self.disputed) and not listed & ~self.disputed
+            # A test that began again keeps the failure, but not its list.
+            inherited = self.disputed and "had already failed" in str(entry["reasons"])
+            self.blamed |= bool(listed or inherited) and not listed & ~self.disputed
             assert faulty or self.blamed or self.breaks > 1 or excused, "false fail"
         elif verdict in GOOD:
             assert verdict == GOOD[self.read_only], "the wrong kind of pass"
