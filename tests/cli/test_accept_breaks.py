@@ -220,6 +220,18 @@ def test_flushed_data_lost_in_a_power_cut_is_no_counterfeit(simdisk):
     assert "counterfeit" not in found and "lost flushed data: 17 MiB" in reasons(found)
 
 
+def test_a_lost_write_that_leaves_halves_of_older_runs_fails(simdisk):
+    """A disk that ignores flushes can go back that far. It is no user's data."""
+    disk, older = simdisk(4 * MIB), []
+    for _ in range(2):
+        rawio("-SW", "-p", 1, "-c", "2m", "-n", 1, disk.path)
+        older.append(disk.peek(BAD_SECTOR, 512))
+    stop_before_check(disk, "write")
+    disk.poke(BAD_SECTOR, older[1][:256] + older[0][256:])
+    found = accept("--overwrite", disk.path, status=1)
+    assert found["resumed"] and faults(found) == [("corrupt", BAD_SECTOR, 512)]
+
+
 def test_a_disk_that_died_stays_failed(simdisk):
     disk = simdisk(SIZE)
     disk.die(8 * MIB + 512, ops="W")

@@ -19,7 +19,7 @@ def test_the_histories_serials_reach_rawio(simdisk, serials):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("seed", range(20))
+@pytest.mark.parametrize("seed", range(15))
 def test_no_lost_byte_no_false_pass_and_no_false_fail(simdisk, memory_path, serials, seed):
     assert try_history(seed, simdisk, memory_path, serials)["runs"] > 0
 

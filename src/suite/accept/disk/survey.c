@@ -68,30 +68,14 @@ static bool is_partition_table(const unsigned char *sector, uint64_t offset)
     return offset == 0 && sector[510] == 0x55 && sector[511] == 0xaa;
 }
 
-/* The speed tests' data has stamps of its own, so a torn sector of theirs is known by its start. */
-static bool is_torn_in_window(const struct accept_state *state, const unsigned char *sector,
-                              uint64_t offset)
+/* The speed tests and earlier runs have other stamps, so their torn sectors are known by the start.
+ */
+static bool starts_as_rawios(const unsigned char *sector, uint64_t offset)
 {
     uint64_t source = ~offset;
     struct data_stamp stamp;
-    return (state->step == STEP_SPEED || state->step == STEP_RESTORE) &&
-           holds(state_window(state), offset) && !data_identify(sector, &source, &stamp) &&
-           source == offset;
-}
-
-static bool is_partly_own(const struct accept_state *state, const unsigned char *sector,
-                          uint64_t offset)
-{
-    return !is_partition_table(sector, offset) &&
-           (resembles_own(state, sector, offset) || is_torn_in_window(state, sector, offset));
-}
-
-bool survey_explains(const struct accept_state *state, const unsigned char *sector, uint64_t offset)
-{
-    const struct fault *fault = faults_at(&state->faults, offset);
-    return (fault && fault->kind != FAULT_STALE && fault->kind != FAULT_MISPLACED &&
-            fault->length <= MOST_EXPLAINED_FAULT) ||
-           is_partly_own(state, sector, offset);
+    data_identify(sector, &source, &stamp);
+    return source == offset;
 }
 
 /* Each word is held against all that rawio or a blank disk could have left there. */
@@ -110,6 +94,9 @@ static unsigned unexplained_bits(const struct accept_state *state, const unsigne
         data_fill(sources[i], DATA_SECTOR, offset, &stamp);
     }
     data_regrow(sources[BY_TAIL], sector, WORDS - 1);
+    /* Any word can be regrown, so it takes a second one to show that the tail is rawio's. */
+    if (sources[BY_TAIL][WORDS - 2] != words[WORDS - 2])
+        memset(sources[BY_TAIL], 0, DATA_SECTOR);
     memset(sources[ONES], 0xff, DATA_SECTOR);
     for (size_t word = 0; word < WORDS; word++) {
         uint64_t least = UINT64_MAX;
@@ -123,8 +110,21 @@ static unsigned unexplained_bits(const struct accept_state *state, const unsigne
 bool sector_is_damaged_own(const struct accept_state *state, const unsigned char *sector,
                            uint64_t offset)
 {
-    return is_partly_own(state, sector, offset) &&
-           unexplained_bits(state, sector, offset) <= MOST_FLIPPED_BITS;
+    if (is_partition_table(sector, offset))
+        return false;
+    if (resembles_own(state, sector, offset))
+        return unexplained_bits(state, sector, offset) <= MOST_FLIPPED_BITS;
+    return starts_as_rawios(sector, offset) && unexplained_bits(state, sector, offset) == 0;
+}
+
+bool survey_explains(const struct accept_state *state, const unsigned char *sector, uint64_t offset)
+{
+    const struct fault *fault = faults_at(&state->faults, offset);
+    if (fault && fault->kind != FAULT_STALE && fault->kind != FAULT_MISPLACED &&
+        fault->length <= MOST_EXPLAINED_FAULT)
+        return true;
+    return (!is_partition_table(sector, offset) && resembles_own(state, sector, offset)) ||
+           sector_is_damaged_own(state, sector, offset);
 }
 
 static void count_stamp(struct survey_context *surveying, const struct data_stamp *stamp,
