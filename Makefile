@@ -20,7 +20,7 @@ WARNINGS_1 = -Wall -Wextra -Wpedantic -Wconversion -Wshadow -Wformat=2 -Wstrict-
 ALL_CFLAGS = -std=c11 -O2 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -Isrc $(WARNINGS_$(STRICT)) \
 	$(CPPFLAGS:-nostdinc=) $(CFLAGS)
 
-VERSION != sed -n 's/.*define RAWIO_VERSION "\(.*\)"/\1/p' src/model/document.h
+VERSION != sed -n 's/.*define RAWIO_VERSION "\(.*\)"/\1/p' src/result/document.h
 SOURCES != find src -name '*.c' | sort
 UNIT_NAMES != ls tests/unit | sed -n 's/[.]c$$//p'
 SIMDISK_FILES != find tests/lab -name 'simdisk*.[ch]' | sort

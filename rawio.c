@@ -81,7 +81,7 @@ static enum error_class run(const struct command *command, const struct request 
     struct document document = {0};
     struct error error = {0};
     /* A report says when and where its results were taken, not when it was drawn. */
-    if (command->bit != FOR_REPORT)
+    if (command->operand_kind != OPERAND_SAVED_RESULT)
         output_begin(&document, command->name, argc, argv);
     json_due_from = request->format == FORMAT_JSON ? command->name : NULL;
     if (dispatch(command, request, &document, &error))
@@ -91,7 +91,7 @@ static enum error_class run(const struct command *command, const struct request 
     if (error.class > ERROR_VERDICT)
         document_fail(&document, &error);
     enum error_class status =
-        command->bit ? deliver(request, uses, &document, &error) : complain(&error);
+        command->parses_itself ? complain(&error) : deliver(request, uses, &document, &error);
     document_free(&document);
     return status;
 }
@@ -108,37 +108,37 @@ static enum error_class check_and_run(const struct command *command, const struc
     return status;
 }
 
-static bool inform(const struct command *command, const struct request *request,
-                   struct error *error)
+static bool inform(const struct arguments *arguments, struct error *error)
 {
+    const struct request *request = &arguments->request;
     struct buffer text = {0};
-    if (request->help)
-        help_write(command, request->verbose, &text);
-    else if (request->version)
+    if (arguments->help)
+        help_write(arguments->command, request->verbose, &text);
+    else if (arguments->version)
         buffer_add(&text, "rawio " RAWIO_VERSION "\n");
     else if (profile_list_is_asked(request))
         profile_list_write(&text);
-    else if (!completion_write(request->completion, &text, error))
+    else if (!completion_write(arguments->completion, &text, error))
         return false;
     return output_text(&text, error);
 }
 
 int main(int argc, char **argv)
 {
-    const struct command *command;
-    struct request request = {0};
+    struct arguments arguments = {0};
+    const struct request *request = &arguments.request;
     struct error error = {0};
     enum error_class status;
     memory_on_exhaustion(exit_for_want_of_memory);
+    commands_register();
     if (!process_open_standard_streams(false, &error) || !interrupt_install(&error) ||
-        !parse_arguments(argc, argv, &command, &request, &error))
+        !parse_arguments(argc, argv, &arguments, &error))
         status = complain(&error);
-    else if (request.help || request.version || request.completion ||
-             profile_list_is_asked(&request))
-        status = inform(command, &request, &error) ? ERROR_NONE : complain(&error);
+    else if (arguments_only_ask(&arguments))
+        status = inform(&arguments, &error) ? ERROR_NONE : complain(&error);
     else
-        status = check_and_run(command, &request, argc, argv);
-    request_free(&request);
+        status = check_and_run(arguments.command, request, argc, argv);
+    arguments_free(&arguments);
     interrupt_reraise();
     return (int)status;
 }

@@ -2,7 +2,7 @@
 #ifndef RAWIO_ANALYSIS_CLIFF_H
 #define RAWIO_ANALYSIS_CLIFF_H
 
-#include "model/series.h"
+#include "result/series.h"
 
 /* Leaves the cliff zeroed if there is none. */
 void series_find_cliff(const struct series *series, struct cliff *cliff);

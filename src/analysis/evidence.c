@@ -7,7 +7,7 @@
 #include "base/arith.h"
 #include "base/terms.h"
 #include "base/units.h"
-#include "model/cpu_list.h"
+#include "load/cpu_list.h"
 
 /* Shorter than this, CPU time is too coarse to judge by. */
 #define LEAST_CPU_SECONDS 0.05
@@ -38,7 +38,7 @@ struct remedy {
 static struct remedy remedy_for_cache(const struct job *job, const char *otherwise)
 {
     struct remedy remedy;
-    if (job->cached)
+    if (job->load.cached)
         TEXT_FORMAT(remedy.text, "To be sure of the disk, %s or use a range larger than memory.",
                     term(TERM_GO_DIRECT));
     else
@@ -52,7 +52,7 @@ static void warn_cached(const struct evidence *evidence, struct result *result)
     uint64_t written = evidence->written_bytes,
              read = result->bytes - min_u64(result->bytes, written);
     bool reads_missed = evidence->disk.read_bytes < read / 2 &&
-                        (job->cached || !warning_find(&result->warnings, "unwritten"));
+                        (job->load.cached || !warning_find(&result->warnings, "unwritten"));
     bool writes_missed = evidence->disk.written_bytes < written / 2;
     if (result->target.kind == TARGET_NULL)
         return;
@@ -68,7 +68,7 @@ static void warn_cached(const struct evidence *evidence, struct result *result)
                 .text,
             size_label(reads_missed ? read : written).text, reads_missed ? "read" : "written",
             remedy_for_cache(job, "Test the device under the file system.").text);
-    else if (!evidence->counted && (job->cached || result->target.file_system[0]) && read > 0)
+    else if (!evidence->counted && (job->load.cached || result->target.file_system[0]) && read > 0)
         warning_add(&result->warnings, "cached",
                     "No disk's counters confirm that these reads left memory. %s",
                     remedy_for_cache(job, "Use a range larger than any cache on the way.").text);
@@ -81,13 +81,13 @@ void disk_work_add(struct disk_work *work, const struct evidence *evidence,
     for (enum io_op op = IO_READ; op <= IO_WRITE; op++) {
         const struct op_figures *done = op == IO_READ ? &result->read : &result->write;
         /* Of those that go through the page cache, any number may reach the disk. */
-        uint64_t ios = job->cached ? 0 : done->ios + evidence->failed[op].ios;
+        uint64_t ios = job->load.cached ? 0 : done->ios + evidence->failed[op].ios;
         work->sent[op].ios += ios;
         work->sent[op].bytes += done->bytes + evidence->failed[op].bytes;
         work->neighbours[op] += job_has_neighbours(job) ? ios : 0;
         work->pieces[op] += job->record_max > LARGEST_PIECE ? done->bytes / LARGEST_PIECE : 0;
     }
-    work->cached |= job->cached;
+    work->cached |= job->load.cached;
     work->in_file |= result->target.file_system[0] != '\0';
 }
 
@@ -185,13 +185,14 @@ static void warn_cpu_bound(const struct evidence *evidence, struct result *resul
 {
     double busiest_pct = 100 * seconds_from_ns(evidence->busiest_ns) / result->seconds;
     const struct job *job = &result->job;
-    uint32_t cpus = job->cpus[0] ? cpu_list_used(job->cpus, job->workers) : result->host.cpus;
+    uint32_t cpus =
+        job->load.cpus[0] ? cpu_list_used(job->load.cpus, job->load.workers) : result->host.cpus;
     /* A polling worker is busy however slow the device is. */
-    if (job->poll || result->seconds < LEAST_CPU_SECONDS || is_throttled(result))
+    if (job->load.poll || result->seconds < LEAST_CPU_SECONDS || is_throttled(result))
         return;
-    double total_pct = result->total_pct + (job->cpus[0] ? 0 : evidence->beside.cpu_pct);
+    double total_pct = result->total_pct + (job->load.cpus[0] ? 0 : evidence->beside.cpu_pct);
     char whose[64] = "there is";
-    if (job->cpus[0])
+    if (job->load.cpus[0])
         TEXT_FORMAT(whose, "that %s allows", term(TERM_CPUS));
     if (cpus > 0 && total_pct >= 85.0 * cpus)
         warning_add(&result->warnings, "cpu-bound",
@@ -225,15 +226,15 @@ static double depth_under_load(const struct evidence *evidence, const struct res
 static void warn_load(const struct evidence *evidence, struct result *result)
 {
     const struct job *job = &result->job;
-    uint32_t asked = job->workers * job->depth;
+    uint32_t asked = job->load.workers * job->load.depth;
     double depth = depth_under_load(evidence, result);
-    if (job->rate == 0 && depth < 0.75 * asked)
+    if (job->load.rate == 0 && depth < 0.75 * asked)
         warning_add(&result->warnings, "depth-not-reached",
                     "On average %.1f I/Os were in flight, of the %" PRIu32 " asked for, so the "
                     "figures are those of a lighter load. %s",
                     depth, asked,
                     is_throttled(result) ? "It was throttled."
-                    : job->verify        ? "Verifying takes time, and overlapping I/Os take turns."
+                    : job->load.verify   ? "Verifying takes time, and overlapping I/Os take turns."
                     : warning_find(&result->warnings, "cpu-bound")
                         ? "The CPU could not keep the queue full."
                         : "Run for longer, so that starting and ending count for less.");
@@ -248,10 +249,11 @@ static void warn_load(const struct evidence *evidence, struct result *result)
 static void warn_late_count(struct result *result)
 {
     const struct job *job = &result->job;
-    if (job->rate == 0 || job->capped || job->arrivals != ARRIVALS_EVEN ||
-        result->ios != job->count)
+    if (job->load.rate == 0 || job->load.capped || job->load.arrivals != ARRIVALS_EVEN ||
+        result->ios != job->load.count)
         return;
-    double due = (double)job->count / job->rate, took = seconds_from_ns(result->series.span_ns);
+    double due = (double)job->load.count / job->load.rate,
+           took = seconds_from_ns(result->series.span_ns);
     if (took - due - seconds_from_ns(result->service_ns.max) >
         fmax(due / 100, LEAST_SECONDS_BEHIND))
         warning_add(
@@ -298,7 +300,7 @@ void evidence_warn(const struct evidence *evidence, struct result *result)
     struct disk_work all = evidence->beside.work;
     disk_work_add(&all, evidence, result);
     /* What the page cache sends to the disk is its own choice. */
-    if (evidence->counted && !result->job.cached)
+    if (evidence->counted && !result->job.load.cached)
         count_requests(evidence, &all, result);
     warn_cached(evidence, result);
     warn_merged(result);

@@ -2,7 +2,7 @@
 #ifndef RAWIO_ANALYSIS_EVIDENCE_H
 #define RAWIO_ANALYSIS_EVIDENCE_H
 
-#include "model/result.h"
+#include "result/result.h"
 
 /* What jobs sent to one disk, failed I/Os included. The arrays are by enum io_op. */
 struct disk_work {

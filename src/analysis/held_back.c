@@ -83,19 +83,19 @@ static void warn_straddles(struct result *result)
 {
     const struct job *job = &result->job;
     uint64_t chunk = result->target.stripe_chunk, record = job->record_max;
-    if (chunk == 0 || job_is_sequential(job) || job->each_once || job->record_min != record)
+    if (chunk == 0 || job_is_sequential(job) || job->load.each_once || job->record_min != record)
         return;
     uint64_t smaller = min_u64(record, chunk);
     bool fits =
         max_u64(record, chunk) % smaller == 0 && result->target.stripe_offset % smaller == 0;
-    double now = chunks_touched(record, job->align, chunk);
+    double now = chunks_touched(record, job->load.align, chunk);
     double aligned = chunks_touched(record, record, chunk);
     if (fits && now >= LEAST_EXTRA_MEMBER_IOS * aligned)
         warning_add(&result->warnings, "straddles",
                     "Records of %s at multiples of %s cross the stripe's %s chunks, so each "
                     "touches %.2f of them on average. With %s it would be %.0f.",
-                    size_label(record).text, size_label(job->align).text, size_label(chunk).text,
-                    now, term(TERM_ALIGN_RECORDS), aligned);
+                    size_label(record).text, size_label(job->load.align).text,
+                    size_label(chunk).text, now, term(TERM_ALIGN_RECORDS), aligned);
 }
 
 void warn_held_back(const struct host_limits *before, const struct host_limits *after,

@@ -2,8 +2,8 @@
 #ifndef RAWIO_ANALYSIS_HELD_BACK_H
 #define RAWIO_ANALYSIS_HELD_BACK_H
 
-#include "model/host_limits.h"
-#include "model/result.h"
+#include "result/host_limits.h"
+#include "result/result.h"
 
 /*
  * `before` and `after` are from the two ends of the run. `per_second` is what all of the phase's

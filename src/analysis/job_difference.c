@@ -3,15 +3,12 @@
 #include <string.h>
 
 #include "base/schema_field.h"
-#include "model/knee.h"
+#include "load/settings.h"
 
 enum relevance {
     ALWAYS,
     NEVER,
     IF_KNOWN, /* 0 and an empty text differ from nothing */
-    IF_RANDOM,
-    IF_SEQUENTIAL,
-    IF_SAME_RANGE, /* of one size, and not a rank's slice */
     IF_SMALL_FILES,
     IF_SMALL_FILES_KNOWN,
     IF_BIG_FILE_KNOWN,
@@ -24,32 +21,6 @@ struct rule {
     const char *name;
     enum relevance relevance;
     struct label (*label)(uint64_t);
-};
-
-static const struct rule job_rules[] = {
-    /* Those of the key, those that are compared by hand, and those that leave the work the same. */
-    {"test read_pct engine workers depth record_min record_max records size seed first_record "
-     "stall_ns flush_stall_ns",
-     .relevance = NEVER},
-    {"stream", "stream", IF_SEQUENTIAL, NULL},
-    {"align", "alignment", IF_RANDOM, size_label},
-    {"offset", "offset", IF_SAME_RANGE, size_label},
-    {"time_ns", "time", ALWAYS, duration_label},
-    {"warmup_ns", "warm-up", ALWAYS, duration_label},
-    {"delay_ns", "delay", ALWAYS, duration_label},
-    {"align_record", .name = "--align record"},
-    {"zipf_theta", .name = "--skew"},
-    {"passes", .name = "--passes"},
-    {"file_per_worker", .name = "--file-per-worker"},
-    {"compressible_pct", .name = "--compressible"},
-    {"sync_every", .name = "--sync"},
-    {"cached", .name = "--cached"},
-    {"prefill", .name = "--prefill"},
-    {"poll", .name = "--poll"},
-    {"cpus", .name = "--cpus"},
-    {"rate", .name = "--rate"},
-    {"arrivals", .name = "--arrivals"},
-    {0},
 };
 
 static const struct rule fs_rules[] = {
@@ -89,17 +60,13 @@ static bool are_slices(const struct result *a, const struct result *b)
     return a->rank.sliced && b->rank.sliced && a->rank.index != b->rank.index;
 }
 
-static bool is_relevant(enum relevance relevance, const struct result *a, const struct result *b,
-                        bool known)
+static bool is_relevant(enum relevance relevance, const struct result *a, bool known)
 {
     bool small = fs_test_is_small_files(a->test);
     const bool answers[] = {
         [ALWAYS] = true,
         [NEVER] = false,
         [IF_KNOWN] = known,
-        [IF_RANDOM] = !test_is_sequential(a->test),
-        [IF_SEQUENTIAL] = test_is_sequential(a->test) || job_is_sequential(&a->job),
-        [IF_SAME_RANGE] = a->job.size == b->job.size && !are_slices(a, b),
         [IF_SMALL_FILES] = small,
         [IF_SMALL_FILES_KNOWN] = small && known,
         [IF_BIG_FILE_KNOWN] = !small && known,
@@ -139,25 +106,56 @@ static void check_text(struct job_difference *found, const char *what, const cha
         TEXT_APPEND(found->text, "%s%s %s against %s", *found->text ? ", " : "", what, a, b);
 }
 
+static void check_member(struct job_difference *found, const struct field *field, struct rule rule,
+                         const void *a, const void *b)
+{
+    const char *ours = (const char *)a + field->offset, *theirs = (const char *)b + field->offset;
+    if (memcmp(ours, theirs, field->size) == 0)
+        return;
+    struct buffer first = value_text(field, rule, ours);
+    struct buffer second = value_text(field, rule, theirs);
+    check_text(found, rule.name, buffer_text(&first), buffer_text(&second));
+    buffer_free(&first);
+    buffer_free(&second);
+}
+
 /* Of the struct that lies `offset` into each result. */
 static void check_members(struct job_difference *found, const struct result *a,
                           const struct result *b, const struct schema *schema, size_t offset,
                           const struct rule *rules)
 {
+    const char *ours = (const char *)a + offset, *theirs = (const char *)b + offset;
     FOR_EACH_FIELD (field, schema) {
-        const char *ours = (const char *)a + offset + field->offset;
-        const char *theirs = (const char *)b + offset + field->offset;
-        if (memcmp(ours, theirs, field->size) == 0)
-            continue;
         struct rule rule = rule_for(rules, field->key);
-        if (!is_relevant(rule.relevance, a, b,
-                         !field_is_empty(field, ours) && !field_is_empty(field, theirs)))
-            continue;
-        struct buffer first = value_text(field, rule, ours);
-        struct buffer second = value_text(field, rule, theirs);
-        check_text(found, rule.name, buffer_text(&first), buffer_text(&second));
-        buffer_free(&first);
-        buffer_free(&second);
+        if (is_relevant(rule.relevance, a,
+                        !field_is_empty(field, ours + field->offset) &&
+                            !field_is_empty(field, theirs + field->offset)))
+            check_member(found, field, rule, ours, theirs);
+    }
+}
+
+static void check_settings(struct job_difference *found, const struct result *a,
+                           const struct result *b)
+{
+    const bool counts[] = {
+        [DIFFERS_ALWAYS] = true,
+        [DIFFERS_NEVER] = false,
+        [DIFFERS_IF_RANDOM] = !test_is_sequential(a->test),
+        [DIFFERS_IF_SEQUENTIAL] = test_is_sequential(a->test) || job_is_sequential(&a->job),
+        [DIFFERS_IF_SAME_RANGE] = a->job.size == b->job.size && !are_slices(a, b),
+    };
+    const struct field *next = job_schema.fields; /* made from the same rows */
+    FOR_EACH_SETTING (setting) {
+        const struct option *option = &setting->option;
+        const struct field *field = setting->key ? next++ : NULL;
+        struct rule rule = {.name = setting->called ? setting->called
+                                    : option->name  ? option->name
+                                                    : setting->key,
+                            .label = option->kind == VALUE_SIZE       ? size_label
+                                     : option->kind == VALUE_DURATION ? duration_label
+                                                                      : NULL};
+        if (field && counts[setting->differs])
+            check_member(found, field, rule, &a->job, &b->job);
     }
 }
 
@@ -167,10 +165,10 @@ struct job_difference job_difference(const struct result *a, const struct result
     check_members(&found, a, b, &pool_schema, 0, pool_rules);
     if (test_is_fs(a->test)) {
         check_members(&found, a, b, &fs_detail_schema, offsetof(struct result, fs), fs_rules);
-    } else if (a->job.workers && b->job.workers) {
+    } else if (a->job.load.workers && b->job.load.workers) {
         check_text(&found, "record", job_records_label(&a->job).text,
                    job_records_label(&b->job).text);
-        check_members(&found, a, b, &job_schema, offsetof(struct result, job), job_rules);
+        check_settings(&found, a, b);
         found.sizes_differ = a->job.size != b->job.size && !are_slices(a, b);
     } else {
         if (a->job.record_max && b->job.record_max)

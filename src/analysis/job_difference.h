@@ -2,7 +2,7 @@
 #ifndef RAWIO_ANALYSIS_JOB_DIFFERENCE_H
 #define RAWIO_ANALYSIS_JOB_DIFFERENCE_H
 
-#include "model/document.h"
+#include "result/document.h"
 
 struct job_difference {
     char text[1024];   /* "workers 8 against 4, --cached on against off"; empty if none */

@@ -38,7 +38,7 @@ static void count_steady_writes(struct result *result)
     if (result->steady.rounds == 0 || !job_writes(job))
         return;
     double share = result->write.bytes ? (double)result->write.bytes / (double)result->bytes
-                                       : mix_pct(job->read_pct, IO_WRITE) / 100.0;
+                                       : mix_pct(job->load.read_pct, IO_WRITE) / 100.0;
     result->steady.written_bytes +=
         (uint64_t)round(share * series_bytes_between(&result->series, 0, INFINITY)) +
         (job->prefill ? job->size : 0);
@@ -126,11 +126,11 @@ void judge_result(struct result *result)
     judge(result, "");
 }
 
-void judge_run(const struct request *request, struct result *result)
+void judge_run(bool steady, bool repeated, struct result *result)
 {
     char also[96] = "";
-    if (!request->steady)
+    if (!steady)
         TEXT_FORMAT(also, " To leave out the start, use %s%s.", term(TERM_WARMUP),
-                    request->repeat ? "" : term(TERM_OR_STEADY));
+                    repeated ? "" : term(TERM_OR_STEADY));
     judge(result, also);
 }

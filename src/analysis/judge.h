@@ -3,13 +3,12 @@
 #define RAWIO_ANALYSIS_JUDGE_H
 
 #include "analysis/promises.h"
-#include "model/request.h"
-#include "model/result.h"
+#include "result/result.h"
 
 /* Finds a cliff, and warns of a stall, a rate that had not settled, or too short a run. */
 void judge_result(struct result *result);
 
 /* The same for a plain run, whose advice can name options that the other commands lack. */
-void judge_run(const struct request *request, struct result *result);
+void judge_run(bool steady, bool repeated, struct result *result);
 
 #endif

@@ -12,7 +12,7 @@ double probe_figure(enum test test, const struct run_summary *run)
 
 double probe_goal(const struct load_spec *load)
 {
-    double goal = test_is_sequential(load->test) ? (double)load->min_rate : load->min_iops;
+    double goal = test_is_sequential(load->load.test) ? (double)load->min_rate : load->min_iops;
     return goal > 0 ? goal : INFINITY;
 }
 

@@ -2,8 +2,8 @@
 #ifndef RAWIO_ANALYSIS_PROBES_H
 #define RAWIO_ANALYSIS_PROBES_H
 
-#include "model/load_spec.h"
-#include "model/run_summary.h"
+#include "load/load_spec.h"
+#include "result/run_summary.h"
 
 /* I/Os a second of a random test, and bytes a second of a sequential one. */
 double probe_figure(enum test test, const struct run_summary *run);

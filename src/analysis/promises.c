@@ -4,7 +4,7 @@
 #include <math.h>
 
 #include "base/units.h"
-#include "model/run_summary.h"
+#include "result/run_summary.h"
 
 /* A paced run ends after its last I/O was due, so it stays just under its rate. */
 #define RATE_HEADROOM 1.001
@@ -24,13 +24,14 @@ struct measure {
 static void advise_on_load(const struct result *result, struct promise *promise)
 {
     double wanted_iops = result->iops * promise->promised / promise->measured;
-    uint64_t latency = result->job.rate > 0 ? result->service_ns.mean : result->latency_ns.mean;
+    uint64_t latency =
+        result->job.load.rate > 0 ? result->service_ns.mean : result->latency_ns.mean;
     double in_flight = ceil(wanted_iops * seconds_from_ns(latency));
     double depth = ceil(in_flight / result->workers);
     bool probed = result->history.count > result->steady.rounds; /* greater depths were tried */
-    if (result->job.rate > 0 && result->job.rate < wanted_iops * RATE_HEADROOM)
+    if (result->job.load.rate > 0 && result->job.load.rate < wanted_iops * RATE_HEADROOM)
         TEXT_APPEND(promise->message, " --rate %g holds it below that: raise it.",
-                    result->job.rate);
+                    result->job.load.rate);
     else if (warning_find(&result->warnings, "throttled"))
         TEXT_APPEND(promise->message, " It was throttled, so the device may not be at fault.");
     else if (warning_find(&result->warnings, "cpu-bound"))

@@ -2,8 +2,8 @@
 #ifndef RAWIO_ANALYSIS_PROMISES_H
 #define RAWIO_ANALYSIS_PROMISES_H
 
-#include "model/load_spec.h"
-#include "model/result.h"
+#include "load/load_spec.h"
+#include "result/result.h"
 
 /* Records each of the load's promises in a result that has been judged. False if one was missed. */
 bool judge_promises(const struct load_spec *load, double tolerance_pct, struct result *result);

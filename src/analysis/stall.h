@@ -2,7 +2,7 @@
 #ifndef RAWIO_ANALYSIS_STALL_H
 #define RAWIO_ANALYSIS_STALL_H
 
-#include "model/result.h"
+#include "result/result.h"
 
 struct stalls {
     unsigned count;

@@ -127,7 +127,7 @@ static struct result with_key_of(const struct result *first)
     sum.overlap_seconds = first->overlap_seconds;
     sum.depth = first->depth;
     sum.job = first->job;
-    sum.job.offset = sum.job.size = sum.job.seed = sum.job.first_record = 0;
+    sum.job.offset = sum.job.size = sum.job.load.seed = sum.job.first_record = 0;
     sum.fs = first->fs;
     sum.fs.raw_share_pct = sum.fs.raw_rate = 0;
     sum.host = first->host;

@@ -2,7 +2,7 @@
 #ifndef RAWIO_ANALYSIS_TOTAL_H
 #define RAWIO_ANALYSIS_TOTAL_H
 
-#include "model/result.h"
+#include "result/result.h"
 
 /* With less of its time in company than this, a row is partly of a load by itself. */
 #define LEAST_OVERLAP_PCT 90

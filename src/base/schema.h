@@ -57,17 +57,19 @@ struct schema {
 
 /* clang-format off */
 #define MEMBER_OF(type, member) (((type *)0)->member)
-#define ANY_FIELD(type, member, kind, flags, names, schema) \
-    {#member, kind, flags, offsetof(type, member), sizeof MEMBER_OF(type, member), names, schema}
-#define FIELD(type, member, flags) \
-    ANY_FIELD(type, member, _Generic(MEMBER_OF(type, member), bool: FIELD_BOOL, \
-              uint32_t: FIELD_U32, uint64_t: FIELD_U64, double: FIELD_DOUBLE, char *: FIELD_TEXT, \
-              struct buffer: FIELD_BUFFER), flags, NULL, NULL)
-#define ENUM_FIELD(type, member, names, flags) ANY_FIELD(type, member, FIELD_ENUM, flags, names, NULL)
+#define ANY_FIELD(key, type, member, kind, flags, names, schema) \
+    {key, kind, flags, offsetof(type, member), sizeof MEMBER_OF(type, member), names, schema}
+#define FIELD_AS(key, type, member, flags) \
+    ANY_FIELD(key, type, member, _Generic(MEMBER_OF(type, member), bool: FIELD_BOOL, \
+        uint32_t: FIELD_U32, uint64_t: FIELD_U64, double: FIELD_DOUBLE, char *: FIELD_TEXT, \
+        struct buffer: FIELD_BUFFER), flags, NULL, NULL)
+#define FIELD(type, member, flags) FIELD_AS(#member, type, member, flags)
+#define ENUM_FIELD(type, member, names, flags) \
+    ANY_FIELD(#member, type, member, FIELD_ENUM, flags, names, NULL)
 #define OBJECT_FIELD(type, member, schema, flags) \
-    ANY_FIELD(type, member, FIELD_OBJECT, flags, NULL, &(schema))
+    ANY_FIELD(#member, type, member, FIELD_OBJECT, flags, NULL, &(schema))
 #define LIST_FIELD(type, member, schema, flags) \
-    ANY_FIELD(type, member, FIELD_LIST, flags, NULL, &(schema))
+    ANY_FIELD(#member, type, member, FIELD_LIST, flags, NULL, &(schema))
 #define SCHEMA(type, fields) {fields, COUNT_OF(fields), sizeof(type)}
 /* clang-format on */
 

@@ -7,8 +7,10 @@
 #include <stdint.h>
 
 #include "base/compiler.h"
+#include "base/memory.h"
 
 #define DIGITS "0123456789"
+#define PATH_LIMIT 1024
 
 /* These cut what does not fit, and return whether all of it did. */
 bool text_copy(char *to, size_t size, const char *from);
@@ -24,6 +26,8 @@ const char *text_base_name(const char *path);
 
 /* The index of name in a NULL-ended list, or -1. */
 int text_index(const char *const *names, const char *name);
+
+typedef LIST(const char *) string_list;
 
 /* Starts zeroed. Once anything is added, data ends in a NUL that length does not count. */
 struct buffer {

@@ -198,3 +198,13 @@ struct label date_label(uint64_t unix_seconds)
         strftime(label.text, sizeof label.text, "%Y-%m-%dT%H:%M:%SZ", &parts);
     return label;
 }
+
+bool parse_percent(const char *text, double *percent, struct error *error)
+{
+    char digits[64];
+    size_t length = strlen(text);
+    if (length < 2 || text[length - 1] != '%' || !TEXT_COPY(digits, text))
+        return parse_decimal(text, percent, error);
+    digits[length - 1] = '\0';
+    return parse_decimal(digits, percent, error);
+}

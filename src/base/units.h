@@ -39,4 +39,7 @@ static inline double seconds_from_ns(uint64_t ns)
     return (double)ns / 1e9;
 }
 
+/* A number that may end in %. */
+bool parse_percent(const char *text, double *percent, struct error *error);
+
 #endif

@@ -4,23 +4,28 @@
 
 #define MOST_SPELLINGS 3
 
+/* From the table's row `first` on. */
+#define FOR_EACH_COMMAND(command, first)                                           \
+    for (const struct command *command, *const *command##_at = commands + (first); \
+         (command = *command##_at); command##_at++)
+
 /* What follows an option. */
 enum argument { ARGUMENT_NONE, ARGUMENT_TEXT, ARGUMENT_CHOICE, ARGUMENT_FILE, ARGUMENT_DIRECTORY };
 
 static enum argument argument_of(const struct option *option)
 {
-    if (!option->value || option->value_is_optional)
+    if (option->kind == VALUE_NONE || option->value_is_optional)
         return ARGUMENT_NONE;
     if (option->choices)
         return ARGUMENT_CHOICE;
-    if (text_equal(option->value, "FILE"))
+    if (option->kind == VALUE_FILE)
         return ARGUMENT_FILE;
-    return text_equal(option->value, "DIR") ? ARGUMENT_DIRECTORY : ARGUMENT_TEXT;
+    return option->kind == VALUE_DIRECTORY ? ARGUMENT_DIRECTORY : ARGUMENT_TEXT;
 }
 
 static bool takes_directories(const struct command *command)
 {
-    return text_starts_with(command->operands, "DIR");
+    return command->operand_kind == OPERAND_DIRECTORY;
 }
 
 /* The long name and then the short ones; NULL past the last. */
@@ -45,7 +50,7 @@ static void add_choices(struct buffer *out, const struct option *option)
 
 static void add_command_names(struct buffer *out)
 {
-    for (const struct command *command = commands + 1; command->name; command++)
+    FOR_EACH_COMMAND (command, 1)
         buffer_format(out, " %s", command->name);
 }
 
@@ -63,11 +68,11 @@ static void add_escaped(struct buffer *out, const char *text, const char *specia
 
 static void write_bash_command(const struct command *command, struct buffer *out)
 {
-    buffer_format(out, "    %s) options='", command == commands ? "*" : command->name);
-    for (const struct option *option = options; option->name; option++)
-        if (option->commands & command->bit) {
+    buffer_format(out, "    %s) options='", command == commands[0] ? "*" : command->name);
+    FOR_EACH_OPTION (known)
+        if (option_help(known, command)) {
             buffer_add(out, " ");
-            add_spellings(out, option, " ");
+            add_spellings(out, known->option, " ");
         }
     buffer_format(out, "'%s ;;\n", takes_directories(command) ? " paths=-d" : "");
 }
@@ -99,13 +104,13 @@ static void write_bash(struct buffer *out)
                     "    # bash splits --name=value into three words.\n"
                     "    [[ $previous != = ]] || previous=${COMP_WORDS[COMP_CWORD - 2]}\n"
                     "    case ${COMP_WORDS[1]} in\n");
-    for (const struct command *command = commands + 1; command->name; command++)
+    FOR_EACH_COMMAND (command, 1)
         write_bash_command(command, out);
-    write_bash_command(commands, out);
+    write_bash_command(commands[0], out);
     buffer_add(out, "    esac\n"
                     "    case $previous in\n");
-    for (const struct option *option = options; option->name; option++)
-        write_bash_argument(option, out);
+    FOR_EACH_OPTION (known)
+        write_bash_argument(known->option, out);
     buffer_add(out, "    *)\n"
                     "        ((COMP_CWORD > 1)) || words='");
     add_command_names(out);
@@ -125,14 +130,14 @@ static void write_zsh_option(const struct option *option, const char *name, stru
 {
     enum argument argument = argument_of(option);
     const char *joint = "";
-    if (option->value && name == option->name)
+    if (option_placeholder(option) && name == option->name)
         joint = option->value_is_optional ? "=-" : "=";
     buffer_format(out, "        '*%s%s[", name, joint);
     add_escaped(out, option->help, "[]:\\");
     buffer_add(out, "]");
-    if (option->value) {
+    if (option_placeholder(option)) {
         buffer_add(out, option->value_is_optional ? "::" : ":");
-        add_escaped(out, option->value, ":\\");
+        add_escaped(out, option_placeholder(option), ":\\");
         buffer_add(out, ":");
     }
     if (argument == ARGUMENT_CHOICE) {
@@ -147,14 +152,14 @@ static void write_zsh_option(const struct option *option, const char *name, stru
 
 static void write_zsh_command(const struct command *command, struct buffer *out)
 {
-    if (command == commands)
+    if (command == commands[0])
         buffer_add(out, "*)\n");
     else
         buffer_format(out, "%s)\n    shift words\n    ((CURRENT--))\n", command->name);
     buffer_add(out, "    _arguments -S \\\n");
-    for (const struct option *option = options; option->name; option++)
-        for (size_t i = 0; option->commands & command->bit && spelling(option, i); i++)
-            write_zsh_option(option, spelling(option, i), out);
+    FOR_EACH_OPTION (known)
+        for (size_t i = 0; option_help(known, command) && spelling(known->option, i); i++)
+            write_zsh_option(known->option, spelling(known->option, i), out);
     buffer_format(out, "        '*:path:_files%s'\n    ;;\n",
                   takes_directories(command) ? " -/" : "");
 }
@@ -163,7 +168,7 @@ static void write_zsh(struct buffer *out)
 {
     buffer_add(out, "#compdef rawio\n"
                     "local -a subcommands=(\n");
-    for (const struct command *command = commands + 1; command->name; command++) {
+    FOR_EACH_COMMAND (command, 1) {
         buffer_format(out, "    '%s:", command->name);
         add_escaped(out, command->summary, "\\");
         buffer_add(out, "'\n");
@@ -175,17 +180,18 @@ static void write_zsh(struct buffer *out)
                     "    return\n"
                     "fi\n"
                     "case $words[2] in\n");
-    for (const struct command *command = commands + 1; command->name; command++)
+    FOR_EACH_COMMAND (command, 1)
         write_zsh_command(command, out);
-    write_zsh_command(commands, out);
+    write_zsh_command(commands[0], out);
     buffer_add(out, "esac\n");
 }
 
-static void write_fish_option(const struct option *option, struct buffer *out)
+static void write_fish_option(const struct known_option *known, struct buffer *out)
 {
+    const struct option *option = known->option;
     buffer_add(out, "complete -c rawio -n '__rawio_in");
-    for (const struct command *command = commands; command->name; command++)
-        if (option->commands & command->bit)
+    FOR_EACH_COMMAND (command, 0)
+        if (option_help(known, command))
             buffer_format(out, " %s", command->name);
     buffer_format(out, "' -l %s", option->name + 2);
     /* As "old style" options, which fish does not cluster. */
@@ -215,15 +221,15 @@ static void write_fish(struct buffer *out)
                     "    set -l name (commandline -opc)[2]\n"
                     "    contains -- \"$name\"");
     add_command_names(out);
-    buffer_format(out, "; or set name %s\n    contains -- $name $argv\nend\n", commands->name);
-    for (const struct command *command = commands + 1; command->name; command++) {
+    buffer_format(out, "; or set name %s\n    contains -- $name $argv\nend\n", commands[0]->name);
+    FOR_EACH_COMMAND (command, 1) {
         buffer_format(out, "complete -c rawio -n 'test (count (commandline -opc)) = 1' -a %s -d '",
                       command->name);
         add_escaped(out, command->summary, "\\");
         buffer_add(out, "'\n");
     }
-    for (const struct option *option = options; option->name; option++)
-        write_fish_option(option, out);
+    FOR_EACH_OPTION (known)
+        write_fish_option(known, out);
 }
 
 bool completion_write(const char *shell, struct buffer *out, struct error *error)

@@ -37,9 +37,9 @@ static bool rank_from_launcher(struct rank *rank)
     return false;
 }
 
-bool set_slice(const struct option *option, const char *text, struct request *request,
-               struct error *error)
+bool set_slice(const struct option *option, const char *text, void *object, struct error *error)
 {
+    struct request *request = &((struct arguments *)object)->request;
     char index[32];
     char *slash = TEXT_COPY(index, text) ? strchr(index, '/') : NULL;
     (void)option;
@@ -75,9 +75,9 @@ static bool parse_clock_time(const char *text, time_t now, double *unix_seconds)
 }
 
 /* A time that has passed is taken: a late rank starts at once, and report --sum says so. */
-bool set_start_at(const struct option *option, const char *text, struct request *request,
-                  struct error *error)
+bool set_start_at(const struct option *option, const char *text, void *object, struct error *error)
 {
+    struct request *request = &((struct arguments *)object)->request;
     double now = seconds_from_ns(clock_unix_ns()), when = 0;
     uint64_t delay;
     (void)option;

@@ -1,49 +1,35 @@
 #include "cli/load_options.h"
 
 #include "compat/fio/jobs_option.h"
+#include "load/settings.h"
 
 #define MOST_LOADS 1024
 
-static bool is_of_a_load(const struct option *option)
+void load_options_notice(const struct option *option, const char *text, struct arguments *arguments)
 {
-    return option->field - offsetof(struct request, load) < sizeof(struct load_spec);
-}
-
-void load_options_notice(const struct option *option, const char *text, struct request *request)
-{
+    struct request *request = &arguments->request;
     const char *name = option->letters[0] ? option->letters[0] : option->name;
-    if (!is_of_a_load(option))
-        return;
+
     if (!request->first_load_option)
         request->first_load_option = name;
     FOR_EACH (const struct given_option, given, request->given)
-        if (given->name == name && given->tests < request->tests.count &&
-            request->tests.count > 1 && text && !text_equal(given->value, text))
+        if (given->name == name && given->tests < arguments->tests.count &&
+            arguments->tests.count > 1 && text && !text_equal(given->value, text))
             request_note(request,
                          "%s %s holds for all the tests before it too, in place of %s %s. To give "
                          "each test its own options, put --then between them.",
                          name, text, name, given->value);
-    *LIST_ADD(request->given) = (struct given_option){name, text, request->tests.count};
-}
-
-void load_options_note_unused(struct request *request, const char *const *names, const char *reason)
-{
-    FOR_EACH (const struct given_option, given, request->given)
-        if (text_index(names, given->name) >= 0)
-            request_note(request, "%s has no effect: %s.", given->name, reason);
+    *LIST_ADD(request->given) = (struct given_option){name, text, arguments->tests.count};
 }
 
 /* Among several tests, an option is for those that it fits. If it fits none, the rules say so. */
-static void drop_what_is_for_others(const struct request *request, struct load_spec *spec)
+static void drop_what_is_for_others(const struct arguments *arguments, struct load_spec *spec)
 {
-    FOR_EACH (const struct test_choice, other, request->tests) {
-        if (mix_changes_target(other->read_pct) && !load_spec_writes(spec)) {
-            spec->sync_every = 0;
-            spec->write_sync = WRITE_SYNC_NONE;
-            spec->compressible_pct = 0;
-        }
-        if (!test_is_sequential(other->test) && test_is_sequential(spec->test))
-            spec->zipf_theta = spec->sequential_pct = 0;
+    FOR_EACH (const struct test_choice, other, arguments->tests) {
+        if (mix_changes_target(other->read_pct) && !load_spec_writes(spec))
+            load_drop_what(NEEDS_WRITES, spec);
+        if (!test_is_sequential(other->test) && test_is_sequential(spec->load.test))
+            load_drop_what(NEEDS_RANDOM, spec);
     }
 }
 
@@ -56,48 +42,52 @@ static unsigned times_given(const struct request *request, const char *name)
 }
 
 /* These would leave no trace in the load_spec, where the other rules look. */
-static bool check_given(const struct request *request, struct error *error)
+static bool check_given(const struct arguments *arguments, struct error *error)
 {
+    const struct request *request = &arguments->request;
     bool all_sequential = true;
-    FOR_EACH (const struct test_choice, choice, request->tests)
+    FOR_EACH (const struct test_choice, choice, arguments->tests)
         all_sequential &= test_is_sequential(choice->test);
-    if (all_sequential && times_given(request, "--random") > 0 && request->load.sequential_pct == 0)
+    if (all_sequential && times_given(request, "--random") > 0 &&
+        request->spec.load.sequential_pct == 0)
         return FAIL(error, ERROR_USAGE, "--random needs a random test: -RR, -RW or --mix");
     return times_given(request, "--on") <= 1 ||
            FAIL(error, ERROR_USAGE,
                 "load %u has --on twice; give each target a load of its own, or name them as the "
                 "command's targets",
-                request->load_count);
+                arguments->load_count);
 }
 
-static bool end_load(struct request *request, bool next_joins, struct error *error)
+static bool end_load(struct arguments *arguments, bool next_joins, struct error *error)
 {
-    struct load_spec *load = &request->load;
-    size_t tests = request->tests.count;
-    unsigned number = ++request->load_count;
+    struct request *request = &arguments->request;
+    struct load_spec *asked = &request->spec;
+    size_t tests = arguments->tests.count;
+    unsigned number = ++arguments->load_count;
     if (tests == 0)
         return FAIL(error, ERROR_USAGE,
                     "load %u has no test; --and and --then stand between two loads, each with a "
                     "test such as -RR",
                     number);
-    if (tests > 1 && (load->joined || next_joins))
+    if (tests > 1 && (asked->joined || next_joins))
         return FAIL(error, ERROR_USAGE,
                     "load %u has %zu tests; loads joined by --and have one each", number, tests);
-    if (!check_given(request, error))
+    if (!check_given(arguments, error))
         return false;
-    FOR_EACH (const struct test_choice, choice, request->tests) {
+    FOR_EACH (const struct test_choice, choice, arguments->tests) {
         struct load_spec *spec = LIST_ADD(request->loads);
-        *spec = *load;
-        spec->test = choice->test;
-        spec->read_pct = choice->read_pct;
-        spec->each_once = spec->passes > 0;
+        *spec = *asked;
+        spec->load.test = choice->test;
+        spec->load.read_pct = choice->read_pct;
+        spec->load.each_once = spec->load.passes > 0;
         spec->number = number;
-        drop_what_is_for_others(request, spec);
+        drop_what_is_for_others(arguments, spec);
     }
-    request_own_axes(request, &load->axes);
-    request->tests.count = request->given.count = 0;
-    *load = (struct load_spec){
-        .joined = next_joins, .time_ns = load->time_ns, .warmup_ns = load->warmup_ns};
+    request_own_axes(request, &asked->axes);
+    arguments->tests.count = request->given.count = 0;
+    *asked = (struct load_spec){.joined = next_joins,
+                                .load.time_ns = asked->load.time_ns,
+                                .load.warmup_ns = asked->load.warmup_ns};
     return true;
 }
 
@@ -109,13 +99,14 @@ static const struct given_option *find_job_file(const struct request *request)
     return NULL;
 }
 
-bool begin_next_load(const struct option *option, const char *text, struct request *request,
+bool begin_next_load(const struct option *option, const char *text, void *object,
                      struct error *error)
 {
+    struct arguments *arguments = object;
     (void)text;
-    if (find_job_file(request))
+    if (find_job_file(&arguments->request))
         return FAIL(error, ERROR_USAGE, "--jobs gives all the loads");
-    return end_load(request, option->least, error);
+    return end_load(arguments, option->least, error);
 }
 
 /* Loads that their tests do not tell apart are named by their place on the command line. */
@@ -123,7 +114,8 @@ static void name_look_alikes(struct request *request)
 {
     FOR_EACH (struct load_spec, spec, request->loads)
         FOR_EACH (const struct load_spec, other, request->loads)
-            if (!spec->name[0] && other->number != spec->number && other->test == spec->test)
+            if (!spec->name[0] && other->number != spec->number &&
+                other->load.test == spec->load.test)
                 TEXT_FORMAT(spec->name, "load%u", spec->number);
 }
 
@@ -137,29 +129,43 @@ static bool check_names(const struct request *request, struct error *error)
     return true;
 }
 
-bool ask_for_prefill(const struct option *option, const char *text, struct request *request,
-                     struct error *error)
+bool name_job_file(const struct option *option, const char *text, void *object, struct error *error)
 {
-    (void)option, (void)text, (void)error;
-    request->load.fill = FILL_ALWAYS;
-    return true;
-}
-
-bool name_job_file(const struct option *option, const char *text, struct request *request,
-                   struct error *error)
-{
-    (void)option;
-    return (*text && request->load_count == 0) ||
+    struct arguments *arguments = object;
+    load_options_notice(option, text, arguments);
+    return (*text && arguments->load_count == 0) ||
            FAIL(error, ERROR_USAGE, "it needs a file, which gives all the loads");
 }
 
-static bool take_job_file(const struct given_option *file, struct request *request,
+bool add_test(const struct option *option, const char *text, void *object, struct error *error)
+{
+    struct arguments *arguments = object;
+    (void)text, (void)error;
+    for (uint64_t test = option->least; test <= option->most; test++)
+        *LIST_ADD(arguments->tests) =
+            (struct test_choice){(enum test)test, load_spec_of((enum test)test).load.read_pct};
+    return true;
+}
+
+bool add_mix(const struct option *option, const char *text, void *object, struct error *error)
+{
+    struct arguments *arguments = object;
+    double percent;
+    (void)option;
+    if (!parse_percent(text, &percent, error) || percent > 100 || percent != (uint32_t)percent)
+        return FAIL(error, ERROR_USAGE, "'%s' is not a whole percentage from 0 to 100", text);
+    *LIST_ADD(arguments->tests) = (struct test_choice){TEST_MX, (uint32_t)percent};
+    return true;
+}
+
+static bool take_job_file(const struct given_option *file, struct arguments *arguments,
                           struct error *error)
 {
+    struct request *request = &arguments->request;
     static const char *const allowed[] = {"-t",        "--warmup",     "-s",
                                           "--prefill", "--trim-first", NULL};
-    const struct load_spec *own = &request->load;
-    const char *other = request->tests.count > 0 ? "a test" : NULL;
+    const struct load_spec *own = &request->spec;
+    const char *other = arguments->tests.count > 0 ? "a test" : NULL;
     FOR_EACH (const struct given_option, given, request->given)
         if (given != file && text_index(allowed, given->name) < 0)
             other = given->name;
@@ -171,37 +177,38 @@ static bool take_job_file(const struct given_option *file, struct request *reque
     if (!fio_jobs_to_loads(file->value, request, error))
         return false;
     FOR_EACH (struct load_spec, spec, request->loads) {
-        spec->number = ++request->load_count;
-        spec->time_ns = own->time_ns ? own->time_ns : spec->time_ns;
-        spec->warmup_ns = own->warmup_ns ? own->warmup_ns : spec->warmup_ns;
+        spec->number = ++arguments->load_count;
+        spec->load.time_ns = own->load.time_ns ? own->load.time_ns : spec->load.time_ns;
+        spec->load.warmup_ns = own->load.warmup_ns ? own->load.warmup_ns : spec->load.warmup_ns;
         spec->size = own->size.bytes || own->size.percent > 0 ? own->size : spec->size;
-        spec->seed = request->seed_given ? request->seed + spec->number : spec->seed;
+        spec->load.seed = request->seed_given ? request->seed + spec->number : spec->load.seed;
         spec->fill = own->fill;
         spec->trim_first = own->trim_first;
     }
     return true;
 }
 
-bool load_options_finish(struct request *request, struct error *error)
+bool load_options_finish(struct arguments *arguments, struct error *error)
 {
+    struct request *request = &arguments->request;
     const struct given_option *job_file = find_job_file(request);
     if (job_file)
-        return take_job_file(job_file, request, error);
-    request->default_tests = request->tests.count == 0 && request->load_count == 0;
+        return take_job_file(job_file, arguments, error);
+    request->default_tests = arguments->tests.count == 0 && arguments->load_count == 0;
     if (request->default_tests) {
-        *LIST_ADD(request->tests) = (struct test_choice){TEST_RR, 100};
-        *LIST_ADD(request->tests) = (struct test_choice){TEST_SR, 100};
+        *LIST_ADD(arguments->tests) = (struct test_choice){TEST_RR, 100};
+        *LIST_ADD(arguments->tests) = (struct test_choice){TEST_SR, 100};
     }
-    if (!end_load(request, false, error))
+    if (!end_load(arguments, false, error))
         return false;
     if (request->loads.count > MOST_LOADS)
         return FAIL(error, ERROR_USAGE, "a run takes at most %d tests", MOST_LOADS);
     FOR_EACH (struct load_spec, spec, request->loads) {
         /* A test that is given twice must not retrace its own steps. */
-        spec->seed = request->seed;
+        spec->load.seed = request->seed;
         for (const struct load_spec *earlier = request->loads.items; earlier < spec; earlier++)
-            spec->seed += earlier->test == spec->test;
-        spec->continues = spec->seed != request->seed && !spec->passes;
+            spec->load.seed += earlier->load.test == spec->load.test;
+        spec->continues = spec->load.seed != request->seed && !spec->load.passes;
     }
     name_look_alikes(request);
     return check_names(request, error);

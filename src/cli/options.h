@@ -1,53 +1,43 @@
-/* The one table of commands and options. Parsing, help and completions are loops over it. */
+/* Every option, from the tables that have them. Parsing, help and completions loop over these. */
 #ifndef RAWIO_CLI_OPTIONS_H
 #define RAWIO_CLI_OPTIONS_H
 
-#include "cli/commands/commands.h"
+#include "cli/commands.h"
 
-enum command_bit {
-    FOR_RUN = 1 << 0,
-    FOR_COMPARE = 1 << 1,
-    FOR_SWEEP = 1 << 2,
-    FOR_ACCEPT = 1 << 3,
-    FOR_VERIFY = 1 << 4,
-    FOR_FS = 1 << 5,
-    FOR_REPORT = 1 << 6,
-    FOR_INFO = 1 << 7,
-    FOR_POWERCUT = 1 << 8
+struct test_choice {
+    enum test test;
+    uint32_t read_pct;
 };
 
-struct command {
-    const char *name;
-    unsigned bit;         /* 0 for one that parses its own arguments */
-    const char *operands; /* in brackets if there need be none */
-    const char *summary;
-    const char *examples;
-    command_function *run;
+/* The command line, as far as it has been parsed. */
+struct arguments {
+    const struct command *command;
+    struct request request;
+    bool help, version;
+    const char *completion;
+    LIST(struct test_choice) tests; /* of the load being parsed */
+    unsigned load_count;
 };
 
-/* The first is the plain run, which is not named on the command line. Ends with a NULL name. */
-extern const struct command commands[];
+/* Whose table has the option: load/settings.inc, cli/options.c or a command's. */
+enum option_owner { OWNED_BY_LOAD, OWNED_BY_ARGUMENTS, OWNED_BY_COMMAND };
 
-struct option;
-typedef bool option_parser(const struct option *option, const char *text, struct request *request,
-                           struct error *error);
-
-struct option {
-    const char *name;       /* with its dashes: "--workers" */
-    const char *letters[2]; /* "-p"; or "-RR" and "-R" */
-    const char *value;      /* "N", "SIZE", "FILE", "DIR"...; NULL for a flag */
-    unsigned commands;
-    const char *help;
-    option_parser *parse;
-    size_t field; /* its offset in struct request */
-    uint64_t least, most;
-    const char *const *choices; /* NULL-ended */
-    bool value_is_optional;     /* and then given only after = */
-    const char *heading;        /* starts a group in the help */
-    bool is_common;             /* shown in the short help */
+struct known_option {
+    const struct option *option;
+    enum option_owner owner;
+    const struct command *command; /* that owns it, or NULL */
 };
 
-/* Ends with a NULL name. */
-extern const struct option options[];
+/* In the order of the help. Ends with a NULL option. */
+const struct known_option *known_options(void);
+
+#define FOR_EACH_OPTION(known) \
+    for (const struct known_option *known = known_options(); known->option; known++)
+
+/* The option's help, as that command means it; NULL if the command does not take it. */
+const char *option_help(const struct known_option *known, const struct command *command);
+
+/* The struct in which the option's member lies. */
+void *option_object(const struct known_option *known, struct arguments *arguments);
 
 #endif

@@ -1,7 +1,7 @@
 #include "cli/parse.h"
 
+#include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "base/random.h"
 #include "cli/launcher.h"
@@ -12,14 +12,12 @@
 
 #define MOST_TARGETS 4096
 #define MOST_TESTS 256
-#define MEASURING (FOR_RUN | FOR_COMPARE | FOR_SWEEP)
-#define DEFAULT_MARGIN_PCT 2
 
 static const struct command *command_named(const char *name)
 {
-    for (const struct command *command = commands + 1; command->name; command++)
-        if (text_equal(command->name, name))
-            return command;
+    for (size_t i = 1; commands[i]; i++)
+        if (text_equal(commands[i]->name, name))
+            return commands[i];
     return NULL;
 }
 
@@ -30,21 +28,22 @@ static bool has_letters(const struct option *option, const char *word)
 }
 
 /* *attached is the value in --name=VALUE or -p8. Whole words win, so -RW is never -R and more. */
-static const struct option *find_option(const char *word, const char **attached)
+static const struct known_option *find_option(const char *word, const char **attached)
 {
     *attached = NULL;
-    for (const struct option *option = options; option->name; option++)
-        if (text_equal(option->name, word) || has_letters(option, word))
-            return option;
-    for (const struct option *option = options; option->name; option++) {
+    FOR_EACH_OPTION (known)
+        if (text_equal(known->option->name, word) || has_letters(known->option, word))
+            return known;
+    FOR_EACH_OPTION (known) {
+        const struct option *option = known->option;
         size_t length = strlen(option->name);
         if (text_starts_with(word, option->name) && word[length] == '=')
             *attached = word + length + 1;
-        else if (option->value && option->letters[0] &&
+        else if (option->kind != VALUE_NONE && option->letters[0] &&
                  text_starts_with(word, option->letters[0]) && word[2] >= '0' && word[2] <= '9')
             *attached = word + 2;
         if (*attached)
-            return option;
+            return known;
     }
     return NULL;
 }
@@ -52,9 +51,10 @@ static const struct option *find_option(const char *word, const char **attached)
 static bool unknown_option(const char *word, struct error *error)
 {
     error_set(error, ERROR_USAGE, 0, "unknown option '%s'", word);
-    for (const struct option *option = options; option->name; option++)
-        if (text_starts_with(option->name, word) || text_equal(option->name + 1, word)) {
-            error_append(error, "; did you mean %s?", option->name);
+    FOR_EACH_OPTION (known)
+        if (text_starts_with(known->option->name, word) ||
+            text_equal(known->option->name + 1, word)) {
+            error_append(error, "; did you mean %s?", known->option->name);
             return false;
         }
     if (!fio_point_from_option(word, error))
@@ -62,25 +62,29 @@ static bool unknown_option(const char *word, struct error *error)
     return false;
 }
 
-static bool take_option(const struct command *command, char **argv, int *at,
-                        struct request *request, struct error *error)
+static bool take_option(char **argv, int *at, struct arguments *arguments, struct error *error)
 {
+    const struct command *command = arguments->command;
     const char *word = argv[*at], *value;
-    const struct option *option = find_option(word, &value);
-    if (!option)
+    const struct known_option *known = find_option(word, &value);
+    if (!known)
         return unknown_option(word, error);
+    const struct option *option = known->option;
+    const char *placeholder = option_placeholder(option);
     const char *name = !value ? word : word[1] == '-' ? option->name : option->letters[0];
-    if (!(option->commands & command->bit))
-        return FAIL(error, ERROR_USAGE, "%s does not apply to %s%s; see rawio %s%s--help", name,
-                    command == commands ? "a plain run" : "rawio ",
-                    command == commands ? "" : command->name,
-                    command == commands ? "" : command->name, command == commands ? "" : " ");
-    if (value && !option->value)
+    if (!option_help(known, command) && command == commands[0])
+        return FAIL(error, ERROR_USAGE, "%s does not apply to a plain run; see rawio --help", name);
+    if (!option_help(known, command))
+        return FAIL(error, ERROR_USAGE, "%s does not apply to rawio %s; see rawio %s --help", name,
+                    command->name, command->name);
+    if (value && !placeholder)
         return FAIL(error, ERROR_USAGE, "%s takes no value", name);
-    if (!value && option->value && !option->value_is_optional && !(value = argv[++*at]))
-        return FAIL(error, ERROR_USAGE, "%s needs a value: %s", name, option->value);
-    load_options_notice(option, value, request);
-    if (option->parse(option, value, request, error))
+    if (!value && placeholder && !option->value_is_optional && !(value = argv[++*at]))
+        return FAIL(error, ERROR_USAGE, "%s needs a value: %s", name, placeholder);
+    if (known->owner == OWNED_BY_LOAD)
+        load_options_notice(option, value, arguments);
+    if ((option->parse ? option->parse : option_store)(option, value,
+                                                       option_object(known, arguments), error))
         return true;
     error_prefix(error, "%s: ", name);
     if (option->choices == engine_names)
@@ -88,19 +92,21 @@ static bool take_option(const struct command *command, char **argv, int *at,
     return false;
 }
 
-static bool check_targets(const struct command *command, const struct request *request,
-                          struct error *error)
+static bool check_targets(const struct arguments *arguments, struct error *error)
 {
+    const struct command *command = arguments->command;
+    const struct request *request = &arguments->request;
     size_t count = request->targets.count;
     bool named = count > 0;
     FOR_EACH (const struct load_spec, spec, request->loads)
         named |= spec->on != NULL;
-    if (!named && command->operands[0] != '[' && !request->status)
+    if (!named && !(command->needs_no_operand && command->needs_no_operand(request)))
         return FAIL(error, ERROR_USAGE, "%s; see rawio --help",
-                    command->bit == FOR_REPORT ? "no file was named"
-                    : command->bit == FOR_FS   ? "no directory was named"
-                                               : "no target was named; rawio info lists the disks");
-    if (count > MOST_TARGETS || (request->load_count == 1 && request->loads.count > MOST_TESTS))
+                    command->operand_kind == OPERAND_SAVED_RESULT ? "no file was named"
+                    : command->operand_kind == OPERAND_DIRECTORY
+                        ? "no directory was named"
+                        : "no target was named; rawio info lists the disks");
+    if (count > MOST_TARGETS || (arguments->load_count == 1 && request->loads.count > MOST_TESTS))
         return FAIL(error, ERROR_USAGE, "a run takes at most %d targets and %d tests", MOST_TARGETS,
                     MOST_TESTS);
     if (request->ids.count > count)
@@ -109,19 +115,20 @@ static bool check_targets(const struct command *command, const struct request *r
     return true;
 }
 
-static bool cross_check(const struct command *command, const struct request *request,
-                        struct error *error)
+static bool cross_check(const struct arguments *arguments, struct error *error)
 {
-    bool lists = load_spec_has_lists(&request->load);
+    const struct command *command = arguments->command;
+    const struct request *request = &arguments->request;
+    bool lists = load_spec_has_lists(&request->spec);
     FOR_EACH (const struct load_spec, spec, request->loads)
-        lists |= load_spec_has_lists(spec) && (command->bit != FOR_SWEEP || spec->joined);
+        lists |= load_spec_has_lists(spec) && (!command->takes_lists || spec->joined);
     if (lists)
         return FAIL(error, ERROR_USAGE, "lists in -c, -p and -q are for rawio sweep%s",
-                    command->bit == FOR_SWEEP ? ", and for the load before any --and" : "");
+                    command->takes_lists ? ", and for the load before any --and" : "");
     /* Together, the plain one would widen the consent that the other narrows. */
     if (request->overwrite && request->overwrite_serials.count > 0)
         return FAIL(error, ERROR_USAGE, "give either --overwrite or --overwrite=SERIAL, not both");
-    return check_targets(command, request, error);
+    return check_targets(arguments, error);
 }
 
 static void note_job_files(struct request *request)
@@ -134,80 +141,73 @@ static void note_job_files(struct request *request)
                          *path, *path);
 }
 
-/* No error, since people repeat a command line with one word changed. */
-static void note_unused_options(const struct command *command, struct request *request)
+static bool finish(struct arguments *arguments, struct error *error)
 {
-    static const char *const of_speed_tests[] = {"-p", "-n", "-t", "--align", "--stream", NULL};
-    static const char *const of_writing[] = {"-s", "-p", "-c", "-t", "--dsync", "--cached", NULL};
-    if (command->bit == FOR_VERIFY || (command->bit == FOR_ACCEPT && request->read_only))
-        load_options_note_unused(request, of_speed_tests, "one worker reads the whole range once");
-    if (request->check)
-        load_options_note_unused(request, of_writing,
-                                 "--check takes the range and the load from the run that wrote");
-}
-
-static bool finish(const struct command *command, struct request *request, struct error *error)
-{
+    const struct command *command = arguments->command;
+    struct request *request = &arguments->request;
     if (!request->seed_given)
         request->seed = random_seed_from(random_fresh());
-    request->load.seed = request->seed;
-    if (command->bit & MEASURING &&
-        !(request->profile ? profile_options_finish(request, command->bit == FOR_COMPARE, error)
-                           : load_options_finish(request, error)))
-        return false;
-    FOR_EACH (const struct load_spec, spec, request->loads)
-        request->searches |= command->bit == FOR_SWEEP && spec->max_p99_ns > 0;
-    if (command->bit & MEASURING)
+    request->spec.load.seed = request->seed;
+    if (command->runs_loads) {
+        if (!(request->profile ? profile_options_finish : load_options_finish)(arguments, error))
+            return false;
         note_job_files(request);
-    note_unused_options(command, request);
-    if (command->bit != FOR_REPORT)
+    }
+    if (command->after_parsing)
+        command->after_parsing(request);
+    if (command->operand_kind != OPERAND_SAVED_RESULT)
         launcher_apply(request);
-    return cross_check(command, request, error);
+    return cross_check(arguments, error);
 }
 
 /* Those from argv[first] on. */
-static bool parse_words(const struct command *command, int argc, char **argv, int first,
-                        struct request *request, struct error *error)
+static bool parse_words(int argc, char **argv, int first, struct arguments *arguments,
+                        struct error *error)
 {
-    *request = (struct request){.margin_pct = DEFAULT_MARGIN_PCT};
-    if (command->bit == 0) {
+    const struct command *command = arguments->command;
+    struct request *request = &arguments->request;
+    if (command->parses_itself) {
         request->foreign_argc = argc - first + 1;
         request->foreign_argv = argv + first - 1;
         return true;
     }
+    if (command->options_size)
+        request->options = memory_zeroed(1, command->options_size);
+    if (command->set_defaults)
+        command->set_defaults(request->options);
     bool options_ended = false;
     for (int at = first; at < argc; at++) {
         if (options_ended || argv[at][0] != '-' || argv[at][1] == '\0')
             *LIST_ADD(request->targets) = argv[at];
         else if (text_equal(argv[at], "--"))
             options_ended = true;
-        else if (!take_option(command, argv, &at, request, error))
+        else if (!take_option(argv, &at, arguments, error))
             return false;
     }
-    if (request->help || request->version || request->completion || profile_list_is_asked(request))
-        return true;
-    return finish(command, request, error);
+    return arguments_only_ask(arguments) || finish(arguments, error);
 }
 
-/* Before these commands came, a line that began with such a word was a plain run on that path. */
-static bool is_plain_run(int argc, char **argv)
-{
-    static const char *const later_commands[] = {"fio", "powercut", NULL};
-    struct request request = {0};
-    struct error ignored = {0};
-    bool valid = text_index(later_commands, argv[1]) >= 0 && access(argv[1], F_OK) == 0 &&
-                 parse_words(commands, argc, argv, 1, &request, &ignored);
-    request_free(&request);
-    return valid;
-}
-
-bool parse_arguments(int argc, char **argv, const struct command **command, struct request *request,
-                     struct error *error)
+bool parse_arguments(int argc, char **argv, struct arguments *arguments, struct error *error)
 {
     const struct command *linked = argc > 0 ? command_named(text_base_name(argv[0])) : NULL;
-    bool by_link = linked && linked->bit == 0;
-    const struct command *named =
-        !by_link && argc > 1 && !is_plain_run(argc, argv) ? command_named(argv[1]) : NULL;
-    *command = by_link ? linked : named ? named : commands;
-    return parse_words(*command, argc, argv, named ? 2 : 1, request, error);
+    bool by_link = linked && linked->parses_itself;
+    const struct command *named = !by_link && argc > 1 ? command_named(argv[1]) : NULL;
+    *arguments = (struct arguments){.command = by_link ? linked : named ? named : commands[0]};
+    return parse_words(argc, argv, named ? 2 : 1, arguments, error);
+}
+
+bool arguments_only_ask(const struct arguments *arguments)
+{
+    return arguments->help || arguments->version || arguments->completion ||
+           profile_list_is_asked(&arguments->request);
+}
+
+void arguments_free(struct arguments *arguments)
+{
+    FOR_EACH_OPTION (known)
+        if (known->command && known->command == arguments->command && arguments->request.options)
+            member_free(known->option->member, arguments->request.options);
+    free(arguments->request.options);
+    request_free(&arguments->request);
+    free(arguments->tests.items);
 }

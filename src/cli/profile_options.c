@@ -3,7 +3,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "model/profile.h"
+#include "load/profile.h"
 #include "report/text/paragraphs.h"
 
 #define LIST_INDENT 10
@@ -16,31 +16,27 @@ static bool takes(const struct profile *profile, const char *option)
     return strstr(TAKEN_BY_ALL, word) || strstr(profile->takes, word);
 }
 
-static const char *refused_option(const struct profile *profile, const struct request *request)
+static const char *refused_option(const struct profile *profile, struct arguments *arguments)
 {
-    const struct {
-        bool given;
-        const char *name;
-    } uses[] = {
-        {request->repeat > 0, "--repeat"},
-        {request->steady, "--steady"},
-        {request->tolerance_pct > 0, "--tolerance"},
-        {request->alone, "--alone"},
-    };
-    FOR_EACH (const struct given_option, given, request->given)
+    FOR_EACH (const struct given_option, given, arguments->request.given)
         if (!takes(profile, given->name))
             return given->name;
-    for (size_t i = 0; i < COUNT_OF(uses); i++)
-        if (uses[i].given && !takes(profile, uses[i].name))
-            return uses[i].name;
+    FOR_EACH_OPTION (known) {
+        const struct option *option = known->option;
+        if (option->needs_profile && option_help(known, arguments->command) &&
+            member_is_set(option->member, option_object(known, arguments)) &&
+            !takes(profile, option->name))
+            return option->name;
+    }
     return NULL;
 }
 
-static bool check_options(const struct profile *profile, const struct request *request,
+static bool check_options(const struct profile *profile, struct arguments *arguments,
                           struct error *error)
 {
-    const char *name = request->profile, *refused = refused_option(profile, request);
-    if (request->tests.count > 0 || request->load_count > 0)
+    const struct request *request = &arguments->request;
+    const char *name = request->profile, *refused = refused_option(profile, arguments);
+    if (arguments->tests.count > 0 || arguments->load_count > 0)
         return FAIL(error, ERROR_USAGE,
                     "--profile %s has loads of its own; leave out the tests, --and and --then",
                     name);
@@ -48,7 +44,7 @@ static bool check_options(const struct profile *profile, const struct request *r
         return FAIL(error, ERROR_USAGE,
                     "%s does not apply to --profile %s; --profile list shows what each takes",
                     refused, name);
-    return request->load.sync_every <= 1 ||
+    return request->spec.load.sync_every <= 1 ||
            FAIL(error, ERROR_USAGE, "--profile %s commits each write, so --sync can only be 1",
                 name);
 }
@@ -63,7 +59,7 @@ static bool check_directories(const struct request *request, struct error *error
                         "--profile %s writes a new file, so it needs a directory, and %s is none; "
                         "--profile journal times commits on a device",
                         request->profile, *path);
-    return request->load.size.percent == 0 ||
+    return request->spec.size.percent == 0 ||
            FAIL(error, ERROR_USAGE, "--profile %s takes -s in bytes, such as -s 100m",
                 request->profile);
 }
@@ -82,8 +78,10 @@ static bool leave_out_writes(struct request *request, struct error *error)
                 request->profile);
 }
 
-bool profile_options_finish(struct request *request, bool compared, struct error *error)
+bool profile_options_finish(struct arguments *arguments, struct error *error)
 {
+    struct request *request = &arguments->request;
+    uint64_t rounds = arguments->command->rounds ? arguments->command->rounds(request) : 0;
     const struct profile *profile = profile_named(request->profile);
     if (!profile) {
         error_set(error, ERROR_USAGE, 0, "--profile: '%s' is not one of ", request->profile);
@@ -91,18 +89,18 @@ bool profile_options_finish(struct request *request, bool compared, struct error
             error_append(error, "%s%s", *name, name[1] ? ", " : "");
         return false;
     }
-    if (!check_options(profile, request, error) ||
+    if (!check_options(profile, arguments, error) ||
         (profile->needs_directory && !check_directories(request, error)))
         return false;
-    struct load_spec asked = request->load;
+    struct load_spec asked = request->spec;
     if (request_preconditions(request))
         asked.fill = FILL_ALWAYS;
-    if (!asked.time_ns && !compared)
-        asked.time_ns = profile->time_ns;
-    profile->add_loads(&asked, compared ? request_rounds(request) : 0, &request->loads);
+    if (!asked.load.time_ns && rounds == 0)
+        asked.load.time_ns = profile->time_ns;
+    profile->add_loads(&asked, rounds, &request->loads);
     /* No load may retrace the steps of another, whose blocks a cache may still hold. */
     for (size_t i = 0; i < request->loads.count; i++)
-        request->loads.items[i].seed += i;
+        request->loads.items[i].load.seed += i;
     return !request->read_only || leave_out_writes(request, error);
 }
 

@@ -5,8 +5,8 @@
 #include <stddef.h>
 
 #include "base/units.h"
-#include "model/io.h"
-#include "model/job.h"
+#include "load/io.h"
+#include "load/job.h"
 
 #define ENGINE_WAIT_FOREVER UINT64_MAX
 

@@ -5,7 +5,7 @@
 
 #include "base/arith.h"
 #include "base/terms.h"
-#include "model/cpu_list.h"
+#include "load/cpu_list.h"
 #include "platform/host.h"
 #include "target/reopen.h"
 
@@ -19,15 +19,15 @@ static unsigned submit_batch_for(const struct job *job, const struct target_fact
 {
     bool in_memory = facts->kind != TARGET_BLOCK && facts->memory[0];
     bool queued =
-        facts->kind != TARGET_NULL && facts->kind != TARGET_NVME && !in_memory && !job->cached;
-    return job->submit_batch ? job->submit_batch : queued && job_has_neighbours(job);
+        facts->kind != TARGET_NULL && facts->kind != TARGET_NVME && !in_memory && !job->load.cached;
+    return job->load.submit_batch ? job->load.submit_batch : queued && job_has_neighbours(job);
 }
 
 /* Of one worker. */
 static uint64_t buffers_size(const struct job *job)
 {
-    uint64_t bytes = (uint64_t)buffer_stride(job) * job->depth;
-    return job->pages == PAGES_HUGE ? round_up(bytes, HUGE_PAGE_BYTES) : bytes;
+    uint64_t bytes = (uint64_t)buffer_stride(job) * job->load.depth;
+    return job->load.pages == PAGES_HUGE ? round_up(bytes, HUGE_PAGE_BYTES) : bytes;
 }
 
 static struct engine_setup setup_for(const struct job *job, const struct target *target,
@@ -36,15 +36,15 @@ static struct engine_setup setup_for(const struct job *job, const struct target 
     return (struct engine_setup){
         .fd = target->fd,
         .writable = target->writable,
-        .poll = job->poll,
-        .flush_metadata = job->flush_metadata,
-        .force_unit_access = job->write_sync != WRITE_SYNC_NONE,
+        .poll = job->load.poll,
+        .flush_metadata = job->load.flush_metadata,
+        .force_unit_access = job->load.write_sync != WRITE_SYNC_NONE,
         .is_null = target->facts.kind == TARGET_NULL,
         .no_flush = target->facts.no_flush[0],
         .maps_buffers = target->facts.maps_buffers,
-        .workers = job->workers,
+        .workers = job->load.workers,
         .record_max = job->record_max,
-        .depth = job->depth,
+        .depth = job->load.depth,
         .submit_batch = submit_batch_for(job, &target->facts),
         .io_slots = io_slots,
         .nvme_namespace = target->nvme_namespace,
@@ -55,18 +55,18 @@ static struct engine_setup setup_for(const struct job *job, const struct target 
 
 bool engines_pin(const struct job *job, unsigned worker, struct error *error)
 {
-    return !job->cpus[0] || process_pin(cpu_list_pick(job->cpus, worker), error);
+    return !job->load.cpus[0] || process_pin(cpu_list_pick(job->load.cpus, worker), error);
 }
 
 /* Loads that share a target may differ in how they open it. */
 static bool open_as_the_job_asks(const struct job *job, const struct target *target,
                                  struct engine_setup *setup, struct error *error)
 {
-    bool advised = job->advice && !target->scratch;
+    bool advised = job->load.advice && !target->scratch;
     setup->own_fd = target->facts.kind != TARGET_NVME &&
-                    (job->write_sync || (job->cached && (target->direct || advised)));
+                    (job->load.write_sync || (job->load.cached && (target->direct || advised)));
     if (setup->own_fd)
-        setup->fd = target_reopen(target, job->cached, job->write_sync, error);
+        setup->fd = target_reopen(target, job->load.cached, job->load.write_sync, error);
     return setup->fd >= 0;
 }
 
@@ -84,12 +84,12 @@ struct engine *engines_open(const struct job *job, const struct target *target, 
     if (!open_as_the_job_asks(job, target, &setup, error))
         return NULL;
     setup.buffers_size = (size_t)buffers_size(job);
-    setup.buffers = job->pages == PAGES_ORDINARY
+    setup.buffers = job->load.pages == PAGES_ORDINARY
                         ? process_map_ordinary_buffers(setup.buffers_size, error)
                         : process_map_buffers(setup.buffers_size, error);
-    for (unsigned i = 0; i < job->depth; i++)
+    for (unsigned i = 0; i < job->load.depth; i++)
         io_slots[i].buffer = i * buffer_stride(job);
-    struct engine *engine = setup.buffers ? engine_open(job->engine, &setup, error) : NULL;
+    struct engine *engine = setup.buffers ? engine_open(job->load.engine, &setup, error) : NULL;
     if (!engine)
         release(&setup);
     return engine;
@@ -104,7 +104,7 @@ void engines_close(struct engine *engine)
 
 uint64_t engines_buffer_bytes(const struct job *job)
 {
-    return buffers_size(job) * job->workers;
+    return buffers_size(job) * job->load.workers;
 }
 
 static bool refuse_memory(uint64_t bytes, uint64_t available, const char *who, struct error *error)
@@ -125,10 +125,11 @@ static bool check_memory(const struct job *job, struct error *error)
 {
     char who[128];
     uint64_t bytes = engines_buffer_bytes(job);
-    TEXT_FORMAT(who, "%" PRIu32 " workers at depth %" PRIu32 " with %s records", job->workers,
-                job->depth, size_label(job->record_max).text);
+    TEXT_FORMAT(who, "%" PRIu32 " workers at depth %" PRIu32 " with %s records", job->load.workers,
+                job->load.depth, size_label(job->record_max).text);
     return engines_check_memory(bytes, who, error) &&
-           (bytes / job->workers <= SIZE_MAX / 2 || refuse_memory(bytes, SIZE_MAX / 2, who, error));
+           (bytes / job->load.workers <= SIZE_MAX / 2 ||
+            refuse_memory(bytes, SIZE_MAX / 2, who, error));
 }
 
 struct engine_check {
@@ -143,7 +144,7 @@ static bool hold_engine(struct worker *worker, void *context, struct error *erro
     if (!engines_pin(check->job, worker->index, error))
         return false;
     struct engine_setup setup = setup_for(check->job, check->target, worker->io_slots);
-    struct engine *engine = engine_open(check->job->engine, &setup, error);
+    struct engine *engine = engine_open(check->job->load.engine, &setup, error);
     if (!engine)
         return false;
     worker_start(worker);
@@ -153,8 +154,9 @@ static bool hold_engine(struct worker *worker, void *context, struct error *erro
 
 static bool loses_depth(const struct job *job, const struct target_facts *facts)
 {
-    bool serial = job->cached || (facts->kind != TARGET_BLOCK && facts->memory[0]);
-    return job->engine == ENGINE_AIO && job->depth > 1 && serial && facts->kind != TARGET_NULL;
+    bool serial = job->load.cached || (facts->kind != TARGET_BLOCK && facts->memory[0]);
+    return job->load.engine == ENGINE_AIO && job->load.depth > 1 && serial &&
+           facts->kind != TARGET_NULL;
 }
 
 void engines_excuse_depth(struct job *job, const struct target *target)
@@ -164,13 +166,13 @@ void engines_excuse_depth(struct job *job, const struct target *target)
         TEXT_FORMAT(job->fallback,
                     "AIO does one I/O at a time wherever memory answers, so the depth of %" PRIu32
                     " was a queue in front of it. Use direct I/O on a disk, or io_uring",
-                    job->depth);
+                    job->load.depth);
 }
 
 static bool try_engine(const struct job *job, const struct target *target, struct error *error)
 {
     const struct target_facts *facts = &target->facts;
-    if ((job->engine == ENGINE_NVME) != (facts->kind == TARGET_NVME))
+    if ((job->load.engine == ENGINE_NVME) != (facts->kind == TARGET_NVME))
         return FAIL(error, ERROR_USAGE,
                     "the nvme engine is for NVMe character nodes (/dev/ngXnY), and they take no "
                     "other; %s for %s",
@@ -179,12 +181,13 @@ static bool try_engine(const struct job *job, const struct target *target, struc
         return FAIL(error, ERROR_REFUSED,
                     "AIO would do one I/O at a time on %s, as it does wherever memory answers, so "
                     "it cannot honour a depth of %" PRIu32,
-                    facts->path, job->depth);
-    if (job->engine == ENGINE_SYNC && job->depth == 1 && !job->poll && !job->cpus[0])
+                    facts->path, job->load.depth);
+    if (job->load.engine == ENGINE_SYNC && job->load.depth == 1 && !job->load.poll &&
+        !job->load.cpus[0])
         return true;
     struct engine_check check = {job, target};
     struct worker_group group = {
-        .subject = facts->path, .workers = job->workers, .io_slots = job->depth};
+        .subject = facts->path, .workers = job->load.workers, .io_slots = job->load.depth};
     struct pool_task task = {
         .groups = &group, .group_count = 1, .context = &check, .body = hold_engine};
     struct pool_outcome outcome;
@@ -193,18 +196,18 @@ static bool try_engine(const struct job *job, const struct target *target, struc
 
 static bool try_queued_engines(struct job *job, const struct target *target, struct error *error)
 {
-    job->engine = engine_exists(ENGINE_URING) ? ENGINE_URING : ENGINE_AIO;
+    job->load.engine = engine_exists(ENGINE_URING) ? ENGINE_URING : ENGINE_AIO;
     if (try_engine(job, target, error))
         return true;
-    if (job->engine == ENGINE_AIO || job->poll || error->class != ERROR_REFUSED)
+    if (job->load.engine == ENGINE_AIO || job->load.poll || error->class != ERROR_REFUSED)
         return false;
     TEXT_FORMAT(job->fallback, "%.300s; Linux AIO ran instead, at the same depth", error->message);
     struct error first = *error;
     *error = (struct error){0};
-    job->engine = ENGINE_AIO;
+    job->load.engine = ENGINE_AIO;
     if (try_engine(job, target, error))
         return true;
-    error_prefix(error, "no engine can keep %" PRIu32 " I/Os in flight: %s; ", job->depth,
+    error_prefix(error, "no engine can keep %" PRIu32 " I/Os in flight: %s; ", job->load.depth,
                  first.message);
     error_append(error, "; use %s 1 with more workers", term(TERM_DEPTH));
     return false;
@@ -214,10 +217,10 @@ bool engines_choose(struct job *job, const struct target *target, struct error *
 {
     if (!check_memory(job, error))
         return false;
-    if (job->engine == ENGINE_AUTO && target->facts.kind == TARGET_NVME)
-        job->engine = ENGINE_NVME;
-    if (job->engine == ENGINE_AUTO && job->depth == 1 && !job->poll)
-        job->engine = ENGINE_SYNC;
-    return job->engine == ENGINE_AUTO ? try_queued_engines(job, target, error)
-                                      : try_engine(job, target, error);
+    if (job->load.engine == ENGINE_AUTO && target->facts.kind == TARGET_NVME)
+        job->load.engine = ENGINE_NVME;
+    if (job->load.engine == ENGINE_AUTO && job->load.depth == 1 && !job->load.poll)
+        job->load.engine = ENGINE_SYNC;
+    return job->load.engine == ENGINE_AUTO ? try_queued_engines(job, target, error)
+                                           : try_engine(job, target, error);
 }

@@ -7,8 +7,8 @@
 #include "target/target.h"
 
 /*
- * Tries engines, with no I/O, until one takes the job's depth, and sets job->engine. Only `auto`
- * may fall back, and job->fallback says why. Also refuses buffers that would not fit in
+ * Tries engines, with no I/O, until one takes the job's depth, and sets job->load.engine. Only
+ * `auto` may fall back, and job->fallback says why. Also refuses buffers that would not fit in
  * memory.
  */
 bool engines_choose(struct job *job, const struct target *target, struct error *error);
@@ -18,7 +18,8 @@ uint64_t engines_buffer_bytes(const struct job *job); /* of all its workers */
 /* `who` is plural, as in "8 workers". */
 bool engines_check_memory(uint64_t bytes, const char *who, struct error *error);
 
-/* In a worker: maps job->depth buffers of job->record_max bytes and gives one to each I/O slot. */
+/* In a worker: maps job->load.depth buffers of job->record_max bytes and gives one to each I/O
+ * slot. */
 struct engine *engines_open(const struct job *job, const struct target *target, struct io *io_slots,
                             struct error *error);
 void engines_close(struct engine *engine);

@@ -2,7 +2,7 @@
 #ifndef RAWIO_IMPORT_FILE_LABEL_H
 #define RAWIO_IMPORT_FILE_LABEL_H
 
-#include "model/facts.h"
+#include "result/facts.h"
 
 /* A file's name without its extension. */
 void read_file_label(const char *name, char label[ID_LIMIT]);

@@ -45,6 +45,15 @@ static bool check_schema(const struct json *json, struct error *error)
     return true;
 }
 
+static size_t count_items(const struct document *document)
+{
+    size_t count = 0;
+    FOR_EACH_FIELD (field, &document_schema)
+        if (field->type == FIELD_LIST)
+            count += any_list_at((const char *)document + field->offset).count;
+    return count;
+}
+
 static bool add_json(const struct json *json, struct document *document, struct error *error)
 {
     struct document one = {0};
@@ -58,11 +67,7 @@ static bool add_json(const struct json *json, struct document *document, struct 
         document_merge(document, &one);
     document_free(&one);
     if (ok && (document->results.count > READ_MOST_RESULTS ||
-               document->acceptance.count + document->durability.count +
-                       document->comparisons.count + document->knees.count +
-                       document->limits.count + document->answers.count + document->targets.count +
-                       document->errors.count + document->notes.count + document->plan.count >
-                   READ_MOST_RESULTS))
+               count_items(document) - document->results.count > READ_MOST_RESULTS))
         return too_many_results(error);
     return ok;
 }

@@ -3,7 +3,7 @@
 #define RAWIO_IMPORT_IMPORT_H
 
 #include "import/import_limits.h"
-#include "model/document.h"
+#include "result/document.h"
 
 /*
  * Reads the JSON of rawio or fio, or fio's text and the tables and CSV of rawio, Bonnie and

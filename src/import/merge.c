@@ -71,13 +71,16 @@ static bool clashes(const struct document *documents, size_t count, size_t own,
     return false;
 }
 
-static bool is_accepted_elsewhere(const struct document *documents, size_t count, size_t own,
-                                  const char *id)
+static bool has_verdict_elsewhere(const struct document *documents, size_t count, size_t own,
+                                  const struct disk_name *disk)
 {
-    for (size_t i = 0; i < count; i++)
-        FOR_EACH (const struct acceptance, other, documents[i].acceptance)
-            if (i != own && text_equal(other->id, id))
+    const struct section *section = disk->section;
+    for (size_t i = 0; i < count; i++) {
+        struct any_list others = document_items(&documents[i], section);
+        for (size_t at = 0; i != own && at < others.count; at++)
+            if (text_equal((char *)section_item(section, others, at) + section->id, disk->id))
                 return true;
+    }
     return false;
 }
 
@@ -99,18 +102,17 @@ static void label_ids(struct document *document, const message_list *ids, const 
 {
     FOR_EACH (struct result, result, document->results)
         label_id(result->id, ids, label);
-    FOR_EACH (struct comparison, comparison, document->comparisons) {
-        label_id(comparison->id, ids, label);
-        label_id(comparison->baseline, ids, label);
-    }
-    FOR_EACH (struct limit, limit, document->limits)
-        label_id(limit->id, ids, label);
     FOR_EACH (struct answer, answer, document->answers)
         label_id(answer->id, ids, label);
-    FOR_EACH (struct knee, knee, document->knees)
-        label_id(knee->id, ids, label);
-    FOR_EACH (struct acceptance, acceptance, document->acceptance)
-        label_id(acceptance->id, ids, label);
+    for (size_t i = 0; document_sections[i]; i++) {
+        const struct section *section = document_sections[i];
+        for (size_t at = 0; at < document->sections[i].count; at++) {
+            char *item = section_item(section, document->sections[i], at);
+            label_id(item + section->id, ids, label);
+            if (section->other_id)
+                label_id(item + section->other_id, ids, label);
+        }
+    }
 }
 
 /* The base name, unless another file has it too. */
@@ -129,9 +131,11 @@ void documents_tell_apart(struct document *documents, const char *const *paths, 
         FOR_EACH (const struct result, result, documents[i].results)
             if (!is_among(&ids[i], result->id) && clashes(documents, count, i, result))
                 message_add(&ids[i], "%s", result->id);
-        FOR_EACH (const struct acceptance, disk, documents[i].acceptance)
-            if (is_accepted_elsewhere(documents, count, i, disk->id))
+        disk_name_list disks = document_disks(&documents[i]);
+        FOR_EACH (const struct disk_name, disk, disks)
+            if (has_verdict_elsewhere(documents, count, i, disk))
                 message_add_once(&ids[i], "%s", disk->id);
+        free(disks.items);
     }
     for (size_t i = 0; i < count; i++) {
         char label[ID_LIMIT];

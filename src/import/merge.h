@@ -2,7 +2,7 @@
 #ifndef RAWIO_IMPORT_MERGE_H
 #define RAWIO_IMPORT_MERGE_H
 
-#include "model/document.h"
+#include "result/document.h"
 
 /*
  * Moves everything from `from` into `into`, which may be zeroed, and leaves `from` zeroed. Of the

@@ -3,7 +3,7 @@
 #define RAWIO_IMPORT_PASTE_H
 
 #include "import/figure.h"
-#include "model/document.h"
+#include "result/document.h"
 
 struct word {
     const char *text;

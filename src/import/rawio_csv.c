@@ -10,7 +10,7 @@
 #include "base/arith.h"
 #include "base/schema_field.h"
 #include "import/cells.h"
-#include "model/metric.h"
+#include "result/metric.h"
 
 #define MOST_LINE_BREAKS 16 /* within the quoted cells of one row */
 
@@ -200,9 +200,9 @@ static bool read_row(struct reader *reader, struct result *result)
         if (!read_part(reader, &parts[i], result))
             return false;
     if (result->job.record_max > 0) {
-        result->job.test = result->test;
-        result->job.workers = result->workers;
-        result->job.depth = result->depth;
+        result->job.load.test = result->test;
+        result->job.load.workers = result->workers;
+        result->job.load.depth = result->depth;
     }
     const char *host = cell_under(reader, "", "host");
     const char *complete = cell_under(reader, "", "run_complete");

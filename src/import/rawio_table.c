@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "import/import_limits.h"
-#include "model/metric.h"
+#include "result/metric.h"
 
 #define CLASSIC_FIGURES 5
 #define MOST_ID_WORDS 8

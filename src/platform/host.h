@@ -2,7 +2,7 @@
 #ifndef RAWIO_PLATFORM_HOST_H
 #define RAWIO_PLATFORM_HOST_H
 
-#include "model/facts.h"
+#include "result/facts.h"
 
 void host_describe(struct host_facts *host);
 

@@ -2,7 +2,7 @@
 #ifndef RAWIO_PLATFORM_LIMITS_IN_FORCE_H
 #define RAWIO_PLATFORM_LIMITS_IN_FORCE_H
 
-#include "model/host_limits.h"
+#include "result/host_limits.h"
 
 /* For the disks under any open file or device. Does no I/O on them. What is not known is zero. */
 void limits_in_force(int fd, struct host_limits *limits);

@@ -5,7 +5,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "model/job.h"
+#include "load/job.h"
 
 /* How many of the file's first `length` bytes are in memory. False if the system will not say. */
 bool page_cache_count(int fd, uint64_t length, uint64_t *cached);

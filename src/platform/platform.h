@@ -7,11 +7,11 @@
 
 #include <sys/stat.h>
 
-#include "model/data.h"
-#include "model/facts.h"
+#include "data/data.h"
 #include "platform/node.h"
 #include "platform/usage.h"
 #include "platform/volume.h"
+#include "result/facts.h"
 
 #ifdef __linux__
 #define RAW_NODES_START_WITH_R false

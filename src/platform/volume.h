@@ -5,7 +5,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "model/facts.h"
+#include "result/facts.h"
 
 /* UINT64_MAX where there is no limit, or it is not told. */
 struct volume_room {

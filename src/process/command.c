@@ -11,9 +11,9 @@
 
 #include "base/clock.h"
 #include "base/units.h"
-#include "model/facts.h"
 #include "process/interrupt.h"
 #include "process/process.h"
+#include "result/facts.h"
 
 #define POLL_MS 100
 #define REAP_NS (200 * NS_PER_MS)

@@ -3,7 +3,7 @@
 #define RAWIO_PROCESS_RENDEZVOUS_H
 
 #include "base/error.h"
-#include "model/rank.h"
+#include "result/rank.h"
 
 /* Does nothing if the directory is NULL. It must not have served an earlier run. ERROR_USAGE. */
 bool rendezvous_join(const char *directory, const struct rank *rank, struct error *error);

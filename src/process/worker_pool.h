@@ -11,7 +11,7 @@
 
 #include <stdatomic.h>
 
-#include "model/io.h"
+#include "load/io.h"
 #include "process/process.h"
 
 /* A worker's view of the worker pool. */

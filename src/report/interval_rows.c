@@ -4,8 +4,8 @@
 #include <string.h>
 
 #include "base/units.h"
-#include "model/facts.h"
 #include "report/csv.h"
+#include "result/facts.h"
 
 struct interval_row {
     uint64_t unix_us;

@@ -3,7 +3,7 @@
 #define RAWIO_REPORT_INTERVAL_ROWS_H
 
 #include "base/text.h"
-#include "model/observer.h"
+#include "result/observer.h"
 
 void interval_csv_header(struct buffer *out);
 void interval_csv_row(const struct interval *interval, struct buffer *out);

@@ -4,7 +4,6 @@
 
 #include "report/csv.h"
 #include "report/html/html.h"
-#include "report/tables/compare_tables.h"
 #include "report/text/sections.h"
 
 static void write_messages(const message_list *messages, const char *label, enum tone tone,
@@ -51,15 +50,28 @@ static void text_diagnostics(const struct document *document, const struct repor
     buffer_free(&diagnostics);
 }
 
+static void text_views(enum position position, const struct document *document,
+                       const struct report_style *style, struct buffer *out)
+{
+    FOR_EACH_VIEW (view)
+        if (view->text && view->in_text == position)
+            view->text(document, style, out);
+}
+
 static void write_text(const struct document *document, const struct report_style *style,
                        struct buffer *out)
 {
-    text_section *rows = document_has_points(document) ? text_sweep : text_results;
-    text_section *const sections[] = {text_plan,    text_info,   text_accept,  rows,
-                                      text_sum,     text_fs,     text_compare, text_verify_faults,
-                                      text_verbose, text_limits, text_answers, text_durability};
-    for (size_t i = 0; i < COUNT_OF(sections); i++)
-        sections[i](document, style, out);
+    const struct view *points = view_of_points(document);
+    text_plan(document, style, out);
+    text_views(POSITION_FIRST, document, style, out);
+    text_views(POSITION_ABOVE_ROWS, document, style, out);
+    (points ? points->text_points : text_results)(document, style, out);
+    text_views(POSITION_AMONG_ROWS, document, style, out);
+    text_views(POSITION_BELOW_ROWS, document, style, out);
+    text_verify_faults(document, style, out);
+    text_verbose(document, style, out);
+    text_views(POSITION_LAST, document, style, out);
+    text_answers(document, style, out);
     if (!document->complete && document->results.count > 0) {
         text_gap(out);
         text_item(out, style, TONE_BAD, "The run is incomplete.", 0, "%s", "");
@@ -75,7 +87,9 @@ void report_write(const struct document *document, enum format format,
     case FORMAT_CLASSIC:
         text_plan(document, style, out);
         text_classic(document, style, out);
-        text_limits(document, style, out);
+        FOR_EACH_VIEW (view)
+            if (view->in_classic)
+                view->text(document, style, out);
         text_answers(document, style, out);
         text_verify_faults(document, style, out);
         break;

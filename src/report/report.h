@@ -2,9 +2,10 @@
 #ifndef RAWIO_REPORT_REPORT_H
 #define RAWIO_REPORT_REPORT_H
 
-#include "model/document.h"
-#include "model/metric.h"
-#include "model/request.h"
+#include "result/document.h"
+#include "result/metric.h"
+
+enum format { FORMAT_TEXT, FORMAT_CLASSIC, FORMAT_JSON, FORMAT_CSV, FORMAT_HTML };
 
 struct report_style {
     bool terminal; /* small bars may be drawn */

@@ -51,7 +51,7 @@ int pass_exchange(const struct pass_context *scan, struct io *io, uint64_t wait_
     int count = scan->engine->exchange(scan->engine, &io, io != NULL, wait_ns, done);
     if (count < 0)
         error_set(scan->error, ERROR_FAILED, -count, "the %s engine failed on %s",
-                  engine_names[scan->pass->job->engine], scan->target->facts.path);
+                  engine_names[scan->pass->job->load.engine], scan->target->facts.path);
     return count;
 }
 
@@ -143,7 +143,8 @@ static void charge_regions(const struct pass *pass, const struct io *io, uint64_
     uint64_t at = io->offset - pass->regions_range.offset, end = at + io->length;
     while (at < end) {
         uint64_t bytes = min_u64(end - at, pass->region_size - at % pass->region_size);
-        charge(&pass->regions[at / pass->region_size], io, bytes, ns, latency_ns, pass->job->depth);
+        charge(&pass->regions[at / pass->region_size], io, bytes, ns, latency_ns,
+               pass->job->load.depth);
         at += bytes;
     }
 }
@@ -156,7 +157,7 @@ static void complete(struct pass_context *scan, struct pass_queue *queue, struct
     io->started = 0;
     queue->in_flight--;
     io_stats_count(&pass->counts->stats, io->op, 1, io->length, latency);
-    charge(&pass->counts->transfer, io, io->length, ns, latency, pass->job->depth);
+    charge(&pass->counts->transfer, io, io->length, ns, latency, pass->job->load.depth);
     if (pass->moved)
         atomic_fetch_add_explicit(pass->moved, io->length, memory_order_relaxed);
     if (pass->regions)
@@ -244,7 +245,7 @@ static bool submit_all(struct pass_context *scan, struct pass_queue *queue)
 static bool submit_and_flush(struct pass_context *scan)
 {
     const struct pass *pass = scan->pass;
-    unsigned depth = pass->job->depth;
+    unsigned depth = pass->job->load.depth;
     struct pass_queue queue = {.idle = memory_zeroed(depth, sizeof(struct io *)),
                                .done = memory_zeroed(depth, sizeof(struct io *)),
                                .retries = memory_zeroed(depth, sizeof(struct retry)),
@@ -284,7 +285,7 @@ bool pass_run(const struct pass *pass, struct target *target, struct error *erro
     struct pass_context scan = {.pass = pass, .target = target};
     struct worker_group group = {.subject = target->facts.path,
                                  .workers = 1,
-                                 .io_slots = pass->job->depth,
+                                 .io_slots = pass->job->load.depth,
                                  .stall_ns = pass->job->stall_ns,
                                  .flush_stall_ns = pass->job->flush_stall_ns,
                                  .hung = &target->hung};

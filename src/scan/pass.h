@@ -5,10 +5,10 @@
 #ifndef RAWIO_SCAN_PASS_H
 #define RAWIO_SCAN_PASS_H
 
-#include "model/faults.h"
-#include "model/io_stats.h"
-#include "model/job.h"
+#include "load/job.h"
 #include "process/worker_pool.h"
+#include "result/faults.h"
+#include "result/io_stats.h"
 #include "scan/layout.h"
 #include "target/target.h"
 

@@ -2,7 +2,7 @@
 #ifndef RAWIO_TARGET_EXTEND_H
 #define RAWIO_TARGET_EXTEND_H
 
-#include "model/document.h"
+#include "result/document.h"
 #include "target/target.h"
 
 typedef LIST(struct buffer) directory_list;

@@ -2,8 +2,8 @@
 #ifndef RAWIO_TARGET_GUARD_H
 #define RAWIO_TARGET_GUARD_H
 
-#include "model/document.h"
 #include "platform/platform.h"
+#include "result/document.h"
 #include "target/sectors.h"
 #include "target/target.h"
 

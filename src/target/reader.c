@@ -7,7 +7,7 @@
 #include "base/arith.h"
 #include "base/text.h"
 #include "base/units.h"
-#include "model/data.h"
+#include "data/data.h"
 #include "platform/platform.h"
 #include "target/signature.h"
 

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "model/data_record.h"
+#include "data/data_record.h"
 
 static bool is_blank(const unsigned char *sector)
 {

@@ -297,3 +297,5 @@ void target_default_id(const char *path, char id[ID_LIMIT])
         name++;
     text_copy(id, ID_LIMIT, *name ? name : trimmed);
 }
+
+const char *const guard_reading_names[] = {"auto", "full", "samples", NULL};

@@ -5,10 +5,19 @@
 #include <sys/stat.h>
 
 #include "base/span.h"
-#include "model/facts.h"
-#include "model/observer.h"
-#include "model/request.h"
+#include "load/load_spec.h"
 #include "platform/volume.h"
+#include "result/facts.h"
+#include "result/observer.h"
+
+/* How much of a range is read before it is written without consent. */
+enum guard_reading { GUARD_AUTO, GUARD_FULL, GUARD_SAMPLES };
+extern const char *const guard_reading_names[];
+
+static inline bool guard_reads_first(enum guard_reading guard, bool sure_to_overwrite)
+{
+    return guard == GUARD_FULL || (guard == GUARD_AUTO && sure_to_overwrite);
+}
 
 struct target_access {
     bool write;

@@ -5,7 +5,7 @@
 
 #include "base/arith.h"
 #include "base/units.h"
-#include "model/io.h"
+#include "load/io.h"
 #include "platform/platform.h"
 
 #define LARGEST_PART GIB

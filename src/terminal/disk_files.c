@@ -3,6 +3,8 @@
 #include <ctype.h>
 #include <string.h>
 
+#include "report/view.h"
+
 #define ID "%{id}"
 #define SERIAL "%{serial}"
 
@@ -14,7 +16,8 @@ bool disk_files_named(const char *pattern)
 
 bool disk_files_made_by(const char *command)
 {
-    return text_equal(command, "accept") || text_equal(command, "verify");
+    const struct section *section = view_of_command(command)->section;
+    return section && section->file_for_each;
 }
 
 /* A disk chooses its own serial, so it must not choose the directory. */
@@ -27,20 +30,20 @@ static void add_plainly(struct buffer *name, const char *text)
             buffer_format(name, "%%%02X", (unsigned char)*text);
 }
 
-static void add_serial(struct buffer *name, const struct document *document,
-                       const struct acceptance *disk)
+static void add_serial(struct buffer *name, const disk_name_list *disks,
+                       const struct disk_name *disk)
 {
-    const char *serial = disk->target.kind == TARGET_FILE ? "" : disk->target.serial;
+    const char *serial = disk->target->kind == TARGET_FILE ? "" : disk->target->serial;
     bool shared = false;
-    FOR_EACH (const struct acceptance, other, document->acceptance)
-        shared |= other != disk && text_equal(other->target.serial, serial);
+    FOR_EACH (const struct disk_name, other, *disks)
+        shared |= other != disk && text_equal(other->target->serial, serial);
     add_plainly(name, serial);
     buffer_add(name, *serial && shared ? "-" : "");
     add_plainly(name, !*serial || shared ? disk->id : "");
 }
 
-void disk_file_name(const char *pattern, const struct document *document,
-                    const struct acceptance *disk, struct buffer *name)
+void disk_file_name(const char *pattern, const disk_name_list *disks, const struct disk_name *disk,
+                    struct buffer *name)
 {
     const char *at = text_base_name(pattern);
     buffer_add_bytes(name, pattern, (size_t)(at - pattern));
@@ -49,7 +52,7 @@ void disk_file_name(const char *pattern, const struct document *document,
             add_plainly(name, disk->id);
             at += strlen(ID);
         } else if (text_starts_with(at, SERIAL)) {
-            add_serial(name, document, disk);
+            add_serial(name, disks, disk);
             at += strlen(SERIAL);
         } else {
             buffer_add_bytes(name, at++, 1);

@@ -3,7 +3,7 @@
 #define RAWIO_TERMINAL_DISPLAY_H
 
 #include "base/text.h"
-#include "model/observer.h"
+#include "result/observer.h"
 
 const struct observer *display_open(bool quiet);
 

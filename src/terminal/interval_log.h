@@ -2,8 +2,8 @@
 #ifndef RAWIO_TERMINAL_INTERVAL_LOG_H
 #define RAWIO_TERMINAL_INTERVAL_LOG_H
 
-#include "model/observer.h"
-#include "model/request.h"
+#include "result/observer.h"
+#include "session/request.h"
 
 /* Before the run. ERROR_USAGE for a name that cannot take a log. */
 bool interval_log_check(const struct request *request, struct error *error);

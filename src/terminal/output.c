@@ -9,10 +9,10 @@
 #include "base/clock.h"
 #include "base/terms.h"
 #include "base/units.h"
-#include "model/document_part.h"
 #include "platform/files/files.h"
 #include "platform/host.h"
 #include "report/report.h"
+#include "result/document_part.h"
 #include "target/target.h"
 #include "terminal/disk_files.h"
 #include "terminal/display.h"
@@ -45,30 +45,31 @@ file_uses output_list_files(const struct request *request)
     free(targets.items);
     FOR_EACH (const char *, path, request->job_files)
         file_uses_add(&uses, FILE_INPUT, "the job file", *path);
-    file_uses_add(&uses, FILE_INPUT, "--raw", request->raw_result);
-    file_uses_add(&uses, FILE_WORKED_ON, "--state", request->state_directory);
     file_uses_add(&uses, FILE_WORKED_ON, "--meet", request->meet);
-    file_uses_add(&uses, request->check ? FILE_INPUT : FILE_OUTPUT, "--receipts",
-                  request->receipts);
-    file_uses_add(&uses, FILE_OUTPUT, "--bad-blocks", request->bad_blocks);
+    FOR_EACH (const struct file_use, use, request->files)
+        *LIST_ADD(uses) = *use;
     file_uses_add(&uses, FILE_OUTPUT, "--log", request->log);
     FOR_EACH (const char *, path, request->outputs)
         file_uses_add(&uses, FILE_OUTPUT, term(TERM_OUTPUT), *path);
     return uses;
 }
 
-/* As much of an acceptance as names its file. */
-static void name_disk(const struct request *request, size_t index, struct acceptance *disk)
+struct named_target {
+    char id[ID_LIMIT];
+    struct target target; /* closed */
+};
+
+/* For the name of a target's file, where there is no verdict to take it from. */
+static struct disk_name name_disk(const struct request *request, size_t index,
+                                  struct named_target *named)
 {
-    struct target target;
     struct target_access look = {.dry_run = true};
-    *disk = (struct acceptance){0};
-    target_default_id(request->targets.items[index], disk->id);
+    target_default_id(request->targets.items[index], named->id);
     if (index < request->ids.count)
-        TEXT_COPY(disk->id, request->ids.items[index]);
-    if (target_open(&target, request->targets.items[index], &look, &(struct error){0}))
-        target_close(&target);
-    disk->target = target.facts;
+        TEXT_COPY(named->id, request->ids.items[index]);
+    if (target_open(&named->target, request->targets.items[index], &look, &(struct error){0}))
+        target_close(&named->target);
+    return (struct disk_name){.id = named->id, .target = &named->target.facts};
 }
 
 static bool check_disk_files(const struct request *request, const file_uses *uses,
@@ -76,10 +77,10 @@ static bool check_disk_files(const struct request *request, const file_uses *use
 {
     bool ok = true;
     for (size_t i = 0; ok && i < request->targets.count; i++) {
-        struct acceptance disk;
+        struct named_target named;
+        struct disk_name disk = name_disk(request, i, &named);
         struct buffer name = {0};
-        name_disk(request, i, &disk);
-        disk_file_name(pattern, &(struct document){0}, &disk, &name);
+        disk_file_name(pattern, &(disk_name_list){0}, &disk, &name);
         ok = file_uses_admit(uses, term(TERM_OUTPUT), name.data, error);
         buffer_free(&name);
     }
@@ -156,12 +157,12 @@ static bool save(const struct request *request, const file_uses *uses,
 /* Disks that share an ID or a serial have names that were not known before the run. */
 static bool save_for_disk(const struct request *request, const file_uses *uses,
                           struct document *document, const char *pattern,
-                          const struct acceptance *disk)
+                          const disk_name_list *disks, const struct disk_name *disk)
 {
     struct buffer name = {0};
     struct document part;
     struct error error = {0};
-    disk_file_name(pattern, document, disk, &name);
+    disk_file_name(pattern, disks, disk, &name);
     document_part(document, disk->id, &part);
     bool ok = file_uses_admit(uses, term(TERM_OUTPUT), name.data, &error);
     if (!ok)
@@ -174,15 +175,16 @@ static bool save_for_disk(const struct request *request, const file_uses *uses,
 
 /* After a refusal each target's file says so, lest a script read an earlier pass there. */
 static bool save_for_each_disk(const struct request *request, const file_uses *uses,
-                               struct document *document, const char *pattern)
+                               struct document *document, const char *pattern,
+                               const disk_name_list *disks)
 {
     bool ok = true;
-    FOR_EACH (const struct acceptance, disk, document->acceptance)
-        ok &= save_for_disk(request, uses, document, pattern, disk);
-    for (size_t i = 0; document->acceptance.count == 0 && i < request->targets.count; i++) {
-        struct acceptance named;
-        name_disk(request, i, &named);
-        ok &= save_for_disk(request, uses, document, pattern, &named);
+    FOR_EACH (const struct disk_name, disk, *disks)
+        ok &= save_for_disk(request, uses, document, pattern, disks, disk);
+    for (size_t i = 0; disks->count == 0 && i < request->targets.count; i++) {
+        struct named_target named;
+        struct disk_name disk = name_disk(request, i, &named);
+        ok &= save_for_disk(request, uses, document, pattern, disks, &disk);
     }
     return ok;
 }
@@ -190,11 +192,18 @@ static bool save_for_each_disk(const struct request *request, const file_uses *u
 bool output_save(const struct request *request, const file_uses *uses, struct document *document)
 {
     bool all_saved = true;
-    bool of_disks = document->acceptance.count > 0 || disk_files_made_by(document->command);
+    disk_name_list disks = document_disks(document);
+    size_t kept = 0;
+    FOR_EACH (const struct disk_name, disk, disks)
+        if (disk->section->file_for_each)
+            disks.items[kept++] = *disk;
+    disks.count = kept;
+    bool of_disks = disks.count > 0 || disk_files_made_by(document->command);
     FOR_EACH (const char *, path, request->outputs)
         all_saved &= of_disks && disk_files_named(*path)
-                         ? save_for_each_disk(request, uses, document, *path)
+                         ? save_for_each_disk(request, uses, document, *path, &disks)
                          : save(request, uses, document, *path, &document->errors);
+    free(disks.items);
     return all_saved;
 }
 

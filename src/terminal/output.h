@@ -2,9 +2,9 @@
 #ifndef RAWIO_TERMINAL_OUTPUT_H
 #define RAWIO_TERMINAL_OUTPUT_H
 
-#include "model/document.h"
-#include "model/request.h"
 #include "platform/files/file_uses.h"
+#include "result/document.h"
+#include "session/request.h"
 
 /* Every file that the request reads or writes. Free its items. */
 file_uses output_list_files(const struct request *request);

@@ -9,17 +9,14 @@
 
 #define LARGEST_WITHOUT_RESULTS MIB
 
-static bool has_results(const struct document *document)
-{
-    return document->results.count + document->acceptance.count + document->targets.count > 0;
-}
-
 static bool json_lacks_results(const struct buffer *text)
 {
     struct error ignored;
     struct json *root = json_parse(text->data, text->length, NULL, &ignored);
     bool lacks = json_member(root, "errors") && !json_member(root, "results") &&
-                 !json_member(root, "acceptance") && !json_member(root, "targets");
+                 !json_member(root, "targets");
+    for (size_t i = 0; document_sections[i]; i++)
+        lacks &= !json_member(root, document_sections[i]->key);
     json_free(root);
     return lacks;
 }
@@ -68,7 +65,7 @@ static bool is_worth_keeping(const char *path, enum format format)
 bool previous_output_keep(const file_uses *uses, const struct document *document, const char *path,
                           enum format format, struct error *error)
 {
-    if (has_results(document) || !is_worth_keeping(path, format))
+    if (document_has_findings(document) || !is_worth_keeping(path, format))
         return true;
     struct buffer previous = {0};
     buffer_format(&previous, "%s.prev", path);

@@ -2,9 +2,9 @@
 #ifndef RAWIO_TERMINAL_PREVIOUS_OUTPUT_H
 #define RAWIO_TERMINAL_PREVIOUS_OUTPUT_H
 
-#include "model/document.h"
-#include "model/request.h"
 #include "platform/files/file_uses.h"
+#include "result/document.h"
+#include "session/request.h"
 
 /* Call it before saving the document to the path, and do not save if it fails. */
 bool previous_output_keep(const file_uses *uses, const struct document *document, const char *path,

@@ -8,9 +8,9 @@ from support import ROOT, need, rawio, tool
 
 SOURCES = {
     "rawio.c": '#include <stdio.h>\nint one(void);\nint main(void) { printf("%d", one()); }\n',
-    "src/model/document.h": '#define RAWIO_VERSION "0"\n#ifndef ONE\n#define ONE 1\n#endif\n',
-    "src/model/one.c": '#include "model/document.h"\nint one(void) { return ONE; }\n',
-    "src/model/spare.c": "int spare(void) { return 0; }\n",
+    "src/result/document.h": '#define RAWIO_VERSION "0"\n#ifndef ONE\n#define ONE 1\n#endif\n',
+    "src/result/one.c": '#include "result/document.h"\nint one(void) { return ONE; }\n',
+    "src/result/spare.c": "int spare(void) { return 0; }\n",
     "tests/unit/one.c": "int one(void);\nint main(void) { return one(); }\n",
     "tests/lab/simdisk.c": "",
 }
@@ -60,14 +60,14 @@ def test_a_change_of_flags_rebuilds_and_the_same_flags_do_not(project):
 
 
 def test_a_deleted_source_leaves_the_library(project):
-    (project.directory / "src/model/spare.c").unlink()
+    (project.directory / "src/result/spare.c").unlink()
     assert project.make() == {"librawio.a", "rawio", "unit-one"}
     assert tool("ar", "t", project.directory / "build/librawio.a").split() == ["one.o"]
 
 
 def test_a_missing_d_file_hides_no_change(project):
-    (project.directory / "build/src/model/one.o.d").unlink()
-    (project.directory / "src/model/document.h").write_text("#define ONE 3\n")
+    (project.directory / "build/src/result/one.o.d").unlink()
+    (project.directory / "src/result/document.h").write_text("#define ONE 3\n")
     assert project.make() == {"one.o", "librawio.a", "rawio", "unit-one"}
     assert project.output() == "3"
     assert project.make() == set()

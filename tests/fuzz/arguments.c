@@ -15,17 +15,16 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         must_be_explained(bonnie_parse(dialects[i], count, words, 1 << 30, &arguments, &error),
                           &error);
     }
-    const struct command *command;
-    struct request request = {0};
+    struct arguments parsed;
     struct error error = {0};
-    bool ok = parse_arguments(count, words, &command, &request, &error);
+    bool ok = parse_arguments(count, words, &parsed, &error);
     must_be_explained(ok, &error);
     /* Consent to destroy data is never inferred. */
     bool consented = false;
     for (int i = 1; i < count; i++)
         consented |= text_starts_with(words[i], "--overwrite");
-    MUST(consented || (!request.overwrite && request.overwrite_serials.count == 0));
-    request_free(&request);
+    MUST(consented || (!parsed.request.overwrite && parsed.request.overwrite_serials.count == 0));
+    arguments_free(&parsed);
     free(first);
     free(words);
     return 0;

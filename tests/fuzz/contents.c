@@ -1,8 +1,8 @@
 /* What the guard reads from a target: the signatures of file systems and the like, and rawio's
  * data. */
 #include "base/arith.h"
+#include "data/data.h"
 #include "fuzz.h"
-#include "model/data.h"
 #include "target/signature.h"
 
 #define PATCH_HEADER 4

@@ -7,10 +7,16 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "cli/commands.h"
 #include "import/import.h"
 #include "report/report.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+__attribute__((constructor)) static void start_as_main_does(void)
+{
+    commands_register();
+}
 
 static inline void must_hold(bool holds, const char *what, const char *file, int line)
 {

@@ -1,15 +1,17 @@
 /* Saved JSON, and on through every writer, compare and --sum. */
-#include "analysis/compare/saved.h"
-#include "analysis/sum/sum.h"
 #include "base/random.h"
+#include "cmd/compare/judge/saved.h"
+#include "cmd/compare/options.h"
+#include "cmd/report/judge/sum.h"
 #include "fuzz.h"
 
 static void compare_with_itself(const struct document *document)
 {
     const char *names[] = {"before", "after"};
     const struct document files[] = {*document, *document};
-    struct request request = {
-        .targets = {names, COUNT_OF(names)}, .margin_pct = 2, .default_tests = true};
+    struct request request = {.targets = {names, COUNT_OF(names)},
+                              .options = &(struct compare_options){.margin_pct = 2},
+                              .default_tests = true};
     struct document compared = {.schema = DOCUMENT_SCHEMA, .command = "compare"};
     struct error error = {0};
     if (compare_saved(&request, files, &compared, &error))

@@ -1,7 +1,7 @@
 /* powercut's receipts, whose figures steer the check. */
 #include "base/encoding.h"
+#include "cmd/powercut/findings.h"
 #include "fuzz.h"
-#include "suite/powercut/findings.h"
 
 static void judge_blank_disk(const struct receipts *receipts)
 {

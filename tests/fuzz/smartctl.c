@@ -1,12 +1,12 @@
 /* The output of smartctl -j, much of which the disk itself chooses. */
-#include "suite/accept/smart/smartctl.h"
-#include "analysis/accept/smart_findings.h"
+#include "cmd/accept/smart/smartctl.h"
+#include "cmd/accept/judge/smart_findings.h"
 #include "fuzz.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     struct document document = {.schema = DOCUMENT_SCHEMA, .command = "accept"};
-    struct acceptance *disk = LIST_ADD(document.acceptance);
+    struct acceptance *disk = document_add(&document, &acceptance_section);
     /* A form feed parts the reading before the run from the one after it. */
     const uint8_t *feed = memchr(data, '\f', size), *after = feed ? feed + 1 : data;
     struct smartctl_answer first =

@@ -1,7 +1,7 @@
 /* accept's state file, whose figures steer the writes of a resumed run. */
-#include "analysis/accept/verdict.h"
+#include "cmd/accept/judge/verdict.h"
+#include "cmd/accept/state/state_file.h"
 #include "fuzz.h"
-#include "suite/accept/state/state_file.h"
 
 static void decode(const char *text, size_t length)
 {

@@ -1,14 +1,14 @@
 /* The parts of acceptance that need no disk: fault lists, layouts, smartctl, regions, commands. */
 #include <stdlib.h>
 
-#include "analysis/accept/speeds.h"
 #include "base/clock.h"
 #include "base/random.h"
 #include "base/units.h"
 #include "check.h"
+#include "cmd/accept/judge/speeds.h"
+#include "cmd/accept/smart/smartctl.h"
 #include "process/command.h"
 #include "scan/layout.h"
-#include "suite/accept/smart/smartctl.h"
 
 #define SECTORS 200
 

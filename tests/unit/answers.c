@@ -18,9 +18,9 @@ static struct result *add_row(enum test test, const char *load, uint32_t record,
                            .ios = 1000,
                            .iops = iops,
                            .kib_per_s = iops * record / 1024,
-                           .job = {.read_pct = load_spec_of(test).read_pct,
+                           .job = {.load.read_pct = load_spec_of(test).load.read_pct,
                                    .record_max = record,
-                                   .time_ns = 60 * NS_PER_S}};
+                                   .load.time_ns = 60 * NS_PER_S}};
     TEXT_COPY(row->load, load);
     return row;
 }

@@ -3,8 +3,8 @@
 
 #include "base/permutation.h"
 #include "check.h"
+#include "cmd/fs/names.h"
 #include "compat/bonnie/arguments.h"
-#include "suite/fs/names.h"
 
 static struct bonnie_arguments arguments;
 static struct error error;

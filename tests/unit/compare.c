@@ -1,7 +1,8 @@
 /* Verdicts on stored and on synthetic rounds. */
-#include "analysis/compare/pair.h"
 #include "base/random.h"
 #include "check.h"
+#include "cli/commands.h"
+#include "cmd/compare/judge/pair.h"
 
 #define MOST_TARGETS 6
 
@@ -33,7 +34,7 @@ static struct comparison judge_speeds(const double *baseline, const double *othe
         for (size_t i = 0; i < rounds; i++)
             add_sample(&rows[row], row ? other[i] : baseline[i]);
     struct document document = judge_rows(rows, copies + 1, BASIS_PAIRED_ROUNDS, 2);
-    struct comparison comparison = document.comparisons.items[0];
+    struct comparison comparison = comparisons_of(&document).items[0];
     document_free(&document);
     return comparison;
 }
@@ -144,7 +145,7 @@ static struct outcome try_out(struct world world, unsigned trials)
     for (unsigned trial = 0; trial < trials; trial++) {
         struct document document = simulate(&world, &random);
         bool told_apart = false, covered = true;
-        FOR_EACH (const struct comparison, found, document.comparisons) {
+        FOR_EACH (const struct comparison, found, comparisons_of(&document)) {
             told_apart |= found->verdict == COMPARED_FASTER || found->verdict == COMPARED_SLOWER;
             /* An interval is withheld only if it holds 1. */
             covered &= isnan(found->low) ? world.ratio == 1
@@ -210,8 +211,8 @@ static void two_runs_a_side_pool_their_variances(void)
     add_sample(&rows[1], 950);
     add_sample(&rows[1], 1010);
     struct document document = judge_rows(rows, 2, BASIS_RUNS, 2);
-    CHECK_NEAR(document.comparisons.items[0].low, 0.858177947865, 1e-9);
-    CHECK_NEAR(document.comparisons.items[0].high, 1.116949533516, 1e-9);
+    CHECK_NEAR(comparisons_of(&document).items[0].low, 0.858177947865, 1e-9);
+    CHECK_NEAR(comparisons_of(&document).items[0].high, 1.116949533516, 1e-9);
     document_free(&document);
 }
 
@@ -222,7 +223,7 @@ static void two_samples_give_no_absurd_interval_or_advice(void)
     for (unsigned trial = 0; trial < 2000; trial++) {
         struct world world = {1, 0.03, 2, 2, 2, trial % 2 ? BASIS_RUNS : BASIS_PAIRED_ROUNDS};
         struct document document = simulate(&world, &random);
-        const struct comparison *found = document.comparisons.items;
+        const struct comparison *found = comparisons_of(&document).items;
         told_apart += found->verdict == COMPARED_FASTER || found->verdict == COMPARED_SLOWER;
         if (found->verdict == COMPARED_UNCLEAR) {
             unclear++;
@@ -236,6 +237,7 @@ static void two_samples_give_no_absurd_interval_or_advice(void)
 
 int main(void)
 {
+    commands_register();
     RUN(paired_intervals_agree_with_scipy);
     RUN(the_four_verdicts);
     RUN(a_stall_neither_decides_nor_goes_unsaid);

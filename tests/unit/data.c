@@ -2,8 +2,8 @@
 
 #include "base/compiler.h"
 #include "check.h"
-#include "model/data_kernel.h"
-#include "model/data_record.h"
+#include "data/data_kernel.h"
+#include "data/data_record.h"
 
 #define LENGTH ((size_t)16 * DATA_SECTOR)
 

@@ -3,9 +3,9 @@
 #include "base/memory.h"
 #include "base/units.h"
 #include "check.h"
-#include "load/generators/arrivals.h"
-#include "load/generators/pattern.h"
-#include "model/latency_series.h"
+#include "phase/generators/arrivals.h"
+#include "phase/generators/pattern.h"
+#include "result/latency_series.h"
 
 #define DRAWS 400000
 #define CLASSES 64
@@ -99,7 +99,7 @@ static void a_scattered_place_says_nothing_of_the_next(void)
 
 static void poisson_gaps_are_exponential_and_even_ones_do_not_drift(void)
 {
-    struct job job = {.rate = 3000, .workers = 2, .arrivals = ARRIVALS_POISSON};
+    struct job job = {.load.rate = 3000, .load.workers = 2, .load.arrivals = ARRIVALS_POISSON};
     struct arrival_times arrivals = arrivals_of(&job, 1, 0);
     double seen[CLASSES] = {0}, even[CLASSES];
     for (unsigned i = 0; i < DRAWS; i++) {
@@ -109,7 +109,7 @@ static void poisson_gaps_are_exponential_and_even_ones_do_not_drift(void)
         even[i % CLASSES] = 1;
     }
     CHECK(fits(seen, even, CLASSES));
-    job.arrivals = ARRIVALS_EVEN;
+    job.load.arrivals = ARRIVALS_EVEN;
     arrivals = arrivals_of(&job, 1, 0);
     for (unsigned i = 1; i < 150000; i++)
         arrivals_advance(&arrivals);
@@ -119,17 +119,17 @@ static void poisson_gaps_are_exponential_and_even_ones_do_not_drift(void)
 static void reads_and_writes_keep_their_own_sizes_in_any_order(void)
 {
     for (int order = 0; order < 3; order++) {
-        struct job job = {.test = TEST_MX,
-                          .read_pct = 30,
-                          .workers = 1,
+        struct job job = {.load.test = TEST_MX,
+                          .load.read_pct = 30,
+                          .load.workers = 1,
                           .record_min = 4096,
                           .record_max = 65536,
                           .records = "4k/90:8k/10",
                           .write_records = "16k/25:64k/75",
-                          .align = 4096,
+                          .load.align = 4096,
                           .size = GIB,
-                          .each_once = order == 1,
-                          .sequential_pct = order == 2 ? 100 : 0};
+                          .load.each_once = order == 1,
+                          .load.sequential_pct = order == 2 ? 100 : 0};
         struct pattern pattern;
         double small_reads = 0, reads = 0, small_writes = 0;
         pattern_init(&pattern, &job, 0, NULL);

@@ -76,11 +76,11 @@ static void records_straddle_only_where_aligning_them_would_help(void)
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         struct result result = run_of_a_second();
         result.job.record_min = result.job.record_max = cases[i].record_kib * 1024;
-        result.job.align = cases[i].align_kib * 1024;
+        result.job.load.align = cases[i].align_kib * 1024;
         result.target.stripe_chunk = cases[i].chunk_kib * KIB;
         result.target.stripe_offset = cases[i].offset_kib * KIB;
         CHECK_CONTAINS(judged("straddles", &none, &none, idle, result), cases[i].expected);
-        result.job.test = TEST_SR;
+        result.job.load.test = TEST_SR;
         CHECK_TEXT(judged("straddles", &none, &none, idle, result), "none");
     }
 }

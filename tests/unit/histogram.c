@@ -2,7 +2,7 @@
 
 #include "base/random.h"
 #include "check.h"
-#include "model/latency.h"
+#include "result/latency.h"
 
 #define MOST_VALUES 5000
 

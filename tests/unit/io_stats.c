@@ -1,5 +1,5 @@
 /* Looking at a worker's counts while it goes on counting. */
-#include "model/io_stats.h"
+#include "result/io_stats.h"
 
 #include <stdlib.h>
 #include <sys/mman.h>

@@ -1,14 +1,14 @@
 /* Warnings and promises on made-up results, where a real run would depend on the machine. */
 #include "analysis/judge.h"
 #include "analysis/evidence.h"
-#include "analysis/fs_cache.h"
 #include "base/units.h"
 #include "check.h"
+#include "cmd/fs/judge/fs_cache.h"
 
 static struct result ten_seconds(void)
 {
     struct result result = {.complete = true, .workers = 8, .depth = 1, .ios = 10000};
-    result.job = (struct job){.workers = 8, .depth = 1};
+    result.job = (struct job){.load.workers = 8, .load.depth = 1};
     result.host.cpus = 64;
     result.achieved_depth = 8;
     result_set_times(&result, 10001 * NS_PER_MS, 0, 0);
@@ -36,8 +36,8 @@ static void advice_names_only_options_that_the_command_takes(void)
 {
     struct result other = slowing_to(500), plain = slowing_to(500), repeated = slowing_to(500);
     judge_result(&other);
-    judge_run(&(struct request){0}, &plain);
-    judge_run(&(struct request){.repeat = 3}, &repeated);
+    judge_run(false, false, &plain);
+    judge_run(false, true, &repeated);
     CHECK(says(&other, "unsteady", "with -t") && !says(&other, "unsteady", "--"));
     CHECK(says(&plain, "unsteady", "--warmup or --steady."));
     CHECK(says(&repeated, "unsteady", "--warmup."));
@@ -61,7 +61,7 @@ static bool bound_by(const char *cpus)
 {
     struct result result = ten_seconds();
     result.total_pct = 190;
-    TEXT_COPY(result.job.cpus, cpus);
+    TEXT_COPY(result.job.load.cpus, cpus);
     evidence_warn(&(struct evidence){.sleeps = 1000, .busiest_ns = 3 * NS_PER_S}, &result);
     bool bound = says(&result, "cpu-bound", "of the 200% CPU that --cpus allows");
     CHECK_EQUAL(result.warnings.count, bound);
@@ -78,8 +78,8 @@ static void pinned_workers_are_judged_by_their_own_processors(void)
 static void a_count_on_schedule_reached_its_rate(void)
 {
     struct result result = ten_seconds();
-    result.job.rate = 1000;
-    result.job.count = result.ios;
+    result.job.load.rate = 1000;
+    result.job.load.count = result.ios;
     result.series.span_ns = 10050 * NS_PER_MS;
     evidence_warn(&(struct evidence){.sleeps = 1000}, &result);
     CHECK_EQUAL(result.warnings.count, 0);
@@ -92,7 +92,7 @@ static void a_count_on_schedule_reached_its_rate(void)
 static void a_promise_equal_to_the_rate_blames_the_rate(void)
 {
     struct result result = ten_seconds();
-    result.job.rate = 1000;
+    result.job.load.rate = 1000;
     CHECK(!judge_promises(&(struct load_spec){.min_iops = 1000}, 0, &result));
     CHECK(text_equal(result.promises.items[0].message,
                      "1000 IOPS narrowly misses the promised 1000 IOPS. --tolerance 0.1 would "
@@ -174,8 +174,8 @@ static void a_change_of_company_is_named_as_the_cause(void)
     struct result partly = measured(bursting), wholly = measured(bursting);
     partly.overlap_seconds = 5;
     wholly.overlap_seconds = 10;
-    judge_run(&(struct request){0}, &partly);
-    judge_run(&(struct request){0}, &wholly);
+    judge_run(false, false, &partly);
+    judge_run(false, false, &wholly);
     CHECK(says(&partly, "unsteady", "only 50% was beside") &&
           !says(&partly, "unsteady", "--warmup"));
     CHECK(says(&wholly, "unsteady", "Speed fell by 90%"));
@@ -310,7 +310,7 @@ static void steady_counts_the_writes_of_every_round(void)
     struct result writes = measured(at_its_cap), reads = measured(at_its_cap);
     writes.steady = reads.steady = (struct steady){.rounds = 5, .met = true};
     writes.steady.written_bytes = GIB;
-    reads.job.read_pct = 100;
+    reads.job.load.read_pct = 100;
     judge_result(&writes);
     judge_result(&reads);
     CHECK_EQUAL(writes.steady.written_bytes, GIB + 9990 * 4096);
@@ -351,7 +351,7 @@ static void a_miss_by_less_than_mb_against_mib_says_so(void)
 static struct result counted(enum test test, struct evidence evidence, struct request_counts reads)
 {
     struct result result = measured(at_its_cap);
-    result.job.test = test;
+    result.job.load.test = test;
     result.job.size = GIB;
     result.job.record_min = result.job.record_max = 4096;
     result.read = (struct op_figures){.ios = result.ios, .bytes = result.bytes};
@@ -447,7 +447,7 @@ static void failed_ios_are_the_tests_own(void)
 static bool is_cached(enum test test, struct fs_evidence evidence, const char *words)
 {
     struct result result = {.test = test, .ios = 1024, .bytes = 8 * MIB};
-    result.job.read_pct = test == TEST_GET_BLOCK ? 100 : 0;
+    result.job.load.read_pct = test == TEST_GET_BLOCK ? 100 : 0;
     fs_warn_cached(&evidence, &result);
     bool cached = says(&result, "cached", words);
     result_free(&result);

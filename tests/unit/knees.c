@@ -1,7 +1,9 @@
 /* Knees of known curves. */
-#include "analysis/knees.h"
+#include "cmd/sweep/judge/knees.h"
 
 #include "check.h"
+#include "cli/commands.h"
+#include "cmd/sweep/knee.h"
 
 static struct result point(uint32_t record, uint32_t workers, uint32_t depth, double kib_per_s)
 {
@@ -10,7 +12,10 @@ static struct result point(uint32_t record, uint32_t workers, uint32_t depth, do
         .workers = workers,
         .depth = depth,
         .kib_per_s = kib_per_s,
-        .job = {.record_min = record, .record_max = record, .workers = workers, .depth = depth},
+        .job = {.record_min = record,
+                .record_max = record,
+                .load.workers = workers,
+                .load.depth = depth},
     };
 }
 
@@ -19,8 +24,8 @@ static struct knee only_knee(const struct result *points, size_t count)
     struct document document = {0};
     struct knee knee = {0};
     knees_find(points, count, &document);
-    if (CHECK_EQUAL(document.knees.count, 1))
-        knee = document.knees.items[0];
+    if (CHECK_EQUAL(knees_of(&document).count, 1))
+        knee = knees_of(&document).items[0];
     document_free(&document);
     return knee;
 }
@@ -58,16 +63,17 @@ static void each_record_size_has_its_own(void)
                                     point(65536, 1, 1, 950), point(65536, 4, 1, 1000)};
     struct document document = {0};
     knees_find(points, COUNT_OF(points), &document);
-    if (CHECK_EQUAL(document.knees.count, 2)) {
-        CHECK(knee_is_at(&document.knees.items[0], &points[1]));
-        CHECK(knee_is_at(&document.knees.items[1], &points[2]));
-        CHECK(!knee_curve_has(&document.knees.items[1], &points[0]));
+    if (CHECK_EQUAL(knees_of(&document).count, 2)) {
+        CHECK(knee_is_at(&knees_of(&document).items[0], &points[1]));
+        CHECK(knee_is_at(&knees_of(&document).items[1], &points[2]));
+        CHECK(!knee_curve_has(&knees_of(&document).items[1], &points[0]));
     }
     document_free(&document);
 }
 
 int main(void)
 {
+    commands_register();
     RUN(the_least_load_with_nine_tenths_of_the_peak);
     RUN(a_curve_that_still_rises);
     RUN(workers_and_depth_together);

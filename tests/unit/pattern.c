@@ -1,4 +1,4 @@
-#include "load/generators/pattern.h"
+#include "phase/generators/pattern.h"
 #include "base/units.h"
 #include "check.h"
 
@@ -7,15 +7,15 @@
 
 static struct job sequential_job(enum stream stream, uint64_t count)
 {
-    return (struct job){.test = TEST_SR,
-                        .read_pct = 100,
-                        .stream = stream,
-                        .workers = WORKERS,
+    return (struct job){.load.test = TEST_SR,
+                        .load.read_pct = 100,
+                        .load.stream = stream,
+                        .load.workers = WORKERS,
                         .record_min = 4096,
                         .record_max = 4096,
                         .offset = MIB,
                         .size = RECORDS * 4096 + 512,
-                        .count = count};
+                        .load.count = count};
 }
 
 /* The workers take turns at random, in batches of any size. Returns the number of I/Os. */
@@ -60,7 +60,7 @@ static void a_shared_stream_wraps_and_takes_up_where_it_is_told(void)
     unsigned visits[RECORDS];
     struct job job = sequential_job(STREAM_SHARED, 3 * RECORDS + 10);
     job.first_record = RECORDS + 100;
-    CHECK_EQUAL(visit(&job, visits), job.count);
+    CHECK_EQUAL(visit(&job, visits), job.load.count);
     for (size_t i = 0; i < RECORDS; i++)
         CHECK_EQUAL(visits[i], i >= 100 && i < 110 ? 4 : 3);
 }
@@ -80,11 +80,11 @@ static void random_ios_stay_in_range_and_reach_both_ends(void)
         struct random random = random_stream(seed, 1);
         uint32_t align = 512U << random_below(&random, 4),
                  least = 512 * (1 + (uint32_t)random_below(&random, 16));
-        struct job job = {.test = TEST_RR,
-                          .read_pct = 100,
-                          .workers = 1,
-                          .seed = seed,
-                          .align = align,
+        struct job job = {.load.test = TEST_RR,
+                          .load.read_pct = 100,
+                          .load.workers = 1,
+                          .load.seed = seed,
+                          .load.align = align,
                           .record_min = least,
                           .record_max = least + align * (uint32_t)random_below(&random, 4),
                           .offset = 512 * random_below(&random, 100)};
@@ -108,10 +108,10 @@ static void offsets_lengths_and_directions_are_uniform_and_independent(void)
 {
     enum { DRAWS = 1280000 };
     static unsigned counts[10][8][2];
-    struct job job = {.test = TEST_MX,
-                      .read_pct = 70,
-                      .workers = 1,
-                      .align = 4096,
+    struct job job = {.load.test = TEST_MX,
+                      .load.read_pct = 70,
+                      .load.workers = 1,
+                      .load.align = 4096,
                       .record_min = 4096,
                       .record_max = 32768,
                       .size = 20 * KIB * GIB};

@@ -1,9 +1,9 @@
 /* Seeded properties of the check of a read: sound data has no fault, and no damage passes. */
-#include "load/verify/read_check.h"
+#include "phase/verify/read_check.h"
 
 #include "base/random.h"
 #include "check.h"
-#include "model/data_record.h"
+#include "data/data_record.h"
 
 #define SECTORS 32
 #define LENGTH ((size_t)SECTORS * DATA_SECTOR)

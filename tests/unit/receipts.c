@@ -3,12 +3,12 @@
 
 #include "base/random.h"
 #include "check.h"
-#include "suite/powercut/findings.h"
+#include "cmd/powercut/findings.h"
 
 #define RECORDS 64
 #define LENGTH ((size_t)RECORDS * DATA_SECTOR)
 #define MOST_WRITES 700
-#define MOST_WORKERS 8
+#define TEST_WORKERS 8
 #define CUT_ZEROS 4096
 #define SEEDS 1500
 
@@ -30,12 +30,12 @@ static size_t below(struct random *random, size_t limit)
 /* The workers take turns at random, each to begin a write or to finish its own. */
 static void run_writers(struct cut *cut, struct random *random)
 {
-    uint32_t pending[MOST_WORKERS], writes = 20 + (uint32_t)below(random, MOST_WRITES - 20);
+    uint32_t pending[TEST_WORKERS], writes = 20 + (uint32_t)below(random, MOST_WRITES - 20);
     memset(pending, 0xff, sizeof pending);
     buffer_add(&cut->receipts, receipts_heading(&cut->plan).text);
     for (cut->issued = 0; cut->issued < writes;) {
         uint32_t *own = &pending[below(random, (size_t)cut->plan.workers)], settled = cut->issued;
-        for (size_t i = 0; i < MOST_WORKERS; i++)
+        for (size_t i = 0; i < TEST_WORKERS; i++)
             settled = (uint32_t)min_u64(settled, pending[i]);
         if (*own != UINT32_MAX) {
             buffer_add(&cut->receipts, receipt_for(&cut->plan, cut->marks[*own], *own).text);
@@ -107,7 +107,7 @@ static void no_damage_to_receipts_gives_a_pass_that_the_whole_would_not(void)
         cut.plan = (struct write_plan){.run = seed << 16 | (plan_new_run(0, 0) & UINT16_MAX),
                                        .records = RECORDS,
                                        .record = DATA_SECTOR,
-                                       .workers = 1 + below(&random, MOST_WORKERS)};
+                                       .workers = 1 + below(&random, TEST_WORKERS)};
         run_writers(&cut, &random);
         uint32_t last = cut.issued - 1 - (uint32_t)below(&random, seed % 2 ? 12 : cut.issued);
         fill_disk(&cut, seed % 3 == 0 ? last : cut.issued, seed % 3 == 1 ? last : UINT32_MAX);

@@ -3,6 +3,8 @@
 
 #include "base/schema_field.h"
 #include "check.h"
+#include "cli/commands.h"
+#include "cmd/sweep/knee.h"
 #include "report/html/axis.h"
 #include "report/html/html.h"
 #include "report/text/paragraphs.h"
@@ -64,11 +66,11 @@ static void scramble(const struct schema *schema, void *object)
 /* Chance alone would seldom put a result on a knee's curve. */
 static void tie_knees_to_results(struct document *document)
 {
-    for (size_t i = 0; i < document->knees.count && i < document->results.count; i++) {
-        struct knee *knee = &document->knees.items[i];
+    for (size_t i = 0; i < knees_of(document).count && i < document->results.count; i++) {
+        struct knee *knee = &knees_of(document).items[i];
         const struct result *row = &document->results.items[i];
         knee->test = row->test;
-        knee->read_pct = row->job.read_pct;
+        knee->read_pct = row->job.load.read_pct;
         knee->record_min = row->job.record_min;
         knee->record_max = row->job.record_max;
         knee->workers = row->workers;
@@ -168,6 +170,7 @@ static void bars_are_to_scale(void)
 
 int main(void)
 {
+    commands_register();
     RUN(absurd_documents_are_written_safely);
     RUN(an_axis_holds_its_values_in_order);
     RUN(ticks_are_round_in_their_unit);

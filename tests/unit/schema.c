@@ -1,7 +1,8 @@
 #include <stdlib.h>
 
 #include "check.h"
-#include "model/document.h"
+#include "cli/commands.h"
+#include "result/document.h"
 
 static struct error error;
 
@@ -76,6 +77,7 @@ static void escapes_become_utf8(void)
 
 int main(void)
 {
+    commands_register();
     RUN(a_document_reads_back_exactly);
     RUN(faults_are_named);
     RUN(escapes_become_utf8);

@@ -1,5 +1,5 @@
 /* The search for the highest rate under a latency limit, on queueing models. No clock is read. */
-#include "analysis/search.h"
+#include "cmd/sweep/judge/search.h"
 
 #include <stdlib.h>
 
@@ -157,7 +157,7 @@ static void test_a_run_is_judged_on_its_pace_too(void)
                          .ios = 900,
                          .iops = 450,
                          .kib_per_s = 1800,
-                         .job = {.rate = 1000, .time_ns = NS_PER_S},
+                         .job = {.load.rate = 1000, .load.time_ns = NS_PER_S},
                          .latency_ns.p99 = 2000};
     struct run_summary judged = search_judge(&run, 2000);
     CHECK(judged.kept && !search_judge(&run, 1999).kept);
@@ -205,7 +205,7 @@ static struct run_summary merging_run(double rate, double most_iops)
                          .ios = (uint64_t)(iops * SECONDS),
                          .merged_ios = (uint64_t)(fmax(0, iops - 500) * SECONDS),
                          .iops = iops,
-                         .job = {.rate = rate, .time_ns = (uint64_t)(SECONDS * 1e9)},
+                         .job = {.load.rate = rate, .load.time_ns = (uint64_t)(SECONDS * 1e9)},
                          .latency_ns.p99 = 1000};
     if (iops > 510)
         warning_add(&run.warnings, "merged", "into fewer requests");

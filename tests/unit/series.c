@@ -1,4 +1,4 @@
-#include "model/series.h"
+#include "result/series.h"
 #include "analysis/cliff.h"
 #include "base/random.h"
 #include "base/units.h"

@@ -89,7 +89,7 @@ static void every_member_that_shapes_the_work_is_a_difference(void)
     static const char *const others[] = {"test",         "engine",   "workers",        "depth",
                                          "read_pct",     "stream",   "size",           "seed",
                                          "first_record", "stall_ns", "flush_stall_ns", NULL};
-    const struct result plain = {.job = {.workers = 1}};
+    const struct result plain = {.job = {.load.workers = 1}};
     FOR_EACH_FIELD (field, &job_schema) {
         struct result other = plain;
         char *member = (char *)&other.job + field->offset;
@@ -97,7 +97,7 @@ static void every_member_that_shapes_the_work_is_a_difference(void)
             memcpy(member, &(double){1}, sizeof(double));
         else
             *member ^= 1;
-        other.job.workers |= 2;
+        other.job.load.workers |= 2;
         if (!CHECK_EQUAL(*job_difference(&plain, &other).text != '\0',
                          text_index(others, field->key) < 0))
             fprintf(stderr, "    for %s\n", field->key);
@@ -106,7 +106,7 @@ static void every_member_that_shapes_the_work_is_a_difference(void)
 
 static void the_slices_of_ranks_are_one_job(void)
 {
-    struct result first = {.job = {.workers = 1, .size = MIB}}, second = first;
+    struct result first = {.job = {.load.workers = 1, .size = MIB}}, second = first;
     second.job.offset = MIB;
     CHECK_TEXT(job_difference(&first, &second).text, "offset 0 B against 1 MiB");
     first.rank.sliced = second.rank.sliced = true;

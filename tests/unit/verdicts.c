@@ -1,13 +1,13 @@
 /* Verdicts from made-up figures: no disk and no clock. */
-#include "analysis/accept/verdict.h"
+#include "cmd/accept/judge/verdict.h"
 
-#include "analysis/accept/counterfeit.h"
-#include "analysis/accept/fail_on.h"
-#include "analysis/accept/read_latency.h"
 #include "base/random.h"
 #include "base/units.h"
 #include "check.h"
-#include "suite/accept/disk/disk_run.h"
+#include "cmd/accept/disk/disk_run.h"
+#include "cmd/accept/judge/counterfeit.h"
+#include "cmd/accept/judge/fail_on.h"
+#include "cmd/accept/judge/read_latency.h"
 
 #include <errno.h>
 
@@ -25,7 +25,7 @@ static struct accept_state *finished_run(void)
     return &bound.state;
 }
 
-static enum fitness judged(const struct accept_state *state)
+static enum verdict judged(const struct accept_state *state)
 {
     schema_free(&acceptance_schema, &found);
     verdict_judge(state, (struct ending){0}, &found);
@@ -42,23 +42,23 @@ static bool warns(const struct accept_state *state, const char *code)
 static void only_a_whole_clean_run_passes(void)
 {
     struct accept_state *state = finished_run();
-    CHECK_EQUAL(judged(state), FITNESS_PASS);
+    CHECK_EQUAL(judged(state), VERDICT_PASS);
     CHECK_CONTAINS(found.blind_spots.items[0].message, "power cut");
     state->mode = ACCEPT_READ_ONLY;
-    CHECK_EQUAL(judged(state), FITNESS_NO_FAULT_FOUND);
+    CHECK_EQUAL(judged(state), VERDICT_NO_FAULT_FOUND);
     state->step = STEP_SCAN;
-    CHECK_EQUAL(judged(state), FITNESS_INCOMPLETE);
+    CHECK_EQUAL(judged(state), VERDICT_INCOMPLETE);
     faults_add(&state->faults, (struct fault){.offset = MIB, .length = 512});
-    CHECK_EQUAL(judged(state), FITNESS_FAIL);
+    CHECK_EQUAL(judged(state), VERDICT_FAIL);
 }
 
 static void one_incident_warns_and_two_fail(void)
 {
     struct accept_state *state = finished_run();
     state->incidents.count = 1;
-    CHECK(warns(state, "incident") && found.verdict == FITNESS_PASS);
+    CHECK(warns(state, "incident") && found.verdict == VERDICT_PASS);
     state->incidents.count = 2;
-    CHECK_EQUAL(judged(state), FITNESS_FAIL);
+    CHECK_EQUAL(judged(state), VERDICT_FAIL);
     CHECK_EQUAL(found.incidents.count, 2);
 }
 
@@ -66,14 +66,14 @@ static void a_fail_outlasts_its_cause(void)
 {
     struct accept_state *state = finished_run();
     verdict_keep_failure(state, state);
-    CHECK_EQUAL(judged(state), FITNESS_PASS);
+    CHECK_EQUAL(judged(state), VERDICT_PASS);
     state->step = STEP_SPEED;
     state->incidents.count = 1;
     TEXT_COPY(state->fail_on, "any");
     verdict_keep_failure(state, state);
     state->fail_on[0] = '\0';
     state->step = STEP_DONE;
-    CHECK_EQUAL(judged(state), FITNESS_FAIL);
+    CHECK_EQUAL(judged(state), VERDICT_FAIL);
     CHECK_CONTAINS(found.reasons.items[0].message, "warning incident");
 }
 
@@ -83,7 +83,7 @@ static void only_what_cannot_change_is_announced(void)
     state->step = STEP_VERIFY;
     state->smart_before = state->smart_after = (struct smart){.available = true};
     state->smart_after.pending = 1;
-    CHECK(judged(state) == FITNESS_FAIL && !verdict_is_settled(state));
+    CHECK(judged(state) == VERDICT_FAIL && !verdict_is_settled(state));
     state->smart_after.health = SMART_FAILED;
     CHECK(verdict_is_settled(state));
 }
@@ -97,14 +97,14 @@ static void fail_on_waits_for_pending_sectors_to_be_written(void)
     state->smart_after = state->smart_before;
     TEXT_COPY(state->fail_on, "any");
     state->mode = ACCEPT_READ_ONLY;
-    CHECK_EQUAL(judged(state), FITNESS_FAIL);
+    CHECK_EQUAL(judged(state), VERDICT_FAIL);
     state->mode = ACCEPT_FULL;
     state->step = STEP_WRITE;
-    CHECK(warns(state, "pending") && found.verdict == FITNESS_INCOMPLETE);
+    CHECK(warns(state, "pending") && found.verdict == VERDICT_INCOMPLETE);
     verdict_keep_failure(state, state);
     state->step = STEP_DONE;
     state->smart_after.pending = 0;
-    CHECK_EQUAL(judged(state), FITNESS_PASS);
+    CHECK_EQUAL(judged(state), VERDICT_PASS);
 }
 
 static void any_leaves_out_the_hosts_warnings(void)
@@ -124,7 +124,7 @@ static void a_loss_in_a_break_is_a_counterfeit_only_if_it_comes_again(void)
                (struct fault){
                    .kind = FAULT_STALE, .offset = GIB / 2, .length = GIB / 2, .after_break = true});
     CHECK_EQUAL(counterfeit_from_faults(state).kind, COUNTERFEIT_NONE);
-    CHECK_EQUAL(judged(state), FITNESS_FAIL);
+    CHECK_EQUAL(judged(state), VERDICT_FAIL);
     CHECK_CONTAINS(found.reasons.items[1].message, "lost flushed data: 512 MiB");
     state->loses_again = true;
     CHECK_EQUAL(counterfeit_from_faults(state).real_bytes, GIB / 2);
@@ -137,12 +137,12 @@ static void a_half_written_disk_fails_only_for_what_no_missing_write_explains(vo
     faults_add(&state->faults, (struct fault){.kind = FAULT_STALE, .offset = MIB, .length = MIB});
     faults_add(&state->faults,
                (struct fault){.kind = FAULT_CORRUPT, .offset = 512, .length = 512, .bits = 1024});
-    CHECK_EQUAL(judged(state), FITNESS_FAIL);
+    CHECK_EQUAL(judged(state), VERDICT_FAIL);
     state->half_written = true;
-    CHECK_EQUAL(judged(state), FITNESS_INCOMPLETE);
+    CHECK_EQUAL(judged(state), VERDICT_INCOMPLETE);
     faults_add(&state->faults,
                (struct fault){.kind = FAULT_CORRUPT, .offset = 4096, .length = 512, .bits = 20});
-    CHECK_EQUAL(judged(state), FITNESS_FAIL);
+    CHECK_EQUAL(judged(state), VERDICT_FAIL);
     CHECK_EQUAL(found.faults.count, 1);
 }
 
@@ -206,7 +206,7 @@ static void a_hundred_sound_hard_disks_raise_no_warning(void)
         state->random_late = at_rate(seeking, 150);
         state->random_before_last = at_rate(seeking * between(&random, 0.7, 1.3), 9);
         state->random_last = at_rate(seeking * between(&random, 0.1, 1.3), 9);
-        CHECK_EQUAL(judged(state), FITNESS_PASS);
+        CHECK_EQUAL(judged(state), VERDICT_PASS);
         CHECK_EQUAL(found.warnings.count, 0);
         CHECK_EQUAL(found.regions.count, MOST_REGIONS);
     }

@@ -4,8 +4,8 @@
 #include "base/random.h"
 #include "base/units.h"
 #include "check.h"
-#include "load/verify/overlap_queue.h"
-#include "load/verify/write_history.h"
+#include "phase/verify/overlap_queue.h"
+#include "phase/verify/write_history.h"
 
 #define SHIFT 12
 #define BLOCK (UINT64_C(1) << SHIFT)

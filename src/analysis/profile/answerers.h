@@ -2,9 +2,9 @@
 #ifndef RAWIO_ANALYSIS_PROFILE_ANSWERERS_H
 #define RAWIO_ANALYSIS_PROFILE_ANSWERERS_H
 
-#include "model/answer.h"
-#include "model/profile.h"
-#include "model/result.h"
+#include "load/profile.h"
+#include "result/answer.h"
+#include "result/result.h"
 
 /* The complete rows of one target, of which there is at least one. */
 struct profile_rows {

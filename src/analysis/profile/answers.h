@@ -2,8 +2,8 @@
 #ifndef RAWIO_ANALYSIS_PROFILE_ANSWERS_H
 #define RAWIO_ANALYSIS_PROFILE_ANSWERS_H
 
-#include "model/document.h"
-#include "model/profile.h"
+#include "load/profile.h"
+#include "result/document.h"
 
 /*
  * Adds an answer for each target that has a complete row, after a command that ended with `ok` and

@@ -98,5 +98,5 @@ void answer_cloud(const struct profile_rows *rows, struct answer *answer)
             &answer->sentences,
             "No burst ended within a run of %s. Credits can last an hour or more: to outlast "
             "them, raise -t.",
-            duration_label(rows->items[0]->job.time_ns).text);
+            duration_label(rows->items[0]->job.load.time_ns).text);
 }

@@ -9,7 +9,7 @@ static const struct result *cell(const struct profile_rows *rows, uint32_t recor
                                  uint32_t read_pct)
 {
     FOR_EACH (const struct result *, row, *rows)
-        if ((*row)->job.record_max == record && (*row)->job.read_pct == read_pct)
+        if ((*row)->job.record_max == record && (*row)->job.load.read_pct == read_pct)
             return *row;
     return NULL;
 }
@@ -77,9 +77,9 @@ static void say_departures(const struct profile_rows *rows, struct answer *answe
     else if (job->size < target->size_bytes)
         buffer_format(&text, "; only %s of %s is used", size_label(job->size).text,
                       size_label(target->size_bytes).text);
-    if (job->time_ns != SNIA_CELL_NS)
+    if (job->load.time_ns != SNIA_CELL_NS)
         buffer_format(&text, "; each load runs for %s, not a minute",
-                      duration_label(job->time_ns).text);
+                      duration_label(job->load.time_ns).text);
     if (job->prefill && !text_equal(target->write_cache, "write through"))
         buffer_add(&text, "; the write cache is not turned off");
     if (job->prefill)

@@ -2,8 +2,8 @@
 #ifndef RAWIO_COMPAT_BONNIE_ARGUMENTS_H
 #define RAWIO_COMPAT_BONNIE_ARGUMENTS_H
 
+#include "cmd/fs/plan.h"
 #include "compat/bonnie/bonnie_output.h"
-#include "suite/fs/plan.h"
 
 enum bonnie_wait { WAIT_FOR_NOTHING, WAIT_AT_BARRIER, WAIT_AT_PROMPT };
 

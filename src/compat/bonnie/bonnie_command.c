@@ -1,18 +1,18 @@
-#include "compat/bonnie/bonnie_command.h"
-
+/* `rawio bonnie` and `rawio bonnie++`. They read request->foreign_argv and print for themselves. */
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 #include "base/random.h"
+#include "cmd/command.h"
+#include "cmd/fs/sequence.h"
 #include "compat/bonnie/arguments.h"
 #include "platform/host.h"
 #include "process/barrier.h"
 #include "process/interrupt.h"
 #include "process/privileges.h"
 #include "report/report.h"
-#include "suite/fs/sequence.h"
 #include "terminal/display.h"
 #include "terminal/output.h"
 
@@ -202,15 +202,15 @@ static bool run_as(enum bonnie_dialect dialect, const struct request *request,
     return ok;
 }
 
-bool command_bonnie(const struct request *request, const struct observer *observer,
-                    struct document *document, struct error *error)
+static bool command_bonnie(const struct request *request, const struct observer *observer,
+                           struct document *document, struct error *error)
 {
     (void)document;
     return run_as(BONNIE, request, observer, error);
 }
 
-bool command_bonniepp(const struct request *request, const struct observer *observer,
-                      struct document *document, struct error *error)
+static bool command_bonniepp(const struct request *request, const struct observer *observer,
+                             struct document *document, struct error *error)
 {
     const char *version = getenv("RAWIO_BONNIE");
     (void)document;
@@ -220,3 +220,19 @@ bool command_bonniepp(const struct request *request, const struct observer *obse
         return run_as(BONNIEPP_1_03, request, observer, error);
     return FAIL(error, ERROR_USAGE, "RAWIO_BONNIE is '%s'; it may be 1.03 or 1.98", version);
 }
+
+const struct command bonnie_command = {
+    .name = "bonnie",
+    .operands = "ARGS",
+    .summary = "the same, with Bonnie's flags and output",
+    .run = command_bonnie,
+    .parses_itself = true,
+};
+
+const struct command bonniepp_command = {
+    .name = "bonnie++",
+    .operands = "ARGS",
+    .summary = "the same, with Bonnie++'s flags and output",
+    .run = command_bonniepp,
+    .parses_itself = true,
+};

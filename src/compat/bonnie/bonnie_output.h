@@ -2,7 +2,7 @@
 #ifndef RAWIO_COMPAT_BONNIE_BONNIE_OUTPUT_H
 #define RAWIO_COMPAT_BONNIE_BONNIE_OUTPUT_H
 
-#include "model/document.h"
+#include "result/document.h"
 
 enum bonnie_dialect { BONNIE, BONNIEPP_1_03, BONNIEPP_1_98 };
 

@@ -4,7 +4,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "model/metric.h"
+#include "result/metric.h"
 
 #define TIMEABLE_SECONDS 0.5
 #define USUAL_CHUNK 8192

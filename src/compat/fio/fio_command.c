@@ -1,11 +1,12 @@
-#include "compat/fio/fio_command.h"
-
+/* `rawio fio`, which takes fio's arguments and prints as fio does. */
 #include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "cmd/command.h"
+#include "cmd/run/measure.h"
 #include "compat/fio/fio_files.h"
 #include "compat/fio/input/fio_arguments.h"
 #include "compat/fio/output/fio_recorder.h"
@@ -13,8 +14,7 @@
 #include "platform/files/files.h"
 #include "process/interrupt.h"
 #include "report/report.h"
-#include "suite/measure/measure.h"
-#include "suite/session/session.h"
+#include "session/session.h"
 #include "target/extend.h"
 #include "terminal/display.h"
 #include "terminal/output.h"
@@ -301,8 +301,8 @@ static void print_warnings(const struct document *document, const struct error *
     buffer_free(&text);
 }
 
-bool command_fio(const struct request *request, const struct observer *observer,
-                 struct document *document, struct error *error)
+static bool command_fio(const struct request *request, const struct observer *observer,
+                        struct document *document, struct error *error)
 {
     struct fio_run run = {.document = document};
     (void)observer;
@@ -323,3 +323,11 @@ bool command_fio(const struct request *request, const struct observer *observer,
     fio_arguments_free(&run.arguments);
     return ok;
 }
+
+const struct command fio_command = {
+    .name = "fio",
+    .operands = "ARGS",
+    .summary = "run fio's jobs, with its flags and output",
+    .run = command_fio,
+    .parses_itself = true,
+};

@@ -72,7 +72,7 @@ static bool need_range(const struct fio_clone *clone, struct fio_file *file, str
     uint64_t end = clone->spec.offset.bytes + clone->spec.size.bytes;
     bool left_empty = file->maker && file->maker->fallocate.value == FIO_TRUNCATE && !file->fill;
     file->unlink |= job->unlink;
-    file->verified |= clone->spec.verify_earlier;
+    file->verified |= clone->spec.load.verify_earlier;
     if (end <= file->size && !left_empty)
         return true;
     if (end > INT64_MAX)
@@ -158,9 +158,9 @@ bool fio_files_extend(fio_files *files, const struct target_access *access, load
         *spec = load_spec_of(TEST_SW);
         spec->on = file->path;
         spec->fill = FILL_ONLY;
-        spec->cached = !file->maker->direct;
+        spec->load.cached = !file->maker->direct;
         spec->exact_range = true;
-        spec->compressible_pct = fio_job_compressible_pct(file->maker);
+        spec->load.compressible_pct = fio_job_compressible_pct(file->maker);
     }
     return true;
 }

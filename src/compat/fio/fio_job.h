@@ -2,8 +2,8 @@
 #ifndef RAWIO_COMPAT_FIO_FIO_JOB_H
 #define RAWIO_COMPAT_FIO_FIO_JOB_H
 
-#include "model/document.h"
-#include "model/request.h"
+#include "result/document.h"
+#include "session/request.h"
 
 /* In the shape of fio's own builds between releases, which scripts already take. */
 #define FIO_VERSION "fio-3.33-rawio-" RAWIO_VERSION

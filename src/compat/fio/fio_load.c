@@ -7,7 +7,7 @@
 #include "base/random.h"
 #include "base/string_map.h"
 #include "compat/fio/input/fio_values.h"
-#include "model/cpu_list.h"
+#include "load/cpu_list.h"
 
 #define REPEATABLE_SEED 0x89
 
@@ -38,10 +38,10 @@ static void set_test(const struct fio_job *job, struct load_spec *spec)
         return;
     }
     *spec = load_spec_of(is_mixed(job) ? TEST_MX : reads ? TEST_RR : TEST_RW);
-    spec->read_pct = is_mixed(job) ? (uint32_t)job->rwmixread : spec->read_pct;
-    spec->sequential_pct = 100 - random_pct;
-    spec->stream_per_op = is_mixed(job) && random_pct < 100;
-    spec->zipf_theta = random_pct > 0 ? job->zipf_theta : 0;
+    spec->load.read_pct = is_mixed(job) ? (uint32_t)job->rwmixread : spec->load.read_pct;
+    spec->load.sequential_pct = 100 - random_pct;
+    spec->load.stream_per_op = is_mixed(job) && random_pct < 100;
+    spec->load.zipf_theta = random_pct > 0 ? job->zipf_theta : 0;
 }
 
 static bool same_sizes(const struct record_sizes *a, const struct record_sizes *b)
@@ -63,16 +63,18 @@ static void set_records(const struct fio_job *job, struct load_spec *spec)
         least = min_u64(least, writes.min);
         divisor = common_divisor(divisor, record_sizes_divisor(&writes));
     }
-    if (test_is_sequential(spec->test))
+    if (test_is_sequential(spec->load.test))
         return;
-    uint64_t asked = spec->sequential_pct < 100 ? job->blockalign[main_op(job)] : 0;
+    uint64_t asked = spec->load.sequential_pct < 100 ? job->blockalign[main_op(job)] : 0;
     bool in_steps = spec->records.count == 0 && spec->records.min < spec->records.max;
-    spec->each_once = (!job->norandommap || job->random_generator.value) &&
-                      spec->sequential_pct == 0 && spec->zipf_theta == 0 &&
-                      (!asked || asked == least);
-    bool end_to_end = spec->each_once || spec->sequential_pct == 100;
-    spec->align = asked && asked != least ? asked : end_to_end && !in_steps ? divisor : least;
-    spec->align_to_range = true;
+    spec->load.each_once = (!job->norandommap || job->random_generator.value) &&
+                           spec->load.sequential_pct == 0 && spec->load.zipf_theta == 0 &&
+                           (!asked || asked == least);
+    bool end_to_end = spec->load.each_once || spec->load.sequential_pct == 100;
+    spec->load.align = (uint32_t)(asked && asked != least   ? asked
+                                  : end_to_end && !in_steps ? divisor
+                                                            : least);
+    spec->load.align_to_range = true;
 }
 
 static double direction_iops(const struct fio_job *job, enum io_op op)
@@ -85,50 +87,50 @@ static double direction_iops(const struct fio_job *job, enum io_op op)
 static void set_pace(const struct fio_job *job, struct load_spec *spec)
 {
     if (is_mixed(job)) {
-        spec->read_rate = direction_iops(job, IO_READ);
-        spec->write_rate = direction_iops(job, IO_WRITE);
-        spec->rate = spec->read_rate + spec->write_rate;
+        spec->load.read_rate = direction_iops(job, IO_READ);
+        spec->load.write_rate = direction_iops(job, IO_WRITE);
+        spec->load.rate = spec->load.read_rate + spec->load.write_rate;
     } else {
         spec->max_rate = job->rate[main_op(job)];
-        spec->rate = (double)job->rate_iops[main_op(job)];
+        spec->load.rate = (double)job->rate_iops[main_op(job)];
     }
-    spec->capped = spec->rate > 0 || spec->max_rate > 0;
-    spec->arrivals = spec->capped ? job->rate_process.value : ARRIVALS_EVEN;
+    spec->load.capped = spec->load.rate > 0 || spec->max_rate > 0;
+    spec->load.arrivals = spec->load.capped ? job->rate_process.value : ARRIVALS_EVEN;
     /* A pass over records of two kinds settles the order of the operations, and so would a pace. */
-    spec->each_once &= !(spec->capped && spec->write_records.max);
+    spec->load.each_once &= !(spec->load.capped && spec->write_records.max);
 }
 
 static void set_caching(const struct fio_job *job, struct load_spec *spec)
 {
     static const enum advice asked[] = {
         [FIO_ADVISE_RANDOM] = ADVICE_RANDOM, [FIO_ADVISE_SEQUENTIAL] = ADVICE_SEQUENTIAL};
-    spec->cached = !job->direct && job->ioengine.value != ENGINE_NVME;
-    spec->exact_range = spec->cached;
-    spec->drop_cache = job->invalidate;
-    spec->advice = job->fadvise_hint.value != FIO_ADVISE_BY_RW ? asked[job->fadvise_hint.value]
-                   : fio_job_is_random(job)                    ? ADVICE_RANDOM
-                                                               : ADVICE_SEQUENTIAL;
+    spec->load.cached = !job->direct && job->ioengine.value != ENGINE_NVME;
+    spec->exact_range = spec->load.cached;
+    spec->load.drop_cache = job->invalidate;
+    spec->load.advice = job->fadvise_hint.value != FIO_ADVISE_BY_RW ? asked[job->fadvise_hint.value]
+                        : fio_job_is_random(job)                    ? ADVICE_RANDOM
+                                                                    : ADVICE_SEQUENTIAL;
 }
 
 static void set_writing(const struct fio_job *job, struct load_spec *spec)
 {
     if (!fio_job_does(job, IO_WRITE))
         return;
-    spec->write_sync = job->sync.value;
-    spec->sync_every = job->fsync ? job->fsync : job->fdatasync;
-    spec->flush_metadata = job->fsync || !job->fdatasync;
-    spec->flush_apart = true;
-    spec->flush_after_reads = spec->sync_every && is_mixed(job);
-    spec->unflushed = !job->end_fsync && !job->fsync_on_close;
-    spec->compressible_pct = fio_job_compressible_pct(job);
+    spec->load.write_sync = job->sync.value;
+    spec->load.sync_every = (uint32_t)(job->fsync ? job->fsync : job->fdatasync);
+    spec->load.flush_metadata = job->fsync || !job->fdatasync;
+    spec->load.flush_apart = true;
+    spec->load.flush_after_reads = spec->load.sync_every && is_mixed(job);
+    spec->load.unflushed = !job->end_fsync && !job->fsync_on_close;
+    spec->load.compressible_pct = fio_job_compressible_pct(job);
 }
 
 /* A job that only reads says that its range was written with verify, whatever do_verify is. */
 static void set_verifying(const struct fio_job *job, struct load_spec *spec)
 {
-    spec->verify_later = job->verify.value && fio_job_does(job, IO_WRITE);
-    spec->verify_earlier = job->verify.value && !spec->verify_later;
-    spec->verify = spec->verify_earlier || (spec->verify_later && job->do_verify);
+    spec->load.verify_later = job->verify.value && fio_job_does(job, IO_WRITE);
+    spec->load.verify_earlier = job->verify.value && !spec->load.verify_later;
+    spec->load.verify = spec->load.verify_earlier || (spec->load.verify_later && job->do_verify);
 }
 
 static bool has_depth_of_one(const struct fio_job *job)
@@ -139,17 +141,17 @@ static bool has_depth_of_one(const struct fio_job *job)
 /* Under offload fio has a thread for each of iodepth, so a synchronous engine keeps that depth. */
 static void set_queue(const struct fio_job *job, struct load_spec *spec)
 {
-    spec->depth = has_depth_of_one(job) ? 1 : job->iodepth;
+    spec->load.depth = has_depth_of_one(job) ? 1 : (uint32_t)job->iodepth;
     spec->depth_optional = true;
-    spec->engine = job->ioengine.value;
-    spec->pages = job->mem.value ? PAGES_HUGE : PAGES_ORDINARY;
-    if (spec->depth == 1)
+    spec->load.engine = job->ioengine.value;
+    spec->load.pages = job->mem.value ? PAGES_HUGE : PAGES_ORDINARY;
+    if (spec->load.depth == 1)
         return;
-    spec->submit_batch =
-        (uint32_t)min_u64(job->iodepth_batch ? job->iodepth_batch : spec->depth, spec->depth);
-    if (spec->engine == ENGINE_SYNC) {
-        spec->engine = ENGINE_AUTO;
-        spec->submit_batch = 1;
+    spec->load.submit_batch = (uint32_t)min_u64(
+        job->iodepth_batch ? job->iodepth_batch : spec->load.depth, spec->load.depth);
+    if (spec->load.engine == ENGINE_SYNC) {
+        spec->load.engine = ENGINE_AUTO;
+        spec->load.submit_batch = 1;
     }
 }
 
@@ -201,16 +203,16 @@ static bool make_load(struct fio_job_set *set, struct fio_clone *clone, struct e
     set_writing(job, spec);
     set_verifying(job, spec);
     spec->joined = clone->index > 0 && !(job->stonewall && clone->number == 0);
-    spec->workers = 1;
+    spec->load.workers = 1;
     set_queue(job, spec);
-    spec->tolerated = job->continue_on_error.value;
-    spec->poll = job->hipri;
-    spec->cpus = job->cpus_allowed ? pick_cpu(set, clone) : NULL;
-    spec->seed = random_seed_from(random_stream(seed, clone->index).state);
-    spec->time_ns = job->runtime_ns;
-    spec->warmup_ns = job->ramp_time_ns;
+    spec->load.tolerated = job->continue_on_error.value;
+    spec->load.poll = job->hipri;
+    TEXT_COPY(spec->load.cpus, job->cpus_allowed ? pick_cpu(set, clone) : "");
+    spec->load.seed = random_seed_from(random_stream(seed, clone->index).state);
+    spec->load.time_ns = job->runtime_ns;
+    spec->load.warmup_ns = job->ramp_time_ns;
     spec->warmup_counts = job->ramp_time_ns > 0;
-    spec->ends_phase = job->exitall;
+    spec->load.ends_phase = job->exitall;
     const char *conflict = find_conflict(job, error);
     return !conflict || fio_job_blame(set, job, conflict, error);
 }
@@ -252,8 +254,8 @@ static void set_delays(fio_clones *clones)
     FOR_EACH (struct fio_clone, clone, *clones) {
         const struct fio_job *job = clone->job;
         phase_start = clone->spec.joined ? phase_start : phase_end;
-        clone->spec.delay_ns = job->startdelay_ns - min_u64(job->startdelay_ns, phase_start);
-        phase_end = max_u64(phase_end, phase_start + clone->spec.delay_ns + job->ramp_time_ns +
+        clone->spec.load.delay_ns = job->startdelay_ns - min_u64(job->startdelay_ns, phase_start);
+        phase_end = max_u64(phase_end, phase_start + clone->spec.load.delay_ns + job->ramp_time_ns +
                                            (runs_for_its_time(job) ? job->runtime_ns : 0));
     }
 }
@@ -316,15 +318,16 @@ static void set_amount(const struct fio_job *job, struct extent size, struct loa
     if (!bytes && size.bytes && size.bytes < spec->size.bytes)
         bytes = size.bytes;
     /* Offsets that are drawn afresh never run out, so the last record may pass the amount. */
-    if (!bytes && !spec->each_once && !test_is_sequential(spec->test) && spec->sequential_pct < 100)
+    if (!bytes && !spec->load.each_once && !test_is_sequential(spec->load.test) &&
+        spec->load.sequential_pct < 100)
         bytes = size.bytes;
     /* fio rounds up to whole records in each loop. */
     if (spec->records.min == spec->records.max && !spec->write_records.max)
         bytes = round_up(bytes, spec->records.max);
-    spec->loops = loops;
-    spec->passes = bytes ? 0 : loops;
+    spec->load.loops = loops;
+    spec->load.passes = bytes ? 0 : loops;
     spec->bytes = times(bytes, loops);
-    spec->count = times(job->number_ios, loops);
+    spec->load.count = times(job->number_ios, loops);
 }
 
 bool fio_clone_set_range(const struct fio_job_set *set, struct fio_clone *clone, uint64_t whole,
@@ -401,14 +404,14 @@ struct load_spec fio_clones_as_one(const struct fio_clone *first)
     struct load_spec spec = first->spec;
     if (job->numjobs == 1)
         return spec;
-    spec.workers = job->numjobs;
-    spec.stream = STREAM_SAME;
-    spec.cpus = job->cpus_allowed;
-    spec.rate *= (double)job->numjobs;
-    spec.read_rate *= (double)job->numjobs;
-    spec.write_rate *= (double)job->numjobs;
+    spec.load.workers = (uint32_t)job->numjobs;
+    spec.load.stream = STREAM_SAME;
+    TEXT_COPY(spec.load.cpus, job->cpus_allowed ? job->cpus_allowed : "");
+    spec.load.rate *= (double)job->numjobs;
+    spec.load.read_rate *= (double)job->numjobs;
+    spec.load.write_rate *= (double)job->numjobs;
     spec.max_rate = times(spec.max_rate, job->numjobs);
     spec.bytes = times(spec.bytes, job->numjobs);
-    spec.count = times(spec.count, job->numjobs);
+    spec.load.count = times(spec.load.count, job->numjobs);
     return spec;
 }

@@ -40,10 +40,10 @@ static bool add_load(struct fio_job_set *set, struct fio_clone *clone, struct re
         return false;
     struct load_spec spec = as_one ? fio_clones_as_one(clone) : clone->spec;
     spec.on = request->targets.count ? NULL : own_target(set, clone);
-    spec.file_per_worker =
-        !job->filename && spec.workers > 1 && (!spec.on || is_directory(spec.on));
+    spec.load.file_per_worker =
+        !job->filename && spec.load.workers > 1 && (!spec.on || is_directory(spec.on));
     FOR_EACH (const char *, target, request->targets)
-        spec.file_per_worker &= is_directory(*target);
+        spec.load.file_per_worker &= is_directory(*target);
     *LIST_ADD(request->loads) = spec;
     return true;
 }

@@ -245,22 +245,22 @@ static bool find_row(struct reader *reader, const char *text)
     return resembles_row(reader);
 }
 
-struct span {
+struct text_span {
     char *start;
     size_t length;
 };
 
 /* A whole line but for its margins, or one word of it. */
-static struct span span_at(char *at, bool one_word)
+static struct text_span span_at(char *at, bool one_word)
 {
     at += strspn(at, " ");
     size_t length = one_word ? strcspn(at, " ") : strlen(at);
     while (length > 0 && at[length - 1] == ' ')
         length--;
-    return (struct span){at, length};
+    return (struct text_span){at, length};
 }
 
-static void add_span(struct buffer *row, struct span span)
+static void add_span(struct buffer *row, struct text_span span)
 {
     /* Mail and editors mark where they broke a line; prose puts marks round a row. */
     while (span.length > 0 && strchr("=\\`|.", span.start[span.length - 1]) &&
@@ -271,7 +271,7 @@ static void add_span(struct buffer *row, struct span span)
     buffer_add_bytes(row, span.start + lead, span.length - lead);
 }
 
-static size_t count_in(struct span span, char wanted)
+static size_t count_in(struct text_span span, char wanted)
 {
     size_t count = 0;
     for (size_t i = 0; i < span.length; i++)
@@ -280,7 +280,7 @@ static size_t count_in(struct span span, char wanted)
 }
 
 /* A spreadsheet keeps a line break within a name, by quoting it. */
-static bool ends_within_name(const struct reader *reader, struct span span)
+static bool ends_within_name(const struct reader *reader, struct text_span span)
 {
     return count_in(span, '"') % 2 == 1 && count_in(span, reader->delimiter) <= layout_1_98.name;
 }
@@ -289,7 +289,7 @@ static bool ends_within_name(const struct reader *reader, struct span span)
  * Reads the row that starts at spans[0], joined to as many of the next lines as still make one: a
  * line may be wrapped anywhere, even within its last figure. Gives the number of spans used.
  */
-static size_t read_joined(struct reader *reader, size_t line, struct span spans[MOST_WRAPS],
+static size_t read_joined(struct reader *reader, size_t line, struct text_span spans[MOST_WRAPS],
                           bool one_word, struct pasted_run *best)
 {
     struct buffer row = {0};
@@ -315,7 +315,7 @@ static size_t read_joined(struct reader *reader, size_t line, struct span spans[
             rest[strspn(rest, " ")])
             break;
         spans[i + 1] = span_at(reader->paste->lines.items[line + i + 1], one_word);
-        bool in_name = ends_within_name(reader, (struct span){row.data, row.length});
+        bool in_name = ends_within_name(reader, (struct text_span){row.data, row.length});
         if (spans[i + 1].length == 0 || (in_name && spans[i + 1].start[0] == '"'))
             break;
         if (in_name)
@@ -325,9 +325,9 @@ static size_t read_joined(struct reader *reader, size_t line, struct span spans[
     return used;
 }
 
-static bool take_row(struct reader *reader, size_t line, struct span first, bool one_word)
+static bool take_row(struct reader *reader, size_t line, struct text_span first, bool one_word)
 {
-    struct span spans[MOST_WRAPS] = {first};
+    struct text_span spans[MOST_WRAPS] = {first};
     struct pasted_run run = {0};
     bool may_begin = count_in(first, reader->delimiter) >= 2 ||
                      (!one_word && first.start[0] == '"' && ends_within_name(reader, first));
@@ -340,7 +340,7 @@ static bool take_row(struct reader *reader, size_t line, struct span first, bool
     return used > 0;
 }
 
-static void name_if_damaged(struct reader *reader, size_t line, struct span span)
+static void name_if_damaged(struct reader *reader, size_t line, struct text_span span)
 {
     if (count_in(span, reader->delimiter) < 2 || span.length > LONGEST_ROW)
         return;
@@ -374,7 +374,7 @@ static void read_line(struct reader *reader, size_t line)
     if (take_row(reader, line, span_at(text, false), false))
         return;
     if (reader->delimiter == ',' && strchr(text, ' '))
-        for (struct span word = span_at(text, true); word.length > 0;
+        for (struct text_span word = span_at(text, true); word.length > 0;
              word = span_at(word.start + word.length, true))
             if (!take_row(reader, line, word, true))
                 name_if_damaged(reader, line, word);

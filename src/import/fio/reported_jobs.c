@@ -171,7 +171,7 @@ static void set_test(struct result *row, const struct reported_job *job, bool re
     bool stated = strstr(job->rw, reads ? "read" : "write") || is_mix(job);
     bool random = stated ? text_starts_with(job->rw, "rand") : !name_has(job, "seq");
     row->test = reads ? (random ? TEST_RR : TEST_SR) : (random ? TEST_RW : TEST_SW);
-    row->job.read_pct = reads ? 100 : 0;
+    row->job.load.read_pct = reads ? 100 : 0;
     if (!stated)
         warning_add(&row->warnings, "unknown-pattern",
                     "fio's output does not say whether these %s were random or sequential. They "
@@ -236,8 +236,8 @@ static void add_pace(struct result *row, const struct reported_job *job,
                      ? job->iops_cap[way]
                      : job->bytes_cap[way] / (job->record ? (double)job->record : record);
     if (cap > 0 && isfinite(cap)) {
-        row->job.rate += cap * fmax(1, job->clones);
-        row->job.capped = true;
+        row->job.load.rate += cap * fmax(1, job->clones);
+        row->job.load.capped = true;
     }
 }
 
@@ -258,8 +258,8 @@ static void take_flushes(struct result *row, struct reported_job *job)
     job->flush.figures.latency_ns = (struct latency){0};
     if (row->flush_ns.max == 0)
         return;
-    row->job.sync_every = writes_per_flush(job);
-    if (row->job.sync_every > 1)
+    row->job.load.sync_every = writes_per_flush(job);
+    if (row->job.load.sync_every > 1)
         return;
     double each = (double)row->flush_ns.mean * (double)job->flushes / (double)row->ios;
     uint64_t mean = row->latency_ns.mean > 0 && each > 0
@@ -277,7 +277,7 @@ static void add_mix(struct reported_job *job, struct document *document)
     struct result row = row_of(job, &both);
     schema_free(&latency_schema, &both.figures.latency_ns);
     set_cpu(&row, job);
-    row.job.read_pct = read_share(job);
+    row.job.load.read_pct = read_share(job);
     add_pace(&row, job, REPORTED_READ);
     add_pace(&row, job, REPORTED_WRITE);
     take_flushes(&row, job);
@@ -291,12 +291,12 @@ static void add_unified(struct reported_job *job, struct document *document)
 {
     struct result row = row_of(job, &job->directions[REPORTED_MIXED]);
     set_cpu(&row, job);
-    row.job.read_pct = job->read_pct;
+    row.job.load.read_pct = job->read_pct;
     if (job->rw[0] && !is_mix(job))
         set_test(&row, job, strstr(job->rw, "read") != NULL);
-    if (row.test == TEST_MX || row.job.read_pct == 100)
+    if (row.test == TEST_MX || row.job.load.read_pct == 100)
         add_pace(&row, job, REPORTED_READ);
-    if (row.test == TEST_MX || row.job.read_pct == 0)
+    if (row.test == TEST_MX || row.job.load.read_pct == 0)
         add_pace(&row, job, REPORTED_WRITE);
     take_flushes(&row, job);
     document_take_result(document, &row);
@@ -330,7 +330,7 @@ static void add_rows(struct reported_job *job, struct document *document)
 
 static void note_commits(const struct result *row, const char *name, message_list *notes)
 {
-    if (row->flush_ns.max == 0 || row->job.sync_every > 1)
+    if (row->flush_ns.max == 0 || row->job.load.sync_every > 1)
         return;
     char parts[64] = "";
     if (row->write.latency_ns.p99 > 0)

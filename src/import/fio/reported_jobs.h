@@ -2,7 +2,7 @@
 #ifndef RAWIO_IMPORT_FIO_REPORTED_JOBS_H
 #define RAWIO_IMPORT_FIO_REPORTED_JOBS_H
 
-#include "model/document.h"
+#include "result/document.h"
 
 enum reported_direction {
     REPORTED_READ,

@@ -4,7 +4,6 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "model/request.h"
 
 /* Appends a regular file or a pipe; "-" is standard input. ERROR_USAGE, also past `limit` bytes. */
 bool file_read(const char *path, size_t limit, struct buffer *contents, struct error *error);

@@ -2,7 +2,7 @@
 #ifndef RAWIO_PLATFORM_FREEBSD_GEOM_TABLE_H
 #define RAWIO_PLATFORM_FREEBSD_GEOM_TABLE_H
 
-#include "model/facts.h"
+#include "result/facts.h"
 
 #define GEOM_NAME_SIZE 256
 

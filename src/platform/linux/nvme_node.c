@@ -14,7 +14,7 @@
 #include "base/arith.h"
 #include "base/text.h"
 #include "base/units.h"
-#include "model/io.h"
+#include "load/io.h"
 
 #define BLOCKS_PER_COMMAND 65536
 

@@ -4,7 +4,7 @@
 
 #include <sys/stat.h>
 
-#include "model/facts.h"
+#include "result/facts.h"
 
 /* A directory in sysfs, returned by value. */
 struct sysfs {

@@ -2,8 +2,8 @@
 #ifndef RAWIO_PLATFORM_NETBSD_MEMBERS_H
 #define RAWIO_PLATFORM_NETBSD_MEMBERS_H
 
-#include "model/facts.h"
 #include "platform/netbsd/disk.h"
+#include "result/facts.h"
 
 struct membership {
     struct disk_name member, volume;

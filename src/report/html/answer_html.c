@@ -1,4 +1,4 @@
-/* What profiles and searches found, with their charts. */
+/* What profiles found, with their charts. */
 #include <math.h>
 #include <stdlib.h>
 
@@ -95,53 +95,4 @@ void html_answers(const struct document *document, struct buffer *out)
     FOR_EACH (const struct matrix, matrix, matrices)
         write_matrix(out, matrix);
     free(matrices.items);
-}
-
-/* The run with no pace has no arrivals to count its latency from, so it is not on these curves. */
-static void plot_limit(struct buffer *out, const struct limit *limit)
-{
-    struct plot plot = {.title = "Latency against throughput",
-                        .x = {.title = "IOPS", .scale = SCALE_NUMBER},
-                        .y = {.title = "latency", .scale = SCALE_LATENCY},
-                        .dots = true};
-    plot_curve(&plot, "p99", 0);
-    plot_curve(&plot, "p50", 2);
-    plot_curve(&plot, "the limit, ", 1);
-    struct curve *p99 = plot.curves.items, *p50 = p99 + 1, *line = p99 + 2;
-    run_list runs = limit_runs_by_rate(limit);
-    double widest = 0;
-    FOR_EACH (const struct run_summary, run, runs) {
-        widest = fmax(widest, run->iops);
-        if (run->rate == 0)
-            continue;
-        curve_add(p99, run->iops, (double)run->p99_ns);
-        curve_add(p50, run->iops, (double)run->p50_ns);
-    }
-    free(runs.items);
-    TEXT_APPEND(line->name, "%s", latency_label((double)limit->max_p99_ns).text);
-    curve_add(line, 0, (double)limit->max_p99_ns);
-    curve_add(line, widest, (double)limit->max_p99_ns);
-    if (limit->met) {
-        p99->mark = (struct point){limit->iops, (double)limit->p99_ns};
-        TEXT_COPY(p99->mark_label, iops_label(limit->iops).text);
-    }
-    svg_plot(out, &plot);
-}
-
-void html_limits(const struct document *document, struct buffer *out)
-{
-    FOR_EACH (const struct limit, limit, document->limits) {
-        struct table table = limit_table(limit, false);
-        html(out,
-             "<section class=limit><h2>The highest rate with a p99 within %s <small>%s "
-             "%s</small></h2>\n",
-             latency_label((double)limit->max_p99_ns).text, result_key_title(limit_key(limit)).text,
-             limit->id);
-        html_callout(out, limit->met ? TONE_GOOD : TONE_BAD, limit->met ? "Found" : "None",
-                     limit->sentence);
-        html(out, "<div class=figures>");
-        plot_limit(out, limit);
-        html_table(out, &table);
-        html(out, "</div></section>\n");
-    }
 }

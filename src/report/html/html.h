@@ -3,6 +3,7 @@
 #define RAWIO_REPORT_HTML_HTML_H
 
 #include "report/tables/details.h"
+#include "report/view.h"
 
 /*
  * Adds markup. Every %s is escaped, so outside text cannot get in as markup. The only other
@@ -35,19 +36,14 @@ void html_flags(struct buffer *out, const struct result *row);
 void html_test_heading(struct buffer *out, const struct result *row);
 
 /* The parts of the page. Each adds nothing if the document has nothing for it. */
-typedef void html_section(const struct document *document, struct buffer *out);
+html_section html_page, html_answers, html_results;
 
-html_section html_page, html_answers, html_limits, html_acceptance, html_durability,
-    html_comparisons, html_results, html_fs;
-
-void html_sweep(struct buffer *out, const struct document *document, const row_list *rows);
 void html_identity(struct buffer *out, const struct target_facts *target);
-void html_verdict(struct buffer *out, enum fitness verdict, const char *meaning,
+void html_verdict(struct buffer *out, enum verdict verdict, const char *meaning,
                   const remark_list *reasons, const remark_list *blind_spots);
 void html_verify_faults(const struct document *document, struct buffer *out);
 void html_faults(struct buffer *out, const struct target_facts *target, const char *title,
                  const fault_list *faults);
-void html_disk_map(struct buffer *out, const struct acceptance *disk);
 void html_style(struct buffer *out);
 
 #endif

@@ -3,19 +3,21 @@
 #include <string.h>
 
 #include "report/html/html.h"
-#include "report/tables/compare_tables.h"
 
 #define MOST_IDS_IN_TITLE 4
 
 static const char *page_kind(const struct document *document)
 {
-    static const char *const commands[] = {"accept", "verify", "compare",  "sweep",
-                                           "fs",     "info",   "powercut", NULL};
-    static const char *const kinds[] = {
-        "Disk acceptance",  "Disk verification", "Storage comparison", "Load sweep",
-        "File-system test", "Disk information",  "Power-cut test"};
-    int index = text_index(commands, document->command);
-    return index >= 0 ? kinds[index] : "Storage test";
+    const char *title = view_of_command(document->command)->title;
+    return title ? title : "Storage test";
+}
+
+static bool has_lead(const struct document *document)
+{
+    FOR_EACH_VIEW (view)
+        if (view->leads && view_has_items(view, document))
+            return true;
+    return false;
 }
 
 static void add_name(struct buffer *names, struct string_map *seen, const char *name)
@@ -34,10 +36,10 @@ static void write_title(struct buffer *out, const struct document *document)
     }
     struct buffer names = {0};
     struct string_map seen = {0};
-    FOR_EACH (const struct acceptance, disk, document->acceptance)
+    disk_name_list disks = document_disks(document);
+    FOR_EACH (const struct disk_name, disk, disks)
         add_name(&names, &seen, disk->id);
-    FOR_EACH (const struct durability, disk, document->durability)
-        add_name(&names, &seen, disk->id);
+    free(disks.items);
     FOR_EACH (const struct result, row, document->results)
         if (!row->total)
             add_name(&names, &seen, row->id);
@@ -71,15 +73,7 @@ static void write_header(const struct document *document, struct buffer *out)
     if (!document->complete)
         html_callout(out, TONE_BAD, "Incomplete", "The run did not finish as it was asked to.");
     write_messages(out, &document->errors, TONE_BAD, "Error");
-    if (document->acceptance.count == 0)
-        write_messages(out, &document->notes, TONE_STRONG, "Note");
-}
-
-/* The verdicts lead, and the notes follow them. */
-static void write_acceptance(const struct document *document, struct buffer *out)
-{
-    html_acceptance(document, out);
-    if (document->acceptance.count > 0)
+    if (!has_lead(document))
         write_messages(out, &document->notes, TONE_STRONG, "Note");
 }
 
@@ -119,29 +113,6 @@ void html_identity(struct buffer *out, const struct target_facts *target)
     html(out, "</dl>\n");
 }
 
-static void write_info(const struct document *document, struct buffer *out)
-{
-    FOR_EACH (const struct target_facts, target, document->targets) {
-        html(out, "<section class=target><h2>%s <small>%s</small></h2>", target->path,
-             target_kind_names[target->kind]);
-        html_identity(out, target);
-        html(out, "</section>\n");
-    }
-}
-
-static void write_sums(const struct document *document, struct buffer *out)
-{
-    struct table table = sum_table(document);
-    if (table.cells.count > strlen(table.layout)) {
-        html(out, "<section><h2>While all ranks were at work</h2><p class=lead>The sum counts only "
-                  "the time that the ranks had in common. Start is a rank's delay after the first, "
-                  "and %%Overlap the share of its own time that was counted.</p>");
-        html_table(out, &table);
-        html(out, "</section>\n");
-    }
-    table_free(&table);
-}
-
 static void write_targets(const struct document *document, struct buffer *out)
 {
     row_list rows = rows_by_test(document, ROWS_ALL), targets = rows_by_target(&rows);
@@ -158,19 +129,38 @@ static void write_targets(const struct document *document, struct buffer *out)
         }
         buffer_free(&facts);
     }
-    if (document->acceptance.count == 0)
+    if (!has_lead(document))
         html_table_section(out, "What was tested", &table);
     table_free(&table);
     free(targets.items);
     free(rows.items);
 }
 
+static void write_views(enum position position, const struct document *document, struct buffer *out)
+{
+    FOR_EACH_VIEW (view)
+        if (view->html && view->in_page == position)
+            view->html(document, out);
+}
+
+static void write_body(const struct document *document, struct buffer *out)
+{
+    write_header(document, out);
+    write_plan(document, out);
+    write_views(POSITION_FIRST, document, out);
+    if (has_lead(document))
+        write_messages(out, &document->notes, TONE_STRONG, "Note");
+    html_verify_faults(document, out);
+    html_answers(document, out);
+    write_views(POSITION_ABOVE_ROWS, document, out);
+    html_results(document, out);
+    for (enum position position = POSITION_AMONG_ROWS; position <= POSITION_LAST; position++)
+        write_views(position, document, out);
+    write_targets(document, out);
+}
+
 void html_page(const struct document *document, struct buffer *out)
 {
-    static html_section *const sections[] = {
-        write_header,       write_plan,   write_info,   write_acceptance, html_durability,
-        html_verify_faults, html_answers, html_limits,  html_comparisons, write_sums,
-        html_results,       html_fs,      write_targets};
     html(out, "<!DOCTYPE html>\n<html lang=en><head><meta charset=utf-8>\n"
               "<meta http-equiv=Content-Security-Policy "
               "content=\"default-src 'none'; style-src 'unsafe-inline'; img-src data:\">\n"
@@ -180,7 +170,6 @@ void html_page(const struct document *document, struct buffer *out)
     html(out, "</title>\n<style>\n");
     html_style(out);
     html(out, "</style></head><body>\n");
-    for (size_t i = 0; i < COUNT_OF(sections); i++)
-        sections[i](document, out);
+    write_body(document, out);
     html(out, "</main></body></html>\n");
 }

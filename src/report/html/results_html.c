@@ -5,7 +5,6 @@
 #include "report/html/html.h"
 #include "report/html/svg.h"
 #include "report/html/time_html.h"
-#include "report/tables/compare_tables.h"
 #include "report/tables/row_tables.h"
 
 #define NINES_STEP 0.02
@@ -126,16 +125,16 @@ static bool had_company(const row_list *rows, const struct result *row)
 
 void html_results(const struct document *document, struct buffer *out)
 {
-    bool is_sweep = document->knees.count > 0 || document_has_points(document);
+    const struct view *points = view_of_points(document);
     row_list rows = rows_by_test(document, ROWS_RAW), group;
-    if (!is_sweep)
+    if (!points)
         html_phases(out, &rows);
     for (size_t first = 0; first < rows.count; first += group.count) {
         group = rows_of_test(&rows, first);
         html(out, "<section class=test>");
         html_test_heading(out, group.items[0]);
-        if (is_sweep) {
-            html_sweep(out, document, &group);
+        if (points) {
+            points->html_points(out, document, &group);
         } else {
             row_list targets = without_totals(group);
             html_jobs(out, &targets);
@@ -147,7 +146,7 @@ void html_results(const struct document *document, struct buffer *out)
         }
         html(out, "</section>\n");
     }
-    if (rows.count > 0 && !is_sweep)
+    if (rows.count > 0 && !points)
         write_all_figures(out, &rows);
     free(rows.items);
 }

@@ -1,4 +1,4 @@
-/* The tables of profiles and searches, which text and HTML share. */
+/* The tables of profiles, which text and HTML share. */
 #ifndef RAWIO_REPORT_TABLES_ANSWER_TABLES_H
 #define RAWIO_REPORT_TABLES_ANSWER_TABLES_H
 
@@ -22,12 +22,5 @@ struct table matrix_table(const struct matrix *matrix, enum metric_id figure);
 struct label matrix_mix_label(uint32_t read_pct); /* "65/35" */
 
 enum tone answer_tone(const struct answer *answer);
-
-/* A copy of the search's runs, by their rate, and the one with no pace last. Free its items. */
-run_list limit_runs_by_rate(const struct limit *limit);
-
-/* Those runs. With a chart, each has a bar for its p99 on a logarithmic scale, and | at the limit.
- */
-struct table limit_table(const struct limit *limit, bool chart);
 
 #endif

@@ -22,10 +22,10 @@ static struct name name_of(const struct result *row, enum naming naming)
     /* A test's name alone stands for its rows without their total. */
     if (naming >= BY_TEST_AND_ID || (naming == BY_TEST && row->total))
         TEXT_APPEND(name.text, " %s", row->id);
-    if (row->job.workers == 0 || test_is_fs(row->test))
+    if (row->job.load.workers == 0 || test_is_fs(row->test))
         return name;
     if (naming >= BY_MIX && row->test == TEST_MX)
-        TEXT_APPEND(name.text, " --mix %" PRIu32, row->job.read_pct);
+        TEXT_APPEND(name.text, " --mix %" PRIu32, row->job.load.read_pct);
     if (naming == BY_POINT)
         TEXT_APPEND(name.text, " %s", load_label(&row->job).text);
     return name;

@@ -101,33 +101,33 @@ struct label seconds_label(double seconds)
 static void describe_how_to_repeat(const struct job *job, struct buffer *out)
 {
     PHRASE(out, "%s from offset %" PRIu64, size_label(job->size).text, job->offset);
-    if (job->count > 0)
-        PHRASE(out, "at most %" PRIu64 " I/Os", job->count);
-    if (job->time_ns > 0)
-        PHRASE(out, "for %s", duration_label(job->time_ns).text);
-    phrase_if_known(out, "CPUs ", job->cpus);
-    PHRASE(out, "seed %" PRIu64, job->seed);
+    if (job->load.count > 0)
+        PHRASE(out, "at most %" PRIu64 " I/Os", job->load.count);
+    if (job->load.time_ns > 0)
+        PHRASE(out, "for %s", duration_label(job->load.time_ns).text);
+    phrase_if_known(out, "CPUs ", job->load.cpus);
+    PHRASE(out, "seed %" PRIu64, job->load.seed);
 }
 
 static void describe_offsets(const struct job *job, struct buffer *out)
 {
     if (job_is_sequential(job))
-        PHRASE(out, "%s%s stream", test_is_sequential(job->test) ? "" : "in order, ",
-               stream_names[job->stream]);
-    else if (job->align_record)
+        PHRASE(out, "%s%s stream", test_is_sequential(job->load.test) ? "" : "in order, ",
+               stream_names[job->load.stream]);
+    else if (job->load.align_record)
         PHRASE(out, "aligned to the record");
-    else if (job->align > 0)
-        PHRASE(out, "aligned to %s", size_label(job->align).text);
-    if (job->sequential_pct > 0 && !job_is_sequential(job))
-        PHRASE(out, "%g%% random", 100 - job->sequential_pct);
-    if (job->zipf_theta > 0)
-        PHRASE(out, "skewed by zipf:%g", job->zipf_theta);
-    if (job->passes > 0)
-        PHRASE(out, "%s%" PRIu64 " pass%s", job->time_ns ? "up to " : "", job->passes,
-               job->passes == 1 ? "" : "es");
-    if (job->each_once && !job_is_sequential(job))
+    else if (job->load.align > 0)
+        PHRASE(out, "aligned to %s", size_label(job->load.align).text);
+    if (job->load.sequential_pct > 0 && !job_is_sequential(job))
+        PHRASE(out, "%g%% random", 100 - job->load.sequential_pct);
+    if (job->load.zipf_theta > 0)
+        PHRASE(out, "skewed by zipf:%g", job->load.zipf_theta);
+    if (job->load.passes > 0)
+        PHRASE(out, "%s%" PRIu64 " pass%s", job->load.time_ns ? "up to " : "", job->load.passes,
+               job->load.passes == 1 ? "" : "es");
+    if (job->load.each_once && !job_is_sequential(job))
         PHRASE(out, "each block once in a pass");
-    if (job->file_per_worker)
+    if (job->load.file_per_worker)
         PHRASE(out, "a file for each worker");
 }
 
@@ -136,46 +136,46 @@ static void describe_writes(const struct job *job, struct buffer *out)
     if (!job_writes(job))
         return;
     phrase_if_known(out, "writes of ", job->write_records);
-    if (job->write_sync != WRITE_SYNC_NONE)
-        PHRASE(out, "each write durable (%s)", write_sync_names[job->write_sync]);
-    if (job->compressible_pct > 0)
-        PHRASE(out, "%g%% compressible", job->compressible_pct);
-    if (job->unflushed)
+    if (job->load.write_sync != WRITE_SYNC_NONE)
+        PHRASE(out, "each write durable (%s)", write_sync_names[job->load.write_sync]);
+    if (job->load.compressible_pct > 0)
+        PHRASE(out, "%g%% compressible", job->load.compressible_pct);
+    if (job->load.unflushed)
         PHRASE(out, "no final flush");
 }
 
 static void describe_pace(const struct job *job, struct buffer *out)
 {
-    if (job->rate > 0)
-        PHRASE(out, "%s %g IOPS%s", job->capped ? "capped at" : "paced at", job->rate,
-               job->arrivals == ARRIVALS_POISSON ? " with Poisson arrivals" : "");
-    if (job->delay_ns > 0)
-        PHRASE(out, "starting %s late", duration_label(job->delay_ns).text);
+    if (job->load.rate > 0)
+        PHRASE(out, "%s %g IOPS%s", job->load.capped ? "capped at" : "paced at", job->load.rate,
+               job->load.arrivals == ARRIVALS_POISSON ? " with Poisson arrivals" : "");
+    if (job->load.delay_ns > 0)
+        PHRASE(out, "starting %s late", duration_label(job->load.delay_ns).text);
 }
 
 static void describe_job(const struct result *row, bool verbose, struct buffer *out)
 {
     const struct job *job = &row->job;
-    if (job->workers == 0 || test_is_fs(row->test) || row->total || row->rank.summed)
+    if (job->load.workers == 0 || test_is_fs(row->test) || row->total || row->rank.summed)
         return;
     PHRASE(out, "%s records", job_records_label(job).text);
     if (row->test == TEST_MX)
-        PHRASE(out, "%" PRIu32 "%% reads", job->read_pct);
+        PHRASE(out, "%" PRIu32 "%% reads", job->load.read_pct);
     PHRASE(out, "%" PRIu32 " worker%s", row->workers, row->workers == 1 ? "" : "s");
     PHRASE(out, "depth %" PRIu32, row->depth);
     if (*row->engine)
-        PHRASE(out, "%s engine%s", row->engine, job->poll ? " polling" : "");
+        PHRASE(out, "%s engine%s", row->engine, job->load.poll ? " polling" : "");
     describe_offsets(job, out);
     describe_writes(job, out);
-    if (job->cached)
+    if (job->load.cached)
         PHRASE(out, "through the page cache");
     describe_pace(job, out);
-    if (job->verify)
+    if (job->load.verify)
         PHRASE(out, "verified");
     if (job->prefill)
         PHRASE(out, "prefilled");
-    if (job->warmup_ns > 0)
-        PHRASE(out, "after a warm-up of %s", duration_label(job->warmup_ns).text);
+    if (job->load.warmup_ns > 0)
+        PHRASE(out, "after a warm-up of %s", duration_label(job->load.warmup_ns).text);
     if (verbose)
         describe_how_to_repeat(job, out);
 }
@@ -249,7 +249,7 @@ static enum tone say_service(const struct result *row, struct buffer *out)
 static enum tone say_pacing(const struct result *row, struct buffer *out)
 {
     /* Below these, rawio's own part in a paced figure is not worth a line. */
-    if (!row->job.capped && row->lateness_ns.p99 > row->latency_ns.p99 / 10)
+    if (!row->job.load.capped && row->lateness_ns.p99 > row->latency_ns.p99 / 10)
         buffer_format(
             out,
             "rawio itself sent I/Os late, by %s at p50 and %s at p99, which the latency includes.",
@@ -267,17 +267,17 @@ static enum tone say_flushes(const struct result *row, struct buffer *out)
     if (row->flush_ns.max == 0)
         return TONE_STRONG;
     add_percentiles(row, METRIC_FLUSH_P50, out);
-    if (row->job.sync_every == 1 && row->job.flush_apart)
+    if (row->job.load.sync_every == 1 && row->job.load.flush_apart)
         buffer_add(out, ", after each write; the table's latency leaves them out.");
-    else if (row->job.sync_every == 1 && row->test == TEST_MX)
+    else if (row->job.load.sync_every == 1 && row->test == TEST_MX)
         buffer_add(out, "; the table's latency is that of reads and of commits (write and flush) "
                         "together.");
-    else if (row->job.sync_every == 1)
+    else if (row->job.load.sync_every == 1)
         buffer_add(out, "; the table's latency is a commit's (write and flush).");
-    else if (row->job.sync_every == 0)
+    else if (row->job.load.sync_every == 0)
         buffer_add(out, ".");
     else
-        buffer_format(out, ", after every %" PRIu32 " writes.", row->job.sync_every);
+        buffer_format(out, ", after every %" PRIu32 " writes.", row->job.load.sync_every);
     buffer_format(out, " Write cache: %s.",
                   *row->target.write_cache ? row->target.write_cache : "not known");
     return TONE_STRONG;

@@ -21,7 +21,7 @@ static bool have_several_mixes(const row_list *rows)
         if (row->test != TEST_MX)
             continue;
         first = first ? first : row;
-        if (row->job.read_pct != first->job.read_pct)
+        if (row->job.load.read_pct != first->job.load.read_pct)
             return true;
     }
     return false;

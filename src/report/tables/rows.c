@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "base/string_map.h"
-#include "model/profile.h"
+#include "load/profile.h"
 
 #define LARGEST_SMALL_RECORD (32 * KIB)
 

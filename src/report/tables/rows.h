@@ -2,8 +2,8 @@
 #ifndef RAWIO_REPORT_TABLES_ROWS_H
 #define RAWIO_REPORT_TABLES_ROWS_H
 
-#include "model/document.h"
 #include "report/tables/table.h"
+#include "result/document.h"
 
 enum row_kinds {
     ROWS_RAW = 1,

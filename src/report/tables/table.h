@@ -11,7 +11,7 @@
 #ifndef RAWIO_REPORT_TABLES_TABLE_H
 #define RAWIO_REPORT_TABLES_TABLE_H
 
-#include "model/metric.h"
+#include "result/metric.h"
 
 #define TABLE_MOST_COLUMNS (MOST_CHOSEN_METRICS + 8)
 

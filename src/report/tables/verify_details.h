@@ -7,7 +7,7 @@
 /* A row that sums up others says nothing of this: each of those does. */
 static inline bool result_is_verified(const struct result *row)
 {
-    return row->job.verify && !row->total && !row->rank.summed;
+    return row->job.load.verify && !row->total && !row->rank.summed;
 }
 
 /* Each adds nothing if it has nothing to say. */

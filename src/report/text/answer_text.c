@@ -1,4 +1,4 @@
-/* What profiles and searches found. */
+/* What profiles found. */
 #include <stdlib.h>
 
 #include "report/tables/answer_tables.h"
@@ -34,19 +34,5 @@ void text_answers(const struct document *document, const struct report_style *st
         text_item(out, style, answer_tone(answer), label, 2, "on %s:", answer->id);
         FOR_EACH (const struct remark, sentence, answer->sentences)
             text_item(out, style, TONE_PLAIN, "-", 2, "%s", sentence->message);
-    }
-}
-
-void text_limits(const struct document *document, const struct report_style *style,
-                 struct buffer *out)
-{
-    FOR_EACH (const struct limit, limit, document->limits) {
-        struct result_title title = result_key_title(limit_key(limit));
-        struct table table = limit_table(limit, true);
-        text_heading(out, style, "%s %s: latency against throughput", title.text, limit->id);
-        text_table(&table, style, out);
-        text_gap(out);
-        text_item(out, style, limit->met ? TONE_GOOD : TONE_BAD, "Limit", LABEL_COLUMNS,
-                  "%s %s: %s", title.text, limit->id, limit->sentence);
     }
 }

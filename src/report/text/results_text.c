@@ -75,9 +75,9 @@ void text_results(const struct document *document, const struct report_style *st
     details_on_jobs(&details, &rows, style->verbose);
     details_on_phases(&details, &rows);
     details_on_figures(&details, &rows);
-    /* A comparison has intervals of its own, which these would bury. */
-    if (document->comparisons.count > 0 && !style->verbose)
-        details_drop(&details, REPEATS_LABEL);
+    FOR_EACH_VIEW (view)
+        if (view->has_intervals && view_has_items(view, document) && !style->verbose)
+            details_drop(&details, REPEATS_LABEL);
     text_details(&details, &rows, style, out);
     free(rows.items);
 }

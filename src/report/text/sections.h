@@ -5,14 +5,11 @@
 #include "report/tables/details.h"
 #include "report/tables/row_tables.h"
 #include "report/text/paragraphs.h"
+#include "report/view.h"
 
 #define LABEL_COLUMNS 9
 
-typedef void text_section(const struct document *document, const struct report_style *style,
-                          struct buffer *out);
-
-text_section text_answers, text_limits, text_accept, text_durability, text_info, text_results,
-    text_sweep, text_compare, text_sum, text_fs, text_verbose, text_classic;
+text_section text_answers, text_results, text_verbose, text_classic;
 
 /* A gap and the table, if it has a row. Frees it. */
 void text_next_table(struct table table, const struct report_style *style, struct buffer *out);
@@ -22,7 +19,7 @@ void text_details(detail_list *details, const row_list *all, const struct report
                   struct buffer *out);
 
 /* The parts that every judgement of a disk has. */
-void text_verdict(const char *id, enum fitness verdict, const remark_list *reasons,
+void text_verdict(const char *id, enum verdict verdict, const remark_list *reasons,
                   const struct report_style *style, struct buffer *out);
 void text_identity(const struct target_facts *facts, size_t hang, const struct report_style *style,
                    struct buffer *out);

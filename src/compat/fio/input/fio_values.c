@@ -8,7 +8,7 @@
 #include <strings.h>
 
 #include "base/arith.h"
-#include "model/cpu_list.h"
+#include "load/cpu_list.h"
 
 #define LONGEST_NS (UINT64_C(366) * 86400 * NS_PER_S)
 

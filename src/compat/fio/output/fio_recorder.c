@@ -181,7 +181,7 @@ static void add_so_far(struct clone_record *record, const struct interval *inter
     latency_from_histogram(&more.latency_ns, interval->latency);
     op_figures_add(&record->so_far[interval->op], &more);
     schema_free(&latency_schema, &more.latency_ns);
-    record->elapsed_ns = interval->end_ns - record->clone->spec.delay_ns;
+    record->elapsed_ns = interval->end_ns - record->clone->spec.load.delay_ns;
 }
 
 static struct clone_record *record_of(struct fio_recorder *recorder, const char *load)
@@ -221,7 +221,7 @@ static void add_interim(struct fio_report *report, const struct clone_record *re
     struct result result = {.read = record->so_far[IO_READ],
                             .write = record->so_far[IO_WRITE],
                             .seconds = seconds_from_ns(record->elapsed_ns),
-                            .depth = (uint32_t)record->clone->spec.depth};
+                            .depth = (uint32_t)record->clone->spec.load.depth};
     fio_report_add(report, &report->rows.items[record->row], &result);
 }
 
@@ -250,7 +250,7 @@ void fio_recorder_report(struct fio_recorder *recorder, const struct document *d
         const struct result *result = &document->results.items[i];
         struct fio_row *row = &report->rows.items[record_of(recorder, result->load)->row];
         fio_report_add(report, row, result);
-        bool checked = !result->job.verify || result->verify.complete;
+        bool checked = !result->job.load.verify || result->verify.complete;
         row->faulty |= result->faults.count > 0;
         row->error = row->faulty ? EILSEQ : result->complete && checked ? 0 : error;
     }

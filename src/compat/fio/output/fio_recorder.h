@@ -4,8 +4,8 @@
 
 #include "compat/fio/fio_load.h"
 #include "compat/fio/output/fio_rows.h"
-#include "model/observer.h"
 #include "platform/files/file_uses.h"
+#include "result/observer.h"
 
 /* With a status interval, it also keeps what fio_recorder_report() needs during the run. */
 struct fio_recorder *fio_recorder_open(const struct fio_job_set *set, const fio_clones *clones,

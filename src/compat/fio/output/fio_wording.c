@@ -99,52 +99,54 @@ static void add_time(const char *option, uint64_t ns, struct buffer *out)
 static void add_shape(const struct load_spec *spec, struct buffer *out)
 {
     char records[RECORD_TEXT_LIMIT];
-    if (spec->test == TEST_MX)
-        buffer_format(out, " --mix %" PRIu32, spec->read_pct);
+    if (spec->load.test == TEST_MX)
+        buffer_format(out, " --mix %" PRIu32, spec->load.read_pct);
     else
-        buffer_format(out, " -%s", test_names[spec->test]);
+        buffer_format(out, " -%s", test_names[spec->load.test]);
     record_sizes_format(&spec->records, records);
     buffer_format(out, " -c %s", records);
-    add_size("--align", spec->align, out);
-    if (spec->sequential_pct > 0)
-        buffer_format(out, " --random %g", 100 - spec->sequential_pct);
-    if (spec->zipf_theta > 0)
-        buffer_format(out, " --skew zipf:%g", spec->zipf_theta);
-    add_count("-p", spec->workers, out);
-    buffer_add(out, spec->stream == STREAM_SAME ? " --stream same" : "");
-    add_count("-q", spec->depth, out);
-    add_word("--engine", engine_names[spec->engine], out);
-    buffer_format(out, "%s%s%s", spec->cached ? " --cached" : "", spec->poll ? " --poll" : "",
-                  spec->write_sync ? " --dsync" : "");
-    buffer_add(out, spec->verify ? " --verify" : "");
-    add_count("--sync", spec->sync_every, out);
-    add_count("--compressible", (uint64_t)spec->compressible_pct, out);
-    if (spec->cpus)
-        add_word("--cpus", spec->cpus, out);
+    add_size("--align", spec->load.align, out);
+    if (spec->load.sequential_pct > 0)
+        buffer_format(out, " --random %g", 100 - spec->load.sequential_pct);
+    if (spec->load.zipf_theta > 0)
+        buffer_format(out, " --skew zipf:%g", spec->load.zipf_theta);
+    add_count("-p", spec->load.workers, out);
+    buffer_add(out, spec->load.stream == STREAM_SAME ? " --stream same" : "");
+    add_count("-q", spec->load.depth, out);
+    add_word("--engine", engine_names[spec->load.engine], out);
+    buffer_format(out, "%s%s%s", spec->load.cached ? " --cached" : "",
+                  spec->load.poll ? " --poll" : "", spec->load.write_sync ? " --dsync" : "");
+    buffer_add(out, spec->load.verify ? " --verify" : "");
+    add_count("--sync", spec->load.sync_every, out);
+    add_count("--compressible", (uint64_t)spec->load.compressible_pct, out);
+    if (spec->load.cpus[0])
+        add_word("--cpus", spec->load.cpus, out);
 }
 
 /* --passes is how a command asks for each block once, so any other amount becomes a count. */
 static void add_amount(const struct load_spec *spec, struct buffer *out)
 {
-    bool by_passes =
-        spec->each_once || test_is_sequential(spec->test) || spec->sequential_pct == 100;
+    bool by_passes = spec->load.each_once || test_is_sequential(spec->load.test) ||
+                     spec->load.sequential_pct == 100;
     double bytes =
-        (double)spec->bytes +
-        (by_passes ? 0 : (double)spec->passes * (double)spec->workers * (double)spec->size.bytes);
+        (double)spec->bytes + (by_passes ? 0
+                                         : (double)spec->load.passes * (double)spec->load.workers *
+                                               (double)spec->size.bytes);
     double count = bytes / record_sizes_mean(&spec->records);
     add_size("--offset", spec->offset.bytes, out);
     add_size("-s", spec->size.bytes, out);
-    add_count("--passes", by_passes ? spec->passes : 0, out);
+    add_count("--passes", by_passes ? spec->load.passes : 0, out);
     add_count("-n",
-              count >= 1 && count < (spec->count ? (double)spec->count : 0x1p62) ? (uint64_t)count
-                                                                                 : spec->count,
+              count >= 1 && count < (spec->load.count ? (double)spec->load.count : 0x1p62)
+                  ? (uint64_t)count
+                  : spec->load.count,
               out);
-    add_time("-t", spec->time_ns, out);
-    add_time("--warmup", spec->warmup_ns, out);
-    if (spec->rate > 0)
-        buffer_format(out, " --rate %.12g", spec->rate);
+    add_time("-t", spec->load.time_ns, out);
+    add_time("--warmup", spec->load.warmup_ns, out);
+    if (spec->load.rate > 0)
+        buffer_format(out, " --rate %.12g", spec->load.rate);
     add_size("--max-rate", spec->max_rate, out);
-    buffer_add(out, spec->arrivals == ARRIVALS_POISSON ? " --arrivals poisson" : "");
+    buffer_add(out, spec->load.arrivals == ARRIVALS_POISSON ? " --arrivals poisson" : "");
 }
 
 static void add_differences(const struct load_spec *spec, struct buffer *out)
@@ -153,23 +155,24 @@ static void add_differences(const struct load_spec *spec, struct buffer *out)
         bool holds;
         const char *what;
     } differences[] = {
-        {spec->each_once && !spec->passes, "visits each block once in a pass"},
+        {spec->load.each_once && !spec->load.passes, "visits each block once in a pass"},
         {spec->write_records.max > 0, "has other sizes for its writes"},
-        {spec->stream_per_op, "keeps a stream for each direction"},
-        {spec->read_rate + spec->write_rate > 0, "paces each direction"},
-        {spec->submit_batch > 0, "sets how many I/Os go in one call"},
-        {spec->write_sync == WRITE_SYNC_FILE, "opens with O_SYNC"},
-        {spec->sync_every && spec->flush_metadata, "flushes with fsync"},
-        {spec->sync_every > 0, "times its flushes apart"},
-        {spec->flush_after_reads, "flushes after some reads"},
-        {spec->unflushed, "ends with no flush"},
-        {spec->capped, "counts latency from submission"},
-        {spec->warmup_counts && (spec->passes || spec->bytes || spec->count),
+        {spec->load.stream_per_op, "keeps a stream for each direction"},
+        {spec->load.read_rate + spec->load.write_rate > 0, "paces each direction"},
+        {spec->load.submit_batch > 0, "sets how many I/Os go in one call"},
+        {spec->load.write_sync == WRITE_SYNC_FILE, "opens with O_SYNC"},
+        {spec->load.sync_every && spec->load.flush_metadata, "flushes with fsync"},
+        {spec->load.sync_every > 0, "times its flushes apart"},
+        {spec->load.flush_after_reads, "flushes after some reads"},
+        {spec->load.unflushed, "ends with no flush"},
+        {spec->load.capped, "counts latency from submission"},
+        {spec->warmup_counts && (spec->load.passes || spec->bytes || spec->load.count),
          "counts its warm-up as part of its work"},
-        {spec->delay_ns > 0, "starts late"},
-        {spec->ends_phase, "stops the others when it ends"},
-        {spec->cached && (spec->drop_cache || spec->advice), "steers the page cache"},
-        {spec->tolerated != 0, "goes on after errors"},
+        {spec->load.delay_ns > 0, "starts late"},
+        {spec->load.ends_phase, "stops the others when it ends"},
+        {spec->load.cached && (spec->load.drop_cache || spec->load.advice),
+         "steers the page cache"},
+        {spec->load.tolerated != 0, "goes on after errors"},
     };
     const char *separator = "#   unlike this command, the job ";
     for (size_t i = 0; i < COUNT_OF(differences); i++)

@@ -1,0 +1,30 @@
+#include "cli/commands.h"
+
+/* In the order of the help. */
+#define COMMANDS(ROW)     \
+    ROW(run_command)      \
+    ROW(compare_command)  \
+    ROW(sweep_command)    \
+    ROW(accept_command)   \
+    ROW(verify_command)   \
+    ROW(powercut_command) \
+    ROW(fs_command)       \
+    ROW(bonnie_command)   \
+    ROW(bonniepp_command) \
+    ROW(fio_command)      \
+    ROW(report_command)   \
+    ROW(info_command)
+
+#define DECLARE(name) extern const struct command name;
+#define POINT_TO(name) &(name),
+
+COMMANDS(DECLARE)
+
+const struct command *const commands[] = {COMMANDS(POINT_TO) NULL};
+
+void commands_register(void)
+{
+    for (const struct command *const *command = commands; *command; command++)
+        for (size_t i = 0; i < COUNT_OF((*command)->views) && (*command)->views[i]; i++)
+            view_register((*command)->views[i]);
+}

@@ -1,0 +1,440 @@
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/units.h"
+#include "cmd/accept/judge/verdict.h"
+#include "cmd/accept/match/match_context.h"
+#include "cmd/accept/options.h"
+#include "cmd/accept/state/resume_command.h"
+#include "process/interrupt.h"
+
+typedef LIST(struct match) match_list;
+
+static bool refuse_other_disk(struct match *match, const struct entry *entry)
+{
+    const struct target_facts *now = &match->disk->target.facts;
+    const struct target_facts *then = &entry->saved.state.target;
+    bool serial = facts_have_serial(then) && then->serial[0];
+    error_set(&match->error, ERROR_REFUSED, 0,
+              "refusing to write to %s: an unfinished run knew that path as another disk (%s%s%s), "
+              "and this one holds none of that run's data; device names may have moved. Resume "
+              "the run under its disk's present name, or add --restart to drop it",
+              now->path, size_label(then->size_bytes).text, serial ? ", serial " : "",
+              serial ? then->serial : "");
+    if (facts_have_serial(now) && now->serial[0])
+        error_append(&match->error, ", or name this disk with --overwrite=%s", now->serial);
+    return false;
+}
+
+/* It was saved only for the sake of its set. */
+static bool never_got_going(const struct accept_state *state)
+{
+    return state->phases.count == 0 && (state->failure[0] || state->incidents.count > 0);
+}
+
+static bool may_have_left_no_mark(const struct accept_state *state)
+{
+    return (state->step == STEP_PROBE && state->was_blank) || state->step == STEP_FINISH ||
+           state->finish_done;
+}
+
+static bool check_path(struct match *match, struct entry *entry)
+{
+    const struct accept_state *state = &entry->saved.state;
+    const struct target_facts *facts = &match->disk->target.facts;
+    bool alike = facts_could_be_same(&state->target, facts);
+    if (entry == match->own || !state_writes(state) || !match_knows_path(match, entry))
+        return true;
+    if (accept_options_of(match->disk->request)->restart || (alike && never_got_going(state))) {
+        entry->obsolete = !entry->claimed;
+    } else if (alike && may_have_left_no_mark(state)) {
+        /* A disk that is blank will do. */
+        match->distrust_overwrite = true;
+        entry->obsolete = !entry->claimed;
+    } else if (facts_have_serial(facts) && text_equal(facts->serial, state->target.serial)) {
+        /* The same disk wiped, or another in the same dock: no serial can give consent. */
+        match->distrust_overwrite = true;
+    } else if (!match_names_serial(match)) {
+        return refuse_other_disk(match, entry);
+    }
+    return true;
+}
+
+/* What paths it knew is lost with it, so plain --overwrite is not enough while it lies there. */
+static bool check_damage(struct match *match, struct entry *entry)
+{
+    struct disk_run *disk = match->disk;
+    struct target_access access = disk_access(disk, match->observer, false);
+    struct survey survey;
+    if (!disk_open(disk, &access, 0, &match->error))
+        return false;
+    struct accept_state probe = disk_new_state(disk, ACCEPT_FULL);
+    probe.run = entry->run;
+    if (!disk_survey(disk, survey_take, &probe, &survey, &match->error))
+        return false;
+    if (accept_options_of(disk->request)->restart) {
+        entry->obsolete |= survey.marked;
+        return true;
+    }
+    if (survey.marked)
+        return FAIL(&match->error, ERROR_REFUSED,
+                    "cannot go on with the run on %s: %s; add --restart to begin again", disk->path,
+                    entry->damage);
+    return !disk->request->overwrite ||
+           FAIL(&match->error, ERROR_REFUSED,
+                "refusing to overwrite %s: %s, and its run may have known this path as another "
+                "disk; remove that file, or add --restart",
+                disk->path, entry->damage);
+}
+
+static bool check_entries(struct match *match)
+{
+    FOR_EACH (struct entry, entry, match->store->entries)
+        if (match->mode == ACCEPT_READ_ONLY)
+            entry->obsolete |= !entry->claimed && match_knows_path(match, entry) &&
+                               !state_writes(&entry->saved.state);
+        else if (!(entry->damage[0] ? check_damage(match, entry) : check_path(match, entry)))
+            return false;
+    return true;
+}
+
+static bool asks_the_same(const struct match *match, const struct accept_state *state)
+{
+    const struct disk_run *disk = match->disk;
+    return match->mode == state->mode && disk->target.offset == state->range.offset &&
+           disk->target.size == state->range.length &&
+           (!disk->request->spec.load.passes || disk->request->spec.load.passes == state->passes);
+}
+
+static bool refuse_other_settings(struct match *match)
+{
+    const struct accept_state *state = &match->own->saved.state;
+    struct buffer command = {0};
+    resume_options(state, match->disk->request, &command);
+    buffer_add(&command, " ");
+    buffer_add_shell_word(&command, match->disk->path);
+    error_set(&match->error, ERROR_REFUSED, 0,
+              "%s has an unfinished run with other settings; add --restart to drop it, or go on "
+              "with it: %s",
+              match->disk->path, command.data);
+    buffer_free(&command);
+    match->refused = true;
+    return false;
+}
+
+static void close_disk(struct disk_run *disk)
+{
+    if (disk->open)
+        target_close(&disk->target);
+    disk->open = false;
+}
+
+static void bind_state(const struct match *match, const struct accept_state *from)
+{
+    struct disk_run *disk = match->disk;
+    state_bind(&disk->shared->bound, from);
+    if (from->mode == ACCEPT_FULL || from->mode == ACCEPT_READ_ONLY)
+        store_path(match->store, from->run, disk->state_path);
+}
+
+static void take_over_run(struct match *match)
+{
+    struct saved_run *saved = &match->own->saved;
+    bind_state(match, &saved->state);
+    verdict_keep_failure(&saved->state, match->disk->state);
+    match->disk->results = saved->results;
+    saved->results = (result_list){0};
+}
+
+static void apply_limits(struct disk_run *disk)
+{
+    struct accept_state *state = disk->state;
+    if (disk->request->spec.min_rate)
+        state->min_rate = disk->request->spec.min_rate;
+    if (accept_options_of(disk->request)->max_latency_ns)
+        state->max_latency_ns = accept_options_of(disk->request)->max_latency_ns;
+    if (accept_options_of(disk->request)->fail_on)
+        TEXT_COPY(state->fail_on, accept_options_of(disk->request)->fail_on);
+}
+
+/* Fits the state to this command, and to the disk as it is now known. */
+static void apply_request(const struct match *match)
+{
+    struct disk_run *disk = match->disk;
+    struct accept_state *state = disk->state;
+    apply_limits(disk);
+    if (accept_options_of(disk->request)->finish && state->step != STEP_FINISH)
+        state->finish =
+            (enum finish)text_index(finish_names, accept_options_of(disk->request)->finish);
+    state->target = disk->target.facts;
+    TEXT_COPY(state->target.path, match->name);
+    match_add_names(match, state);
+    disk->job.record_max = (uint32_t)max_u64(disk->record, state->slot);
+}
+
+static void bind_new_state(const struct match *match)
+{
+    struct accept_state state = disk_new_state(match->disk, match->mode);
+    bind_state(match, &state);
+    apply_request(match);
+}
+
+static bool resume(struct match *match)
+{
+    if (!resume_open(match))
+        return false;
+    take_over_run(match);
+    apply_request(match);
+    disk_record_unreadable(match->disk, &match->survey);
+    match->disk->resumed = true;
+    return true;
+}
+
+/* A disk too dead for the guard to read is known for what it is by a survey. */
+static void look_for_life(struct match *match)
+{
+    struct disk_run *disk = match->disk;
+    struct target_access access = disk_access(disk, match->observer, false);
+    struct error error = {0};
+    struct survey survey;
+    if (!disk_open(disk, &access, 0, &error))
+        return;
+    struct accept_state state = disk_new_state(disk, match->mode);
+    if (!disk_survey(disk, survey_take, &state, &survey, &error) && survey.counts.dead)
+        match->error = error;
+}
+
+/* Its failure is not inherited, since this may be the next disk in the dock, or another range. */
+static void mention_failed_scan(const struct match *match)
+{
+    struct accept_state *state = match->disk->state;
+    FOR_EACH (const struct entry, entry, match->store->entries) {
+        const struct accept_state *scan = &entry->saved.state;
+        char why[sizeof state->failed_before];
+        if (!entry->obsolete || state_writes(scan) || scan->step == STEP_DONE ||
+            !(entry == match->own || match_knows_path(match, entry)) ||
+            !facts_could_be_same(&scan->target, &state->target))
+            continue;
+        if (verdict_why_failed(scan, why, sizeof why))
+            TEXT_FORMAT(state->dropped,
+                        "the unfinished scan of %s, of this disk or one like it, could not go on, "
+                        "and had failed: %s",
+                        scan->updated, why);
+        else if (scan->dropped[0])
+            TEXT_COPY(state->dropped, scan->dropped);
+    }
+}
+
+static bool start_afresh(struct match *match)
+{
+    struct disk_run *disk = match->disk;
+    const struct request *request = disk->request;
+    match->refused = true;
+    if (!check_entries(match))
+        return false;
+    struct target_access access =
+        disk_access(disk, match->observer, match->mode != ACCEPT_READ_ONLY);
+    access.overwrite &= !match->distrust_overwrite;
+    access.overwrite_serials = match->distrust_overwrite ? NULL : access.overwrite_serials;
+    if (disk_open(disk, &access, accept_options_of(request)->max_latency_ns, &match->error)) {
+        if (match->own)
+            match->own->obsolete = true;
+        bind_new_state(match);
+        if (!accept_options_of(request)->restart)
+            mention_failed_scan(match);
+        return true;
+    }
+    if (match->error.class != ERROR_REFUSED || !disk->target.facts.contents[0])
+        return false;
+    if (match->distrust_overwrite && (request->overwrite || request->overwrite_serials.count > 0))
+        error_append(&match->error, " and --restart, since an unfinished run knew that path, and "
+                                    "this disk holds none of its data");
+    if (request->targets.count > 1)
+        look_for_life(match);
+    return false;
+}
+
+/* What the dropped run had found still counts. */
+static bool start_again(struct match *match)
+{
+    const char *why = match->change;
+    const struct accept_state *dropped = &match->own->saved.state;
+    struct accept_state *state = match->disk->state;
+    observer_note(match->observer, "%s cannot go on with its unfinished run: %s", match->disk->path,
+                  why);
+    if (!start_afresh(match))
+        return false;
+    verdict_keep_failure(dropped, state);
+    FOR_EACH (const struct remark, incident, dropped->incidents)
+        state->incidents.items[state->incidents.count++] = *incident;
+    if (dropped->step != STEP_PROBE)
+        TEXT_FORMAT(state->dropped, "the unfinished run of %s was dropped: %s", dropped->updated,
+                    why);
+    return true;
+}
+
+static bool is_beside_unfinished(const struct match *match, const match_list *all)
+{
+    FOR_EACH (const struct match, other, *all) {
+        const struct accept_state *state = other->own ? &other->own->saved.state : NULL;
+        if (state && state->step != STEP_DONE && state->set == match->own->saved.state.set)
+            return true;
+    }
+    /* A disk that is not to be known by its data may still be the one that never got going. */
+    FOR_EACH (const struct entry, entry, match->store->entries)
+        FOR_EACH (const struct match, other, *all)
+            if (!other->own && entry->saved.state.set == match->own->saved.state.set &&
+                entry->saved.state.step == STEP_PROBE && match_knows_path(other, entry))
+                return true;
+    return false;
+}
+
+static bool report_again(struct match *match)
+{
+    take_over_run(match);
+    apply_limits(match->disk);
+    match->disk->earlier = true;
+    return true;
+}
+
+/* A disk that cannot be read may not be the run's. It fails all the same, and the error says so. */
+static void record_stop(const struct match *match, bool by_name)
+{
+    struct disk_run *disk = match->disk;
+    bool in_doubt = by_name && (!verdict_is_settled(disk->state) || disk->state->failure_in_doubt);
+    if (in_doubt)
+        error_append(&disk->shared->error,
+                     "; it was known only by the run's name and size, so if that was another disk, "
+                     "test the run's own with --restart");
+    disk_record_stop(disk);
+    disk->state->failure_in_doubt |= in_doubt && disk->shared->failure;
+}
+
+/* The other disks of a set go on without this one. */
+static bool leave_out(struct match *match)
+{
+    struct disk_run *disk = match->disk;
+    bool broken = disk->shared->counts.dead || disk->target.hung;
+    bool unfinished = match->own && match->own->saved.state.step != STEP_DONE;
+    bool goes_on = unfinished && !accept_options_of(disk->request)->restart;
+    if (interrupt_pending() || (match->refused && !broken))
+        return false;
+    if (goes_on) {
+        take_over_run(match);
+    } else if (disk->shared->counts.dead || (broken && disk->request->targets.count > 1)) {
+        if (match->own)
+            match->own->obsolete = true;
+        bind_new_state(match);
+        unfinished = disk->request->targets.count > 1;
+    } else {
+        return false;
+    }
+    disk->shared->error = match->error;
+    if (broken)
+        record_stop(match, goes_on && match->unreachable);
+    disk->elsewhere = match->own && match->own->pid != 0;
+    disk->unsaved = broken && unfinished && !disk->elsewhere;
+    close_disk(disk);
+    return true;
+}
+
+static bool refuse_live_run(struct match *match)
+{
+    return FAIL(&match->error, ERROR_REFUSED, "%s is in use: process %ld is testing it",
+                match->disk->path, (long)match->own->pid);
+}
+
+/* What is known of a disk, and of the saved run that it was in. */
+enum fact {
+    UNREACHABLE = 1 << 0,
+    BROKEN = 1 << 1, /* dead or hung */
+    NO_RUN = 1 << 2, /* there is none, or --restart drops it */
+    LIVE = 1 << 3,   /* another process has the run */
+    FINISHED = 1 << 4,
+    SET_GOES_ON = 1 << 5, /* the command is repeated for the sake of another disk */
+    SCAN = 1 << 6,
+    SAME_ASKED = 1 << 7,
+    CHANGED = 1 << 8 /* something else has written where the run had */
+};
+
+/* The first that fits is taken. With no action, the error of reaching the disk stands. */
+static const struct match_case {
+    unsigned with, without;
+    bool (*action)(struct match *match);
+} cases[] = {
+    {LIVE, 0, refuse_live_run},
+    {UNREACHABLE | FINISHED | SET_GOES_ON, BROKEN | NO_RUN, report_again},
+    {UNREACHABLE, 0, NULL},
+    {NO_RUN, 0, start_afresh},
+    {FINISHED | SET_GOES_ON | SAME_ASKED, 0, report_again},
+    {FINISHED, 0, start_afresh},
+    {CHANGED, 0, start_again},
+    {SAME_ASKED, 0, resume},
+    {SCAN, 0, start_afresh},
+    {0, 0, refuse_other_settings},
+};
+
+static unsigned facts_of(const struct match *match, const match_list *all)
+{
+    const struct disk_run *disk = match->disk;
+    unsigned facts = (match->unreachable ? UNREACHABLE : 0) |
+                     (disk->shared->counts.dead || disk->target.hung ? BROKEN : 0) |
+                     (!match->own || accept_options_of(disk->request)->restart ? NO_RUN : 0);
+    if (!match->own)
+        return facts;
+    const struct accept_state *state = &match->own->saved.state;
+    return facts | (match->own->pid != 0 ? LIVE : 0) | (state->step == STEP_DONE ? FINISHED : 0) |
+           (is_beside_unfinished(match, all) ? SET_GOES_ON : 0) | (state_writes(state) ? 0 : SCAN) |
+           (asks_the_same(match, state) ? SAME_ASKED : 0);
+}
+
+static bool decide(struct match *match, const match_list *all)
+{
+    unsigned facts = facts_of(match, all);
+    /* This one takes reading, so it is sought only of a run that could go on writing. */
+    if (!(facts & (UNREACHABLE | NO_RUN | LIVE | FINISHED | SCAN)) &&
+        !resume_find_changes(match, match->change, sizeof match->change))
+        return false;
+    facts |= match->change[0] ? CHANGED : 0;
+    const struct match_case *fits = cases;
+    while ((facts & (fits->with | fits->without)) != fits->with)
+        fits++;
+    return fits->action && fits->action(match);
+}
+
+static void identify(struct match *match)
+{
+    struct disk_run *disk = match->disk;
+    char *resolved = realpath(disk->path, NULL);
+    absolute_path(disk->path, match->name);
+    TEXT_COPY(match->resolved, resolved ? resolved : match->name);
+    free(resolved);
+    match->unreachable = match->store->entries.count > 0 && !match_identify(match);
+    if (!match->unreachable)
+        close_disk(disk);
+}
+
+bool match_states(const disk_list *disks, enum accept_mode mode, struct store *store,
+                  const struct observer *observer, struct error *error)
+{
+    match_list all = {memory_zeroed(disks->count, sizeof *all.items), 0};
+    bool ok = true;
+    FOR_EACH (struct disk_run, disk, *disks) {
+        struct match *match = &all.items[all.count++];
+        *match = (struct match){.disk = disk, .store = store, .observer = observer, .mode = mode};
+        identify(match);
+    }
+    FOR_EACH (struct match, match, all)
+        if (match->unreachable)
+            match_by_path(match);
+    FOR_EACH (struct match, match, all) {
+        if (ok && !decide(match, &all) && !leave_out(match)) {
+            *error = match->error;
+            ok = false;
+        }
+        if (match->disk->earlier)
+            close_disk(match->disk);
+    }
+    free(all.items);
+    return ok;
+}

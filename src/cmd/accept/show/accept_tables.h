@@ -1,0 +1,54 @@
+/* The tables and words of an acceptance that text and HTML share. */
+#ifndef RAWIO_CMD_ACCEPT_SHOW_ACCEPT_TABLES_H
+#define RAWIO_CMD_ACCEPT_SHOW_ACCEPT_TABLES_H
+
+#include "base/units.h"
+#include "cmd/accept/acceptance.h"
+#include "report/tables/table.h"
+#include "report/tables/verdict_table.h"
+#include "report/view.h"
+#include "result/document.h"
+
+/* "Writes past that size vanish." */
+const char *counterfeit_meaning(enum counterfeit_kind kind);
+
+struct disk_row {
+    const struct acceptance *disk;
+};
+
+typedef LIST(struct disk_row) disk_row_list;
+
+/* Failed, incomplete, then by the number of warnings. Free the items. */
+disk_row_list disks_worst_first(const struct document *document);
+
+/* "24 disks: 3 fail, 21 pass (2 with warnings)"; "4 runs on 2 disks: 4 pass" */
+void summary_heading(const struct document *document, char *text, size_t size);
+
+/* A row a disk. A wide one has more than a terminal has room for. */
+struct table summary_table(const disk_row_list *rows, bool wide);
+
+struct table read_latency_table(const struct acceptance *disk);
+
+/* These are empty where there is nothing to say. */
+const char *finish_meaning(enum finish finish);
+struct label first_fault_label(const struct acceptance *disk);
+
+/* Of an unfinished run: "stopped", or its process and the time left. */
+void describe_liveness(const struct acceptance *disk, char *text, size_t size);
+
+/* The disks of a set share one command, which is shown once. */
+bool is_first_with_command(const struct document *document, const struct acceptance *disk);
+
+/* Before, after and the change, of whatever the disk reports. */
+struct table smart_table(const struct acceptance *disk);
+
+struct table phase_table(const struct acceptance *disk);
+
+extern const struct view accept_view, verify_view;
+
+/* Its parts. */
+text_section text_accept;
+html_section html_acceptance;
+void html_disk_map(struct buffer *out, const struct acceptance *disk);
+
+#endif

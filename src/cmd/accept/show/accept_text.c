@@ -1,0 +1,171 @@
+/* For several disks a table of them all; then each disk's verdict and findings, worst first. */
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+
+#include "base/arith.h"
+#include "cmd/accept/show/accept_tables.h"
+#include "report/text/sections.h"
+
+#define MOST_REGIONS_SHOWN 10
+#define HANG 12
+
+static void write_amount(const char *label, uint64_t bytes, double kib_per_s,
+                         const struct report_style *style, struct buffer *out)
+{
+    if (bytes > 0)
+        text_item(out, style, TONE_PLAIN, label, HANG, "%s%s%s", size_label(bytes).text,
+                  kib_per_s > 0 ? " at " : "", kib_per_s > 0 ? speed_label(kib_per_s).text : "");
+}
+
+static void write_summary(const struct acceptance *disk, const struct report_style *style,
+                          struct buffer *out)
+{
+    text_identity(&disk->target, HANG, style, out);
+    if (disk->size_bytes < disk->target.size_bytes)
+        text_item(out, style, TONE_PLAIN, "Range", HANG, "%s from offset %" PRIu64,
+                  size_label(disk->size_bytes).text, disk->offset);
+    write_amount("Written", disk->bytes_written, disk->write_kib_per_s, style, out);
+    write_amount(disk->mode == ACCEPT_READ_ONLY ? "Read" : "Verified", disk->bytes_verified,
+                 disk->read_kib_per_s, style, out);
+    text_item(out, style, TONE_PLAIN, "Time", HANG, "%s%s", seconds_label(disk->seconds).text,
+              disk->resumed ? ", resumed after an interruption" : "");
+    if (disk->worst_ns > 0)
+        text_item(out, style, TONE_PLAIN, "Worst I/O", HANG, "%s",
+                  latency_label((double)disk->worst_ns).text);
+    if (*first_fault_label(disk).text)
+        text_item(out, style, TONE_PLAIN, "First fault", HANG, "%s", first_fault_label(disk).text);
+    if (*finish_meaning(disk->left_holding))
+        text_item(out, style, TONE_PLAIN, "Left", HANG, "%s", finish_meaning(disk->left_holding));
+    char liveness[96];
+    describe_liveness(disk, liveness, sizeof liveness);
+    if (!disk->finished)
+        text_item(out, style, TONE_PLAIN, "Progress", HANG, "%.0f%%, %s", floor(disk->progress_pct),
+                  liveness);
+    if (disk->counterfeit.kind != COUNTERFEIT_NONE)
+        text_item(out, style, TONE_BAD, "Real size", HANG, "%s (%" PRIu64 " bytes). %s",
+                  size_label(disk->counterfeit.real_bytes).text, disk->counterfeit.real_bytes,
+                  counterfeit_meaning(disk->counterfeit.kind));
+    if (!disk->smart_before.available && *disk->smart_before.absence)
+        text_item(out, style, TONE_PLAIN, "SMART", HANG, "not read: %s",
+                  disk->smart_before.absence);
+    if (disk->peak_temperature_c > 0)
+        text_item(out, style, TONE_PLAIN, "Peak", HANG, "%.0f C", disk->peak_temperature_c);
+    if (*disk->bad_blocks)
+        text_item(out, style, TONE_PLAIN, "Bad blocks", HANG, "%s", disk->bad_blocks);
+}
+
+static void write_table(struct table table, const struct report_style *style, struct buffer *out)
+{
+    text_gap(out);
+    text_table(&table, style, out);
+}
+
+/* Neighbouring slow regions share a row, which shows their worst figures. */
+static struct table slow_table(const struct acceptance *disk, size_t most)
+{
+    struct table table = {.layout = "lrrrr"};
+    const struct region *regions = disk->regions.items;
+    table_headings(&table, "Slow region at", "Length", "Write", "Read", "Worst I/O", NULL);
+    for (size_t i = 0, rows = 0; i < disk->regions.count && rows < most; i++) {
+        uint64_t offset = regions[i].offset, length = 0, worst = 0;
+        double write = NAN, read = NAN;
+        for (; i < disk->regions.count && regions[i].slow; i++) {
+            length += regions[i].length;
+            worst = max_u64(worst, max_u64(regions[i].write_max_ns, regions[i].read_max_ns));
+            write =
+                regions[i].write_kib_per_s > 0 ? fmin(write, regions[i].write_kib_per_s) : write;
+            read = regions[i].read_kib_per_s > 0 ? fmin(read, regions[i].read_kib_per_s) : read;
+        }
+        if (length == 0)
+            continue;
+        rows++;
+        table_cell(&table, "%" PRIu64, offset);
+        table_cell(&table, "%s", size_label(length).text);
+        table_cell(&table, "%s", speed_label(write).text);
+        table_cell(&table, "%s", speed_label(read).text);
+        table_cell(&table, "%s", figure_label((double)worst, UNIT_NS).text);
+    }
+    return table;
+}
+
+static void write_disk(const struct acceptance *disk, const struct report_style *style,
+                       struct buffer *out)
+{
+    text_verdict(disk->id, disk->verdict, &disk->reasons, style, out);
+    if (*disk->earlier_result)
+        text_item(out, style, TONE_STRONG, "Earlier", HANG,
+                  "this is an earlier result, of %s; the disk was not tested again",
+                  disk->earlier_result);
+    write_summary(disk, style, out);
+    FOR_EACH (const struct warning, warning, disk->warnings)
+        text_item(out, style, TONE_WARN, "Warning", HANG, "%s: %s", warning->code,
+                  warning->message);
+    FOR_EACH (const struct remark, incident, disk->incidents)
+        text_item(out, style, TONE_WARN, "Incident", HANG, "%s", incident->message);
+    text_gap(out);
+    text_faults(&disk->target, &disk->faults, style, out);
+    if (disk->rewritten.count > 0) {
+        text_heading(out, style, "Wrong after an interruption, and right once rewritten");
+        text_faults(&disk->target, &disk->rewritten, style, out);
+    }
+    if (disk->weak_sectors.count > 0) {
+        text_heading(out, style, "Weak sectors");
+        text_faults(&disk->target, &disk->weak_sectors, style, out);
+    }
+    if (disk->weak_sectors.count > 0 || style->verbose)
+        write_table(read_latency_table(disk), style, out);
+    write_table(slow_table(disk, style->verbose ? SIZE_MAX : MOST_REGIONS_SHOWN), style, out);
+    write_table(smart_table(disk), style, out);
+    if (style->verbose)
+        write_table(phase_table(disk), style, out);
+}
+
+/* Each on one line however long, so that it can be pasted. */
+static void write_resume_commands(const struct document *document, const struct report_style *style,
+                                  struct buffer *out)
+{
+    FOR_EACH (const struct acceptance, disk, acceptances_of(document))
+        if (is_first_with_command(document, disk)) {
+            text_heading(out, style, "To go on");
+            text_toned(out, style, TONE_PLAIN, disk->resume_command);
+            text_end_line(out);
+        }
+}
+
+static bool have_same_blind_spots(const struct acceptance *a, const struct acceptance *b)
+{
+    bool same = a->blind_spots.count == b->blind_spots.count;
+    for (size_t i = 0; same && i < a->blind_spots.count; i++)
+        same = text_equal(a->blind_spots.items[i].message, b->blind_spots.items[i].message);
+    return same;
+}
+
+void text_accept(const struct document *document, const struct report_style *style,
+                 struct buffer *out)
+{
+    disk_row_list rows = disks_worst_first(document);
+    bool alike = true;
+    FOR_EACH (const struct disk_row, row, rows)
+        alike &= have_same_blind_spots(row->disk, rows.items[0].disk);
+    if (rows.count > 1) {
+        char heading[160];
+        struct table table = summary_table(&rows, false);
+        summary_heading(document, heading, sizeof heading);
+        text_heading(out, style, "%s", heading);
+        text_gap(out);
+        text_table_in_full(&table, style, out);
+        write_resume_commands(document, style, out);
+    }
+    for (size_t i = 0; i < rows.count; i++) {
+        write_disk(rows.items[i].disk, style, out);
+        if (!alike || i + 1 == rows.count)
+            text_blind_spots(&rows.items[i].disk->blind_spots, style, out);
+    }
+    if (rows.count == 1)
+        write_resume_commands(document, style, out);
+    free(rows.items);
+    while (acceptances_of(document).count > 0 && out->length > 1 &&
+           out->data[out->length - 2] == '\n')
+        out->data[--out->length] = '\0';
+}

@@ -1,0 +1,413 @@
+#include "cmd/compare/judge/pair.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "base/arith.h"
+#include "base/stats.h"
+#include "cmd/compare/judge/words.h"
+
+/* The chance that any throughput interval of a document misses. */
+#define FAMILY_ERROR 0.05
+
+/* A percentile is known only to its histogram bucket, however often the same one comes up. */
+#define P99_RESOLUTION (1.0 / 64)
+
+/* Standard errors to spare, so that the rounds advised settle a verdict four times in five. */
+#define SPARE_ERRORS 0.84
+
+/* Advice is an extrapolation. Under five samples, even their scatter is hardly known. */
+#define FEW_SAMPLES 5
+#define MOST_ADVISED_FROM_FEW 10
+#define MOST_TIMES_ADVISED 10
+
+/* From so few, an interval that holds 1 and has its ends further apart than this says nothing. */
+#define WIDEST_INTERVAL 4.0
+
+/* No verdict that leaves this speed open passes --fail-if-slower. */
+#define GROSS_SLOWDOWN 0.5
+
+enum figure {
+    FIGURE_BYTES,
+    FIGURE_OPERATIONS,
+    FIGURE_P99,
+    FIGURE_CPU,
+    FIGURE_READ_P99,
+    FIGURE_WRITE_P99,
+    FIGURE_FLUSH_P99
+};
+
+/* The logarithm of a ratio. */
+struct effect {
+    struct mean trimmed;
+    double untrimmed;
+    double rounding; /* how far off it may be, however many samples agree */
+};
+
+static void take_samples(sample_list *samples, const struct result *row)
+{
+    FOR_EACH (const struct sample, sample, row->samples)
+        *LIST_ADD(*samples) = *sample;
+    if (samples->count == 0)
+        *LIST_ADD(*samples) = result_sample(row);
+}
+
+/*
+ * A paced run that keeps up still ends one latency and a flush after its last I/O was due. A
+ * backlog that grew all along ends it two median latencies late, or leaves I/Os unsent.
+ */
+static bool kept_pace(const struct result *row)
+{
+    const struct job *job = &row->job;
+    if (!(job->load.rate > 0) || row->total || row->rank.summed ||
+        warning_find(&row->warnings, "rate-not-reached"))
+        return false;
+    double runs = fmax(1, (double)row->samples.count), ios = (double)row->ios;
+    double latency =
+        seconds_from_ns(row->service_ns.p50 ? row->service_ns.p50 : row->latency_ns.p50);
+    double chance = job->load.arrivals == ARRIVALS_POISSON ? 3 * sqrt(ios) : runs;
+    double allowed = row->seconds / 100 + 1.5 * runs * latency + chance / job->load.rate +
+                     fmin(row->flush_seconds, row->seconds / 10);
+    return row->seconds - ios / job->load.rate <= allowed;
+}
+
+struct pair *pair_add(pair_list *pairs, const struct result *baseline, const struct result *other,
+                      enum comparison_basis basis)
+{
+    struct pair *pair = LIST_ADD(*pairs);
+    struct comparison *comparison = &pair->comparison;
+    comparison_set_key(comparison, result_key(other));
+    comparison->basis = basis;
+    TEXT_COPY(comparison->baseline, baseline->id);
+    TEXT_COPY(comparison->id, other->id);
+    pair->paced = baseline->job.load.rate > 0 || other->job.load.rate > 0;
+    pair->flushes_apart = other->flush_ns.max > 0 && !job_times_commits(&other->job);
+    pair->kept_pace =
+        baseline->job.load.rate == other->job.load.rate && kept_pace(baseline) && kept_pace(other);
+    take_samples(&pair->baseline, baseline);
+    take_samples(&pair->other, other);
+    /* An interrupted round has samples that lack their partners. */
+    if (comparison_is_paired(comparison))
+        pair->baseline.count = pair->other.count =
+            (size_t)min_u64(pair->baseline.count, pair->other.count);
+    if (pair->baseline.count < 2 || pair->other.count < 2)
+        comparison->basis = BASIS_SINGLE_RUN;
+    return pair;
+}
+
+static double value_of(const struct sample *sample, enum figure which)
+{
+    const double figures[] = {sample->kib_per_s,     sample->iops,        sample->p99_ns,
+                              sample->cpu_ns_per_io, sample->read_p99_ns, sample->write_p99_ns,
+                              sample->flush_p99_ns};
+    return figures[which];
+}
+
+/* All or nothing: the figures that are missing, as Bonnie++'s +++++, are not missing at random. */
+static bool is_known(const sample_list *samples, enum figure which)
+{
+    FOR_EACH (const struct sample, sample, *samples)
+        if (!(value_of(sample, which) > 0 && isfinite(value_of(sample, which))))
+            return false;
+    return true;
+}
+
+static bool both_know(const struct pair *pair, enum figure which)
+{
+    return is_known(&pair->baseline, which) && is_known(&pair->other, which);
+}
+
+static enum figure throughput_figure(const struct pair *pair)
+{
+    return fs_test_counts_operations(pair->comparison.test) ? FIGURE_OPERATIONS : FIGURE_BYTES;
+}
+
+/*
+ * How far the logarithm of a pasted figure may be from the truth. Its digits are not kept, so it is
+ * given the coarsest step that a table could have shown it in: 1.5g, 412m, 41.2m, 733 or 733.1.
+ */
+static double rounding_of(const struct sample *sample, enum figure which)
+{
+    static const double steps[] = {1024 * 102.4, 1024, 102.4, 1, 0.1};
+    if (sample->seconds > 0)
+        return 0;
+    for (size_t i = 0; i < COUNT_OF(steps); i++) {
+        double count = value_of(sample, which) / steps[i];
+        if ((count > 9.5 || steps[i] <= 1) && count > 0.9 && fabs(count - round(count)) < 1e-6)
+            return -log1p(-0.5 / count);
+    }
+    return 0;
+}
+
+static double mean_rounding(const sample_list *samples, enum figure which)
+{
+    double sum = 0;
+    FOR_EACH (const struct sample, sample, *samples)
+        sum += rounding_of(sample, which);
+    return sum / (double)samples->count;
+}
+
+/* Of the samples' logarithms, less those of their partners if there are any. */
+static struct effect log_mean(const sample_list *samples, const sample_list *partners,
+                              enum figure which)
+{
+    double *logs = memory_zeroed(samples->count, sizeof *logs), sum = 0;
+    for (size_t i = 0; i < samples->count; i++) {
+        logs[i] = log(value_of(&samples->items[i], which));
+        if (partners)
+            logs[i] -= log(value_of(&partners->items[i], which));
+        sum += logs[i];
+    }
+    struct effect effect = {trimmed_mean(logs, samples->count), sum / (double)samples->count, 0};
+    free(logs);
+    return effect;
+}
+
+static struct effect find_effect(const struct pair *pair, enum figure which)
+{
+    if (!both_know(pair, which))
+        return (struct effect){{NAN, NAN, NAN}, NAN, 0};
+    if (comparison_is_paired(&pair->comparison))
+        return log_mean(&pair->other, &pair->baseline, which);
+    struct effect other = log_mean(&pair->other, NULL, which);
+    struct effect baseline = log_mean(&pair->baseline, NULL, which);
+    struct effect effect = {mean_difference(other.trimmed, baseline.trimmed),
+                            other.untrimmed - baseline.untrimmed, 0};
+    /* Two samples cannot show which side scatters more, so the two variances are pooled. */
+    if (pair->baseline.count == 2 && pair->other.count == 2)
+        effect.trimmed.freedom = 2;
+    if (pair->comparison.basis == BASIS_SINGLE_RUN)
+        effect.trimmed.variance = NAN;
+    return effect;
+}
+
+static struct effect throughput_effect(const struct pair *pair)
+{
+    enum figure which = throughput_figure(pair);
+    struct effect effect = find_effect(pair, which);
+    effect.rounding = mean_rounding(&pair->baseline, which) + mean_rounding(&pair->other, which);
+    return effect;
+}
+
+static bool is_timed(const sample_list *samples)
+{
+    FOR_EACH (const struct sample, sample, *samples)
+        if (!(sample->seconds > 0))
+            return false;
+    return true;
+}
+
+/* A pasted table's CPU is a percentage of one or two digits, which bears no interval. */
+static struct effect cpu_effect(const struct pair *pair)
+{
+    struct effect effect = find_effect(pair, FIGURE_CPU);
+    if (!is_timed(&pair->baseline) || !is_timed(&pair->other))
+        effect.trimmed.variance = NAN;
+    return effect;
+}
+
+/* Two wild samples can give an interval that a double cannot hold. */
+static double ratio_from(double logarithm)
+{
+    return exp(fabs(logarithm) > 700 ? copysign(700, logarithm) : logarithm);
+}
+
+static struct estimate estimate_of(struct effect effect, double confidence, double resolution)
+{
+    double middle = effect.trimmed.value, margin = mean_margin(effect.trimmed, confidence);
+    if (margin < resolution)
+        margin = resolution;
+    margin += effect.rounding;
+    if (effect.trimmed.freedom < FEW_SAMPLES - 1 && margin >= fabs(middle) &&
+        2 * margin > log(WIDEST_INTERVAL))
+        margin = NAN;
+    return (struct estimate){ratio_from(middle), ratio_from(middle - margin),
+                             ratio_from(middle + margin)};
+}
+
+/* How wide an interval about the mean may be, either way, and still give a verdict. */
+static double room_for_error(const struct comparison *comparison, struct mean mean)
+{
+    double margin = comparison->margin_pct / 100;
+    return fabs(ratio_from(mean.value) - 1) > margin
+               ? fabs(mean.value)
+               : fmin(log1p(margin) - mean.value, mean.value - log1p(-margin));
+}
+
+static uint32_t rounds_to_settle(const struct comparison *comparison, struct mean mean, double room,
+                                 uint32_t most)
+{
+    double had = fmin(comparison->samples, comparison->baseline_samples);
+    if (!(mean.variance > 0))
+        return 0;
+    for (uint32_t rounds = (uint32_t)had + 1; rounds <= most; rounds += 1 + rounds / 20) {
+        double errors = room / sqrt(mean.variance * had / rounds) - SPARE_ERRORS;
+        double freedom = mean.freedom * (rounds - 1) / (had - 1);
+        /* No t is below 1.9, and the test is far cheaper than finding it. */
+        if (errors > 1.9 && errors > student_t(comparison->confidence, freedom))
+            return rounds;
+    }
+    return 0;
+}
+
+static struct effect latency_effect(const struct pair *pair, enum judged_figure figure)
+{
+    static const enum figure figures[] = {[JUDGED_P99] = FIGURE_P99,
+                                          [JUDGED_READ_P99] = FIGURE_READ_P99,
+                                          [JUDGED_WRITE_P99] = FIGURE_WRITE_P99,
+                                          [JUDGED_FLUSH_P99] = FIGURE_FLUSH_P99};
+    return find_effect(pair, figures[figure]);
+}
+
+static struct estimate latency_estimate(const struct pair *pair, enum judged_figure figure)
+{
+    return estimate_of(latency_effect(pair, figure), pair->comparison.confidence, P99_RESOLUTION);
+}
+
+static enum comparison_verdict latency_verdict(struct estimate estimate, double margin_pct)
+{
+    enum comparison_verdict verdict = estimate_verdict(estimate, margin_pct);
+    return verdict == COMPARED_FASTER   ? COMPARED_SLOWER
+           : verdict == COMPARED_SLOWER ? COMPARED_FASTER
+                                        : verdict;
+}
+
+/* By the p99, and by the worst of whatever it leaves out. Of two alike, the more doubtful counts.
+ */
+static void judge_latency(struct pair *pair)
+{
+    static const int badness[] = {
+        [COMPARED_FASTER] = 1, [COMPARED_SAME] = 2, [COMPARED_UNCLEAR] = 3, [COMPARED_SLOWER] = 4};
+    struct comparison *comparison = &pair->comparison;
+    bool whole = comparison->p99.ratio > 0;
+    int worst = 0;
+    comparison->judged_on = JUDGED_P99;
+    comparison->verdict = COMPARED_UNCLEAR;
+    for (enum judged_figure figure = JUDGED_P99; figure <= JUDGED_FLUSH_P99; figure++) {
+        struct estimate estimate = comparison_figure(comparison, figure);
+        bool counts =
+            figure == JUDGED_P99 || !whole || (figure == JUDGED_FLUSH_P99 && pair->flushes_apart);
+        enum comparison_verdict verdict = latency_verdict(estimate, comparison->margin_pct);
+        double so_far = comparison_figure(comparison, comparison->judged_on).high;
+        if (counts && estimate.ratio > 0 &&
+            (badness[verdict] > worst ||
+             (badness[verdict] == worst && (isnan(estimate.high) || estimate.high > so_far)))) {
+            worst = badness[verdict];
+            comparison->judged_on = figure;
+            comparison->verdict = verdict;
+        }
+    }
+}
+
+static struct effect judge_throughput(struct pair *pair)
+{
+    struct comparison *comparison = &pair->comparison;
+    struct effect effect = throughput_effect(pair);
+    pair->kept_pace &= !pair->jobs_differ && !isnan(effect.untrimmed);
+    /* All that sets them apart is how long each took over its last I/Os, which is latency. */
+    if (pair->kept_pace)
+        effect = (struct effect){.trimmed = {0, isnan(effect.trimmed.variance) ? NAN : 0, 1}};
+    struct estimate throughput = estimate_of(effect, comparison->confidence, 0);
+    comparison->ratio = throughput.ratio;
+    comparison->low = throughput.low;
+    comparison->high = throughput.high;
+    comparison->verdict = estimate_verdict(throughput, comparison->margin_pct);
+    return effect;
+}
+
+/* Under a pace, throughput decides only where it shows a difference that latency does not outweigh.
+ */
+static bool is_up_to_latency(const struct pair *pair)
+{
+    const struct comparison *comparison = &pair->comparison;
+    if (!pair->paced || comparison->verdict == COMPARED_SLOWER)
+        return false;
+    return comparison->verdict != COMPARED_FASTER ||
+           latency_verdict(comparison->p99, comparison->margin_pct) == COMPARED_SLOWER;
+}
+
+static void judge(struct pair *pair)
+{
+    struct comparison *comparison = &pair->comparison;
+    comparison->baseline_samples = (uint32_t)pair->baseline.count;
+    comparison->samples = (uint32_t)pair->other.count;
+    comparison->p99 = latency_estimate(pair, JUDGED_P99);
+    comparison->read_p99 = latency_estimate(pair, JUDGED_READ_P99);
+    comparison->write_p99 = latency_estimate(pair, JUDGED_WRITE_P99);
+    comparison->flush_p99 = latency_estimate(pair, JUDGED_FLUSH_P99);
+    comparison->cpu_per_io = estimate_of(cpu_effect(pair), comparison->confidence, 0);
+    struct effect effect = judge_throughput(pair);
+    if (is_up_to_latency(pair)) {
+        judge_latency(pair);
+        effect = latency_effect(pair, comparison->judged_on);
+    }
+    double room = room_for_error(comparison, effect.trimmed) - effect.rounding;
+    uint32_t had = (uint32_t)min_u64(comparison->samples, comparison->baseline_samples);
+    struct caveats caveats = {
+        .untrimmed = ratio_from(effect.untrimmed),
+        .most_advised = had < FEW_SAMPLES ? MOST_ADVISED_FROM_FEW : MOST_TIMES_ADVISED * had,
+        .too_few = had<FEW_SAMPLES, .jobs_differ = pair->jobs_differ, .kept_pace = pair->kept_pace,
+                       .flushes_apart = pair->flushes_apart, .too_coarse = effect.rounding> 0 &&
+                   room <= 0,
+    };
+    if (comparison->verdict == COMPARED_UNCLEAR)
+        comparison->rounds_needed =
+            rounds_to_settle(comparison, effect.trimmed, room, caveats.most_advised);
+    comparison_put_in_words(comparison, caveats);
+}
+
+void pairs_judge(pair_list *pairs, double margin_pct, struct document *document)
+{
+    /* Bonferroni's split holds however the comparisons depend on each other and their baseline. */
+    double intervals = 0;
+    FOR_EACH (const struct pair, pair, *pairs)
+        intervals +=
+            pair->comparison.basis != BASIS_SINGLE_RUN && both_know(pair, throughput_figure(pair));
+    FOR_EACH (struct pair, pair, *pairs) {
+        pair->comparison.confidence = 1 - FAMILY_ERROR / fmax(1, intervals);
+        pair->comparison.margin_pct = margin_pct;
+        judge(pair);
+        *(struct comparison *)document_add(document, &comparison_section) = pair->comparison;
+        free(pair->baseline.items);
+        free(pair->other.items);
+    }
+    free(pairs->items);
+    *pairs = (pair_list){0};
+}
+
+static struct label judged_label(const struct comparison *comparison)
+{
+    return estimate_label(comparison_figure(comparison, comparison->judged_on));
+}
+
+bool comparisons_none_slower(const struct document *document, struct error *error)
+{
+    FOR_EACH (const struct comparison, comparison, comparisons_of(document))
+        if (comparison->verdict == COMPARED_SLOWER)
+            return FAIL(error, ERROR_VERDICT, "%s is slower than %s in %s: a ratio of %s in %s",
+                        comparison->id, comparison->baseline,
+                        result_key_title(comparison_key(comparison)).text,
+                        judged_label(comparison).text, judged_figure_title(comparison->judged_on));
+    return true;
+}
+
+static bool leaves_doubt(const struct comparison *comparison)
+{
+    /* Bonnie++ gives no figure for a test that was too fast to measure. */
+    if (test_is_fs(comparison->test) && isnan(comparison->ratio))
+        return false;
+    double least = fmin(GROSS_SLOWDOWN, 1 - comparison->margin_pct / 100);
+    return !(comparison->low >= least && comparison_speed(comparison).low >= least);
+}
+
+bool comparisons_leave_no_doubt(const struct document *document, struct error *error)
+{
+    FOR_EACH (const struct comparison, comparison, comparisons_of(document))
+        if (leaves_doubt(comparison))
+            return FAIL(error, ERROR_USAGE,
+                        "--fail-if-slower cannot pass %s: from %s, it may be twice as slow as %s "
+                        "in %s; give more or longer runs",
+                        comparison->id, comparison_basis_label(comparison).text,
+                        comparison->baseline, result_key_title(comparison_key(comparison)).text);
+    return true;
+}

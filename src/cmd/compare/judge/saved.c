@@ -1,0 +1,245 @@
+#include "cmd/compare/judge/saved.h"
+
+#include <math.h>
+
+#include "analysis/job_difference.h"
+#include "cmd/compare/judge/pair.h"
+#include "cmd/compare/judge/run_group.h"
+#include "cmd/compare/options.h"
+
+/* The document's row i is group i, pooled. */
+struct saved_comparison {
+    const struct request *request;
+    const struct document *files;
+    struct document *document;
+    run_group_list groups;
+    pair_list pairs;
+};
+
+static const struct result *row_of(const struct saved_comparison *saved,
+                                   const struct run_group *group)
+{
+    return &saved->document->results.items[group - saved->groups.items];
+}
+
+static bool is_from_one_file(const struct run_group *group)
+{
+    return group->runs.items[0].file == group->runs.items[group->runs.count - 1].file;
+}
+
+/* Every file that has either has one run of each. */
+static bool are_paired_by_file(const struct run_group *a, const struct run_group *b)
+{
+    if (a->runs.count != b->runs.count)
+        return false;
+    for (size_t i = 0; i < a->runs.count; i++) {
+        size_t file = a->runs.items[i].file;
+        if (file != b->runs.items[i].file || (i > 0 && file == a->runs.items[i - 1].file))
+            return false;
+    }
+    return true;
+}
+
+/* A saved comparison knows what its rows' samples are. */
+static enum comparison_basis stored_basis(const struct document *file, const struct result *a,
+                                          const struct result *b)
+{
+    FOR_EACH (const struct comparison, stored, comparisons_of(file))
+        if (comparison_has_row(stored, stored->id, b) && text_equal(stored->baseline, a->id))
+            return stored->basis;
+    return BASIS_WITHIN_ONE_RUN;
+}
+
+static bool share_a_run(const struct run_group *a, const struct run_group *b)
+{
+    FOR_EACH (const struct saved_run, ours, a->runs)
+        FOR_EACH (const struct saved_run, theirs, b->runs)
+            if (ours->row->started_unix_us && is_same_run(ours->row, theirs->row))
+                return true;
+    return false;
+}
+
+static enum comparison_basis find_basis(const struct saved_comparison *saved,
+                                        const struct run_group *a, const struct run_group *b)
+{
+    if (share_a_run(a, b)) {
+        message_add_once(&saved->document->notes,
+                         "%s and %s hold the very same run, so there is no interval", a->name,
+                         b->name);
+        return BASIS_SINGLE_RUN;
+    }
+    const struct saved_run *first = a->runs.items;
+    if (are_paired_by_file(a, b))
+        return a->runs.count > 1
+                   ? BASIS_PAIRED_RUNS
+                   : stored_basis(&saved->files[first->file], first->row, b->runs.items[0].row);
+    return is_from_one_file(a) || is_from_one_file(b) ? BASIS_WITHIN_ONE_RUN : BASIS_RUNS;
+}
+
+/* Among the runs that are pooled as repeats. */
+static bool note_mixed_jobs(const struct saved_comparison *saved, const struct run_group *group)
+{
+    const char *const *paths = saved->request->targets.items;
+    const struct saved_run *first = group->runs.items;
+    bool mixed = false;
+    for (const struct saved_run *run = first + 1; run < first + group->runs.count; run++)
+        mixed |= note_differences(&saved->document->notes, first->row, paths[first->file], run->row,
+                                  paths[run->file]);
+    return mixed;
+}
+
+static bool is_matched(const run_group_list *groups, const struct run_group *group)
+{
+    bool is_baseline = text_equal(group->name, groups->items[0].name);
+    FOR_EACH (const struct run_group, other, *groups)
+        if (other != group && run_groups_match(other, group) &&
+            (is_baseline || text_equal(other->name, groups->items[0].name)))
+            return true;
+    return false;
+}
+
+static void note_unmatched(const struct saved_comparison *saved)
+{
+    struct buffer list = {0};
+    FOR_EACH (const struct run_group, group, saved->groups) {
+        if (list.length > 400) {
+            buffer_add(&list, ", ...");
+            break;
+        }
+        if (!is_matched(&saved->groups, group))
+            buffer_format(&list, "%s%s of %s", list.length ? ", " : "",
+                          result_key_title(group->key).text, row_of(saved, group)->id);
+    }
+    if (list.length > 0)
+        message_add(&saved->document->notes, "not compared, since they have no counterpart: %s",
+                    list.data);
+    buffer_free(&list);
+}
+
+static void add_pairs(struct saved_comparison *saved, const struct run_group *baseline)
+{
+    const struct result *ours = row_of(saved, baseline);
+    bool mixed = note_mixed_jobs(saved, baseline);
+    FOR_EACH (const struct run_group, group, saved->groups) {
+        if (group == baseline || !run_groups_match(group, baseline))
+            continue;
+        const struct result *theirs = row_of(saved, group);
+        struct pair *pair =
+            pair_add(&saved->pairs, ours, theirs, find_basis(saved, baseline, group));
+        comparison_set_key(&pair->comparison, group->key);
+        pair->jobs_differ = note_differences(&saved->document->notes, baseline->runs.items[0].row,
+                                             ours->id, group->runs.items[0].row, theirs->id);
+        pair->jobs_differ |= note_mixed_jobs(saved, group) || mixed;
+    }
+}
+
+static void match_groups(struct saved_comparison *saved)
+{
+    FOR_EACH (const struct run_group, group, saved->groups)
+        run_group_pool(group, LIST_ADD(saved->document->results));
+    FOR_EACH (const struct run_group, group, saved->groups)
+        if (text_equal(group->name, saved->groups.items[0].name))
+            add_pairs(saved, group);
+    note_unmatched(saved);
+}
+
+static bool can_fail(const struct document *document, const char *id)
+{
+    FOR_EACH (const struct comparison, comparison, comparisons_of(document))
+        if (comparison->basis != BASIS_SINGLE_RUN && !isnan(comparison->ratio) &&
+            text_equal(comparison->id, id))
+            return true;
+    return false;
+}
+
+static bool has_scope(const run_group_list *groups, const char *name, const char *scope)
+{
+    FOR_EACH (const struct run_group, group, *groups)
+        if (text_equal(group->name, name) && text_equal(group->scope, scope))
+            return true;
+    return false;
+}
+
+/* Whether a group that is not the baseline's could have been found slower. */
+static bool check_group(const struct saved_comparison *saved, const struct run_group *group,
+                        struct error *error)
+{
+    const char *id = row_of(saved, group)->id;
+    if (!can_fail(saved->document, id))
+        return FAIL(error, ERROR_USAGE,
+                    "--fail-if-slower could never fail for %s: no test of it has an interval; "
+                    "save both with --repeat, or give several runs of each",
+                    id);
+    FOR_EACH (const struct run_group, baseline, saved->groups) {
+        if (!text_equal(baseline->name, saved->groups.items[0].name))
+            continue;
+        if (*baseline->scope && !has_scope(&saved->groups, group->name, baseline->scope))
+            return FAIL(error, ERROR_USAGE, "--fail-if-slower cannot pass %s: it lacks %s of %s",
+                        group->name, baseline->scope, baseline->name);
+        if (run_groups_match(baseline, group) &&
+            row_of(saved, baseline)->job.load.rate != row_of(saved, group)->job.load.rate)
+            return FAIL(error, ERROR_USAGE,
+                        "--fail-if-slower cannot pass %s: its %s was not paced like that of %s, "
+                        "so neither throughput nor latency shows which is slower",
+                        id, result_key_title(group->key).text, row_of(saved, baseline)->id);
+    }
+    return true;
+}
+
+/* A regression check that passes must have been able to fail, for every ID. */
+static bool check_gate(const struct saved_comparison *saved, struct error *error)
+{
+    if (!comparisons_none_slower(saved->document, error))
+        return false;
+    FOR_EACH (const struct run_group, group, saved->groups)
+        if (!text_equal(group->name, saved->groups.items[0].name) &&
+            !check_group(saved, group, error))
+            return false;
+    for (size_t i = 0; i < saved->request->targets.count; i++)
+        if (!saved->files[i].complete)
+            return FAIL(error, ERROR_USAGE,
+                        "--fail-if-slower cannot pass %s: it is incomplete, and what it lacks "
+                        "could never fail",
+                        saved->request->targets.items[i]);
+    return comparisons_leave_no_doubt(saved->document, error);
+}
+
+static bool check_something_matched(const struct saved_comparison *saved, struct error *error)
+{
+    if (comparisons_of(saved->document).count > 0)
+        return true;
+    FOR_EACH (const struct run_group, group, saved->groups)
+        if (!text_equal(group->name, saved->groups.items[0].name))
+            return FAIL(
+                error, ERROR_USAGE,
+                "nothing to compare: no other ID has a test in common with the baseline, %s",
+                saved->groups.items[0].name);
+    return FAIL(error, ERROR_USAGE,
+                "nothing to compare: complete results of two or more IDs are needed; "
+                "give more files, or name them with -I");
+}
+
+/* The figures are not this machine's. */
+static void take_host(struct document *document, const struct document *files, size_t count)
+{
+    document->host = files[0].host;
+    for (size_t i = 1; i < count; i++)
+        if (!text_equal(files[i].host.name, files[0].host.name))
+            document->host = (struct host_facts){0};
+}
+
+bool compare_saved(const struct request *request, const struct document *files,
+                   struct document *document, struct error *error)
+{
+    struct saved_comparison saved = {.request = request, .files = files, .document = document};
+    take_host(document, files, request->targets.count);
+    bool ok = run_groups_gather(&saved.groups, request, files, &document->notes, error);
+    if (ok) {
+        match_groups(&saved);
+        pairs_judge(&saved.pairs, compare_options_of(request)->margin_pct, document);
+        ok = check_something_matched(&saved, error) &&
+             (!compare_options_of(request)->fail_if_slower || check_gate(&saved, error));
+    }
+    run_groups_free(&saved.groups);
+    return ok;
+}

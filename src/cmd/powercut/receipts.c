@@ -1,0 +1,231 @@
+#include "cmd/powercut/receipts.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/random.h"
+
+#define VERSION "1"
+#define BLANKS " \t"
+#define MOST_WORDS 15
+#define RECEIPT_WORDS 5
+#define CHECKSUM_DIGITS 8
+#define MOST_CUT_ZEROS 4096 /* a cut can leave a file longer than what reached its disk */
+
+struct words {
+    struct receipt_line line;
+    const char *word[MOST_WORDS + 1];
+    size_t count;
+};
+
+/* What has been passed over since the last good line. */
+struct passed_over {
+    uint64_t bytes, zeros;
+    bool damaged; /* it is more than other text, or than what a cut leaves */
+};
+
+/* Keyed by the run, so that neither a torn line nor another run's passes for a receipt. */
+static uint32_t checksum(uint64_t run, const uint64_t *numbers, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        run = random_scramble(run + GOLDEN_GAMMA) ^ numbers[i];
+    return (uint32_t)(random_scramble(run) >> 32);
+}
+
+struct receipt_line receipts_heading(const struct write_plan *plan)
+{
+    const uint64_t numbers[] = {plan->offset, plan->records, plan->record, plan->workers,
+                                plan->dsync};
+    struct receipt_line line;
+    TEXT_FORMAT(line.text,
+                RECEIPTS_MAGIC " " VERSION " run %016" PRIx64 " offset %" PRIu64 " records %" PRIu64
+                               " bytes %" PRIu64 " workers %" PRIu64 " dsync %d %08" PRIx32 "\n",
+                plan->run, plan->offset, plan->records, plan->record, plan->workers, plan->dsync,
+                checksum(plan->run, numbers, COUNT_OF(numbers)));
+    return line;
+}
+
+struct receipt_line receipt_for(const struct write_plan *plan, struct mark mark, uint32_t ms)
+{
+    const uint64_t numbers[] = {mark.kind, mark.write, mark.settled, ms};
+    struct receipt_line line;
+    TEXT_FORMAT(line.text, "%s %" PRIu32 " %" PRIu32 " %" PRIu32 " %08" PRIx32 "\n",
+                mark.kind == MARK_END ? "end" : "ack", mark.write, mark.write - mark.settled, ms,
+                checksum(plan->run, numbers, COUNT_OF(numbers)));
+    return line;
+}
+
+static void split(const char *text, size_t length, struct words *words)
+{
+    size_t indent = (size_t)min_u64(strspn(text, BLANKS), length);
+    size_t kept = (size_t)min_u64(length - indent, sizeof words->line.text - 1);
+    char *rest;
+    memcpy(words->line.text, text + indent, kept);
+    words->line.text[kept] = '\0';
+    words->count = 0;
+    for (char *word = strtok_r(words->line.text, BLANKS, &rest); word && words->count <= MOST_WORDS;
+         word = strtok_r(NULL, BLANKS, &rest))
+        words->word[words->count++] = word;
+}
+
+static uint64_t number_at(const struct words *words, size_t index, int base)
+{
+    return index < words->count ? strtoull(words->word[index], NULL, base) : 0;
+}
+
+/* A line is good if writing what was read from it gives the same words. */
+static bool spells(const struct words *words, struct receipt_line line)
+{
+    struct words wanted;
+    split(line.text, strcspn(line.text, "\n"), &wanted);
+    for (size_t i = 0; i < wanted.count; i++)
+        if (words->count != wanted.count || !text_equal(words->word[i], wanted.word[i]))
+            return false;
+    return true;
+}
+
+static bool take_heading(const struct words *words, struct receipts *receipts)
+{
+    struct write_plan plan = {.run = number_at(words, 3, 16),
+                              .offset = number_at(words, 5, 10),
+                              .records = number_at(words, 7, 10),
+                              .record = number_at(words, 9, 10),
+                              .workers = number_at(words, 11, 10),
+                              .dsync = number_at(words, 13, 10) != 0};
+    if (!plan_is_valid(&plan) || !spells(words, receipts_heading(&plan)))
+        return false;
+    free(receipts->list.items);
+    *receipts = (struct receipts){.headed = true, .plan = plan};
+    return true;
+}
+
+static bool take_receipt(const struct words *words, struct receipts *receipts)
+{
+    uint64_t write = number_at(words, 1, 10), lag = number_at(words, 2, 10);
+    uint32_t ms = (uint32_t)number_at(words, 3, 10);
+    struct mark mark = {text_equal(words->word[0], "end") ? MARK_END : MARK_WRITE, (uint32_t)write,
+                        (uint32_t)(write - lag)};
+    if (!receipts->headed || write > PLAN_MOST_WRITES || lag > write || lag >= PLAN_MOST_LAG ||
+        !spells(words, receipt_for(&receipts->plan, mark, ms)))
+        return false;
+    receipts->settled = (uint32_t)max_u64(receipts->settled, mark.settled);
+    if (mark.kind == MARK_END)
+        receipts->ended = true;
+    else
+        *LIST_ADD(receipts->list) = (struct receipt){mark.write, ms};
+    return true;
+}
+
+static bool is_text(const char *line, size_t length)
+{
+    for (const char *at = line; at < line + length;) {
+        uint32_t code_point = utf8_next(&at);
+        if (code_point == REPLACEMENT_CHARACTER ||
+            (code_point < ' ' && !strchr("\a\b\t\033", (int)code_point)))
+            return false;
+    }
+    return true;
+}
+
+/* Of a line that is not good. One with no newline may just have been cut short. */
+static bool was_receipt(const struct words *words, bool whole_line)
+{
+    const char *last = words->word[words->count - 1];
+    bool starts = text_equal(words->word[0], "ack") || text_equal(words->word[0], "end");
+    bool ends = strlen(last) == CHECKSUM_DIGITS && strspn(last, DIGITS "abcdef") == CHECKSUM_DIGITS;
+    if (!starts)
+        return ends;
+    return whole_line || words->count > RECEIPT_WORDS ||
+           (words->count == RECEIPT_WORDS && strlen(last) >= CHECKSUM_DIGITS);
+}
+
+static void add_damage(struct receipts *receipts, const struct passed_over *passed)
+{
+    receipts->damaged_places++;
+    receipts->damaged_bytes += passed->bytes + passed->zeros;
+}
+
+/*
+ * Each worker has one write under way. So of as many receipts as there are workers, one is of a
+ * write that began after all the receipts before them were sent, and has a greater number.
+ */
+static void bound_missing(struct receipts *receipts, size_t after_damage)
+{
+    if (receipts->list.count - after_damage < receipts->plan.workers)
+        receipts->missing_below = UINT64_MAX;
+    else
+        for (size_t i = after_damage; i < after_damage + receipts->plan.workers; i++)
+            receipts->missing_below =
+                max_u64(receipts->missing_below, receipts->list.items[i].write);
+}
+
+/* Returns what follows the last good line. A NUL ends a line, as a newline does. */
+static struct passed_over take_lines(const char *at, const char *end, struct receipts *receipts)
+{
+    struct passed_over passed = {0};
+    size_t after_damage = 0;
+    while (at < end) {
+        struct words words;
+        size_t length = strcspn(at, "\n"), listed = receipts->list.count;
+        bool whole_line = at[length] == '\n';
+        split(at, length, &words);
+        if (words.count == 0) {
+            passed.zeros += *at == '\0';
+        } else if (take_receipt(&words, receipts)) {
+            if (passed.bytes + passed.zeros > 0) {
+                add_damage(receipts, &passed);
+                after_damage = listed;
+            }
+            passed = (struct passed_over){0};
+        } else if (take_heading(&words, receipts)) {
+            passed = (struct passed_over){0};
+        } else {
+            passed.bytes += length + whole_line;
+            passed.damaged |=
+                passed.zeros > 0 || !is_text(at, length) || was_receipt(&words, whole_line);
+        }
+        at += length + (whole_line || length == 0);
+    }
+    passed.damaged |= passed.zeros > MOST_CUT_ZEROS;
+    if (receipts->headed && passed.damaged) {
+        add_damage(receipts, &passed);
+        after_damage = receipts->list.count;
+    }
+    if (receipts->damaged_places > 0)
+        bound_missing(receipts, after_damage);
+    return passed;
+}
+
+static bool explain_no_heading(const char *text, const char *end, struct error *error)
+{
+    const char *heading = NULL;
+    bool has_receipts = false;
+    for (const char *at = text; at < end && !heading; at += strlen(at) + 1) {
+        heading = strstr(at, RECEIPTS_MAGIC " ");
+        has_receipts |= strstr(at, "\nack ") != NULL;
+    }
+    if (!heading && !has_receipts)
+        return FAIL(error, ERROR_USAGE,
+                    "it is not a file of receipts, whose first line starts with " RECEIPTS_MAGIC);
+    return FAIL(error, ERROR_USAGE, "its first line is %s",
+                !heading || text_starts_with(heading, RECEIPTS_MAGIC " " VERSION " ")
+                    ? "damaged"
+                    : "of a version that this rawio does not know");
+}
+
+static bool is_torn_heading(const char *text)
+{
+    size_t length = strlen(text);
+    return !strchr(text, '\n') &&
+           strncmp(text, RECEIPTS_MAGIC, (size_t)min_u64(length, strlen(RECEIPTS_MAGIC))) == 0;
+}
+
+bool receipts_parse(const struct buffer *text, struct receipts *receipts, struct error *error)
+{
+    const char *start = buffer_text(text), *end = start + text->length;
+    start += strspn(start, BLANKS "\n");
+    struct passed_over rest = take_lines(start, end, receipts);
+    return receipts->headed || (!rest.damaged && is_torn_heading(start)) ||
+           explain_no_heading(start, end, error);
+}

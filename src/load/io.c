@@ -1,0 +1,46 @@
+#include "load/io.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <string.h>
+
+const char *io_op_name(enum io_op op)
+{
+    static const char *const names[] = {"read", "write", "flush", "call"};
+    return names[op <= IO_OTHER ? op : IO_OTHER];
+}
+
+bool io_fail(const struct io *io, const char *path, struct error *error)
+{
+    if (io->op == IO_FLUSH)
+        error_set(error, ERROR_FAILED, 0, "cannot flush %s", path);
+    else
+        error_set(error, ERROR_FAILED, 0, "cannot %s %" PRIu32 " bytes at offset %" PRIu64 " of %s",
+                  io_op_name((enum io_op)io->op), io->length, io->offset, path);
+    if (io->result >= 0) {
+        error_append(error, ": only %" PRId32 " were moved; it is full, or has shrunk", io->result);
+    } else if (io->result <= IO_DEVICE_STATUS) {
+        error->device_status = (unsigned)(IO_DEVICE_STATUS - io->result);
+        error_append(error, ": device error, NVMe status %#x", error->device_status);
+    } else {
+        error->code = -io->result;
+        error_append(error, ": %s", strerror(error->code));
+        if (error->code == ENOSPC)
+            error_append(error, "; on a copy-on-write file system or a thin volume, even a rewrite "
+                                "takes new space");
+    }
+    return false;
+}
+
+bool io_op_changes_target(enum io_op op)
+{
+    switch (op) {
+    case IO_READ:
+    case IO_FLUSH:
+        return false;
+    case IO_WRITE:
+    case IO_OTHER:
+        break;
+    }
+    return true;
+}

@@ -1,0 +1,122 @@
+#include "load/job.h"
+
+#include "load/settings.h"
+
+const char *const test_names[] = {
+    "RR",        "SR",      "RW",         "SW",        "MX",      "putc",
+    "put_block", "rewrite", "getc",       "get_block", "seeks",   "seq_create",
+    "seq_stat",  "seq_del", "ran_create", "ran_stat",  "ran_del", NULL,
+};
+const char *const engine_names[] = {"auto", "sync", "uring", "aio", "nvme", NULL};
+const char *const stream_names[] = {"shared", "split", "same", NULL};
+const char *const arrivals_names[] = {"even", "poisson", NULL};
+const char *const advice_names[] = {"none", "random", "sequential", NULL};
+const char *const pages_names[] = {"auto", "ordinary", "huge", NULL};
+const char *const write_sync_names[] = {"none", "dsync", "sync", NULL};
+
+const char *test_title(enum test test)
+{
+    static const char *const titles[TEST_COUNT] = {
+        "random read",        "sequential read",     "random write",  "sequential write",
+        "random mix",         "per-character write", "block write",   "rewrite",
+        "per-character read", "block read",          "random seeks",  "sequential create",
+        "sequential stat",    "sequential delete",   "random create", "random stat",
+        "random delete",
+    };
+    return titles[test];
+}
+
+uint32_t mix_pct(uint32_t read_pct, enum io_op op)
+{
+    switch (op) {
+    case IO_READ:
+        return read_pct;
+    case IO_WRITE:
+        return read_pct < 100 ? 100 - read_pct : 0;
+    case IO_FLUSH:
+    case IO_OTHER:
+        break;
+    }
+    return 0;
+}
+
+bool mix_changes_target(uint32_t read_pct)
+{
+    for (enum io_op op = IO_READ; op <= IO_OTHER; op++)
+        if (mix_pct(read_pct, op) > 0 && io_op_changes_target(op))
+            return true;
+    return false;
+}
+
+struct record_sizes job_record_sizes(const struct job *job, enum io_op op)
+{
+    const char *text = op == IO_WRITE && job->write_records[0] ? job->write_records : job->records;
+    struct record_sizes sizes;
+    if (text[0] && record_sizes_parse(text, &sizes, &(struct error){0}))
+        return sizes;
+    return (struct record_sizes){.min = job->record_min, .max = job->record_max};
+}
+
+#define FIRST(first, ...) first
+
+static const struct field job_fields[] = {
+#define SETTING(type, member, ...) \
+    FIELD_AS(#member, struct job, load.member, FIRST(__VA_ARGS__, 0)),
+#define CHOICE(type, member, names, ...) \
+    ANY_FIELD(#member, struct job, load.member, FIELD_ENUM, FIRST(__VA_ARGS__, 0), names, NULL),
+#define FITTED(type, member, ...) FIELD(struct job, member, FIRST(__VA_ARGS__, 0)),
+#include "load/settings.inc"
+};
+const struct schema job_schema = SCHEMA(struct job, job_fields);
+
+int load_order(const struct job *a, const struct job *b)
+{
+    const uint64_t keys[][2] = {
+        {(uint64_t)a->record_min + a->record_max, (uint64_t)b->record_min + b->record_max},
+        {a->record_max, b->record_max},
+        {(uint64_t)a->load.workers * a->load.depth, (uint64_t)b->load.workers * b->load.depth},
+        {a->load.workers, b->load.workers},
+    };
+    for (size_t i = 0; i < COUNT_OF(keys); i++)
+        if (keys[i][0] != keys[i][1])
+            return keys[i][0] < keys[i][1] ? -1 : 1;
+    return 0;
+}
+
+static void append_size(struct label *label, uint32_t bytes)
+{
+    if (bytes && bytes % MIB == 0)
+        TEXT_APPEND(label->text, "%um", (unsigned)(bytes / MIB));
+    else if (bytes && bytes % KIB == 0)
+        TEXT_APPEND(label->text, "%uk", (unsigned)(bytes / KIB));
+    else
+        TEXT_APPEND(label->text, "%u", bytes);
+}
+
+struct label record_label(uint32_t min, uint32_t max)
+{
+    struct label label = {""};
+    if (min != max) {
+        append_size(&label, min);
+        TEXT_APPEND(label.text, "-");
+    }
+    append_size(&label, max);
+    return label;
+}
+
+struct records_label job_records_label(const struct job *job)
+{
+    struct records_label label;
+    TEXT_COPY(label.text,
+              *job->records ? job->records : record_label(job->record_min, job->record_max).text);
+    return label;
+}
+
+struct label load_label(const struct job *job)
+{
+    struct label label;
+    TEXT_FORMAT(label.text, "-c %s -p %u -q %u",
+                record_label(job->record_min, job->record_max).text, job->load.workers,
+                job->load.depth);
+    return label;
+}

@@ -1,0 +1,147 @@
+/* A load fitted to a target: fully resolved, constant once validated, and stored in its result. */
+#ifndef RAWIO_LOAD_JOB_H
+#define RAWIO_LOAD_JOB_H
+
+#include "base/schema.h"
+#include "base/units.h"
+#include "load/io.h"
+#include "load/record_sizes.h"
+
+#define MOST_WORKERS 1024
+#define MOST_DEPTH 4096
+#define LOAD_NAME_LIMIT 64
+#define DEFAULT_IO_STALL_NS (60 * NS_PER_S)
+/* For I/O that may rightly take minutes: a flush, or a bad sector's retries. */
+#define PATIENT_STALL_NS (300 * NS_PER_S)
+
+enum test {
+    TEST_RR,
+    TEST_SR,
+    TEST_RW,
+    TEST_SW,
+    TEST_MX,
+    /* The file-system tests, in the order of Bonnie++'s table. */
+    TEST_PUTC,
+    TEST_PUT_BLOCK,
+    TEST_REWRITE,
+    TEST_GETC,
+    TEST_GET_BLOCK,
+    TEST_SEEKS,
+    TEST_SEQ_CREATE,
+    TEST_SEQ_STAT,
+    TEST_SEQ_DEL,
+    TEST_RAN_CREATE,
+    TEST_RAN_STAT,
+    TEST_RAN_DEL,
+    TEST_COUNT
+};
+
+enum engine_kind { ENGINE_AUTO, ENGINE_SYNC, ENGINE_URING, ENGINE_AIO, ENGINE_NVME };
+enum stream { STREAM_SHARED, STREAM_SPLIT, STREAM_SAME };
+enum arrivals { ARRIVALS_EVEN, ARRIVALS_POISSON };
+enum advice { ADVICE_NONE, ADVICE_RANDOM, ADVICE_SEQUENTIAL }; /* to the page cache */
+enum pages { PAGES_AUTO /* huge where the buffers fill one */, PAGES_ORDINARY, PAGES_HUGE };
+enum write_sync { WRITE_SYNC_NONE, WRITE_SYNC_DATA /* O_DSYNC */, WRITE_SYNC_FILE /* O_SYNC */ };
+
+/* Each is NULL-ended and in the order of its enum. */
+extern const char *const test_names[], *const engine_names[], *const stream_names[],
+                                                                  *const arrivals_names[],
+                                                                      *const write_sync_names[];
+extern const char *const advice_names[], *const pages_names[];
+
+typedef char cpus_text[128];
+typedef char records_text[RECORD_TEXT_LIMIT];
+
+/* What a load is, whatever its target. */
+struct load {
+#define SETTING(type, member, ...) type member;
+#include "load/settings.inc"
+
+    /* A check that spans two runs, as fio's can. These are not stored. */
+    bool verify_later;   /* it writes data that a later run can insist on */
+    bool verify_earlier; /* all that it reads must be such data */
+};
+
+struct job {
+    struct load load; /* with its defaults, and a count and a rate for its other limits */
+#define FITTED(type, member, ...) type member;
+#include "load/settings.inc"
+    uint64_t scattered_done; /* by each worker, in a warm-up that began the pass; not stored */
+    bool excused_depth;      /* the engine cannot keep it, and `fallback` says so */
+    char fallback[400];      /* why auto passed over a better engine; it is stored as a warning */
+};
+
+extern const struct schema job_schema;
+
+const char *test_title(enum test test); /* "random read" */
+
+static inline bool test_is_fs(enum test test)
+{
+    return test >= TEST_PUTC;
+}
+
+static inline bool test_is_sequential(enum test test)
+{
+    return test == TEST_SR || test == TEST_SW;
+}
+
+/* Whether its records are taken in order, by a stream that wraps round. */
+static inline bool job_is_sequential(const struct job *job)
+{
+    return test_is_sequential(job->load.test) || job->load.sequential_pct == 100;
+}
+
+/* Whether I/Os in flight often lie side by side: they follow on, or the range is tiny. */
+static inline bool job_has_neighbours(const struct job *job)
+{
+    return job_is_sequential(job) || job->load.sequential_pct > 0 ||
+           job->size < UINT64_C(20) * job->load.depth * job->record_min;
+}
+
+/* The share of a mix's I/Os that are this operation. */
+uint32_t mix_pct(uint32_t read_pct, enum io_op op);
+
+/* The one test of whether the guard must run. */
+bool mix_changes_target(uint32_t read_pct);
+
+static inline bool job_does(const struct job *job, enum io_op op)
+{
+    return mix_pct(job->load.read_pct, op) > 0;
+}
+
+static inline bool job_writes(const struct job *job)
+{
+    return mix_changes_target(job->load.read_pct);
+}
+
+/* Whether a write and its flush are timed as one commit. */
+static inline bool job_times_commits(const struct job *job)
+{
+    return job->load.sync_every == 1 && !job->load.flush_apart;
+}
+
+static inline bool job_paces_each_op(const struct job *job)
+{
+    return job->load.read_rate > 0 || job->load.write_rate > 0;
+}
+
+/* The sizes of the job's reads or writes. */
+struct record_sizes job_record_sizes(const struct job *job, enum io_op op);
+
+/* Below, at or above 0, as for qsort(): by record size, then I/Os in flight, then workers. */
+int load_order(const struct job *a, const struct job *b);
+
+/* As -c takes it: "4k", "4k-32k". */
+struct label record_label(uint32_t min, uint32_t max);
+
+/* The same with any shares: "4k/70:64k/30". */
+struct records_label {
+    char text[RECORD_TEXT_LIMIT];
+};
+
+struct records_label job_records_label(const struct job *job);
+
+/* As options: "-c 4k -p 8 -q 1". */
+struct label load_label(const struct job *job);
+
+#endif

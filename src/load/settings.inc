@@ -1,0 +1,183 @@
+/*
+ * All that describes a load. A row makes the member, its JSON key and its option, and says when a
+ * difference in it makes two jobs different work. struct setting (load/settings.h) has the columns.
+ *
+ *     SETTING(type, member, JSON, ...)     of struct load, which a load_spec and a job both hold
+ *     CHOICE(type, member, names, JSON, ...)   the same, for an enum
+ *     ASKED(type, member, ...)             of a load_spec alone: fitting makes something else of it
+ *     FITTED(type, member, JSON, ...)      of a job alone
+ *
+ * JSON is STORED or IF_SET. Zero means "not given". The help and the JSON keep this order.
+ */
+#ifndef SETTING
+#define SETTING(...)
+#endif
+#ifndef CHOICE
+#define CHOICE(type, member, names, ...) SETTING(type, member, __VA_ARGS__)
+#endif
+#ifndef ASKED
+#define ASKED(...)
+#endif
+#ifndef FITTED
+#define FITTED(...)
+#endif
+
+/* What it does */
+CHOICE(enum test, test, test_names, STORED, .differs = DIFFERS_NEVER)
+SETTING(uint32_t, read_pct, STORED, .differs = DIFFERS_NEVER)
+SETTING(uint32_t, workers, STORED, .usual = DEFAULT_WORKERS, .differs = DIFFERS_NEVER,
+        LOAD("--workers", VALUE_COUNT, "worker processes (8)"), .option.letters = {"-p"},
+        WITHIN(1, MOST_WORKERS), .option.parse = set_workers, COMMON)
+SETTING(uint32_t, depth, STORED, .usual = 1, .differs = DIFFERS_NEVER,
+        LOAD("--depth", VALUE_COUNT, "I/Os in flight for each worker (1)"), .option.letters = {"-q"},
+        WITHIN(1, MOST_DEPTH), .option.parse = set_depths, COMMON)
+
+/* Its records */
+ASKED(struct record_sizes, records,
+      LOAD("--record", VALUE_SIZE, "bytes in each I/O (random 4k-32k, sequential 128k)"),
+      .option.letters = {"-c"}, .option.parse = set_records, COMMON)
+FITTED(uint32_t, record_min, STORED, .differs = DIFFERS_NEVER)
+FITTED(uint32_t, record_max, STORED, .differs = DIFFERS_NEVER)
+/* As -c takes them, where record_min and record_max do not say it all. */
+FITTED(records_text, records, IF_SET, .differs = DIFFERS_NEVER)
+FITTED(records_text, write_records, IF_SET)
+SETTING(uint32_t, align, STORED, .differs = DIFFERS_IF_RANDOM, .called = "alignment",
+        LOAD("--align", VALUE_SIZE, "align random I/Os to this, or to 'record' (4k)"),
+        WITHIN(1, GIB), .option.parse = set_align)
+/* Each size among the shares is its own alignment. */
+SETTING(bool, align_record, IF_SET, .called = "--align record")
+/* Offsets are aligned from the range's start, not from the target's. */
+SETTING(bool, align_to_range, IF_SET)
+
+/* Their order */
+/* Of a random test's I/Os, those that follow on from the one before. */
+SETTING(double, sequential_pct, IF_SET, .needs = NEEDS_RANDOM, .called = "sequential_pct",
+        LOAD("--random", VALUE_PERCENT, "PCT % of I/Os are random, the rest sequential (100)"),
+        WITHIN(0, 100), .option.parse = set_random_share)
+SETTING(double, zipf_theta, IF_SET, .needs = NEEDS_RANDOM,
+        LOAD("--skew", VALUE_DECIMAL, "make some blocks popular, as zipf:1.2 does"),
+        WITHIN(1, 10), .option.parse = set_skew, .option.placeholder = "zipf:THETA")
+/* A random test visits every block once before it visits any again. */
+SETTING(bool, each_once, IF_SET)
+/* In a mix, reads follow on from reads and writes from writes. */
+SETTING(bool, stream_per_op, IF_SET)
+SETTING(uint64_t, seed, STORED, .differs = DIFFERS_NEVER)
+/* Where a sequential stream takes up, counted within the stream. */
+FITTED(uint64_t, first_record, IF_SET, .differs = DIFFERS_NEVER)
+
+/* How much: the first limit that is reached ends it. With none, it runs for 5 s. */
+SETTING(uint64_t, passes, IF_SET,
+        LOAD("--passes", VALUE_COUNT, "cover the range N times, each block once a pass"),
+        WITHIN(1, 1000000))
+SETTING(uint64_t, count, IF_SET, .called = "count",
+        LOAD("--count", VALUE_COUNT, "I/Os for each test, over all workers"),
+        .option.letters = {"-n"}, .option.least = 1)
+SETTING(uint64_t, time_ns, IF_SET, .called = "time",
+        LOAD("--time", VALUE_DURATION, "time for each test (5s)"), .option.letters = {"-t"},
+        WITHIN(NS_PER_MS, LONGEST_NS), COMMON)
+/* Above 1: the count is in so many parts, and each ends as the job does. */
+SETTING(uint64_t, loops, IF_SET)
+/* From the phase's start to the job's. */
+SETTING(uint64_t, delay_ns, IF_SET, .called = "delay", .option.kind = VALUE_DURATION)
+/* When it is done, the phase's other jobs stop too. */
+SETTING(bool, ends_phase, IF_SET)
+FITTED(uint64_t, stall_ns, STORED, .differs = DIFFERS_NEVER)
+FITTED(uint64_t, flush_stall_ns, STORED, .differs = DIFFERS_NEVER)
+
+/* Where */
+ASKED(struct extent, offset,
+      LOAD("--offset", VALUE_SIZE, "where the tested range starts, as 1g or 50% (0)"),
+      .option.parse = set_extent)
+ASKED(struct extent, size,
+      LOAD("--size", VALUE_SIZE, "how much to test (all; in a directory, 1g)"),
+      .option.letters = {"-s"}, .option.least = 1, .option.parse = set_extent, COMMON)
+FITTED(uint64_t, offset, STORED, .differs = DIFFERS_IF_SAME_RANGE, .option.kind = VALUE_SIZE)
+FITTED(uint64_t, size, STORED, .differs = DIFFERS_NEVER)
+CHOICE(enum stream, stream, stream_names, STORED, .differs = DIFFERS_IF_SEQUENTIAL, .called = "stream",
+       LOAD("--stream", VALUE_CHOICE, "how workers divide the range: shared, split or same"),
+       .option.placeholder = "MODE")
+
+/* By what way */
+/* ENGINE_AUTO until engines_choose() has found one that works. */
+CHOICE(enum engine_kind, engine, engine_names, STORED, .differs = DIFFERS_NEVER,
+       LOAD("--engine", VALUE_CHOICE, "how to submit I/O: auto, sync, uring, aio or nvme"))
+/* The most I/Os in one call; 0: as many as cause no merges. */
+SETTING(uint32_t, submit_batch, IF_SET)
+/* Of its buffers: on huge ones, a long record needs fewer requests. */
+CHOICE(enum pages, pages, pages_names, IF_SET)
+SETTING(bool, cached, STORED, LOAD("--cached", VALUE_NONE, "go through the page cache"))
+CHOICE(enum advice, advice, advice_names, IF_SET)
+/* Of its range: first, and if it is cached and not paced, after each pass. */
+SETTING(bool, drop_cache, IF_SET)
+ASKED(enum fill, fill, LOAD("--prefill", VALUE_NONE, "write the range once before measuring"),
+      .option.parse = set_prefill)
+FITTED(bool, prefill, IF_SET, .called = "--prefill")
+ASKED(bool, trim_first, LOAD("--trim-first", VALUE_NONE, "discard the range before the first load"))
+SETTING(bool, file_per_worker, IF_SET,
+        OPTION(GROUP_LOAD, FOR_NO_OTHERS, "--file-per-worker", VALUE_NONE,
+               "in a directory, a scratch file for each worker"))
+SETTING(double, compressible_pct, IF_SET, .needs = NEEDS_WRITES,
+        LOAD("--compressible", VALUE_PERCENT, "that share of the written data is zeros"),
+        WITHIN(0, 100))
+SETTING(bool, verify, IF_SET, .called = "verify",
+        LOAD("--verify", VALUE_NONE, "check each read, and at the end all that was written"), COMMON)
+CHOICE(enum write_sync, write_sync, write_sync_names, IF_SET, .needs = NEEDS_WRITES, .called = "write_sync",
+       LOAD("--dsync", VALUE_NONE, "each write is durable when it returns"))
+/* 1 << op for each operation whose I/O errors are counted and passed over. */
+SETTING(uint32_t, tolerated, IF_SET)
+SETTING(bool, poll, IF_SET, LOAD("--poll", VALUE_NONE, "poll for completions, where the device can"))
+SETTING(cpus_text, cpus, IF_SET,
+        LOAD("--cpus", VALUE_TEXT, "pin the workers in turn to these: 0,2,4-7"),
+        .option.parse = set_cpus, .option.placeholder = "LIST")
+ASKED(load_name, name, LOAD("--name", VALUE_TEXT, "the load's name in reports"))
+ASKED(const char *, on, LOAD("--on", VALUE_TEXT, "run this load there, not on the command's targets"),
+      .option.most = PATH_LIMIT - 1, .option.placeholder = "TARGET")
+
+/* Its pace */
+SETTING(uint64_t, warmup_ns, IF_SET, .called = "warm-up",
+        MEASURING("--warmup", VALUE_DURATION, "first run each test this long, unmeasured"),
+        WITHIN(0, LONGEST_NS))
+/* Over all workers; 0: as fast as possible. */
+SETTING(double, rate, IF_SET, MEASURING("--rate", VALUE_IOPS, "start this many I/Os a second"),
+        WITHIN(1, BILLION))
+/* Beside a rate, the slower holds. */
+ASKED(uint64_t, max_rate,
+      MEASURING("--max-rate", VALUE_BYTE_RATE, "move at most this many bytes a second"),
+      .option.least = KIB)
+/* A capped mix may pace each by itself; `rate` is their sum. */
+SETTING(double, read_rate, IF_SET)
+SETTING(double, write_rate, IF_SET)
+CHOICE(enum arrivals, arrivals, arrivals_names, IF_SET,
+       MEASURING("--arrivals", VALUE_CHOICE, "how a rate's I/Os are spaced: even or poisson"),
+       .option.placeholder = "WAY")
+/* The rate is only a ceiling, so latency counts from submission. */
+SETTING(bool, capped, IF_SET)
+
+/* Its flushes */
+SETTING(uint32_t, sync_every, IF_SET, .needs = NEEDS_WRITES,
+        MEASURING("--sync", VALUE_COUNT, "each worker flushes after every N writes"),
+        WITHIN(1, BILLION), COMMON)
+/* A flush is fsync(), not fdatasync(). */
+SETTING(bool, flush_metadata, IF_SET)
+/* Under a sync_every of 1, a write's latency leaves out its flush. */
+SETTING(bool, flush_apart, IF_SET)
+/* Reads are followed by flushes too, from each flush until the next write, as in fio. */
+SETTING(bool, flush_after_reads, IF_SET)
+/* No flush ends the job. */
+SETTING(bool, unflushed, IF_SET)
+
+/* What is promised of it */
+ASKED(double, min_iops,
+      PROMISE("--min-iops", VALUE_IOPS, "exit 1 below this many I/Os a second, as 16k"),
+      WITHIN(1, 1000 * BILLION))
+ASKED(uint64_t, min_rate,
+      PROMISE("--min-rate", VALUE_BYTE_RATE, "exit 1 below this throughput, as 125MB/s"),
+      .option.least = 1)
+ASKED(uint64_t, max_p99_ns,
+      PROMISE("--max-p99", VALUE_DURATION, "exit 1 if the 99th percentile of latency is longer"),
+      .option.least = 1)
+
+#undef SETTING
+#undef CHOICE
+#undef ASKED
+#undef FITTED

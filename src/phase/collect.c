@@ -1,0 +1,211 @@
+/* From the workers' statistics to results, and the evidence for their warnings. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "analysis/evidence.h"
+#include "analysis/held_back.h"
+#include "base/clock.h"
+#include "base/units.h"
+#include "phase/running_job.h"
+
+struct job_sum {
+    struct worker_stats stats;
+    uint64_t loaded_ns; /* until the first worker had finished */
+    uint64_t most_ios;  /* of one worker */
+    uint64_t failed_ios;
+    const char *shortfall;
+};
+
+static void add_worker(struct job_sum *sum, const struct worker_stats *worker,
+                       const struct job *job, uint64_t elapsed_ns)
+{
+    struct worker_stats *all = &sum->stats;
+    uint64_t span_ns = worker->span_ns ? worker->span_ns : elapsed_ns;
+    io_stats_merge(&all->io, &worker->io);
+    timeline_merge(&all->timeline, &worker->timeline, 0);
+    all->sampled_reads += worker->sampled_reads;
+    all->zero_reads += worker->zero_reads;
+    for (size_t op = 0; op < COUNT_OF(all->failed); op++) {
+        all->failed[op].ios += worker->failed[op].ios;
+        all->failed[op].bytes += worker->failed[op].bytes;
+        sum->failed_ios += worker->failed[op].ios;
+    }
+    all->failed_ns += worker->failed_ns;
+    all->between_loops_ns = max_u64(all->between_loops_ns, worker->between_loops_ns);
+    all->first_error = all->first_error ? all->first_error : worker->first_error;
+    for (size_t i = 0; i < DEPTH_CLASSES; i++)
+        all->at_depth[i] += worker->at_depth[i];
+    all->unissued += worker->unissued;
+    all->spun_ns += worker->spun_ns;
+    all->flush_ns = max_u64(all->flush_ns, worker->flush_ns);
+    all->span_ns = max_u64(all->span_ns, span_ns);
+    sum->loaded_ns = min_u64(sum->loaded_ns, span_ns);
+    sum->most_ios = max_u64(sum->most_ios, io_stats_done(&worker->io).ios);
+    if (worker->shortfall[0])
+        sum->shortfall = worker->shortfall;
+    if (job->load.rate > 0) {
+        histogram_merge(&all->service, &worker->service);
+        histogram_merge(&all->lateness, &worker->lateness);
+    }
+}
+
+/* The time that I/O slots were busy. A commit's latency includes its flush. */
+static double busy_ns(const struct job *job, const struct worker_stats *sum)
+{
+    const struct op_stats *of = sum->io.of;
+    return (job->load.rate > 0
+                ? histogram_total(&sum->service)
+                : histogram_total(&of[IO_READ].latency) + histogram_total(&of[IO_WRITE].latency)) +
+           (job_times_commits(job) ? 0 : histogram_total(&of[IO_FLUSH].latency));
+}
+
+/* Waiting for an I/O to be due is no cost of the I/O. */
+static void set_times(struct result *result, uint64_t elapsed_ns, struct cpu_time cpu,
+                      uint64_t spun_ns)
+{
+    uint64_t of_user = min_u64(spun_ns, cpu.user_ns),
+             of_sys = min_u64(spun_ns - of_user, cpu.sys_ns);
+    result_set_times(result, elapsed_ns, cpu.user_ns - of_user, cpu.sys_ns - of_sys);
+    result->waiting_pct = elapsed_ns ? 100.0 * (double)(of_user + of_sys) / (double)elapsed_ns : 0;
+}
+
+static struct evidence collect_job(const struct running_job *running,
+                                   const struct worker_group *group, struct job_sum *sum)
+{
+    const struct job *job = running->job;
+    const struct worker_stats *all = &sum->stats;
+    struct result *result = running->result;
+    uint64_t elapsed_ns = sum->loaded_ns = elapsed_between(job->load.delay_ns, group->elapsed_ns);
+    for (unsigned i = 0; i < job->load.workers; i++)
+        add_worker(sum, &running->shared->of[i], job, elapsed_ns);
+    io_stats_store(&all->io, result);
+    result->flush_seconds = seconds_from_ns(all->flush_ns);
+    result->next_record =
+        job->first_record + (job->load.stream == STREAM_SHARED ? result->ios : sum->most_ios);
+    set_times(result, elapsed_ns, group->cpu, all->spun_ns);
+    latency_from_histogram(&result->service_ns, &all->service);
+    latency_from_histogram(&result->lateness_ns, &all->lateness);
+    series_from_timeline(&result->series, &all->timeline, all->span_ns);
+    result->series.loaded_ns = min_u64(result->series.span_ns, sum->loaded_ns);
+    result->counts = (struct run_counts){group->cpu.sleeps + group->cpu.preemptions,
+                                         group->cpu.major_faults,
+                                         group->cpu.minor_faults,
+                                         sum->failed_ios,
+                                         all->first_error,
+                                         {0}};
+    memcpy(result->counts.at_depth, all->at_depth, sizeof all->at_depth);
+    result->achieved_depth = busy_ns(job, all) / (double)all->span_ns;
+    return (struct evidence){
+        .written_bytes = result->write.bytes,
+        .failed = {all->failed[IO_READ], all->failed[IO_WRITE]},
+        .failed_ns = all->failed_ns,
+        .flushing_ns = all->between_loops_ns,
+        .sampled_reads = all->sampled_reads,
+        .zero_reads = all->zero_reads,
+        .unissued = all->unissued,
+        .busiest_ns = group->busiest_ns,
+        .sleeps = group->cpu.sleeps,
+        .shortfall = sum->shortfall,
+    };
+}
+
+static void read_counters_again(struct running_job *job)
+{
+    struct disk_counters before = job->disk, *after = &job->disk;
+    job->counted =
+        job->counted && target_counters(job->target, after) && disk_counters_since(after, &before);
+    if (job->counted)
+        job->result->disk = *after;
+}
+
+static bool share_a_disk(const struct running_job *one, const struct running_job *other)
+{
+    return one->counted && other->counted && one->disk.disk == other->disk.disk;
+}
+
+/* What the phase's other jobs did on the same disk is nobody else's I/O. */
+static void add_company(struct evidence *evidence, size_t own, const struct running_job *jobs,
+                        size_t count)
+{
+    struct company *beside = &evidence[own].beside;
+    for (size_t i = 0; i < count; i++) {
+        if (i == own)
+            continue;
+        beside->cpu_pct += jobs[i].result->total_pct;
+        if (share_a_disk(&jobs[i], &jobs[own]))
+            disk_work_add(&beside->work, &evidence[i], jobs[i].result);
+    }
+}
+
+/* A disk may serve nothing else while it flushes, whichever job asked for that. */
+static void add_slow_flushes(const struct running_job *own, const struct running_job *jobs,
+                             size_t count)
+{
+    uint64_t delay_ns = own->job->load.delay_ns;
+    for (const struct running_job *each = jobs; each < jobs + count; each++) {
+        if (each != own && !share_a_disk(each, own) && each->target != own->target)
+            continue;
+        for (unsigned worker = 0; worker < each->job->load.workers; worker++) {
+            const struct worker_stats *stats = &each->shared->of[worker];
+            for (unsigned i = 0; i < stats->slow_flush_count; i++)
+                series_add_flush(
+                    &own->result->series,
+                    (struct time_span){elapsed_between(delay_ns, stats->slow_flushes[i].from_ns),
+                                       elapsed_between(delay_ns, stats->slow_flushes[i].to_ns)});
+        }
+    }
+}
+
+/* A cgroup's limit on a disk holds for all the jobs there together. */
+static void judge_limits(const struct running_job *own, const struct running_job *jobs,
+                         size_t count)
+{
+    double per_second[IO_LIMIT_KINDS] = {0};
+    struct host_limits after;
+    for (const struct running_job *each = jobs; each < jobs + count; each++) {
+        const struct result *result = each->result;
+        if (result->seconds <= 0 || (each->target != own->target && !share_a_disk(each, own)))
+            continue;
+        per_second[LIMIT_READ_IOPS] += (double)result->read.ios / result->seconds;
+        per_second[LIMIT_WRITE_IOPS] += (double)result->write.ios / result->seconds;
+        per_second[LIMIT_READ_BYTES] += (double)result->read.bytes / result->seconds;
+        per_second[LIMIT_WRITE_BYTES] += (double)result->write.bytes / result->seconds;
+    }
+    limits_in_force(own->target->fd, &after);
+    warn_held_back(&own->limits, &after, per_second, own->result);
+}
+
+static double overlap_seconds(const struct running_job *jobs, size_t count)
+{
+    uint64_t from = 0, to = UINT64_MAX;
+    for (const struct running_job *each = jobs; each < jobs + count; each++) {
+        from = max_u64(from, each->job->load.delay_ns);
+        to = min_u64(to, each->job->load.delay_ns + each->result->series.span_ns);
+    }
+    return count > 1 ? seconds_from_ns(elapsed_between(from, to)) : 0;
+}
+
+void collect_phase(struct running_job *jobs, const struct worker_group *groups, size_t count,
+                   const struct pool_outcome *outcome)
+{
+    struct evidence *evidence = memory_zeroed(count, sizeof *evidence);
+    for (size_t i = 0; i < count; i++)
+        read_counters_again(&jobs[i]);
+    for (size_t i = 0; i < count; i++) {
+        struct job_sum sum = {0};
+        evidence[i] = collect_job(&jobs[i], &groups[i], &sum);
+    }
+    for (size_t i = 0; i < count; i++) {
+        jobs[i].result->started_unix_us =
+            outcome->started_unix_us + jobs[i].job->load.delay_ns / NS_PER_US;
+        jobs[i].result->overlap_seconds = overlap_seconds(jobs, count);
+        evidence[i].suspended_ns = outcome->suspended_ns;
+        evidence[i].counted = jobs[i].counted;
+        evidence[i].disk = jobs[i].disk;
+        add_company(evidence, i, jobs, count);
+        add_slow_flushes(&jobs[i], jobs, count);
+        judge_limits(&jobs[i], jobs, count);
+        evidence_warn(&evidence[i], jobs[i].result);
+    }
+    free(evidence);
+}

@@ -1,0 +1,44 @@
+#include "phase/generators/tiling.h"
+
+#include "base/random.h"
+#include "phase/generators/lengths.h"
+#include "phase/generators/operations.h"
+
+/* The fraction of the square root of 2: steps of it are even, and unlike the golden ratio's. */
+#define ROOT_TWO_GAMMA UINT64_C(0x6a09e667f3bcc909)
+
+/* Even steps in place of random draws give any stretch of the tile the right shares. */
+static void fill_tile(struct tiling *tiling, const struct job *job)
+{
+    struct lengths lengths[IO_WRITE + 1];
+    lengths_init(&lengths[IO_READ], job, IO_READ);
+    lengths_init(&lengths[IO_WRITE], job, IO_WRITE);
+    uint64_t draws[IO_WRITE + 1] = {0};
+    tiling->starts[0] = 0;
+    for (uint64_t i = 0; i < TILE_RECORDS; i++) {
+        enum io_op op = operations_pick(operations_of(job), (uint16_t)(i * ROOT_TWO_GAMMA >> 48));
+        uint64_t draw = draws[job->write_records[0] ? op : IO_READ] += GOLDEN_GAMMA;
+        tiling->ops[i] = (uint8_t)op;
+        tiling->starts[i + 1] =
+            tiling->starts[i] + lengths_pick(&lengths[op], (uint32_t)(draw >> 32));
+    }
+}
+
+void tiling_init(struct tiling *tiling, const struct job *job)
+{
+    fill_tile(tiling, job);
+    tiling->offset = job->offset;
+    tiling->size =
+        job->record_min == job->record_max ? round_down(job->size, job->record_max) : job->size;
+    uint64_t tile_bytes = tiling->starts[TILE_RECORDS];
+    tiling->records = tiling->size / tile_bytes * TILE_RECORDS;
+    for (const uint64_t *start = tiling->starts; *start < tiling->size % tile_bytes; start++)
+        tiling->records++;
+}
+
+uint64_t tiling_records(const struct job *job)
+{
+    struct tiling tiling;
+    tiling_init(&tiling, job);
+    return tiling.records;
+}

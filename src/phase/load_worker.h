@@ -1,0 +1,74 @@
+/* A worker running one job: load_worker.c has its life, and loops/ its I/O. */
+#ifndef RAWIO_PHASE_LOAD_WORKER_H
+#define RAWIO_PHASE_LOAD_WORKER_H
+
+#include "base/clock.h"
+#include "data/data_record.h"
+#include "engine/engine_choice.h"
+#include "phase/generators/pattern.h"
+#include "phase/running_job.h"
+#include "phase/verify/verifier.h"
+
+#define LONGEST_SLEEP_NS (50 * NS_PER_MS)
+
+struct load_context {
+    struct stopwatch watch;
+    struct pattern pattern;
+    struct data_stamp stamp;
+    uint32_t zeros; /* the share of the data, as data_fill_record() takes it */
+    const struct job *job;
+    const char *path;
+    struct worker *worker;
+    struct worker_stats *stats;
+    struct engine *engine;
+    struct verifier *verifier; /* or NULL */
+    struct error *error;
+    bool issuing; /* false once it is only waiting for what is in flight */
+    bool failed;
+    uint64_t start; /* the job's, which may be later than the phase's */
+    uint64_t deadline;
+    uint64_t next_checkpoint;
+    uint64_t last_checkpoint;
+    uint64_t next_upkeep;
+    struct series_point charted; /* what the timeline has so far */
+    unsigned samples_due;
+    uint32_t unflushed; /* writes since the last flush */
+    uint32_t cpus;      /* that the job may use */
+};
+
+bool load_work(struct worker *worker, const struct running_job *running, struct error *error);
+
+/*
+ * Everything that need not happen for each I/O. Due when `now` reaches next_checkpoint, before the
+ * I/Os that finished at `now` are counted. `finished` is one of them, or NULL.
+ */
+COLD void load_checkpoint(struct load_context *load, uint64_t now, const struct io *finished);
+
+/*
+ * For an I/O that did not succeed. The kernel may move a part and leave the rest to be asked for
+ * again, so that is tried first. False if the I/O has failed, which stops the issuing unless
+ * the job tolerates that.
+ */
+COLD bool load_finish_io(struct load_context *load, struct io *io);
+
+/* After a failed I/O or a pass, with nothing in flight: whether to go on. */
+COLD bool load_goes_on(struct load_context *load);
+
+/* Ends early if the phase is stopped. */
+void load_sleep_until(const struct load_context *load, uint64_t time);
+
+/* Stops the issuing. The first error is kept. */
+COLD void load_fail_engine(struct load_context *load, int code);
+
+static inline void load_fill(struct load_context *load, const struct io *io)
+{
+    load->stamp.generation++;
+    data_fill_record(load->engine->setup.buffers + io->buffer, io->length, io->offset, &load->stamp,
+                     load->zeros);
+}
+
+void loop_one_at_a_time(struct load_context *load);
+void loop_queued(struct load_context *load);
+void loop_paced(struct load_context *load); /* for --rate, --sync and --verify, with any engine */
+
+#endif

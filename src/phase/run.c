@@ -1,0 +1,123 @@
+#include "phase/run.h"
+
+#include <stdlib.h>
+
+#include "phase/load_worker.h"
+#include "platform/host.h"
+
+struct run {
+    struct running_job *jobs;
+    struct worker_group *groups;
+    size_t count;
+    struct watch *watch;
+};
+
+static bool body(struct worker *worker, void *context, struct error *error)
+{
+    return load_work(worker, &((struct run *)context)->jobs[worker->group], error);
+}
+
+static void read_counters(void *context)
+{
+    struct run *run = context;
+    for (struct running_job *job = run->jobs; job < run->jobs + run->count; job++) {
+        limits_in_force(job->target->fd, &job->limits);
+        job->counted = target_counters(job->target, &job->disk);
+    }
+}
+
+static bool tick(uint64_t elapsed_ns, void *context, struct error *error)
+{
+    (void)error;
+    watch_tick(((struct run *)context)->watch, elapsed_ns);
+    return true;
+}
+
+static void describe(const struct phase_job *placed, const struct run_context *context,
+                     const struct host_facts *host, struct result *result)
+{
+    const struct job *job = &placed->job;
+    result_init(result, job->load.test, placed->id);
+    TEXT_COPY(result->load, placed->spec ? placed->spec->name : "");
+    TEXT_COPY(result->engine, engine_names[job->load.engine]);
+    result->workers = job->load.workers;
+    result->depth = job->load.depth;
+    result->job = *job;
+    result->target = placed->target->facts;
+    if (context->rank)
+        result->rank = *context->rank;
+    result->host = *host;
+}
+
+static size_t shared_size(const struct job *job)
+{
+    return sizeof(struct job_shared) + job->load.workers * sizeof(struct worker_stats);
+}
+
+static bool add_job(struct run *run, struct phase_job *placed, struct result *result,
+                    struct error *error)
+{
+    const struct job *job = &placed->job;
+    struct target *target = placed->target;
+    if (job_writes(job) && !target->writable)
+        return FAIL(error, ERROR_REFUSED, "%s was not opened for writing", target->facts.path);
+    struct job_shared *shared = process_map_shared(shared_size(job), error);
+    if (!shared)
+        return false;
+    run->jobs[run->count] = (struct running_job){
+        .job = job, .target = target, .shared = shared, .run = random_fresh(), .result = result};
+    run->jobs[run->count].verified = placed->verified;
+    run->groups[run->count++] = (struct worker_group){.subject = target->facts.path,
+                                                      .hung = &target->hung,
+                                                      .workers = job->load.workers,
+                                                      .io_slots = job->load.depth,
+                                                      .stall_ns = job->stall_ns,
+                                                      .flush_stall_ns = job->flush_stall_ns};
+    return true;
+}
+
+static bool run_jobs(struct run *run, const struct run_context *context, struct error *error)
+{
+    struct pool_task task = {
+        .groups = run->groups,
+        .group_count = (unsigned)run->count,
+        .watch_every_ns = context->observer ? context->observer->interval_ns : 0,
+        .start_at_unix_us = context->start_at_unix_us,
+        .context = run,
+        .body = body,
+        .before_start = read_counters,
+        .watch = tick,
+    };
+    struct pool_outcome outcome;
+    run->watch = watch_open(run->jobs, run->count, context);
+    bool ok = worker_pool_run(&task, &outcome, error);
+    uint64_t elapsed_ns = 0;
+    for (size_t i = 0; i < run->count; i++) {
+        run->jobs[i].result->complete = ok;
+        elapsed_ns = max_u64(elapsed_ns, run->groups[i].elapsed_ns);
+    }
+    if (outcome.started)
+        collect_phase(run->jobs, run->groups, run->count, &outcome);
+    watch_close(run->watch, elapsed_ns);
+    return ok;
+}
+
+bool run_phase(const struct phase *phase, const struct run_context *context, struct result *results,
+               struct error *error)
+{
+    struct run run = {.jobs = memory_zeroed(phase->count, sizeof *run.jobs),
+                      .groups = memory_zeroed(phase->count, sizeof *run.groups)};
+    struct host_facts host;
+    host_describe(&host);
+    bool ok = true;
+    for (size_t i = 0; i < phase->count; i++) {
+        describe(&phase->items[i], context, &host, &results[i]);
+        ok = ok && add_job(&run, &phase->items[i], &results[i], error);
+    }
+    ok = ok && run_jobs(&run, context, error);
+    for (size_t i = 0; i < run.count; i++)
+        process_unmap(run.jobs[i].shared, shared_size(run.jobs[i].job));
+    free(run.jobs);
+    free(run.groups);
+    return ok;
+}

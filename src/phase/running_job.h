@@ -1,0 +1,36 @@
+/* A job while its phase runs: run.c starts it, watch.c follows it and collect.c sums it up. */
+#ifndef RAWIO_PHASE_RUNNING_JOB_H
+#define RAWIO_PHASE_RUNNING_JOB_H
+
+#include "phase/run.h"
+#include "phase/worker_stats.h"
+#include "platform/limits_in_force.h"
+#include "process/worker_pool.h"
+
+struct running_job {
+    const struct job *job;
+    const struct target *target;
+    struct job_shared *shared;
+    struct verified_job *verified; /* or NULL */
+    uint64_t run;                  /* stamped on the data */
+    struct result *result;
+    bool counted;              /* the disk's counters could be read */
+    struct disk_counters disk; /* as they were at the start; after the run, how far they moved */
+    struct host_limits limits; /* as they were at the start */
+};
+
+/* The parent's view of the jobs, from their statistics in shared memory. */
+struct watch *watch_open(const struct running_job *jobs, size_t count,
+                         const struct run_context *context);
+
+/* Shows progress, charts latency, and reports the intervals that are over. */
+void watch_tick(struct watch *watch, uint64_t elapsed_ns);
+
+/* Reports what is left, and gives each result its latency over time. Call it after collecting. */
+void watch_close(struct watch *watch, uint64_t elapsed_ns);
+
+/* Fills in the results' figures and warnings. Each job had one group of workers. */
+void collect_phase(struct running_job *jobs, const struct worker_group *groups, size_t count,
+                   const struct pool_outcome *outcome);
+
+#endif

@@ -1,0 +1,76 @@
+/* What a worker does before and after each I/O under --verify, and what the workers share for it.
+ */
+#ifndef RAWIO_PHASE_VERIFY_VERIFIER_H
+#define RAWIO_PHASE_VERIFY_VERIFIER_H
+
+#include "load/job.h"
+#include "phase/verify/overlap_queue.h"
+#include "phase/verify/read_check.h"
+#include "target/target.h"
+
+#define MOST_FAILED_IOS 64
+
+/* One target, or one of a directory's scratch files. It is shared, and lasts for the whole run. */
+struct verified_file {
+    struct spin_lock lock;
+    bool being_written; /* in this phase; if not, nothing here changes and nobody takes the lock */
+    bool in_doubt;      /* the history may be wrong, so nothing more is held against it */
+    struct write_history history;
+    struct overlap_queue queue;
+};
+
+struct failed_io {
+    struct io io;
+    unsigned file;
+};
+
+/* One job in one phase. It is shared. */
+struct verified_job {
+    struct verified_file *files;
+    unsigned data_kind;
+    size_t size;
+    atomic_uint failed_count; /* may pass MOST_FAILED_IOS */
+    struct failed_io failed[MOST_FAILED_IOS];
+    struct fault_log log;
+    struct queued_io *queued; /* one for each I/O slot of each worker */
+    struct worker_checks {
+        _Alignas(CACHE_LINE) struct verification counts;
+    } of[];
+};
+
+/* NULL on failure. */
+struct verified_job *verified_job_open(const struct job *job, struct verified_file *files,
+                                       unsigned data_kind, struct error *error);
+void verified_job_close(struct verified_job *verified);
+
+/* One worker's. */
+struct verifier;
+
+struct verifier *verifier_open(struct verified_job *verified, const struct job *job,
+                               const struct target *target, unsigned worker);
+void verifier_close(struct verifier *verifier);
+
+enum io_readiness {
+    IO_READY,   /* its buffer is filled or spoiled, and it must now be submitted */
+    IO_WAITING, /* for an overlapping I/O: ask again, or withdraw it */
+    IO_REFUSED  /* with the error set */
+};
+
+/* `slot` numbers the worker's I/O slots. Only one of them may be waiting. */
+enum io_readiness verifier_begin(struct verifier *verifier, unsigned slot, const struct io *io,
+                                 void *buffer, struct error *error);
+
+/* How long the worker may sleep before it asks again about the I/O that is waiting. */
+uint64_t verifier_nap_ns(struct verifier *verifier, uint64_t now);
+
+/* Gives up the I/O that is waiting, if one is. */
+void verifier_withdraw(struct verifier *verifier);
+
+/* For a read or a write that has finished or failed. */
+void verifier_end(struct verifier *verifier, unsigned slot, const struct io *io,
+                  const void *buffer);
+
+/* Checks bytes that were read while nothing was being written. */
+void verify_at_rest(struct read_check *check, const unsigned char *data, struct span span);
+
+#endif

@@ -1,0 +1,45 @@
+/* What the workers of one job leave in shared memory. */
+#ifndef RAWIO_PHASE_WORKER_STATS_H
+#define RAWIO_PHASE_WORKER_STATS_H
+
+#include <stdatomic.h>
+
+#include "result/io_stats.h"
+
+#define MOST_SLOW_FLUSHES 64
+
+/* One worker's record: no pointers, one writer and no locks. */
+struct worker_stats {
+    _Alignas(CACHE_LINE) uint64_t span_ns; /* from the start to the last completion; 0 till then */
+    uint64_t flush_ns;                     /* of the final flush */
+    uint64_t between_loops_ns;             /* in the flushes that ended the loops before the last */
+    uint64_t sampled_reads, zero_reads;
+    uint64_t unissued; /* under --rate: due, but still waiting when time ran out */
+    uint64_t spun_ns;  /* under --rate: spent on the processor, waiting for an I/O to be due */
+    struct series_point failed[IO_FLUSH + 1]; /* that the job tolerates, by operation */
+    uint64_t failed_ns;                       /* that those took */
+    int first_error;
+    char shortfall[160];
+    uint64_t at_depth[DEPTH_CLASSES];
+    unsigned slow_flush_count; /* of those that ended a loop or the job, from the phase's start */
+    struct time_span slow_flushes[MOST_SLOW_FLUSHES];
+    struct io_stats io;
+    struct timeline timeline;
+    struct histogram service, lateness; /* under --rate */
+};
+
+_Static_assert(MOST_DEPTH >> DEPTH_CLASSES == 0, "every depth must have a class");
+
+/* Once for a batch. `in_flight` counts the batch too, and is not 0. */
+static inline void count_depth(struct worker_stats *stats, unsigned in_flight, unsigned submitted)
+{
+    stats->at_depth[31 - __builtin_clz(in_flight)] += submitted;
+}
+
+struct job_shared {
+    _Alignas(CACHE_LINE) _Atomic uint64_t cursor;
+    _Alignas(CACHE_LINE) atomic_uint finished;
+    struct worker_stats of[];
+};
+
+#endif

@@ -1,0 +1,134 @@
+#include "result/document.h"
+
+#include <assert.h>
+#include <stdarg.h>
+#include <stdio.h>
+
+/* Beyond this many, nobody reads them, and looking for a repeat gets slow. */
+#define MOST_NOTES 200
+
+static const struct field message_fields[] = {
+    FIELD(struct message, message, 0),
+};
+const struct schema message_schema = SCHEMA(struct message, message_fields);
+
+#define COMMON_FIELDS 13
+
+static struct field document_fields[COMMON_FIELDS + MOST_SECTIONS] = {
+    FIELD(struct document, schema, FIELD_REQUIRED),
+    FIELD(struct document, command, FIELD_REQUIRED),
+    FIELD(struct document, version, FIELD_OPTIONAL),
+    FIELD(struct document, command_line, FIELD_OPTIONAL),
+    FIELD(struct document, started, FIELD_OPTIONAL),
+    FIELD(struct document, complete, FIELD_REQUIRED),
+    OBJECT_FIELD(struct document, host, host_facts_schema, FIELD_OPTIONAL),
+    LIST_FIELD(struct document, errors, message_schema, 0),
+    LIST_FIELD(struct document, notes, message_schema, FIELD_OPTIONAL),
+    LIST_FIELD(struct document, plan, message_schema, FIELD_OPTIONAL),
+    LIST_FIELD(struct document, targets, target_facts_schema, FIELD_OPTIONAL),
+    LIST_FIELD(struct document, results, result_schema, FIELD_OPTIONAL),
+    LIST_FIELD(struct document, answers, answer_schema, FIELD_OPTIONAL),
+};
+struct schema document_schema = {document_fields, COMMON_FIELDS, sizeof(struct document)};
+
+const struct section *document_sections[MOST_SECTIONS + 1];
+
+static size_t index_of(const struct section *section)
+{
+    size_t index = 0;
+    while (index < MOST_SECTIONS && document_sections[index] != section)
+        index++;
+    assert(index < MOST_SECTIONS);
+    return index;
+}
+
+void document_register(const struct section *section)
+{
+    size_t index = index_of(NULL);
+    document_sections[index] = section;
+    document_fields[document_schema.count++] = (struct field){
+        .key = section->key,
+        .type = FIELD_LIST,
+        .flags = FIELD_OPTIONAL,
+        .offset = offsetof(struct document, sections) + index * sizeof(struct any_list),
+        .size = sizeof(struct any_list),
+        .schema = section->schema};
+}
+
+struct any_list document_items(const struct document *document, const struct section *section)
+{
+    return document->sections[index_of(section)];
+}
+
+void *document_add(struct document *document, const struct section *section)
+{
+    return any_list_add(&document->sections[index_of(section)], section->schema->size);
+}
+
+disk_name_list document_disks(const struct document *document)
+{
+    disk_name_list disks = {0};
+    for (size_t i = 0; document_sections[i]; i++) {
+        const struct section *section = document_sections[i];
+        for (size_t at = 0; section->target && at < document->sections[i].count; at++) {
+            const char *item = section_item(section, document->sections[i], at);
+            *LIST_ADD(disks) = (struct disk_name){item + section->id,
+                                                  (const void *)(item + section->target), section};
+        }
+    }
+    return disks;
+}
+
+bool document_has_findings(const struct document *document)
+{
+    size_t count = document->results.count + document->targets.count;
+    for (size_t i = 0; document_sections[i]; i++)
+        count += document_sections[i]->target ? document->sections[i].count : 0;
+    return count > 0;
+}
+
+void message_add(message_list *messages, const char *format, ...)
+{
+    struct message *added = LIST_ADD(*messages);
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(added->message, sizeof added->message, format, arguments);
+    va_end(arguments);
+}
+
+void message_add_once(message_list *messages, const char *format, ...)
+{
+    struct message added;
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(added.message, sizeof added.message, format, arguments);
+    va_end(arguments);
+    FOR_EACH (const struct message, earlier, *messages)
+        if (text_equal(earlier->message, added.message))
+            return;
+    if (messages->count < MOST_NOTES)
+        *LIST_ADD(*messages) = added;
+    else if (messages->count == MOST_NOTES)
+        message_add(messages, "further notes are left out");
+}
+
+void document_fail(struct document *document, const struct error *error)
+{
+    document->complete = false;
+    FOR_EACH (const struct message, known, document->errors)
+        if (text_equal(known->message, error->message))
+            return;
+    if (error->message[0])
+        message_add(&document->errors, "%s", error->message);
+}
+
+void document_take_result(struct document *document, struct result *result)
+{
+    *LIST_ADD(document->results) = *result;
+    *result = (struct result){0};
+}
+
+void document_free(struct document *document)
+{
+    schema_free(&document_schema, document);
+}

@@ -1,0 +1,77 @@
+/*
+ * Fault lists that are kept in order, with neighbours merged. Each has room for FAULTS_MOST items
+ * from the start and never moves, so it may lie in shared memory.
+ */
+#ifndef RAWIO_RESULT_FAULTS_H
+#define RAWIO_RESULT_FAULTS_H
+
+#include "base/memory.h"
+#include "base/schema.h"
+#include "base/span.h"
+#include "data/data.h"
+#include "load/io.h"
+
+#define FAULTS_MOST 8192
+
+enum fault_kind {
+    FAULT_READ_ERROR,
+    FAULT_WRITE_ERROR,
+    FAULT_CORRUPT,
+    FAULT_MISPLACED,
+    FAULT_STALE,
+    FAULT_SLOW,
+    FAULT_KINDS
+};
+
+/* Neighbouring logical sectors that went wrong in the same way. */
+struct fault {
+    enum fault_kind kind;
+    uint64_t offset;
+    uint64_t length;
+    uint64_t bits;       /* corrupt: how many are wrong, in the whole range */
+    uint64_t source;     /* misplaced: the address whose data the first sector holds */
+    uint64_t latency_ns; /* slow: the worst */
+    bool after_break;    /* it was flushed before a break in the run, and wrong after it */
+    uint64_t found_unix_us;
+    char error[48];  /* of a read or write error, in words */
+    uint32_t status; /* the device's own, where it gave one */
+};
+
+typedef LIST(struct fault) fault_list;
+
+extern const char *const fault_kind_names[];
+extern const struct schema fault_schema;
+
+static inline uint64_t fault_end(const struct fault *fault)
+{
+    return fault->offset + fault->length;
+}
+
+/* What is listed already keeps its kind. Returns the bytes for which there was no room. */
+uint64_t faults_add(fault_list *faults, struct fault fault);
+
+/* The same for each of `more`, where `faults` is an ordinary list on the heap. */
+uint64_t faults_merge(fault_list *faults, const fault_list *more);
+
+/* How many bytes of a range are in the list. */
+uint64_t faults_within(const fault_list *faults, uint64_t offset, uint64_t length);
+
+static inline uint64_t faults_bytes(const fault_list *faults)
+{
+    return faults_within(faults, 0, UINT64_MAX);
+}
+
+/* The fault that covers this byte, or NULL. */
+const struct fault *faults_at(const fault_list *faults, uint64_t offset);
+
+/* A read or write error in the span, with the evidence of the I/O that showed it. */
+struct fault fault_from_io(const struct io *failure, struct span span);
+
+/* All 0x00 or all 0xff. */
+bool sector_is_blank(const unsigned char *sector);
+
+/* Says what is wrong with a logical block that is not what was written with this stamp. */
+struct fault fault_classify(const unsigned char *block, uint32_t length, uint64_t offset,
+                            const struct data_stamp *stamp);
+
+#endif

@@ -1,0 +1,79 @@
+#include "result/latency.h"
+
+#include <stdlib.h>
+
+#include "base/arith.h"
+
+static const struct field bucket_fields[] = {
+    FIELD(struct bucket, ns, FIELD_REQUIRED),
+    FIELD(struct bucket, count, FIELD_REQUIRED),
+};
+static const struct schema bucket_schema = SCHEMA(struct bucket, bucket_fields);
+
+static const struct field latency_fields[] = {
+    FIELD(struct latency, min, FIELD_OPTIONAL),
+    FIELD(struct latency, mean, FIELD_OPTIONAL),
+    FIELD(struct latency, p50, FIELD_OPTIONAL),
+    FIELD(struct latency, p90, FIELD_OPTIONAL),
+    FIELD(struct latency, p95, FIELD_OPTIONAL),
+    FIELD(struct latency, p99, FIELD_OPTIONAL),
+    FIELD(struct latency, p999, FIELD_OPTIONAL),
+    FIELD(struct latency, p9999, FIELD_OPTIONAL),
+    FIELD(struct latency, max, FIELD_OPTIONAL),
+    LIST_FIELD(struct latency, buckets, bucket_schema, FIELD_OPTIONAL | FIELD_ROWS),
+};
+const struct schema latency_schema = SCHEMA(struct latency, latency_fields);
+
+void latency_from_histogram(struct latency *latency, const struct histogram *histogram)
+{
+    schema_free(&latency_schema, latency);
+    uint64_t count = histogram_count(histogram);
+    if (count == 0)
+        return;
+    /* A clock too coarse for the call reads 0, which here would mean "not known". */
+    latency->min = max_u64(1, histogram_min(histogram));
+    latency->mean = max_u64(1, (uint64_t)(histogram_total(histogram) / (double)count));
+    latency->p50 = max_u64(1, histogram_percentile(histogram, 50));
+    latency->p90 = max_u64(1, histogram_percentile(histogram, 90));
+    latency->p95 = max_u64(1, histogram_percentile(histogram, 95));
+    latency->p99 = max_u64(1, histogram_percentile(histogram, 99));
+    latency->p999 = max_u64(1, histogram_percentile(histogram, 99.9));
+    latency->p9999 = max_u64(1, histogram_percentile(histogram, 99.99));
+    latency->max = max_u64(1, histogram->max);
+    for (unsigned i = 0; i < HISTOGRAM_BUCKETS; i++)
+        if (histogram->buckets[i] > 0)
+            *LIST_ADD(latency->buckets) =
+                (struct bucket){histogram_bucket_middle(i), histogram->buckets[i]};
+}
+
+void latency_add_to_histogram(const struct latency *latency, struct histogram *histogram)
+{
+    FOR_EACH (const struct bucket, bucket, latency->buckets) {
+        histogram->buckets[histogram_bucket(bucket->ns)] += bucket->count;
+        histogram->sum += latency->mean * bucket->count;
+    }
+    if (latency->buckets.count > 0) {
+        histogram->max = max_u64(histogram->max, latency->max);
+        histogram->inverted_min = max_u64(histogram->inverted_min, ~latency->min);
+    }
+}
+
+void latency_complete(struct latency *latency)
+{
+    if (latency->p95 > 0 || latency->buckets.count == 0)
+        return;
+    struct histogram *histogram = memory_zeroed(1, sizeof *histogram);
+    latency_add_to_histogram(latency, histogram);
+    latency->p95 = histogram_percentile(histogram, 95);
+    latency->p9999 = histogram_percentile(histogram, 99.99);
+    free(histogram);
+}
+
+void latency_merge(struct latency *into, const struct latency *from)
+{
+    struct histogram *histogram = memory_zeroed(1, sizeof *histogram);
+    latency_add_to_histogram(into, histogram);
+    latency_add_to_histogram(from, histogram);
+    latency_from_histogram(into, histogram);
+    free(histogram);
+}

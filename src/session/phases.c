@@ -1,0 +1,162 @@
+/* Fits loads to the open targets as phases, and runs those. */
+#include <math.h>
+#include <stdlib.h>
+
+#include "base/random.h"
+#include "engine/engine_choice.h"
+#include "phase/generators/tiling.h"
+#include "session/job_fit.h"
+#include "session/session.h"
+#include "target/guard.h"
+
+static struct job_place place_on(const struct session *session, const struct subject *subject,
+                                 const struct load_spec *spec)
+{
+    struct span range = subject_span_of(subject, spec);
+    struct job_place place = {.target = subject->target,
+                              .offset = range.offset,
+                              .size = range.length,
+                              .stall_ns = session->request->stall_ns};
+    for (size_t i = 0; session->same_job && !spec->on && i < session->request->targets.count; i++) {
+        const struct target_facts *facts = &session->subjects.items[i].target->facts;
+        place.logical_block = (uint32_t)max_u64(place.logical_block, facts->logical_block);
+        place.physical_block = (uint32_t)max_u64(place.physical_block, facts->physical_block);
+    }
+    return place;
+}
+
+bool session_suits(const struct session *session, const struct load_spec *spec)
+{
+    FOR_EACH (const struct subject, subject, session->subjects) {
+        uint32_t sector = subject->target->facts.logical_block;
+        if (!spec->needs_whole_sectors || spec->records.min % sector == 0)
+            continue;
+        message_add_once(&session->document->notes,
+                         "The loads with records of %s are left out: %s has sectors of %s.",
+                         size_label(spec->records.min).text, subject->path,
+                         size_label(sector).text);
+        return false;
+    }
+    return true;
+}
+
+/* A time limit leaves that in doubt only if it is too short even to read as much. */
+static double sure_passes(const struct phase_job *placed)
+{
+    const struct job *job = &placed->job;
+    if (!job_writes(job) || !job->load.count)
+        return 0;
+    bool repeated = job->load.stream == STREAM_SAME && job_is_sequential(job);
+    double passes =
+        (double)job->load.count / (double)tiling_records(job) / (repeated ? job->load.workers : 1);
+    uint64_t bytes = (uint64_t)(fmin(passes, 1) * (double)job->size);
+    return job->load.time_ns && job->load.time_ns < guard_reading_ns(placed->target, bytes)
+               ? 0
+               : passes;
+}
+
+static bool add_job(const struct session *session, const struct load_spec *spec, size_t index,
+                    struct phase *phase, struct error *error)
+{
+    struct subject *subject = session_subject(session, spec, index);
+    struct job_place place = place_on(session, subject, spec);
+    struct phase_job *placed = LIST_ADD(*phase);
+    placed->spec = spec;
+    placed->target = subject->target;
+    TEXT_COPY(placed->id, subject->id);
+    if (spec->load.file_per_worker && !subject->target->scratch)
+        return FAIL(error, ERROR_USAGE, "--file-per-worker needs a directory, and %s is none",
+                    subject->path);
+    if (!job_fit(spec, &place, &placed->job, error))
+        return false;
+    subject_range_of(subject, spec)->planned_passes += sure_passes(placed);
+    return verify_fit(subject, phase, error);
+}
+
+/* A load on a target of its own has a row for each of the command's targets that it ran beside. */
+static void name_company(const struct session *session, size_t index, struct phase *phase)
+{
+    bool beside = false;
+    FOR_EACH (const struct phase_job, placed, *phase)
+        beside |= !placed->spec->on;
+    FOR_EACH (struct phase_job, placed, *phase)
+        if (beside && placed->spec->on && index != ALL_TARGETS &&
+            session->request->targets.count > 1)
+            TEXT_APPEND(placed->id, "+%s", session->subjects.items[index].id);
+}
+
+bool session_fit(const struct session *session, const struct load_spec *loads, size_t count,
+                 size_t index, struct phase *phase, struct error *error)
+{
+    uint64_t buffer_bytes = 0;
+    *phase = (struct phase){0};
+    for (const struct load_spec *spec = loads; spec < loads + count; spec++) {
+        bool everywhere = index == ALL_TARGETS && !spec->on;
+        for (size_t i = 0; i < (everywhere ? session->request->targets.count : 1); i++)
+            if (!add_job(session, spec, everywhere ? i : index, phase, error))
+                return false;
+    }
+    name_company(session, index, phase);
+    FOR_EACH (const struct phase_job, placed, *phase)
+        buffer_bytes += engines_buffer_bytes(&placed->job);
+    return phase->count == 1 ||
+           engines_check_memory(buffer_bytes, "the loads that run together", error);
+}
+
+struct subject *session_subject_of(const struct session *session, const struct phase_job *placed)
+{
+    struct subject *subject = session->subjects.items;
+    while (subject->target != placed->target)
+        subject++;
+    return subject;
+}
+
+bool session_run_once(struct session *session, const struct phase *phase,
+                      struct run_context context, struct result *results, struct error *error)
+{
+    context.observer = session->observer;
+    context.unmeasured |= session->unlogged;
+    context.rank = &session->request->rank;
+    bool ok =
+        verify_phase_begin(session, phase, error) && run_phase(phase, &context, results, error);
+    verify_phase_end(session, phase, results);
+    for (size_t i = 0; i < phase->count; i++) {
+        const struct job *job = &phase->items[i].job;
+        struct subject *subject = session_subject_of(session, &phase->items[i]);
+        session->wrote |= job_writes(job) && results[i].started_unix_us != 0;
+        subject->written_bytes += results[i].write.bytes;
+        subject->stream_bytes[job->load.test] = results[i].next_record * job->record_max;
+    }
+    return ok;
+}
+
+void job_go_on(struct job *job, const struct result *run)
+{
+    job->load.seed = random_seed_from(random_scramble(job->load.seed + GOLDEN_GAMMA));
+    job->first_record = run->next_record;
+    job->load.warmup_ns = 0;
+}
+
+uint32_t session_number(struct session *session, const struct phase *phase)
+{
+    return phase->count > 1 ? ++session->shared_phases : 0;
+}
+
+/* In company, even a load that finished no I/O has its row: the others' figures depend on it. */
+void session_record(struct session *session, struct result *result)
+{
+    if (result->complete || result->ios > 0 || (result->phase && result->started_unix_us))
+        document_take_result(session->document, result);
+}
+
+void results_free(struct result *results, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        result_free(&results[i]);
+    free(results);
+}
+
+void job_take_up(struct job *job, uint64_t bytes)
+{
+    job->first_record = round_up(bytes, job->record_max) / job->record_max;
+}

@@ -1,0 +1,134 @@
+/* What every suite that touches targets starts from: all of them open, and phases fitted to them.
+ */
+#ifndef RAWIO_SESSION_SESSION_H
+#define RAWIO_SESSION_SESSION_H
+
+#include "base/arith.h"
+#include "phase/run.h"
+#include "result/document.h"
+#include "session/request.h"
+#include "session/verify/verified_run.h"
+
+#define ALL_TARGETS SIZE_MAX
+
+/* A range that one or more loads use, as asked for and in bytes. */
+struct subject_range {
+    struct extent asked_offset, asked_size;
+    bool asked_exactly;
+    uint64_t offset, size;
+    bool written;
+    bool trimmed, filled; /* to be discarded, and written once, before the first load */
+    double fill_compressible_pct;
+    double planned_passes; /* how often the jobs that write are sure to cover it in one run each */
+};
+
+/* A target, open once however many loads use it. */
+struct subject {
+    const char *path;
+    char id[ID_LIMIT];
+    struct target *target; /* in a directory, one for each of `files` */
+    unsigned files, files_open;
+    bool direct;      /* some load bypasses the page cache */
+    uint32_t streams; /* the most places in a range at which sequential writes start */
+    LIST(struct subject_range) ranges;
+    span_list written_parts;            /* for the guard, if there are several */
+    uint64_t written_bytes;             /* so far */
+    uint64_t stream_bytes[TEST_MX + 1]; /* how far each sequential test has come */
+    struct verified_subject verify;
+};
+
+struct session {
+    const struct request *request;
+    const struct observer *observer;
+    struct document *document;
+    LIST(struct subject) subjects; /* the command's targets, and then those that only --on names */
+    bool same_job;                 /* the command's targets get one job, whatever their blocks */
+    uint64_t runs;                 /* each phase runs at least so often */
+    uint64_t start_at_unix_us;     /* cleared by the first measured run */
+    uint32_t shared_phases;        /* how many have been given a number */
+    bool unlogged;                 /* the runs are no rows of the report */
+    bool wrote;                    /* from then on, no failure may claim that nothing was written */
+    struct verified_run verify;
+};
+
+/* The ID of the request's target number `index`: from -I or the path, and unlike the others'. */
+void session_target_id(const struct request *request, size_t index, char id[ID_LIMIT]);
+
+/* The request's part of a target_open() call, with the range of its own load. */
+struct target_access session_access(const struct request *request, const struct observer *observer,
+                                    bool write);
+
+/*
+ * Checks the request's loads and opens every target of every one, so that the guard has passed them
+ * all before the first write to any. session_close() is due either way.
+ */
+bool session_open(struct session *session, const struct request *request,
+                  const struct observer *observer, struct document *document, struct error *error);
+
+/*
+ * Under --verify it first reads back, completes the document's rows, and may fail with
+ * ERROR_VERDICT. Also keeps a failure after a write from claiming that nothing was written.
+ */
+bool session_close(struct session *session, bool ok, struct error *error);
+
+/* The load's own target if it has one, or else the command's target number `index`. */
+struct subject *session_subject(const struct session *session, const struct load_spec *spec,
+                                size_t index);
+
+struct subject *session_subject_of(const struct session *session, const struct phase_job *placed);
+
+/* From the first byte that may be written to the last. */
+/* The part of its range that the load works in. */
+struct span subject_span_of(const struct subject *subject, const struct load_spec *spec);
+
+struct span subject_written_span(const struct subject *subject);
+
+/* The subject's range that the load asks for, or NULL. */
+struct subject_range *subject_range_of(const struct subject *subject, const struct load_spec *spec);
+
+/* False, with a note, for a load that is left out where a target's sectors are too large for it. */
+bool session_suits(const struct session *session, const struct load_spec *spec);
+
+/*
+ * Fits loads that run at the same time to the command's target number `index`, or to ALL_TARGETS.
+ * The jobs of one load follow each other. The loads must outlast the phase, and have the targets
+ * and ranges of the request's. The phase needs free(phase->items) either way.
+ */
+bool session_fit(const struct session *session, const struct load_spec *loads, size_t count,
+                 size_t index, struct phase *phase, struct error *error);
+
+/* For --dry-run: adds to the document's plan. `times` says how often the phase would run. */
+void session_plan(const struct session *session, const struct phase *phase, uint64_t times);
+
+/*
+ * Once all phases are fitted: has the guard read what is sure to be overwritten, and then trims and
+ * fills what is to be. Under --dry-run it only plans that.
+ */
+bool session_prepare(struct session *session, struct error *error);
+
+/* As run_phase(), and keeps account of what is written. */
+bool session_run_once(struct session *session, const struct phase *phase,
+                      struct run_context context, struct result *results, struct error *error);
+
+/*
+ * Runs the warm-up of the jobs that have one, and then the phase. A sequential job starts at its
+ * first_record; its result's next_record says where to go on.
+ */
+bool session_run(struct session *session, const struct phase *phase, const char *label,
+                 struct result *results, struct error *error);
+
+/* Readies a job to run again on new blocks, so that no drive's cache answers for the run before. */
+void job_go_on(struct job *job, const struct result *run);
+
+/* Makes a sequential job start so many bytes into its stream. */
+void job_take_up(struct job *job, uint64_t bytes);
+
+/* The number that marks the results of a phase as having run together; 0 for a lone job. */
+uint32_t session_number(struct session *session, const struct phase *phase);
+
+/* Moves the result into the document, unless a failure left it with nothing. */
+void session_record(struct session *session, struct result *result);
+
+void results_free(struct result *results, size_t count);
+
+#endif

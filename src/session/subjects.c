@@ -1,0 +1,318 @@
+/* Finds the targets and ranges that the loads use, and opens each target once. */
+#include <stdlib.h>
+#include <sys/stat.h>
+
+#include "base/stats.h"
+#include "platform/node.h"
+#include "process/process.h"
+#include "session/session.h"
+#include "target/trim.h"
+
+static void plain_id(const struct request *request, size_t index, char id[ID_LIMIT])
+{
+    if (index < request->ids.count)
+        text_copy(id, ID_LIMIT, request->ids.items[index]);
+    else
+        target_default_id(request->targets.items[index], id);
+}
+
+void session_target_id(const struct request *request, size_t index, char id[ID_LIMIT])
+{
+    char name[ID_LIMIT], other[ID_LIMIT];
+    plain_id(request, index, name);
+    text_copy(id, ID_LIMIT, name);
+    /* A number is added until no earlier target has that name, and none is asking for it. */
+    unsigned namesakes = 0;
+    for (size_t i = 0; i < index; i++) {
+        plain_id(request, i, other);
+        namesakes += text_equal(name, other);
+    }
+    for (unsigned number = 2; namesakes > 0; number++) {
+        bool taken = false;
+        text_format(id, ID_LIMIT, "%.110s#%u", name, number);
+        for (size_t i = 0; i < request->targets.count; i++) {
+            plain_id(request, i, other);
+            taken |= text_equal(id, other);
+        }
+        namesakes -= !taken;
+    }
+}
+
+struct target_access session_access(const struct request *request, const struct observer *observer,
+                                    bool write)
+{
+    return (struct target_access){
+        .write = write,
+        .cached = request->spec.load.cached,
+        .dry_run = request->dry_run,
+        .guard = request->guard,
+        .overwrite = request->overwrite,
+        .overwrite_serials = &request->overwrite_serials,
+        .offset = request->spec.offset,
+        .size = request->spec.size,
+        .streams = write ? 1 : 0,
+        .slice = request->rank.sliced ? request->rank.index : 0,
+        .slices = request->rank.sliced ? request->rank.count : 0,
+        .stall_ns = request_stall_ns(request),
+        .observer = observer,
+    };
+}
+
+static bool same_node(const char *path, const char *other)
+{
+    struct stat a, b;
+    return text_equal(path, other) ||
+           (stat(path, &a) == 0 && stat(other, &b) == 0 && node_same(&a, &b));
+}
+
+struct subject *session_subject(const struct session *session, const struct load_spec *spec,
+                                size_t index)
+{
+    if (!spec->on)
+        return &session->subjects.items[index];
+    FOR_EACH (struct subject, subject, session->subjects)
+        if (text_equal(subject->path, spec->on))
+            return subject;
+    FOR_EACH (struct subject, subject, session->subjects)
+        if (same_node(subject->path, spec->on))
+            return subject;
+    return NULL;
+}
+
+static bool same_extent(struct extent a, struct extent b)
+{
+    return a.bytes == b.bytes && a.percent == b.percent;
+}
+
+struct subject_range *subject_range_of(const struct subject *subject, const struct load_spec *spec)
+{
+    FOR_EACH (struct subject_range, range, subject->ranges)
+        if (same_extent(range->asked_offset, spec->offset) &&
+            same_extent(range->asked_size, spec->size) && range->asked_exactly == spec->exact_range)
+            return range;
+    return NULL;
+}
+
+struct span subject_span_of(const struct subject *subject, const struct load_spec *spec)
+{
+    const struct subject_range *range = subject_range_of(subject, spec);
+    uint64_t start = range->offset, end = range->offset + range->size;
+    if (spec->exact_range && spec->offset.percent == 0) {
+        start = max_u64(start, spec->offset.bytes);
+        if (spec->size.bytes && spec->size.percent == 0)
+            end = min_u64(end, spec->offset.bytes + spec->size.bytes);
+    }
+    return (struct span){start, end - start};
+}
+
+struct span subject_written_span(const struct subject *subject)
+{
+    uint64_t start = UINT64_MAX, end = 0;
+    FOR_EACH (const struct subject_range, range, subject->ranges)
+        if (range->written || range->filled) {
+            start = min_u64(start, range->offset);
+            end = max_u64(end, range->offset + range->size);
+        }
+    return end > 0 ? (struct span){start, end - start} : (struct span){0, 0};
+}
+
+static bool is_directory(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
+}
+
+static uint32_t write_streams(const struct load_spec *spec)
+{
+    if (!load_spec_writes(spec) ||
+        (!test_is_sequential(spec->load.test) && spec->load.sequential_pct < 100))
+        return spec->fill == FILL_ALWAYS;
+    return spec->load.stream == STREAM_SPLIT ? load_spec_workers(spec) : 1;
+}
+
+static void add_use(struct subject *subject, const struct load_spec *spec)
+{
+    struct subject_range *range = subject_range_of(subject, spec);
+    if (!range)
+        *(range = LIST_ADD(subject->ranges)) =
+            (struct subject_range){.asked_offset = spec->offset,
+                                   .asked_size = spec->size,
+                                   .asked_exactly = spec->exact_range};
+    range->written |= load_spec_writes(spec) || spec->fill == FILL_ALWAYS || spec->trim_first;
+    range->trimmed |= spec->trim_first;
+    range->filled |= spec->fill == FILL_ALWAYS || spec->fill == FILL_ONLY ||
+                     (spec->fill == FILL_SCRATCH && is_directory(subject->path));
+    subject->streams = (uint32_t)max_u64(subject->streams, write_streams(spec));
+    if (spec->fill == FILL_ONLY)
+        range->fill_compressible_pct = spec->load.compressible_pct;
+    subject->direct |= !spec->load.cached;
+    subject->verify.asked |= spec->load.verify;
+    subject->files =
+        (unsigned)max_u64(subject->files, spec->load.file_per_worker ? load_spec_workers(spec) : 1);
+}
+
+static void find_subjects(struct session *session)
+{
+    const struct request *request = session->request;
+    struct request named = {.ids = request->ids};
+    FOR_EACH (const char *, path, request->targets)
+        LIST_ADD(session->subjects)->path = *path;
+    FOR_EACH (const struct load_spec, spec, request->loads) {
+        if (spec->on && !session_subject(session, spec, 0))
+            LIST_ADD(session->subjects)->path = spec->on;
+        for (size_t i = 0; i < (spec->on ? 1 : request->targets.count); i++)
+            add_use(session_subject(session, spec, i), spec);
+    }
+    FOR_EACH (const struct subject, subject, session->subjects)
+        *LIST_ADD(named.targets) = subject->path;
+    for (size_t i = 0; i < named.targets.count; i++)
+        session_target_id(&named, i, session->subjects.items[i].id);
+    free(named.targets.items);
+}
+
+static struct target_access access_to(const struct session *session, const struct subject *subject,
+                                      const struct subject_range *range)
+{
+    struct target_access access =
+        session_access(session->request, session->observer, range->written);
+    access.cached = !subject->direct;
+    access.streams = subject->streams;
+    /* Only whole sectors can be verified. */
+    access.widen = range->asked_exactly && !subject->verify.asked;
+    access.offset = range->asked_offset;
+    access.size = range->asked_size;
+    return access;
+}
+
+/* Shares and slices depend on the target, so it is asked, in a way that makes and writes nothing.
+ */
+static bool resolve_range(const struct session *session, const struct subject *subject,
+                          struct subject_range *range, bool *invented, struct error *error)
+{
+    struct target_access access = access_to(session, subject, range);
+    struct target target;
+    access.write = false;
+    access.dry_run = true;
+    if (!target_open(&target, subject->path, &access, error))
+        return false;
+    range->offset = target.offset;
+    range->size = target.size;
+    *invented = target.scratch || target.facts.kind == TARGET_NULL;
+    target_close(&target);
+    return true;
+}
+
+/*
+ * With several ranges, the target is opened over the span of those that are written, and the guard
+ * looks at each of them. A target that is as large as it is asked to be gets the span of them all.
+ */
+static bool span_ranges(const struct session *session, struct subject *subject,
+                        struct target_access *access, struct error *error)
+{
+    bool invented = false;
+    size_t written = 0;
+    FOR_EACH (struct subject_range, range, subject->ranges) {
+        if (!resolve_range(session, subject, range, &invented, error))
+            return false;
+        if (range->written && written++ == 0)
+            *access = access_to(session, subject, range);
+    }
+    if (written <= 1 && !invented)
+        return true;
+    if (access->slices && !invented)
+        return FAIL(error, ERROR_USAGE,
+                    "under --slice, the loads that write to %s must have the same range",
+                    subject->path);
+    uint64_t start = UINT64_MAX, end = 0;
+    FOR_EACH (const struct subject_range, range, subject->ranges)
+        if (range->written || invented) {
+            start = min_u64(start, range->offset);
+            end = max_u64(end, range->offset + range->size);
+            if (!invented)
+                *LIST_ADD(subject->written_parts) = (struct span){range->offset, range->size};
+        }
+    access->parts = subject->written_parts;
+    access->offset = (struct extent){.bytes = start};
+    access->size = (struct extent){.bytes = end - start};
+    access->slices = 0;
+    access->widen = true;
+    return true;
+}
+
+static bool open_subject(struct session *session, struct subject *subject, struct error *error)
+{
+    struct subject_range *only = subject->ranges.count == 1 ? subject->ranges.items : NULL;
+    struct target_access access = access_to(session, subject, subject->ranges.items);
+    if (session->request->read_only && is_directory(subject->path))
+        return FAIL(error, ERROR_USAGE,
+                    "--read-only forbids the scratch file that testing the directory %s needs",
+                    subject->path);
+    if (!only && !span_ranges(session, subject, &access, error))
+        return false;
+    struct target *target = subject->target = memory_zeroed(subject->files, sizeof *target);
+    do {
+        if (!target_open(&target[subject->files_open], subject->path, &access, error)) {
+            if (subject->files_open > 0)
+                error_prefix(error, "scratch file %u of %u: ", subject->files_open + 1,
+                             subject->files);
+            return false;
+        }
+        /* A share of the free space would shrink from file to file. */
+        access.offset = (struct extent){.bytes = target->offset};
+        access.size = (struct extent){.bytes = target->size};
+        access.slices = 0;
+    } while (++subject->files_open < subject->files && target->scratch);
+    if (only) {
+        only->offset = target->offset;
+        only->size = target->size;
+    }
+    FOR_EACH (const struct subject_range, range, subject->ranges)
+        if (range->trimmed && !target_check_trim(target, error))
+            return false;
+    if (access.dry_run && target->facts.contents[0])
+        message_add(&session->document->plan, "%s now: %s.", subject->path,
+                    facts_contents(&target->facts).text);
+    if (target->facts.in_use[0])
+        message_add(&session->document->notes,
+                    "%s is in use (%s). The tests only read it, but they load it.", subject->path,
+                    target->facts.in_use);
+    return true;
+}
+
+bool session_open(struct session *session, const struct request *request,
+                  const struct observer *observer, struct document *document, struct error *error)
+{
+    *session = (struct session){.request = request,
+                                .observer = observer,
+                                .document = document,
+                                .same_job = request->together,
+                                .runs = max_u64(1, request->repeat),
+                                .start_at_unix_us = request->rank.start_at_unix_us};
+    if (!request_check_loads(request, error))
+        return false;
+    find_subjects(session);
+    process_allow_many_files();
+    FOR_EACH (struct subject, subject, session->subjects)
+        if (!open_subject(session, subject, error))
+            return false;
+    return true;
+}
+
+bool session_close(struct session *session, bool ok, struct error *error)
+{
+    if (!ok && session->wrote)
+        error->class = ERROR_FAILED;
+    ok = verify_close(session, ok, error);
+    FOR_EACH (struct subject, subject, session->subjects) {
+        for (unsigned i = 0; i < subject->files_open; i++) {
+            subject->target[i].hung = subject->target->hung;
+            target_close(&subject->target[i]);
+        }
+        free(subject->target);
+        free(subject->ranges.items);
+        free(subject->written_parts.items);
+    }
+    free(session->subjects.items);
+    *session = (struct session){0};
+    return ok;
+}

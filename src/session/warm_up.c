@@ -1,0 +1,130 @@
+/* A phase's measured run, with the warm-up before it. */
+#include <stdlib.h>
+
+#include "session/session.h"
+
+static bool warmup_counts(const struct phase_job *placed)
+{
+    return placed->spec->warmup_counts && placed->job.load.count > 0;
+}
+
+/* On other offsets, or the drive's cache would hold the measured; but a pass is begun in its order.
+ */
+static struct phase_job warm_job(const struct phase_job *placed)
+{
+    struct phase_job warm = *placed;
+    warm.job.load.count = warmup_counts(placed) ? placed->job.load.count : 0;
+    warm.job.load.delay_ns = 0;
+    warm.job.load.time_ns = placed->job.load.warmup_ns;
+    if (!warmup_counts(placed) || !placed->job.load.each_once)
+        warm.job.load.seed = ~placed->job.load.seed;
+    return warm;
+}
+
+/* Leaves the job what its warm-up did not do. False if that is nothing. */
+static bool take_up(struct phase_job *placed, const struct result *warm)
+{
+    struct job *job = &placed->job;
+    uint64_t done = warm->ios + warm->counts.failed_ios;
+    if (warmup_counts(placed) && done >= job->load.count)
+        return false;
+    job->first_record = warm->next_record;
+    if (warmup_counts(placed)) {
+        job->load.count -= done;
+        job->load.passes = 0;
+        job->scattered_done = job->load.each_once ? done / job->load.workers : 0;
+    }
+    return true;
+}
+
+/* Whether each job has the company in the warm-up that it would have in the measured run. */
+static bool warm_up_is_alike(const struct phase *phase)
+{
+    FOR_EACH (const struct phase_job, placed, *phase)
+        if (phase->count > 1 && (!placed->job.load.warmup_ns || placed->job.load.delay_ns ||
+                                 placed->job.load.ends_phase))
+            return false;
+    return true;
+}
+
+/*
+ * As in fio, a job that does all its work in the warm-up has that for its result, which `ended`
+ * then says. If it had other company there, it is measured from its start.
+ */
+static bool warm_up(struct session *session, struct phase *measured, struct result *results,
+                    bool *ended, struct error *error)
+{
+    struct phase phase = {0};
+    FOR_EACH (const struct phase_job, placed, *measured)
+        if (placed->job.load.warmup_ns)
+            *LIST_ADD(phase) = warm_job(placed);
+    if (phase.count == 0)
+        return true;
+    struct result *warm = memory_zeroed(phase.count, sizeof *warm);
+    struct run_context context = {
+        .label = "(warming up)", .unmeasured = true, .start_at_unix_us = session->start_at_unix_us};
+    session->start_at_unix_us = 0;
+    bool ok = session_run_once(session, &phase, context, warm, error);
+    bool alike = warm_up_is_alike(measured);
+    for (size_t i = 0, next = 0; ok && i < measured->count; i++) {
+        struct phase_job *placed = &measured->items[i];
+        if (placed->job.load.warmup_ns && !take_up(placed, &warm[next++]) && alike) {
+            ended[i] = true;
+            results[i] = warm[i];
+            results[i].job = placed->job;
+            results[i].job.load.warmup_ns = 0;
+            warm[i] = (struct result){0};
+        }
+    }
+    results_free(warm, phase.count);
+    free(phase.items);
+    return ok;
+}
+
+static bool run_the_rest(struct session *session, const struct phase *measured, const bool *ended,
+                         const char *label, struct result *results, struct error *error)
+{
+    struct phase rest = {0};
+    for (size_t i = 0; i < measured->count; i++)
+        if (!ended[i])
+            *LIST_ADD(rest) = measured->items[i];
+    if (rest.count == 0)
+        return true;
+    struct result *own = memory_zeroed(rest.count, sizeof *own);
+    for (size_t i = 0; i < rest.count; i++)
+        result_init(&own[i], rest.items[i].job.load.test, rest.items[i].id);
+    struct run_context context = {.label = label, .start_at_unix_us = session->start_at_unix_us};
+    session->start_at_unix_us = 0;
+    bool ok = session_run_once(session, &rest, context, own, error);
+    for (size_t i = 0, next = 0; i < measured->count; i++)
+        if (!ended[i])
+            results[i] = own[next++];
+    free(own);
+    free(rest.items);
+    return ok;
+}
+
+bool session_run(struct session *session, const struct phase *phase, const char *label,
+                 struct result *results, struct error *error)
+{
+    struct phase measured = {0};
+    for (size_t i = 0; i < phase->count; i++) {
+        struct phase_job *placed = LIST_ADD(measured);
+        *placed = phase->items[i];
+        result_init(&results[i], placed->job.load.test, placed->id);
+        if (placed->spec->continues && job_is_sequential(&placed->job) && !placed->job.first_record)
+            job_take_up(&placed->job,
+                        session_subject_of(session, placed)->stream_bytes[placed->job.load.test]);
+    }
+    bool *ended = memory_zeroed(phase->count, sizeof *ended);
+    bool ok = warm_up(session, &measured, results, ended, error) &&
+              run_the_rest(session, &measured, ended, label, results, error);
+    /* What the warm-up left differs from run to run, and the job that was asked for does not. */
+    for (size_t i = 0; i < phase->count; i++) {
+        results[i].job.load.count = phase->items[i].job.load.count;
+        results[i].job.load.passes = phase->items[i].job.load.passes;
+    }
+    free(ended);
+    free(measured.items);
+    return ok;
+}
