@@ -16,6 +16,13 @@ void *memory_resized(void *block, size_t count, size_t size) __attribute__((retu
         size_t count; \
     }
 
+/* Items that lie elsewhere, as in shared memory or in a list. They are never moved or freed. */
+#define ARRAY(type)   \
+    struct {          \
+        type *items;  \
+        size_t count; \
+    }
+
 /* Adds a zeroed item and gives its address. */
 #define LIST_ADD(list)                                                            \
     ((list).items = list_grown((list).items, (list).count, sizeof *(list).items), \
