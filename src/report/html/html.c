@@ -163,6 +163,25 @@ void html_fact(struct buffer *out, const char *term, const char *value)
         html(out, "<dt>%s</dt><dd>%s</dd>\n", term, value);
 }
 
+void html_facts(struct buffer *out, fact_list *facts)
+{
+    html(out, "<dl>");
+    FOR_EACH (const struct fact, fact, *facts) {
+        if (fact->text.length == 0)
+            continue;
+        if (fact->tone == TONE_PLAIN)
+            html(out, "<dt>%s</dt><dd>%s", fact->label, fact->text.data);
+        else
+            html(out, "<dt class=%s>%s</dt><dd>%s", html_tone(fact->tone), fact->label,
+                 fact->text.data);
+        if (fact->exact_bytes > 0)
+            buffer_format(out, " <small>%" PRIu64 " bytes</small>", fact->exact_bytes);
+        html(out, "</dd>\n");
+    }
+    html(out, "</dl>\n");
+    facts_free(facts);
+}
+
 void html_size_fact(struct buffer *out, const char *term, uint64_t bytes)
 {
     char exact[32] = "";

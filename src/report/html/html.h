@@ -3,6 +3,7 @@
 #define RAWIO_REPORT_HTML_HTML_H
 
 #include "report/tables/details.h"
+#include "report/tables/fact_list.h"
 #include "report/view.h"
 
 /*
@@ -19,6 +20,7 @@ void html_callout(struct buffer *out, enum tone tone, const char *label, const c
 
 /* These write what they are given, and free it. */
 void html_table(struct buffer *out, struct table *table);
+void html_facts(struct buffer *out, fact_list *facts);
 void html_table_section(struct buffer *out, const char *heading, struct table *table);
 void html_details(struct buffer *out, detail_list *details, const row_list *all);
 

@@ -90,27 +90,10 @@ static void write_plan(const struct document *document, struct buffer *out)
 
 void html_identity(struct buffer *out, const struct target_facts *target)
 {
-    html(out, "<dl>");
-    html_fact(out, "Model", target->model);
-    html_fact(out, "Serial number", target->serial);
-    html_fact(out, "Firmware", target->firmware);
-    html_fact(out, "WWID", target->wwid);
-    if (target->size_bytes > 0)
-        html_size_fact(out, "Capacity", target->size_bytes);
-    if (target->logical_block > 0 && target->physical_block == 0)
-        html(out, "<dt>Sectors</dt><dd>%zu bytes logical</dd>", (size_t)target->logical_block);
-    else if (target->logical_block > 0)
-        html(out, "<dt>Sectors</dt><dd>%zu bytes logical, %zu physical</dd>",
-             (size_t)target->logical_block, (size_t)target->physical_block);
-    html_fact(out, "Write cache", target->write_cache);
-    html_fact(out, "Zoned", target->zoned);
-    html_fact(out, "Path", target->path);
-    html_fact(out, "Stable path", target->stable_path);
-    html_fact(out, "Lies on", target->file_system);
-    html_fact(out, "In memory", target->memory);
-    html_fact(out, "Found holding", facts_contents(target).text);
-    html_fact(out, "In use", target->in_use);
-    html(out, "</dl>\n");
+    fact_list facts = {0};
+    fact_add(&facts, "Path", "%s", target->path);
+    facts_add_target(&facts, target);
+    html_facts(out, &facts);
 }
 
 static void write_targets(const struct document *document, struct buffer *out)

@@ -26,7 +26,7 @@ static const char *const rules[] = {
     "dl{display:grid;grid-template-columns:max-content minmax(0,1fr);gap:2px 18px;margin:0;",
     " font-size:14px}",
     "dl.lead{margin:8px 0;font-size:13px}",
-    "dt{color:var(--faint)}dd{margin:0}",
+    "dt{color:var(--faint)}dt.good,dt.warn,dt.bad{color:var(--tone)}dd{margin:0}",
     ".good{--tone:var(--good)}.warn{--tone:var(--warn)}.bad{--tone:var(--bad)}",
     ".plain,.faint,.strong{--tone:var(--faint)}",
     "td.good,td.warn,td.bad{color:var(--tone);font-weight:600}",

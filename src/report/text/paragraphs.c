@@ -145,6 +145,14 @@ void text_item(struct buffer *out, const struct report_style *style, enum tone t
     wrap(out, style, TONE_PLAIN, at, hang, text);
 }
 
+void text_facts(fact_list *facts, size_t hang, const struct report_style *style, struct buffer *out)
+{
+    FOR_EACH (const struct fact, fact, *facts)
+        if (fact->text.length > 0 && !fact->page_only)
+            text_item(out, style, fact->tone, fact->label, hang, "%s", fact->text.data);
+    facts_free(facts);
+}
+
 struct bar text_bar(double share, size_t columns)
 {
     static const char *const eighths[] = {" ", "▏", "▎", "▍", "▌", "▋", "▊", "▉", "█"};

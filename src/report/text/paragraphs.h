@@ -3,7 +3,7 @@
 #define RAWIO_REPORT_TEXT_PARAGRAPHS_H
 
 #include "report/report.h"
-#include "report/tables/table.h"
+#include "report/tables/fact_list.h"
 
 #define TEXT_COLUMNS 80
 #define TEXT_BAR_MOST 40
@@ -34,6 +34,10 @@ void text_paragraph(struct buffer *out, size_t indent, const char *format, ...) 
 /* A label in its tone, padded to `hang` columns, then wrapped text that hangs there. */
 void text_item(struct buffer *out, const struct report_style *style, enum tone tone,
                const char *label, size_t hang, const char *format, ...) PRINTF_LIKE(6, 7);
+
+/* Writes an item for each fact, and frees them. */
+void text_facts(fact_list *facts, size_t hang, const struct report_style *style,
+                struct buffer *out);
 
 /* These write the table, if it has a row, and free it. The second never shortens anything. */
 void text_table(struct table *table, const struct report_style *style, struct buffer *out);

@@ -1,6 +1,4 @@
 /* A verdict on a disk, and tables of faults. */
-#include <inttypes.h>
-
 #include "report/tables/verdict_table.h"
 #include "report/tables/verify_details.h"
 #include "report/text/sections.h"
@@ -23,16 +21,9 @@ void text_verdict(const char *id, enum verdict verdict, const remark_list *reaso
 void text_identity(const struct target_facts *facts, size_t hang, const struct report_style *style,
                    struct buffer *out)
 {
-    struct buffer text = {0};
-    buffer_format(&text, "%s, %s, %" PRIu32 "-byte sectors", facts->path,
-                  size_label(facts->size_bytes).text, facts->logical_block);
-    const char *const known[][2] = {
-        {"", facts->model}, {"serial ", facts->serial}, {"firmware ", facts->firmware}};
-    for (size_t i = 0; i < COUNT_OF(known) && facts->kind != TARGET_FILE; i++)
-        if (*known[i][1])
-            buffer_format(&text, ", %s%s", known[i][0], known[i][1]);
-    text_item(out, style, TONE_PLAIN, "Disk", hang, "%s", text.data);
-    buffer_free(&text);
+    fact_list list = {0};
+    facts_add_disk(&list, facts);
+    text_facts(&list, hang, style, out);
 }
 
 void text_faults(const struct target_facts *target, const fault_list *faults,

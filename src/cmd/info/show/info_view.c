@@ -45,71 +45,15 @@ static void write_list(const struct document *document, const struct report_styl
     text_paragraph(out, 0, "No disk was opened. rawio info DISK also shows what one holds.");
 }
 
-static void write_fact(const char *label, const char *text, const struct report_style *style,
-                       struct buffer *out)
-{
-    if (text[0])
-        text_item(out, style, TONE_FAINT, label, FACT_COLUMNS, "%s", text);
-}
-
-static void write_geometry(const struct target_facts *facts, const struct report_style *style,
-                           struct buffer *out)
-{
-    static const char *const kinds[] = {
-        [TARGET_UNKNOWN] = "unknown",
-        [TARGET_BLOCK] = "block device",
-        [TARGET_CHARACTER] = "raw character device",
-        [TARGET_NVME] = "NVMe character device",
-        [TARGET_FILE] = "regular file",
-        [TARGET_DIRECTORY] = "directory, tested through a scratch file",
-        [TARGET_NULL] = "null device, which measures rawio's own cost",
-    };
-    char text[128];
-    TEXT_FORMAT(text, "%s%s%s", kinds[facts->kind],
-                facts->rotational && !facts->file_system[0] ? ", rotational" : "",
-                facts->read_only ? ", read-only" : "");
-    write_fact("Kind", text, style, out);
-    TEXT_FORMAT(text, "%s (%" PRIu64 " bytes)", size_label(facts->size_bytes).text,
-                facts->size_bytes);
-    if (facts->kind != TARGET_DIRECTORY && facts->kind != TARGET_NULL)
-        write_fact("Size", text, style, out);
-    TEXT_FORMAT(text, "%" PRIu32 " bytes logical", facts->logical_block);
-    if (facts->physical_block)
-        TEXT_APPEND(text, ", %" PRIu32 " physical", facts->physical_block);
-    write_fact("Blocks", text, style, out);
-    write_fact("Largest I/O", facts->max_transfer ? size_label(facts->max_transfer).text : "",
-               style, out);
-    TEXT_FORMAT(text, "chunks of %s", size_label(facts->stripe_chunk).text);
-    if (facts->stripe_width)
-        TEXT_APPEND(text, ", %s wide", size_label(facts->stripe_width).text);
-    write_fact("Stripe", facts->stripe_chunk ? text : "", style, out);
-}
-
-static void write_target(const struct target_facts *facts, const struct report_style *style,
+static void write_target(const struct target_facts *target, const struct report_style *style,
                          struct buffer *out)
 {
-    struct contents_label contents = facts_contents(facts);
-    const char *const lines[][2] = {
-        {"Unusable", facts->format},
-        {"Array", facts->array},
-        {"Zoned", facts->zoned},
-        {"File system", facts->file_system},
-        {"Disk model", facts->model},
-        {"Disk serial", facts->serial},
-        {"Same serial", facts->serial_shared_with},
-        {"Firmware", facts->firmware},
-        {"WWID", facts->wwid},
-        {"Stable path", facts->stable_path},
-        {"Write cache", facts->write_cache},
-        {"No flush", facts->no_flush},
-        {"In memory", facts->memory},
-        {"Contents", contents.text},
-        {"In use", facts->in_use[0] || !facts->contents[0] ? facts->in_use : "no"},
-    };
-    text_heading(out, style, "%s", facts->path);
-    write_geometry(facts, style, out);
-    for (size_t i = 0; i < COUNT_OF(lines); i++)
-        write_fact(lines[i][0], lines[i][1], style, out);
+    fact_list facts = {0};
+    facts_add_target(&facts, target);
+    FOR_EACH (struct fact, fact, facts)
+        fact->tone = TONE_FAINT;
+    text_heading(out, style, "%s", target->path);
+    text_facts(&facts, FACT_COLUMNS, style, out);
 }
 
 static void text_info(const struct document *document, const struct report_style *style,

@@ -2,93 +2,64 @@
 
 #include <inttypes.h>
 #include <math.h>
-#include <stdlib.h>
 
 #include "base/units.h"
 #include "cmd/powercut/durability.h"
 #include "report/html/html.h"
 #include "report/text/sections.h"
 
-struct durability_fact {
-    const char *label;
-    char text[200];
-};
-
-typedef LIST(struct durability_fact) durability_fact_list;
-
-static struct durability_fact *add_fact(durability_fact_list *facts, const char *label)
+static struct fact *add_writes(fact_list *facts, const char *label, uint64_t count)
 {
-    struct durability_fact *fact = LIST_ADD(*facts);
-    fact->label = label;
-    return fact;
+    return fact_add(facts, label, "%" PRIu64 " write%s", count, count == 1 ? "" : "s");
 }
 
-static struct durability_fact *add_writes(durability_fact_list *facts, const char *label,
-                                          uint64_t count)
+static void add_run(fact_list *facts, const struct durability *disk)
 {
-    struct durability_fact *fact = add_fact(facts, label);
-    TEXT_FORMAT(fact->text, "%" PRIu64 " write%s", count, count == 1 ? "" : "s");
-    return fact;
-}
-
-static void add_run(durability_fact_list *facts, const struct durability *disk)
-{
-    struct durability_fact *fact = add_fact(facts, "Run");
-    TEXT_FORMAT(fact->text, "started %s, on %s from offset %" PRIu64, disk->run_started,
-                size_label(disk->size_bytes).text, disk->offset);
-    fact = add_fact(facts, "Load");
-    TEXT_FORMAT(fact->text, "%" PRIu32 " worker%s, records of %s, %s", disk->workers,
-                disk->workers == 1 ? "" : "s", size_label(disk->record_bytes).text,
-                disk->dsync ? "each written with --dsync" : "a flush after each");
-    fact = add_writes(facts, "Acknowledged", disk->acknowledged);
+    fact_add(facts, "Run", "started %s, on %s from offset %" PRIu64, disk->run_started,
+             size_label(disk->size_bytes).text, disk->offset);
+    fact_add(facts, "Load", "%" PRIu32 " worker%s, records of %s, %s", disk->workers,
+             disk->workers == 1 ? "" : "s", size_label(disk->record_bytes).text,
+             disk->dsync ? "each written with --dsync" : "a flush after each");
+    struct fact *fact = add_writes(facts, "Acknowledged", disk->acknowledged);
     if (disk->checked)
-        TEXT_APPEND(fact->text, ", %" PRIu64 " of them with a receipt", disk->receipts);
+        buffer_format(&fact->text, ", %" PRIu64 " of them with a receipt", disk->receipts);
     if (disk->damaged_receipt_bytes > 0)
-        TEXT_APPEND(fact->text, "; %s of the receipts is damaged",
-                    size_label(disk->damaged_receipt_bytes).text);
+        buffer_format(&fact->text, "; %s of the receipts is damaged",
+                      size_label(disk->damaged_receipt_bytes).text);
 }
 
-static void add_losses(durability_fact_list *facts, const struct durability *disk)
+static void add_losses(fact_list *facts, const struct durability *disk)
 {
-    struct durability_fact *fact = add_writes(facts, "Lost", disk->lost);
+    struct fact *fact = add_writes(facts, "Lost", disk->lost);
     if (disk->lost > 0)
-        TEXT_APPEND(fact->text, ", all among the last %" PRIu64, disk->oldest_lost_writes);
+        buffer_format(&fact->text, ", all among the last %" PRIu64, disk->oldest_lost_writes);
     if (isfinite(disk->oldest_lost_seconds))
-        TEXT_APPEND(fact->text, "; the oldest was acknowledged %.3f s before the last receipt",
-                    disk->oldest_lost_seconds);
+        buffer_format(&fact->text, "; the oldest was acknowledged %.3f s before the last receipt",
+                      disk->oldest_lost_seconds);
     fact = add_writes(facts, "Torn", disk->torn);
     if (disk->torn > 0 && disk->untorn_bytes > 0)
-        TEXT_APPEND(fact->text, "; the largest unit that was never torn is %s",
-                    size_label(disk->untorn_bytes).text);
+        buffer_format(&fact->text, "; the largest unit that was never torn is %s",
+                      size_label(disk->untorn_bytes).text);
     else if (disk->torn > 0)
-        TEXT_APPEND(fact->text, "; even a sector of 512 bytes was torn");
+        buffer_format(&fact->text, "; even a sector of 512 bytes was torn");
 }
 
-static durability_fact_list durability_facts(const struct durability *disk)
+static void add_findings(fact_list *facts, const struct durability *disk)
 {
-    durability_fact_list facts = {0};
-    struct durability_fact *fact;
     if (disk->size_bytes > 0)
-        add_run(&facts, disk);
+        add_run(facts, disk);
     if (!disk->checked)
-        return facts;
-    add_losses(&facts, disk);
-    if (disk->garbled_bytes > 0) {
-        fact = add_fact(&facts, "Garbled");
-        TEXT_FORMAT(fact->text,
-                    "%s is neither old nor new, under writes that were not yet acknowledged",
-                    size_label(disk->garbled_bytes).text);
-    }
-    fact = add_fact(&facts, "At rest");
-    TEXT_FORMAT(fact->text, "%s, of which %s is damaged", size_label(disk->at_rest_bytes).text,
-                disk->at_rest_damaged_bytes ? size_label(disk->at_rest_damaged_bytes).text
-                                            : "none");
-    if (disk->unlisted_bytes > 0) {
-        fact = add_fact(&facts, "Not listed");
-        TEXT_FORMAT(fact->text, "%s more is faulty, in too many places to list",
-                    size_label(disk->unlisted_bytes).text);
-    }
-    return facts;
+        return;
+    add_losses(facts, disk);
+    if (disk->garbled_bytes > 0)
+        fact_add(facts, "Garbled",
+                 "%s is neither old nor new, under writes that were not yet acknowledged",
+                 size_label(disk->garbled_bytes).text);
+    fact_add(facts, "At rest", "%s, of which %s is damaged", size_label(disk->at_rest_bytes).text,
+             disk->at_rest_damaged_bytes ? size_label(disk->at_rest_damaged_bytes).text : "none");
+    if (disk->unlisted_bytes > 0)
+        fact_add(facts, "Not listed", "%s more is faulty, in too many places to list",
+                 size_label(disk->unlisted_bytes).text);
 }
 
 #define HANG 14
@@ -97,12 +68,11 @@ static void text_durability(const struct document *document, const struct report
                             struct buffer *out)
 {
     FOR_EACH (const struct durability, disk, durabilities_of(document)) {
-        durability_fact_list facts = durability_facts(disk);
+        fact_list facts = {0};
+        facts_add_disk(&facts, &disk->target);
+        add_findings(&facts, disk);
         text_verdict(disk->id, disk->verdict, &disk->reasons, style, out);
-        text_identity(&disk->target, HANG, style, out);
-        FOR_EACH (const struct durability_fact, fact, facts)
-            text_item(out, style, TONE_PLAIN, fact->label, HANG, "%s", fact->text);
-        free(facts.items);
+        text_facts(&facts, HANG, style, out);
         FOR_EACH (const struct warning, warning, disk->warnings)
             text_item(out, style, TONE_WARN, "Warning", HANG, "%s: %s", warning->code,
                       warning->message);
@@ -116,7 +86,8 @@ static void text_durability(const struct document *document, const struct report
 static void html_durability(const struct document *document, struct buffer *out)
 {
     FOR_EACH (const struct durability, disk, durabilities_of(document)) {
-        durability_fact_list facts = durability_facts(disk);
+        fact_list facts = {0};
+        add_findings(&facts, disk);
         html(out, "<section class=disk><h2>%s <small>%s</small></h2>\n", disk->id,
              disk->target.model);
         html_verdict(out, disk->verdict, "", &disk->reasons, &disk->blind_spots);
@@ -124,11 +95,9 @@ static void html_durability(const struct document *document, struct buffer *out)
             html_callout(out, TONE_WARN, warning->code, warning->message);
         html(out, "<div class=figures><div><h3>The disk</h3>");
         html_identity(out, &disk->target);
-        html(out, "</div><div><h3>The power cut</h3><dl>");
-        FOR_EACH (const struct durability_fact, fact, facts)
-            html_fact(out, fact->label, fact->text);
-        free(facts.items);
-        html(out, "</dl></div></div>\n");
+        html(out, "</div><div><h3>The power cut</h3>");
+        html_facts(out, &facts);
+        html(out, "</div></div>\n");
         html_faults(out, &disk->target, "Faults", &disk->faults);
         html(out, "</section>\n");
     }
