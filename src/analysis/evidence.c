@@ -78,8 +78,8 @@ void disk_work_add(struct disk_work *work, const struct evidence *evidence,
                    const struct result *result)
 {
     const struct job *job = &result->job;
-    for (enum io_op op = IO_READ; op <= IO_WRITE; op++) {
-        const struct op_figures *done = op == IO_READ ? &result->read : &result->write;
+    FOR_EACH_MIX_OP (op) {
+        const struct op_figures *done = &result->of[op];
         /* Of those that go through the page cache, any number may reach the disk. */
         uint64_t ios = job->load.cached ? 0 : done->ios + evidence->failed[op].ios;
         work->sent[op].ios += ios;
@@ -99,7 +99,10 @@ static uint64_t count_merges(const struct disk_counters *disk, const struct disk
                              enum io_op op)
 {
     uint64_t merges = disk->bottom[op].merges, sent = all->sent[op].ios;
-    uint64_t moved = op == IO_READ ? disk->read_bytes : disk->written_bytes;
+    const uint64_t bytes[] = {disk->read_bytes, disk->written_bytes};
+    _Static_assert(COUNT_OF(bytes) == MIX_OPS && COUNT_OF(disk->bottom) == MIX_OPS,
+                   "each operation needs the disk's counters");
+    uint64_t moved = bytes[op];
     uint64_t too_few = sent - min_u64(sent, disk->bottom[op].requests);
     uint64_t others = (moved - min_u64(moved, all->sent[op].bytes)) / LEAST_PIECE + all->pieces[op];
     /* A file system or a stripe may cut an I/O anywhere. */
@@ -115,8 +118,8 @@ static void count_requests(const struct evidence *evidence, const struct disk_wo
     double merged = 0;
     uint64_t requests = 0;
     bool alone = true;
-    for (enum io_op op = IO_READ; op <= IO_WRITE; op++) {
-        double ios = (double)(op == IO_READ ? result->read.ios : result->write.ios);
+    FOR_EACH_MIX_OP (op) {
+        double ios = (double)result->of[op].ios;
         if (ios == 0)
             continue;
         uint64_t merges = count_merges(&evidence->disk, all, op), near = all->neighbours[op];

@@ -6,17 +6,17 @@
 
 /* What jobs sent to one disk, failed I/Os included. The arrays are by enum io_op. */
 struct disk_work {
-    struct series_point sent[IO_WRITE + 1];
-    uint64_t neighbours[IO_WRITE + 1]; /* I/Os of the jobs that job_has_neighbours() */
-    uint64_t pieces[IO_WRITE + 1];     /* at most, beyond the first of each I/O */
+    struct series_point sent[MIX_OPS];
+    uint64_t neighbours[MIX_OPS]; /* I/Os of the jobs that job_has_neighbours() */
+    uint64_t pieces[MIX_OPS];     /* at most, beyond the first of each I/O */
     bool cached, in_file;
 };
 
 struct evidence {
     uint64_t written_bytes;
-    struct series_point failed[IO_WRITE + 1]; /* that the job tolerated */
-    uint64_t failed_ns;                       /* that those took */
-    uint64_t flushing_ns;                     /* between its loops, with nothing else in flight */
+    struct series_point failed[MIX_OPS]; /* that the job tolerated */
+    uint64_t failed_ns;                  /* that those took */
+    uint64_t flushing_ns;                /* between its loops, with nothing else in flight */
     uint64_t sampled_reads, zero_reads;
     uint64_t unissued;
     uint64_t busiest_ns;

@@ -37,8 +37,9 @@ static void count_steady_writes(struct result *result)
     const struct job *job = &result->job;
     if (result->steady.rounds == 0 || !job_writes(job))
         return;
-    double share = result->write.bytes ? (double)result->write.bytes / (double)result->bytes
-                                       : mix_pct(job->load.read_pct, IO_WRITE) / 100.0;
+    double share = result->of[IO_WRITE].bytes
+                       ? (double)result->of[IO_WRITE].bytes / (double)result->bytes
+                       : mix_pct(job->load.mix, IO_WRITE) / 100.0;
     result->steady.written_bytes +=
         (uint64_t)round(share * series_bytes_between(&result->series, 0, INFINITY)) +
         (job->prefill ? job->size : 0);

@@ -181,7 +181,8 @@ void result_keep_to_overlap(struct result *sum, const struct result *const *rows
     double none = overlap.to > overlap.from ? 0 : NAN;
     sum->seconds = sum->iops = sum->kib_per_s = sum->achieved_depth = none;
     sum->user_pct = sum->sys_pct = sum->total_pct = none;
-    sum->read.iops = sum->read.kib_per_s = sum->write.iops = sum->write.kib_per_s = none;
+    FOR_EACH_MIX_OP (op)
+        sum->of[op].iops = sum->of[op].kib_per_s = none;
     schema_free(&series_schema, &sum->series);
     if (isnan(none))
         return;
@@ -192,8 +193,8 @@ void result_keep_to_overlap(struct result *sum, const struct result *const *rows
         struct rates rates = overlap_rates(overlap, row);
         sum->iops += rates.iops;
         sum->kib_per_s += rates.kib_per_s;
-        add_op_rates(&sum->read, &row->read, row, rates);
-        add_op_rates(&sum->write, &row->write, row, rates);
+        FOR_EACH_MIX_OP (op)
+            add_op_rates(&sum->of[op], &row->of[op], row, rates);
         sum->user_pct += row->user_pct;
         sum->sys_pct += row->sys_pct;
         sum->total_pct += row->total_pct;

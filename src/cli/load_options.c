@@ -26,7 +26,7 @@ void load_options_notice(const struct option *option, const char *text, struct a
 static void drop_what_is_for_others(const struct arguments *arguments, struct load_spec *spec)
 {
     FOR_EACH (const struct test_choice, other, arguments->tests) {
-        if (mix_changes_target(other->read_pct) && !load_spec_writes(spec))
+        if (mix_changes_target(other->mix) && !load_spec_writes(spec))
             load_drop_what(NEEDS_WRITES, spec);
         if (!test_is_sequential(other->test) && test_is_sequential(spec->load.test))
             load_drop_what(NEEDS_RANDOM, spec);
@@ -78,7 +78,7 @@ static bool end_load(struct arguments *arguments, bool next_joins, struct error 
         struct load_spec *spec = LIST_ADD(request->loads);
         *spec = *asked;
         spec->load.test = choice->test;
-        spec->load.read_pct = choice->read_pct;
+        spec->load.mix = choice->mix;
         spec->load.each_once = spec->load.passes > 0;
         spec->number = number;
         drop_what_is_for_others(arguments, spec);
@@ -143,7 +143,7 @@ bool add_test(const struct option *option, const char *text, void *object, struc
     (void)text, (void)error;
     for (uint64_t test = option->least; test <= option->most; test++)
         *LIST_ADD(arguments->tests) =
-            (struct test_choice){(enum test)test, load_spec_of((enum test)test).load.read_pct};
+            (struct test_choice){(enum test)test, load_spec_of((enum test)test).load.mix};
     return true;
 }
 
@@ -154,7 +154,7 @@ bool add_mix(const struct option *option, const char *text, void *object, struct
     (void)option;
     if (!parse_percent(text, &percent, error) || percent > 100 || percent != (uint32_t)percent)
         return FAIL(error, ERROR_USAGE, "'%s' is not a whole percentage from 0 to 100", text);
-    *LIST_ADD(arguments->tests) = (struct test_choice){TEST_MX, (uint32_t)percent};
+    *LIST_ADD(arguments->tests) = (struct test_choice){TEST_MX, mix_of_reads((uint32_t)percent)};
     return true;
 }
 
@@ -196,8 +196,8 @@ bool load_options_finish(struct arguments *arguments, struct error *error)
         return take_job_file(job_file, arguments, error);
     request->default_tests = arguments->tests.count == 0 && arguments->load_count == 0;
     if (request->default_tests) {
-        *LIST_ADD(arguments->tests) = (struct test_choice){TEST_RR, 100};
-        *LIST_ADD(arguments->tests) = (struct test_choice){TEST_SR, 100};
+        *LIST_ADD(arguments->tests) = (struct test_choice){TEST_RR, mix_of_reads(100)};
+        *LIST_ADD(arguments->tests) = (struct test_choice){TEST_SR, mix_of_reads(100)};
     }
     if (!end_load(arguments, false, error))
         return false;

@@ -6,7 +6,7 @@
 
 struct test_choice {
     enum test test;
-    uint32_t read_pct;
+    struct mix mix;
 };
 
 /* The command line, as far as it has been parsed. */

@@ -12,8 +12,8 @@
 struct uring {
     struct engine engine;
     struct ring ring;
-    uint8_t opcodes[IO_FLUSH + 1];
-    uint32_t flags[IO_FLUSH + 1];
+    uint8_t opcodes[ENGINE_OPS];
+    uint32_t flags[ENGINE_OPS];
 };
 
 static ALWAYS_INLINE void fill_entry(struct io_uring_sqe *entry, const struct io *io,

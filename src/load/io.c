@@ -4,16 +4,10 @@
 #include <inttypes.h>
 #include <string.h>
 
-const char *io_op_name(enum io_op op)
-{
-    static const char *const names[] = {"read", "write", "flush", "call"};
-    return names[op <= IO_OTHER ? op : IO_OTHER];
-}
-
 bool io_fail(const struct io *io, const char *path, struct error *error)
 {
-    if (io->op == IO_FLUSH)
-        error_set(error, ERROR_FAILED, 0, "cannot flush %s", path);
+    if (!io_op_traits(io->op)->has_range)
+        error_set(error, ERROR_FAILED, 0, "cannot %s %s", io_op_name((enum io_op)io->op), path);
     else
         error_set(error, ERROR_FAILED, 0, "cannot %s %" PRIu32 " bytes at offset %" PRIu64 " of %s",
                   io_op_name((enum io_op)io->op), io->length, io->offset, path);
@@ -30,17 +24,4 @@ bool io_fail(const struct io *io, const char *path, struct error *error)
                                 "takes new space");
     }
     return false;
-}
-
-bool io_op_changes_target(enum io_op op)
-{
-    switch (op) {
-    case IO_READ:
-    case IO_FLUSH:
-        return false;
-    case IO_WRITE:
-    case IO_OTHER:
-        break;
-    }
-    return true;
 }

@@ -6,7 +6,46 @@
 
 #include "base/error.h"
 
-enum io_op { IO_READ, IO_WRITE, IO_FLUSH, IO_OTHER /* a call that only needs watching */ };
+/*
+ * An index. What differs by operation is a trait, a switch with no default, or a table that is
+ * checked against the count, so that the compiler shows where a new one belongs.
+ */
+enum io_op {
+    IO_READ,
+    IO_WRITE,
+    /* Those above have a range, a share in a mix and figures of their own. */
+    IO_FLUSH,
+    IO_OTHER /* a call that only needs watching; no engine takes it */
+};
+
+#define MIX_OPS ((unsigned)IO_FLUSH)
+#define ENGINE_OPS ((unsigned)IO_OTHER)
+#define FOR_EACH_MIX_OP(op) for (enum io_op op = IO_READ; (op) < MIX_OPS; (op)++)
+
+struct io_traits {
+    const char *name;
+    bool has_range;  /* an offset and a length */
+    bool moves_data; /* through its buffer */
+    bool changes_target;
+};
+
+/* An unknown operation is taken for IO_OTHER, which may change anything. */
+static inline const struct io_traits *io_op_traits(uint32_t op)
+{
+    static const struct io_traits traits[] = {
+        {"read", true, true, false},
+        {"write", true, true, true},
+        {"flush", false, false, false},
+        {"call", false, false, true},
+    };
+    _Static_assert(sizeof traits / sizeof *traits == IO_OTHER + 1, "a row for each operation");
+    return &traits[op < IO_OTHER ? op : IO_OTHER];
+}
+
+static inline const char *io_op_name(enum io_op op)
+{
+    return io_op_traits(op)->name;
+}
 
 /* A result at or below this is a device's own status: IO_DEVICE_STATUS - status. */
 #define IO_DEVICE_STATUS (-0x10000)
@@ -19,6 +58,7 @@ struct io {
     uint32_t length;  /* 0 for a flush */
     int32_t result;   /* bytes moved, or -errno; so it equals length on success */
     uint32_t op;      /* enum io_op */
+    uint32_t file;    /* an index into the engine's descriptors */
     uint32_t tag;     /* the caller's own */
 };
 
@@ -26,9 +66,6 @@ static inline bool io_succeeded(const struct io *io)
 {
     return (uint32_t)io->result == io->length;
 }
-
-const char *io_op_name(enum io_op op);
-bool io_op_changes_target(enum io_op op);
 
 /* Sets ERROR_FAILED, naming the operation, the path, the offset and the cause. Returns false. */
 bool io_fail(const struct io *io, const char *path, struct error *error);

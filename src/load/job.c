@@ -26,28 +26,6 @@ const char *test_title(enum test test)
     return titles[test];
 }
 
-uint32_t mix_pct(uint32_t read_pct, enum io_op op)
-{
-    switch (op) {
-    case IO_READ:
-        return read_pct;
-    case IO_WRITE:
-        return read_pct < 100 ? 100 - read_pct : 0;
-    case IO_FLUSH:
-    case IO_OTHER:
-        break;
-    }
-    return 0;
-}
-
-bool mix_changes_target(uint32_t read_pct)
-{
-    for (enum io_op op = IO_READ; op <= IO_OTHER; op++)
-        if (mix_pct(read_pct, op) > 0 && io_op_changes_target(op))
-            return true;
-    return false;
-}
-
 struct record_sizes job_record_sizes(const struct job *job, enum io_op op)
 {
     const char *text = op == IO_WRITE && job->write_records[0] ? job->write_records : job->records;
@@ -64,9 +42,11 @@ static const struct field job_fields[] = {
     FIELD_AS(#member, struct job, load.member, FIRST(__VA_ARGS__, 0)),
 #define CHOICE(type, member, names, ...) \
     ANY_FIELD(#member, struct job, load.member, FIELD_ENUM, FIRST(__VA_ARGS__, 0), names, NULL),
+#define PART(key, member, ...) FIELD_AS(key, struct job, load.member, FIRST(__VA_ARGS__, 0)),
 #define FITTED(type, member, ...) FIELD(struct job, member, FIRST(__VA_ARGS__, 0)),
 #include "load/settings.inc"
 };
+_Static_assert(MIX_OPS == 2, "settings.inc needs a key for each operation's share and rate");
 const struct schema job_schema = SCHEMA(struct job, job_fields);
 
 int load_order(const struct job *a, const struct job *b)

@@ -4,7 +4,7 @@
 
 #include "base/schema.h"
 #include "base/units.h"
-#include "load/io.h"
+#include "load/mix.h"
 #include "load/record_sizes.h"
 
 #define MOST_WORKERS 1024
@@ -54,6 +54,8 @@ typedef char records_text[RECORD_TEXT_LIMIT];
 
 /* What a load is, whatever its target. */
 struct load {
+    struct mix mix;
+    double op_rates[MIX_OPS];
 #define SETTING(type, member, ...) type member;
 #include "load/settings.inc"
 
@@ -98,20 +100,14 @@ static inline bool job_has_neighbours(const struct job *job)
            job->size < UINT64_C(20) * job->load.depth * job->record_min;
 }
 
-/* The share of a mix's I/Os that are this operation. */
-uint32_t mix_pct(uint32_t read_pct, enum io_op op);
-
-/* The one test of whether the guard must run. */
-bool mix_changes_target(uint32_t read_pct);
-
 static inline bool job_does(const struct job *job, enum io_op op)
 {
-    return mix_pct(job->load.read_pct, op) > 0;
+    return mix_pct(job->load.mix, op) > 0;
 }
 
 static inline bool job_writes(const struct job *job)
 {
-    return mix_changes_target(job->load.read_pct);
+    return mix_changes_target(job->load.mix);
 }
 
 /* Whether a write and its flush are timed as one commit. */
@@ -122,10 +118,13 @@ static inline bool job_times_commits(const struct job *job)
 
 static inline bool job_paces_each_op(const struct job *job)
 {
-    return job->load.read_rate > 0 || job->load.write_rate > 0;
+    FOR_EACH_MIX_OP (op)
+        if (job->load.op_rates[op] > 0)
+            return true;
+    return false;
 }
 
-/* The sizes of the job's reads or writes. */
+/* The sizes of the job's I/Os of that operation. */
 struct record_sizes job_record_sizes(const struct job *job, enum io_op op);
 
 /* Below, at or above 0, as for qsort(): by record size, then I/Os in flight, then workers. */

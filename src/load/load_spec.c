@@ -2,13 +2,13 @@
 
 struct load_spec load_spec_of(enum test test)
 {
-    return (struct load_spec){.load.test = test,
-                              .load.read_pct = test == TEST_RR || test == TEST_SR ? 100 : 0};
+    return (struct load_spec){
+        .load.test = test, .load.mix = mix_of_reads(test == TEST_RR || test == TEST_SR ? 100 : 0)};
 }
 
 bool load_spec_writes(const struct load_spec *spec)
 {
-    return mix_changes_target(spec->load.read_pct);
+    return mix_changes_target(spec->load.mix);
 }
 
 bool load_spec_has_lists(const struct load_spec *spec)

@@ -21,7 +21,7 @@ static struct load_spec *add_load(load_list *loads, const struct load_spec *aske
     struct load_spec *spec = LIST_ADD(*loads);
     *spec = *asked;
     spec->load.test = test;
-    spec->load.read_pct = load_spec_of(test).load.read_pct;
+    spec->load.mix = load_spec_of(test).load.mix;
     spec->records = (struct record_sizes){.min = shape.record, .max = shape.record};
     spec->load.workers = asked->load.workers ? asked->load.workers : shape.workers;
     spec->load.depth = asked->load.depth ? asked->load.depth : shape.depth;
@@ -42,9 +42,9 @@ static void add_overview(const struct load_spec *asked, uint64_t rounds, load_li
         {"RND4K-Q1T1", {TEST_RR, TEST_RW}, {4 * KIB, 1, 1}},
     };
     (void)rounds;
-    for (enum io_op op = IO_READ; op <= IO_WRITE; op++)
+    for (size_t turn = 0; turn < COUNT_OF(lines->tests); turn++)
         for (size_t i = 0; i < COUNT_OF(lines); i++) {
-            struct load_spec *spec = add_load(loads, asked, lines[i].tests[op], lines[i].shape);
+            struct load_spec *spec = add_load(loads, asked, lines[i].tests[turn], lines[i].shape);
             TEXT_COPY(spec->name, lines[i].name);
             spec->continues = true;
         }
@@ -89,7 +89,7 @@ static void add_oltp(const struct load_spec *asked, uint64_t rounds, load_list *
     struct load_spec *spec = add_load(loads, asked, TEST_MX, (struct shape){8 * KIB, 8, 4});
     (void)rounds;
     TEXT_COPY(spec->name, "data");
-    spec->load.read_pct = OLTP_READ_PCT;
+    spec->load.mix = mix_of_reads(OLTP_READ_PCT);
     spec->load.align_record = true;
     spec->load.sync_every = 0;
     spec = add_load(loads, asked, TEST_SW, (struct shape){60 * KIB, 1, 1});
@@ -157,7 +157,7 @@ static void add_ssd(const struct load_spec *asked, uint64_t rounds, load_list *l
             struct load_spec *spec = add_load(loads, asked, test, (struct shape){record, 2, 16});
             TEXT_FORMAT(spec->name, SSD_LOAD_PREFIX "%s-%u/%u", record_label(record, record).text,
                         read_pct, 100 - read_pct);
-            spec->load.read_pct = read_pct;
+            spec->load.mix = mix_of_reads(read_pct);
             spec->number = 1;
             spec->in_rounds = spec->needs_whole_sectors = true;
             spec->tracked = test == TEST_RW && record == 4 * KIB;

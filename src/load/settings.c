@@ -141,8 +141,9 @@ _Static_assert(WRITE_SYNC_DATA == 1, "--dsync is a flag, and a flag stores 1");
 #define COMMON .option.is_common = true
 
 const struct setting settings[] = {
-#define SETTING(type, name, ...) \
-    {.key = #name, .option.member = MEMBER(struct load_spec, load.name), .json = __VA_ARGS__},
+#define PART(called, name, ...) \
+    {.key = (called), .option.member = MEMBER(struct load_spec, load.name), .json = __VA_ARGS__},
+#define SETTING(type, name, ...) PART(#name, name, __VA_ARGS__)
 #define CHOICE(type, name, names, ...) SETTING(type, name, __VA_ARGS__, .option.choices = (names))
 #define ASKED(type, name, ...) {.option.member = MEMBER(struct load_spec, name), __VA_ARGS__},
 #define FITTED(type, name, ...) {.key = #name, .json = __VA_ARGS__},

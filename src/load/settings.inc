@@ -4,6 +4,7 @@
  *
  *     SETTING(type, member, JSON, ...)     of struct load, which a load_spec and a job both hold
  *     CHOICE(type, member, names, JSON, ...)   the same, for an enum
+ *     PART(key, member, JSON, ...)         the same, within a member that struct load declares
  *     ASKED(type, member, ...)             of a load_spec alone: fitting makes something else of it
  *     FITTED(type, member, JSON, ...)      of a job alone
  *
@@ -15,6 +16,9 @@
 #ifndef CHOICE
 #define CHOICE(type, member, names, ...) SETTING(type, member, __VA_ARGS__)
 #endif
+#ifndef PART
+#define PART(...)
+#endif
 #ifndef ASKED
 #define ASKED(...)
 #endif
@@ -24,7 +28,7 @@
 
 /* What it does */
 CHOICE(enum test, test, test_names, STORED, .differs = DIFFERS_NEVER)
-SETTING(uint32_t, read_pct, STORED, .differs = DIFFERS_NEVER)
+PART("read_pct", mix.read_pct, STORED, .differs = DIFFERS_NEVER)
 SETTING(uint32_t, workers, STORED, .usual = DEFAULT_WORKERS, .differs = DIFFERS_NEVER,
         LOAD("--workers", VALUE_COUNT, "worker processes (8)"), .option.letters = {"-p"},
         WITHIN(1, MOST_WORKERS), .option.parse = set_workers, COMMON)
@@ -145,8 +149,8 @@ ASKED(uint64_t, max_rate,
       MEASURING("--max-rate", VALUE_BYTE_RATE, "move at most this many bytes a second"),
       .option.least = KIB)
 /* A capped mix may pace each by itself; `rate` is their sum. */
-SETTING(double, read_rate, IF_SET)
-SETTING(double, write_rate, IF_SET)
+PART("read_rate", op_rates[IO_READ], IF_SET)
+PART("write_rate", op_rates[IO_WRITE], IF_SET)
 CHOICE(enum arrivals, arrivals, arrivals_names, IF_SET,
        MEASURING("--arrivals", VALUE_CHOICE, "how a rate's I/Os are spaced: even or poisson"),
        .option.placeholder = "WAY")
@@ -179,5 +183,6 @@ ASKED(uint64_t, max_p99_ns,
 
 #undef SETTING
 #undef CHOICE
+#undef PART
 #undef ASKED
 #undef FITTED

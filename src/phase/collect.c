@@ -96,7 +96,7 @@ static struct evidence collect_job(const struct running_job *running,
     memcpy(result->counts.at_depth, all->at_depth, sizeof all->at_depth);
     result->achieved_depth = busy_ns(job, all) / (double)all->span_ns;
     return (struct evidence){
-        .written_bytes = result->write.bytes,
+        .written_bytes = result->of[IO_WRITE].bytes,
         .failed = {all->failed[IO_READ], all->failed[IO_WRITE]},
         .failed_ns = all->failed_ns,
         .flushing_ns = all->between_loops_ns,
@@ -166,10 +166,10 @@ static void judge_limits(const struct running_job *own, const struct running_job
         const struct result *result = each->result;
         if (result->seconds <= 0 || (each->target != own->target && !share_a_disk(each, own)))
             continue;
-        per_second[LIMIT_READ_IOPS] += (double)result->read.ios / result->seconds;
-        per_second[LIMIT_WRITE_IOPS] += (double)result->write.ios / result->seconds;
-        per_second[LIMIT_READ_BYTES] += (double)result->read.bytes / result->seconds;
-        per_second[LIMIT_WRITE_BYTES] += (double)result->write.bytes / result->seconds;
+        per_second[LIMIT_READ_IOPS] += (double)result->of[IO_READ].ios / result->seconds;
+        per_second[LIMIT_WRITE_IOPS] += (double)result->of[IO_WRITE].ios / result->seconds;
+        per_second[LIMIT_READ_BYTES] += (double)result->of[IO_READ].bytes / result->seconds;
+        per_second[LIMIT_WRITE_BYTES] += (double)result->of[IO_WRITE].bytes / result->seconds;
     }
     limits_in_force(own->target->fd, &after);
     warn_held_back(&own->limits, &after, per_second, own->result);

@@ -73,7 +73,7 @@ static void report_interval(struct watch *watch, size_t index, uint64_t end_ns, 
 {
     const struct running_job *running = &watch->jobs[index];
     struct job_watch *seen = &watch->of[index];
-    for (enum io_op op = IO_READ; op <= IO_WRITE; op++) {
+    FOR_EACH_MIX_OP (op) {
         if (!job_does(running->job, op))
             continue;
         const struct op_stats *now = &watch->now.of[op];

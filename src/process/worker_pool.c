@@ -197,7 +197,7 @@ static void describe_wait(const struct held_io *wait, const char *tense, uint64_
 {
     error_append(error, "worker %u %s waited %s for a %s", wait->child->worker.index, tense,
                  duration_label(now - wait->io.started).text, io_op_name((enum io_op)wait->io.op));
-    if (wait->io.op == IO_READ || wait->io.op == IO_WRITE)
+    if (io_op_traits(wait->io.op)->has_range)
         error_append(error, " at offset %" PRIu64, wait->io.offset);
 }
 

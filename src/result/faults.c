@@ -131,6 +131,7 @@ const struct fault *faults_at(const fault_list *faults, uint64_t offset)
 
 struct fault fault_from_io(const struct io *failure, struct span span)
 {
+    _Static_assert(MIX_OPS == 2, "each operation needs a kind of fault");
     struct fault fault = {.kind = failure->op == IO_WRITE ? FAULT_WRITE_ERROR : FAULT_READ_ERROR,
                           .offset = span.offset,
                           .length = span.length};

@@ -55,8 +55,9 @@ void io_stats_merge_live(struct io_stats *into, const volatile struct io_stats *
 
 void io_stats_latency(const struct io_stats *stats, struct histogram *latency)
 {
-    *latency = stats->of[IO_READ].latency;
-    histogram_merge(latency, &stats->of[IO_WRITE].latency);
+    *latency = (struct histogram){0};
+    FOR_EACH_MIX_OP (op)
+        histogram_merge(latency, &stats->of[op].latency);
 }
 
 static void store_op(const struct op_stats *stats, struct op_figures *figures)
@@ -69,14 +70,14 @@ static void store_op(const struct op_stats *stats, struct op_figures *figures)
 void io_stats_store(const struct io_stats *stats, struct result *result)
 {
     struct series_point done = io_stats_done(stats);
-    struct histogram both;
+    struct histogram all;
     result->ios = done.ios;
     result->bytes = done.bytes;
-    io_stats_latency(stats, &both);
-    latency_from_histogram(&result->latency_ns, &both);
+    io_stats_latency(stats, &all);
+    latency_from_histogram(&result->latency_ns, &all);
     latency_from_histogram(&result->flush_ns, &stats->of[IO_FLUSH].latency);
-    store_op(&stats->of[IO_READ], &result->read);
-    store_op(&stats->of[IO_WRITE], &result->write);
+    FOR_EACH_MIX_OP (op)
+        store_op(&stats->of[op], &result->of[op]);
 }
 
 void transfer_add(struct transfer *total, const struct transfer *more)

@@ -11,7 +11,7 @@ struct op_stats {
 
 /* Starts zeroed. Holds no pointer, so it may live in shared memory, with one writer. */
 struct io_stats {
-    struct op_stats of[IO_FLUSH + 1]; /* by enum io_op */
+    struct op_stats of[ENGINE_OPS];
 };
 
 /* Counts I/Os that each took `ns`, and moved `bytes` in all. */
@@ -24,11 +24,15 @@ static ALWAYS_INLINE void io_stats_count(struct io_stats *stats, uint32_t op, ui
     of->bytes += bytes;
 }
 
-/* The reads and the writes together. */
+/* Of all but the flushes. */
 static inline struct series_point io_stats_done(const struct io_stats *stats)
 {
-    const struct op_stats *read = &stats->of[IO_READ], *write = &stats->of[IO_WRITE];
-    return (struct series_point){read->ios + write->ios, read->bytes + write->bytes};
+    struct series_point done = {0};
+    FOR_EACH_MIX_OP (op) {
+        done.ios += stats->of[op].ios;
+        done.bytes += stats->of[op].bytes;
+    }
+    return done;
 }
 
 void io_stats_merge(struct io_stats *into, const struct io_stats *from);
@@ -40,10 +44,10 @@ void io_stats_merge(struct io_stats *into, const struct io_stats *from);
  */
 void io_stats_merge_live(struct io_stats *into, const volatile struct io_stats *live);
 
-/* Replaces `latency` with that of the reads and the writes together. */
+/* Replaces `latency` with that of all but the flushes. */
 void io_stats_latency(const struct io_stats *stats, struct histogram *latency);
 
-/* Sets the result's counts and latencies, those of each direction and of the flushes too. */
+/* Sets the result's counts and latencies, those of each operation and of the flushes too. */
 void io_stats_store(const struct io_stats *stats, struct result *result);
 
 /* Work and the time that it took, less throttling and retries. */

@@ -7,18 +7,18 @@
 #define METRIC(key, heading, unit, member, optional) \
     {key, heading, unit, offsetof(struct result, member), \
      _Generic(MEMBER_OF(struct result, member), uint64_t: true, double: false), optional}
-#define OP_METRIC_ROWS(op) \
-    METRIC(#op "_kib_per_s", "K/sec", UNIT_KIB_PER_S, op.kib_per_s, true), \
-    METRIC(#op "_iops", "IOPS", UNIT_PER_S, op.iops, true), \
-    METRIC(#op "_ios", "I/Os", UNIT_COUNT, op.ios, true), \
-    METRIC(#op "_bytes", "Moved", UNIT_BYTES, op.bytes, true), \
-    METRIC(#op "_latency_mean_ns", "mean", UNIT_NS, op.latency_ns.mean, true), \
-    METRIC(#op "_latency_p50_ns", "p50", UNIT_NS, op.latency_ns.p50, true), \
-    METRIC(#op "_latency_p95_ns", "p95", UNIT_NS, op.latency_ns.p95, true), \
-    METRIC(#op "_latency_p99_ns", "p99", UNIT_NS, op.latency_ns.p99, true), \
-    METRIC(#op "_latency_p999_ns", "p99.9", UNIT_NS, op.latency_ns.p999, true), \
-    METRIC(#op "_latency_p9999_ns", "p99.99", UNIT_NS, op.latency_ns.p9999, true), \
-    METRIC(#op "_latency_max_ns", "max", UNIT_NS, op.latency_ns.max, true)
+#define OP_METRIC_ROWS(name, op) \
+    METRIC(name "_kib_per_s", "K/sec", UNIT_KIB_PER_S, of[op].kib_per_s, true), \
+    METRIC(name "_iops", "IOPS", UNIT_PER_S, of[op].iops, true), \
+    METRIC(name "_ios", "I/Os", UNIT_COUNT, of[op].ios, true), \
+    METRIC(name "_bytes", "Moved", UNIT_BYTES, of[op].bytes, true), \
+    METRIC(name "_latency_mean_ns", "mean", UNIT_NS, of[op].latency_ns.mean, true), \
+    METRIC(name "_latency_p50_ns", "p50", UNIT_NS, of[op].latency_ns.p50, true), \
+    METRIC(name "_latency_p95_ns", "p95", UNIT_NS, of[op].latency_ns.p95, true), \
+    METRIC(name "_latency_p99_ns", "p99", UNIT_NS, of[op].latency_ns.p99, true), \
+    METRIC(name "_latency_p999_ns", "p99.9", UNIT_NS, of[op].latency_ns.p999, true), \
+    METRIC(name "_latency_p9999_ns", "p99.99", UNIT_NS, of[op].latency_ns.p9999, true), \
+    METRIC(name "_latency_max_ns", "max", UNIT_NS, of[op].latency_ns.max, true)
 /* clang-format on */
 
 const struct metric metrics[METRIC_COUNT] = {
@@ -54,8 +54,8 @@ const struct metric metrics[METRIC_COUNT] = {
     METRIC("cliff_after_kib_per_s", "After", UNIT_KIB_PER_S, cliff.after_kib_per_s, false),
     METRIC("latency_p95_ns", "p95", UNIT_NS, latency_ns.p95, true),
     METRIC("latency_p9999_ns", "p99.99", UNIT_NS, latency_ns.p9999, true),
-    OP_METRIC_ROWS(read),
-    OP_METRIC_ROWS(write),
+    OP_METRIC_ROWS("read", IO_READ),
+    OP_METRIC_ROWS("write", IO_WRITE),
     METRIC("alone_kib_per_s", "K/sec", UNIT_KIB_PER_S, alone.kib_per_s, true),
     METRIC("alone_iops", "IOPS", UNIT_PER_S, alone.iops, true),
     METRIC("alone_p99_ns", "p99", UNIT_NS, alone.p99_ns, true),
@@ -134,7 +134,9 @@ enum metric_id metric_of_speed(const struct result *result)
 
 enum metric_id metric_of_op(enum metric_id id, enum io_op op)
 {
-    enum metric_id first = op == IO_READ ? METRIC_READ : METRIC_WRITE;
+    static const enum metric_id firsts[] = {METRIC_READ, METRIC_WRITE};
+    _Static_assert(COUNT_OF(firsts) == MIX_OPS, "each operation needs its OP_METRIC_ROWS");
+    enum metric_id first = firsts[op];
     for (enum metric_id own = first; own < first + OP_METRICS; own++)
         if (text_equal(strchr(metrics[own].key, '_') + 1, metrics[id].key))
             return own;

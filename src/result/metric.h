@@ -85,7 +85,7 @@ struct label metric_label(const struct result *result, enum metric_id id);
 /* K/sec, or for the tests that count operations and not bytes, those. */
 enum metric_id metric_of_speed(const struct result *result);
 
-/* The same figure of the reads or the writes alone, if they have it. */
+/* The same figure of one operation of a mix, if that has it. */
 enum metric_id metric_of_op(enum metric_id id, enum io_op op);
 
 /* As --columns takes it: the key without "latency_" and "_ns", as in p99 and read_p99. */

@@ -56,6 +56,10 @@ static const struct field alone_fields[] = {
 };
 static const struct schema alone_schema = SCHEMA(struct alone_figures, alone_fields);
 
+#define OP_FIELD(key, op) \
+    ANY_FIELD(key, struct result, of[op], FIELD_OBJECT, FIELD_OPTIONAL, NULL, &op_schema)
+_Static_assert(MIX_OPS == 2, "each operation needs an OP_FIELD, and a p99 in struct sample");
+
 static const struct field result_fields[] = {
     ENUM_FIELD(struct result, test, test_names, FIELD_REQUIRED),
     FIELD(struct result, id, FIELD_REQUIRED),
@@ -84,8 +88,8 @@ static const struct field result_fields[] = {
     OBJECT_FIELD(struct result, service_ns, latency_schema, FIELD_OPTIONAL),
     OBJECT_FIELD(struct result, lateness_ns, latency_schema, FIELD_OPTIONAL),
     OBJECT_FIELD(struct result, flush_ns, latency_schema, FIELD_OPTIONAL),
-    OBJECT_FIELD(struct result, read, op_schema, FIELD_OPTIONAL),
-    OBJECT_FIELD(struct result, write, op_schema, FIELD_OPTIONAL),
+    OP_FIELD("read", IO_READ),
+    OP_FIELD("write", IO_WRITE),
     OBJECT_FIELD(struct result, alone, alone_schema, FIELD_OPTIONAL),
     OBJECT_FIELD(struct result, series, series_schema, FIELD_OPTIONAL),
     OBJECT_FIELD(struct result, cliff, cliff_schema, FIELD_OPTIONAL),
@@ -131,8 +135,8 @@ void result_set_times(struct result *result, uint64_t elapsed_ns, uint64_t user_
     double per_second = elapsed_ns > 0 ? 1 / result->seconds : NAN;
     result->kib_per_s = (double)result->bytes / 1024 * per_second;
     result->iops = (double)result->ios * per_second;
-    set_op_rates(&result->read, per_second);
-    set_op_rates(&result->write, per_second);
+    FOR_EACH_MIX_OP (op)
+        set_op_rates(&result->of[op], per_second);
     result->user_pct = 100 * seconds_from_ns(user_ns) * per_second;
     result->sys_pct = 100 * seconds_from_ns(sys_ns) * per_second;
     result->total_pct = result->user_pct + result->sys_pct;
@@ -146,8 +150,8 @@ struct sample result_sample(const struct result *result)
         .iops = result->iops,
         .p99_ns = result->latency_ns.p99 ? (double)result->latency_ns.p99 : NAN,
         .cpu_ns_per_io = result->iops > 0 ? result->total_pct / 100 * 1e9 / result->iops : NAN,
-        .read_p99_ns = result_is_mixed(result) ? (double)result->read.latency_ns.p99 : 0,
-        .write_p99_ns = result_is_mixed(result) ? (double)result->write.latency_ns.p99 : 0,
+        .read_p99_ns = result_is_mixed(result) ? (double)result->of[IO_READ].latency_ns.p99 : 0,
+        .write_p99_ns = result_is_mixed(result) ? (double)result->of[IO_WRITE].latency_ns.p99 : 0,
         .flush_p99_ns = (double)result->flush_ns.p99,
     };
 }
@@ -166,8 +170,8 @@ void result_add_work(struct result *into, const struct result *from)
     into->merged_ios += from->merged_ios;
     into->ios += from->ios;
     into->bytes += from->bytes;
-    op_figures_add(&into->read, &from->read);
-    op_figures_add(&into->write, &from->write);
+    FOR_EACH_MIX_OP (op)
+        op_figures_add(&into->of[op], &from->of[op]);
     latency_merge(&into->latency_ns, &from->latency_ns);
     latency_merge(&into->service_ns, &from->service_ns);
     latency_merge(&into->lateness_ns, &from->lateness_ns);
@@ -190,10 +194,10 @@ static void pool(struct result *total, const struct result *run)
     double weight = run->seconds / total->seconds;
     blend(&total->kib_per_s, run->kib_per_s, weight);
     blend(&total->iops, run->iops, weight);
-    blend(&total->read.kib_per_s, run->read.kib_per_s, weight);
-    blend(&total->read.iops, run->read.iops, weight);
-    blend(&total->write.kib_per_s, run->write.kib_per_s, weight);
-    blend(&total->write.iops, run->write.iops, weight);
+    FOR_EACH_MIX_OP (op) {
+        blend(&total->of[op].kib_per_s, run->of[op].kib_per_s, weight);
+        blend(&total->of[op].iops, run->of[op].iops, weight);
+    }
     blend(&total->user_pct, run->user_pct, weight);
     blend(&total->sys_pct, run->sys_pct, weight);
     blend(&total->total_pct, run->total_pct, weight);

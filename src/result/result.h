@@ -45,7 +45,7 @@ struct promise {
     char message[640]; /* a whole sentence */
 };
 
-/* The reads or the writes by themselves. All zero where there were none, or none is known. */
+/* One operation by itself. All zero where there were none, or none is known. */
 struct op_figures {
     uint64_t ios;
     uint64_t bytes;
@@ -100,7 +100,7 @@ struct result {
     struct latency service_ns;  /* under --rate */
     struct latency lateness_ns; /* under --rate: from due to submitted, of I/Os that had a slot */
     struct latency flush_ns;    /* under --sync */
-    struct op_figures read, write;
+    struct op_figures of[MIX_OPS];
     struct alone_figures alone;
     struct series series;
     struct cliff cliff;
@@ -131,7 +131,7 @@ extern const struct schema result_schema;
 void result_init(struct result *result, enum test test, const char *id);
 void result_free(struct result *result);
 
-/* Sets the rates and percentages from ios, bytes and these; also those of read and write. */
+/* Sets the rates and percentages from ios, bytes and these; also those of each operation. */
 void result_set_times(struct result *result, uint64_t elapsed_ns, uint64_t user_ns,
                       uint64_t sys_ns);
 
@@ -141,10 +141,13 @@ void op_figures_add(struct op_figures *into, const struct op_figures *from);
 /* The same for a whole result. */
 void result_add_work(struct result *into, const struct result *from);
 
-/* Whether it has figures of both reads and writes. */
+/* Whether it has figures of more than one operation. */
 static inline bool result_is_mixed(const struct result *result)
 {
-    return result->read.ios > 0 && result->write.ios > 0;
+    unsigned ops = 0;
+    FOR_EACH_MIX_OP (op)
+        ops += result->of[op].ios > 0;
+    return ops > 1;
 }
 
 /* The share of the I/Os that were requests of their own: all but the merged ones. */

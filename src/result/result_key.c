@@ -3,10 +3,11 @@
 #include <math.h>
 #include <string.h>
 
-struct label mix_label(uint32_t read_pct)
+struct label mix_label(struct mix mix)
 {
+    _Static_assert(MIX_OPS == 2, "the reads' share must tell any two mixes apart");
     struct label label;
-    TEXT_FORMAT(label.text, "%u%% reads", read_pct);
+    TEXT_FORMAT(label.text, "%u%% reads", mix_pct(mix, IO_READ));
     return label;
 }
 
@@ -15,8 +16,9 @@ struct result_key result_key(const struct result *result)
     struct result_key key = {.test = result->test, .total = result->total};
     TEXT_COPY(key.load, result->load);
     /* A pasted table has no job, so its mix's shares are not known. */
-    if (result->test == TEST_MX && (result->job.load.workers || result->job.load.read_pct))
-        TEXT_COPY(key.variant, mix_label(result->job.load.read_pct).text);
+    if (result->test == TEST_MX &&
+        (result->job.load.workers || mix_pct(result->job.load.mix, IO_READ)))
+        TEXT_COPY(key.variant, mix_label(result->job.load.mix).text);
     else if (fs_test_is_per_char(result->test) && result->fs.per_char != FS_PER_CHAR_NONE)
         TEXT_COPY(key.variant, fs_per_char_names[result->fs.per_char]);
     return key;

@@ -14,7 +14,7 @@ struct result_key {
     bool total;
 };
 
-struct label mix_label(uint32_t read_pct); /* "70% reads" */
+struct label mix_label(struct mix mix); /* "70% reads" */
 
 struct result_key result_key(const struct result *result);
 

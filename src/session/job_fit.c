@@ -138,9 +138,9 @@ static bool check_range(const struct load_spec *spec, const struct job *job, con
 static double mean_record(const struct job *job)
 {
     double mean = 0;
-    for (enum io_op op = IO_READ; op <= IO_WRITE; op++) {
+    FOR_EACH_MIX_OP (op) {
         struct record_sizes sizes = job_record_sizes(job, op);
-        mean += record_sizes_mean(&sizes) * mix_pct(job->load.read_pct, op) / 100;
+        mean += record_sizes_mean(&sizes) * mix_pct(job->load.mix, op) / 100;
     }
     return mean;
 }

@@ -124,7 +124,7 @@ bool session_run_once(struct session *session, const struct phase *phase,
         const struct job *job = &phase->items[i].job;
         struct subject *subject = session_subject_of(session, &phase->items[i]);
         session->wrote |= job_writes(job) && results[i].started_unix_us != 0;
-        subject->written_bytes += results[i].write.bytes;
+        subject->written_bytes += results[i].of[IO_WRITE].bytes;
         subject->stream_bytes[job->load.test] = results[i].next_record * job->record_max;
     }
     return ok;

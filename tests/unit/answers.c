@@ -18,7 +18,7 @@ static struct result *add_row(enum test test, const char *load, uint32_t record,
                            .ios = 1000,
                            .iops = iops,
                            .kib_per_s = iops * record / 1024,
-                           .job = {.load.read_pct = load_spec_of(test).load.read_pct,
+                           .job = {.load.mix = load_spec_of(test).load.mix,
                                    .record_max = record,
                                    .load.time_ns = 60 * NS_PER_S}};
     TEXT_COPY(row->load, load);

@@ -120,7 +120,7 @@ static void reads_and_writes_keep_their_own_sizes_in_any_order(void)
 {
     for (int order = 0; order < 3; order++) {
         struct job job = {.load.test = TEST_MX,
-                          .load.read_pct = 30,
+                          .load.mix.read_pct = 30,
                           .load.workers = 1,
                           .record_min = 4096,
                           .record_max = 65536,

@@ -310,7 +310,7 @@ static void steady_counts_the_writes_of_every_round(void)
     struct result writes = measured(at_its_cap), reads = measured(at_its_cap);
     writes.steady = reads.steady = (struct steady){.rounds = 5, .met = true};
     writes.steady.written_bytes = GIB;
-    reads.job.load.read_pct = 100;
+    reads.job.load.mix.read_pct = 100;
     judge_result(&writes);
     judge_result(&reads);
     CHECK_EQUAL(writes.steady.written_bytes, GIB + 9990 * 4096);
@@ -354,7 +354,7 @@ static struct result counted(enum test test, struct evidence evidence, struct re
     result.job.load.test = test;
     result.job.size = GIB;
     result.job.record_min = result.job.record_max = 4096;
-    result.read = (struct op_figures){.ios = result.ios, .bytes = result.bytes};
+    result.of[IO_READ] = (struct op_figures){.ios = result.ios, .bytes = result.bytes};
     evidence.counted = true;
     evidence.sleeps = 1000;
     evidence.disk.read_bytes += result.bytes + evidence.beside.work.sent[IO_READ].bytes;
@@ -447,7 +447,7 @@ static void failed_ios_are_the_tests_own(void)
 static bool is_cached(enum test test, struct fs_evidence evidence, const char *words)
 {
     struct result result = {.test = test, .ios = 1024, .bytes = 8 * MIB};
-    result.job.load.read_pct = test == TEST_GET_BLOCK ? 100 : 0;
+    result.job.load.mix.read_pct = test == TEST_GET_BLOCK ? 100 : 0;
     fs_warn_cached(&evidence, &result);
     bool cached = says(&result, "cached", words);
     result_free(&result);

@@ -8,7 +8,7 @@
 static struct job sequential_job(enum stream stream, uint64_t count)
 {
     return (struct job){.load.test = TEST_SR,
-                        .load.read_pct = 100,
+                        .load.mix.read_pct = 100,
                         .load.stream = stream,
                         .load.workers = WORKERS,
                         .record_min = 4096,
@@ -81,7 +81,7 @@ static void random_ios_stay_in_range_and_reach_both_ends(void)
         uint32_t align = 512U << random_below(&random, 4),
                  least = 512 * (1 + (uint32_t)random_below(&random, 16));
         struct job job = {.load.test = TEST_RR,
-                          .load.read_pct = 100,
+                          .load.mix.read_pct = 100,
                           .load.workers = 1,
                           .load.seed = seed,
                           .load.align = align,
@@ -109,7 +109,7 @@ static void offsets_lengths_and_directions_are_uniform_and_independent(void)
     enum { DRAWS = 1280000 };
     static unsigned counts[10][8][2];
     struct job job = {.load.test = TEST_MX,
-                      .load.read_pct = 70,
+                      .load.mix.read_pct = 70,
                       .load.workers = 1,
                       .load.align = 4096,
                       .record_min = 4096,

@@ -70,7 +70,7 @@ static void tie_knees_to_results(struct document *document)
         struct knee *knee = &knees_of(document).items[i];
         const struct result *row = &document->results.items[i];
         knee->test = row->test;
-        knee->read_pct = row->job.load.read_pct;
+        knee->mix = row->job.load.mix;
         knee->record_min = row->job.record_min;
         knee->record_max = row->job.record_max;
         knee->workers = row->workers;

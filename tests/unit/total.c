@@ -16,8 +16,9 @@ static struct result disk(uint64_t first, uint64_t later, uint64_t seconds)
         row.ios += ios;
     }
     row.bytes = row.ios * 4096;
-    row.write = (struct op_figures){.ios = row.ios / 4, .bytes = row.bytes / 4};
-    row.read = (struct op_figures){.ios = 3 * row.write.ios, .bytes = 3 * row.write.bytes};
+    row.of[IO_WRITE] = (struct op_figures){.ios = row.ios / 4, .bytes = row.bytes / 4};
+    row.of[IO_READ] =
+        (struct op_figures){.ios = 3 * row.of[IO_WRITE].ios, .bytes = 3 * row.of[IO_WRITE].bytes};
     result_set_times(&row, seconds * NS_PER_S, 0, 0);
     return row;
 }
@@ -29,12 +30,12 @@ static void a_total_has_every_count_but_only_the_speed_in_company(void)
     const struct result *rows[] = {&brief, &longer};
     struct result total = total_of(rows, 2);
     CHECK(total.total && total.complete && total.workers == 4);
-    CHECK(total.ios == 3200 && total.write.ios == 800);
+    CHECK(total.ios == 3200 && total.of[IO_WRITE].ios == 800);
     result_add_run(&pooled, &total);
     result_add_run(&pooled, &total);
     CHECK_NEAR(total.iops, 800, 1e-9);
     CHECK_NEAR(pooled.iops, 800, 1e-9);
-    CHECK_NEAR(pooled.write.iops, 200, 1e-9);
+    CHECK_NEAR(pooled.of[IO_WRITE].iops, 200, 1e-9);
     CHECK_EQUAL(pooled.ios, 6400);
     result_free(&total);
 

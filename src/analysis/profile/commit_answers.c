@@ -82,8 +82,8 @@ void answer_oltp(const struct profile_rows *rows, struct answer *answer)
             &answer->sentences,
             "The data load reads %.0f pages a second, with a p99 of %s, and writes %.0f, with a "
             "p99 of %s.",
-            data->read.iops, p99_label(&data->read.latency_ns).text, data->write.iops,
-            p99_label(&data->write.latency_ns).text);
+            data->of[IO_READ].iops, p99_label(&data->of[IO_READ].latency_ns).text,
+            data->of[IO_WRITE].iops, p99_label(&data->of[IO_WRITE].latency_ns).text);
     if (!log)
         return;
     remark_add(

@@ -9,7 +9,7 @@ static const struct result *cell(const struct profile_rows *rows, uint32_t recor
                                  uint32_t read_pct)
 {
     FOR_EACH (const struct result *, row, *rows)
-        if ((*row)->job.record_max == record && (*row)->job.load.read_pct == read_pct)
+        if ((*row)->job.record_max == record && mix_pct((*row)->job.load.mix, IO_READ) == read_pct)
             return *row;
     return NULL;
 }

@@ -35,10 +35,10 @@ static struct job job_of(const struct fs_plan *plan, const struct result *result
         .record_min = chunk,
         .record_max = chunk,
         .load.align = chunk,
-        .load.read_pct = fs_test_op(result->test) == IO_WRITE ? 0
-                         : result->test == TEST_REWRITE       ? 50
-                         : result->test == TEST_SEEKS         ? 90
-                                                              : 100,
+        .load.mix = mix_of_reads(fs_test_op(result->test) == IO_WRITE ? 0
+                                 : result->test == TEST_REWRITE       ? 50
+                                 : result->test == TEST_SEEKS         ? 90
+                                                                      : 100),
         .size = small ? 0 : plan->load.file_bytes,
         .load.time_ns = plan->least_ns,
         .stall_ns = plan->stall_ns,
@@ -55,9 +55,10 @@ static void store_counts(const struct fs_work *work, struct result *result)
     result->ios = fs_work_done(work, result->test).ios;
     if (result->test == TEST_PUT_BLOCK || result->test == TEST_GET_BLOCK)
         return;
-    schema_free(&latency_schema, &result->read.latency_ns);
-    schema_free(&latency_schema, &result->write.latency_ns);
-    result->read = result->write = (struct op_figures){0};
+    FOR_EACH_MIX_OP (op) {
+        schema_free(&latency_schema, &result->of[op].latency_ns);
+        result->of[op] = (struct op_figures){0};
+    }
 }
 
 void fs_result(struct fs_run *run, enum test test, struct result *result)

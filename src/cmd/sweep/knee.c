@@ -4,7 +4,7 @@ const char *const sweep_axis_names[] = {"record", "workers", "depth", "in-flight
 
 static const struct field knee_fields[] = {
     ENUM_FIELD(struct knee, test, test_names, FIELD_REQUIRED),
-    FIELD(struct knee, read_pct, 0),
+    FIELD_AS("read_pct", struct knee, mix.read_pct, 0),
     FIELD(struct knee, load, FIELD_OPTIONAL),
     FIELD(struct knee, id, FIELD_REQUIRED),
     ENUM_FIELD(struct knee, axis, sweep_axis_names, FIELD_REQUIRED),
@@ -34,7 +34,7 @@ struct result_key knee_key(const struct knee *knee)
     struct result_key key = {.test = knee->test};
     TEXT_COPY(key.load, knee->load);
     if (knee->test == TEST_MX)
-        TEXT_COPY(key.variant, mix_label(knee->read_pct).text);
+        TEXT_COPY(key.variant, mix_label(knee->mix).text);
     return key;
 }
 

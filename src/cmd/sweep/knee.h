@@ -15,7 +15,7 @@ extern const char *const sweep_axis_names[];
 
 struct knee {
     enum test test;
-    uint32_t read_pct;
+    struct mix mix;
     char load[LOAD_NAME_LIMIT];
     char id[ID_LIMIT];
     enum sweep_axis axis;

@@ -33,7 +33,7 @@ bool fio_job_does(const struct fio_job *job, enum io_op op)
 {
     unsigned rw = job->rw.value % FIO_RANDREAD;
     if (rw == FIO_RW)
-        return mix_pct((uint32_t)job->rwmixread, op) > 0;
+        return mix_pct(mix_of_reads((uint32_t)job->rwmixread), op) > 0;
     return op == (rw == FIO_READ ? IO_READ : IO_WRITE);
 }
 

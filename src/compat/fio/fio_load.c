@@ -38,7 +38,8 @@ static void set_test(const struct fio_job *job, struct load_spec *spec)
         return;
     }
     *spec = load_spec_of(is_mixed(job) ? TEST_MX : reads ? TEST_RR : TEST_RW);
-    spec->load.read_pct = is_mixed(job) ? (uint32_t)job->rwmixread : spec->load.read_pct;
+    if (is_mixed(job))
+        spec->load.mix = mix_of_reads((uint32_t)job->rwmixread);
     spec->load.sequential_pct = 100 - random_pct;
     spec->load.stream_per_op = is_mixed(job) && random_pct < 100;
     spec->load.zipf_theta = random_pct > 0 ? job->zipf_theta : 0;
@@ -87,9 +88,9 @@ static double direction_iops(const struct fio_job *job, enum io_op op)
 static void set_pace(const struct fio_job *job, struct load_spec *spec)
 {
     if (is_mixed(job)) {
-        spec->load.read_rate = direction_iops(job, IO_READ);
-        spec->load.write_rate = direction_iops(job, IO_WRITE);
-        spec->load.rate = spec->load.read_rate + spec->load.write_rate;
+        spec->load.op_rates[IO_READ] = direction_iops(job, IO_READ);
+        spec->load.op_rates[IO_WRITE] = direction_iops(job, IO_WRITE);
+        spec->load.rate = spec->load.op_rates[IO_READ] + spec->load.op_rates[IO_WRITE];
     } else {
         spec->max_rate = job->rate[main_op(job)];
         spec->load.rate = (double)job->rate_iops[main_op(job)];
@@ -408,8 +409,8 @@ struct load_spec fio_clones_as_one(const struct fio_clone *first)
     spec.load.stream = STREAM_SAME;
     TEXT_COPY(spec.load.cpus, job->cpus_allowed ? job->cpus_allowed : "");
     spec.load.rate *= (double)job->numjobs;
-    spec.load.read_rate *= (double)job->numjobs;
-    spec.load.write_rate *= (double)job->numjobs;
+    spec.load.op_rates[IO_READ] *= (double)job->numjobs;
+    spec.load.op_rates[IO_WRITE] *= (double)job->numjobs;
     spec.max_rate = times(spec.max_rate, job->numjobs);
     spec.bytes = times(spec.bytes, job->numjobs);
     spec.load.count = times(spec.load.count, job->numjobs);

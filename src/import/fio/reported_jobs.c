@@ -171,7 +171,7 @@ static void set_test(struct result *row, const struct reported_job *job, bool re
     bool stated = strstr(job->rw, reads ? "read" : "write") || is_mix(job);
     bool random = stated ? text_starts_with(job->rw, "rand") : !name_has(job, "seq");
     row->test = reads ? (random ? TEST_RR : TEST_SR) : (random ? TEST_RW : TEST_SW);
-    row->job.load.read_pct = reads ? 100 : 0;
+    row->job.load.mix = mix_of_reads(reads ? 100 : 0);
     if (!stated)
         warning_add(&row->warnings, "unknown-pattern",
                     "fio's output does not say whether these %s were random or sequential. They "
@@ -277,12 +277,12 @@ static void add_mix(struct reported_job *job, struct document *document)
     struct result row = row_of(job, &both);
     schema_free(&latency_schema, &both.figures.latency_ns);
     set_cpu(&row, job);
-    row.job.load.read_pct = read_share(job);
+    row.job.load.mix = mix_of_reads(read_share(job));
     add_pace(&row, job, REPORTED_READ);
     add_pace(&row, job, REPORTED_WRITE);
     take_flushes(&row, job);
-    move_figures(&row.read, &job->directions[REPORTED_READ]);
-    move_figures(&row.write, &job->directions[REPORTED_WRITE]);
+    move_figures(&row.of[IO_READ], &job->directions[REPORTED_READ]);
+    move_figures(&row.of[IO_WRITE], &job->directions[REPORTED_WRITE]);
     document_take_result(document, &row);
 }
 
@@ -291,12 +291,12 @@ static void add_unified(struct reported_job *job, struct document *document)
 {
     struct result row = row_of(job, &job->directions[REPORTED_MIXED]);
     set_cpu(&row, job);
-    row.job.load.read_pct = job->read_pct;
+    row.job.load.mix = mix_of_reads(job->read_pct);
     if (job->rw[0] && !is_mix(job))
         set_test(&row, job, strstr(job->rw, "read") != NULL);
-    if (row.test == TEST_MX || row.job.load.read_pct == 100)
+    if (row.test == TEST_MX || mix_pct(row.job.load.mix, IO_READ) == 100)
         add_pace(&row, job, REPORTED_READ);
-    if (row.test == TEST_MX || row.job.load.read_pct == 0)
+    if (row.test == TEST_MX || mix_pct(row.job.load.mix, IO_READ) == 0)
         add_pace(&row, job, REPORTED_WRITE);
     take_flushes(&row, job);
     document_take_result(document, &row);
@@ -323,7 +323,8 @@ static void add_rows(struct reported_job *job, struct document *document)
         add_pace(&row, job, i);
         if (i == REPORTED_WRITE)
             take_flushes(&row, job);
-        move_figures(i == REPORTED_READ ? &row.read : &row.write, &job->directions[i]);
+        move_figures(i == REPORTED_READ ? &row.of[IO_READ] : &row.of[IO_WRITE],
+                     &job->directions[i]);
         document_take_result(document, &row);
     }
 }
@@ -333,9 +334,9 @@ static void note_commits(const struct result *row, const char *name, message_lis
     if (row->flush_ns.max == 0 || row->job.load.sync_every > 1)
         return;
     char parts[64] = "";
-    if (row->write.latency_ns.p99 > 0)
+    if (row->of[IO_WRITE].latency_ns.p99 > 0)
         TEXT_FORMAT(parts, "; the writes alone have a p99 of %s",
-                    latency_label((double)row->write.latency_ns.p99).text);
+                    latency_label((double)row->of[IO_WRITE].latency_ns.p99).text);
     message_add(notes,
                 "%s: fio's job %s timed its writes and its flushes apart, so the two together have "
                 "no percentiles%s",

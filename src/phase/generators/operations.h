@@ -10,7 +10,7 @@ struct operations {
 
 static inline struct operations operations_of(const struct job *job)
 {
-    return (struct operations){(mix_pct(job->load.read_pct, IO_READ) * 0x10000 + 50) / 100};
+    return (struct operations){(mix_pct(job->load.mix, IO_READ) * 0x10000 + 50) / 100};
 }
 
 static ALWAYS_INLINE enum io_op operations_pick(struct operations operations, uint16_t draw)

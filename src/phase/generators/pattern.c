@@ -39,7 +39,7 @@ static void init_skew(struct pattern_tables *tables, const struct job *job)
 
 static void init_shaped(struct pattern_tables *tables, const struct job *job)
 {
-    for (enum io_op op = IO_READ; op <= IO_WRITE; op++) {
+    FOR_EACH_MIX_OP (op) {
         struct lengths *lengths = &tables->lengths[op];
         lengths_init(lengths, job, op);
         for (unsigned i = 0; i <= lengths->last_share; i++)

@@ -27,12 +27,12 @@ enum pattern_kind {
 };
 
 struct pattern_tables {
-    struct lengths lengths[IO_WRITE + 1];
-    struct offset_grid grids[IO_WRITE + 1][MOST_RECORD_SHARES];
-    uint32_t follow_below;            /* a draw of 16 bits below this follows on */
-    uint64_t last_ends[IO_WRITE + 1]; /* of the I/O before, in each stream; 0 at the start */
-    uint32_t stream_of_op;            /* a mask: 1 if the writes have a stream of their own */
-    uint64_t end;                     /* of the range */
+    struct lengths lengths[MIX_OPS];
+    struct offset_grid grids[MIX_OPS][MOST_RECORD_SHARES];
+    uint32_t follow_below;       /* a draw of 16 bits below this follows on */
+    uint64_t last_ends[MIX_OPS]; /* of the I/O before, in each stream; 0 at the start */
+    uint32_t stream_of_op;       /* a mask: 1 if the writes have a stream of their own */
+    uint64_t end;                /* of the range */
     bool skewed, scattered, tile_has_ops;
     struct offset_grid blocks; /* that a skew ranks */
     struct scatter scatter;

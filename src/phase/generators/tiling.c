@@ -10,10 +10,10 @@
 /* Even steps in place of random draws give any stretch of the tile the right shares. */
 static void fill_tile(struct tiling *tiling, const struct job *job)
 {
-    struct lengths lengths[IO_WRITE + 1];
+    struct lengths lengths[MIX_OPS];
     lengths_init(&lengths[IO_READ], job, IO_READ);
     lengths_init(&lengths[IO_WRITE], job, IO_WRITE);
-    uint64_t draws[IO_WRITE + 1] = {0};
+    uint64_t draws[MIX_OPS] = {0};
     tiling->starts[0] = 0;
     for (uint64_t i = 0; i < TILE_RECORDS; i++) {
         enum io_op op = operations_pick(operations_of(job), (uint16_t)(i * ROOT_TWO_GAMMA >> 48));

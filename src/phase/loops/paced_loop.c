@@ -40,7 +40,7 @@ struct pacer {
     uint64_t lead_ns, most_lead_ns;
     bool waited; /* an I/O slot was free before the next arrival was due */
     /* Where each direction has a pace of its own, `arrivals` is a copy of the next one's. */
-    struct arrival_times of_op[IO_WRITE + 1];
+    struct arrival_times of_op[MIX_OPS];
     enum io_op next_op;
 };
 
@@ -68,7 +68,7 @@ static void plan_each_op(struct pacer *pacer)
     const struct load_context *load = pacer->load;
     struct job one = *load->job;
     for (enum io_op op = IO_READ; op <= IO_WRITE; op++, one.load.seed++) {
-        double rate = op == IO_READ ? one.load.read_rate : one.load.write_rate;
+        double rate = op == IO_READ ? one.load.op_rates[IO_READ] : one.load.op_rates[IO_WRITE];
         one.load.rate = rate > 0 ? rate : INFINITY;
         pacer->of_op[op] = arrivals_of(&one, load->worker->index, load->start);
     }
@@ -293,9 +293,9 @@ static void count_backlog(struct pacer *pacer, uint64_t now)
         return;
     double gap = pacer->arrivals.gap;
     uint64_t backlog = min_u64((uint64_t)((double)(pacer->end - due) / gap) + 1, pacer->remaining);
-    uint64_t reads = backlog * mix_pct(load->job->load.read_pct, IO_READ) / 100;
+    uint64_t reads = backlog * mix_pct(load->job->load.mix, IO_READ) / 100;
     load->stats->unissued = backlog;
-    for (enum io_op op = IO_READ; op <= IO_WRITE; op++) {
+    FOR_EACH_MIX_OP (op) {
         uint64_t share = op == IO_READ ? reads : backlog - reads;
         if (share > 0)
             add_backlog(&load->stats->io.of[op].latency, share, due,

@@ -81,8 +81,9 @@ static void write_plots(struct buffer *out, const row_list *rows, bool over_time
         trace_latency(plot_curve(&service, row->id, i), &row->service_ns);
         trace_latency(plot_curve(&flush, row->id, i), &row->flush_ns);
         if (result_is_mixed(row) && rows->count == 1) {
-            trace_latency(plot_curve(&latency, "reads", 1), &row->read.latency_ns);
-            trace_latency(plot_curve(&latency, "writes", 2), &row->write.latency_ns);
+            _Static_assert(MIX_OPS == 2, "each operation needs its curve");
+            trace_latency(plot_curve(&latency, "reads", 1), &row->of[IO_READ].latency_ns);
+            trace_latency(plot_curve(&latency, "writes", 2), &row->of[IO_WRITE].latency_ns);
         }
     }
     html(out, "<div class=figures>");

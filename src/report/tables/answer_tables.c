@@ -32,7 +32,7 @@ static void place(struct matrix *matrix, const struct result *row)
     for (size_t record = 0; record < matrix->record_count; record++)
         for (size_t mix = 0; mix < matrix->mix_count; mix++)
             if (matrix->records[record] == row->job.record_max &&
-                matrix->read_pcts[mix] == row->job.load.read_pct)
+                matrix->read_pcts[mix] == mix_pct(row->job.load.mix, IO_READ))
                 matrix->cells[record][mix] = row;
 }
 
@@ -43,7 +43,8 @@ matrix_list matrices_of(const struct document *document)
     FOR_EACH_ROW (row, rows) {
         struct matrix *matrix = matrix_for(&matrices, row->id);
         add_to_side(matrix->records, &matrix->record_count, row->job.record_max, true);
-        add_to_side(matrix->read_pcts, &matrix->mix_count, row->job.load.read_pct, false);
+        add_to_side(matrix->read_pcts, &matrix->mix_count, mix_pct(row->job.load.mix, IO_READ),
+                    false);
     }
     FOR_EACH_ROW (row, rows)
         place(matrix_for(&matrices, row->id), row);
@@ -54,7 +55,7 @@ matrix_list matrices_of(const struct document *document)
 struct label matrix_mix_label(uint32_t read_pct)
 {
     struct label label;
-    TEXT_FORMAT(label.text, "%u/%u", read_pct, mix_pct(read_pct, IO_WRITE));
+    TEXT_FORMAT(label.text, "%u/%u", read_pct, mix_pct(mix_of_reads(read_pct), IO_WRITE));
     return label;
 }
 

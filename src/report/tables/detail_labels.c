@@ -25,7 +25,7 @@ static struct name name_of(const struct result *row, enum naming naming)
     if (row->job.load.workers == 0 || test_is_fs(row->test))
         return name;
     if (naming >= BY_MIX && row->test == TEST_MX)
-        TEXT_APPEND(name.text, " --mix %" PRIu32, row->job.load.read_pct);
+        TEXT_APPEND(name.text, " --mix %" PRIu32, mix_pct(row->job.load.mix, IO_READ));
     if (naming == BY_POINT)
         TEXT_APPEND(name.text, " %s", load_label(&row->job).text);
     return name;

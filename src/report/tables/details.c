@@ -160,7 +160,7 @@ static void describe_job(const struct result *row, bool verbose, struct buffer *
         return;
     PHRASE(out, "%s records", job_records_label(job).text);
     if (row->test == TEST_MX)
-        PHRASE(out, "%" PRIu32 "%% reads", job->load.read_pct);
+        PHRASE(out, "%s", mix_label(job->load.mix).text);
     PHRASE(out, "%" PRIu32 " worker%s", row->workers, row->workers == 1 ? "" : "s");
     PHRASE(out, "depth %" PRIu32, row->depth);
     if (*row->engine)

@@ -21,7 +21,7 @@ static bool have_several_mixes(const row_list *rows)
         if (row->test != TEST_MX)
             continue;
         first = first ? first : row;
-        if (row->job.load.read_pct != first->job.load.read_pct)
+        if (!mix_equal(row->job.load.mix, first->job.load.mix))
             return true;
     }
     return false;
@@ -149,8 +149,9 @@ struct table directions_table(const row_list *rows, bool points)
     table_column(&made.table, 'l', "");
     FOR_EACH_ROW (row, *rows)
         if (result_is_mixed(row) && !test_is_fs(row->test)) {
-            add_direction(&made, row, IO_READ, figures, points);
-            add_direction(&made, row, IO_WRITE, figures, points);
+            FOR_EACH_MIX_OP (op)
+                if (row->of[op].ios > 0)
+                    add_direction(&made, row, op, figures, points);
         }
     return made.table;
 }

@@ -19,9 +19,9 @@ static enum tone say_outcome(const struct result *row, struct buffer *out)
         buffer_add(out, "no fault found. ");
         return verify->foreign_bytes > 0 ? TONE_WARN : TONE_GOOD;
     }
-    buffer_add(out, row->write.bytes > 0 ? "its writes were read back with a later load's. "
-                                         : "nothing could be checked. ");
-    return row->write.bytes > 0 ? TONE_STRONG : TONE_WARN;
+    buffer_add(out, row->of[IO_WRITE].bytes > 0 ? "its writes were read back with a later load's. "
+                                                : "nothing could be checked. ");
+    return row->of[IO_WRITE].bytes > 0 ? TONE_STRONG : TONE_WARN;
 }
 
 static void say_reads(const struct result *row, struct buffer *out)

@@ -29,7 +29,7 @@ static bool make_job(const struct request *request, const struct target *target,
     bool alone =
         request->spec.load.engine == ENGINE_SYNC || max_latency_ns || request->spec.max_rate;
     struct job wanted = {.load.test = TEST_SR,
-                         .load.read_pct = 100,
+                         .load.mix = mix_of_reads(100),
                          .load.engine = request->spec.load.engine,
                          .load.workers = 1,
                          .load.depth = alone ? 1 : PASS_DEPTH,

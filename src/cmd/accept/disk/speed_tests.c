@@ -13,7 +13,7 @@ static bool make_job(const struct disk_run *disk, enum test test, struct span wi
     const struct target *target = &disk->target;
     struct load_spec spec = disk->request->spec;
     spec.load.test = test;
-    spec.load.read_pct = load_spec_of(test).load.read_pct;
+    spec.load.mix = load_spec_of(test).load.mix;
     spec.load.time_ns = disk_speed_time(disk);
     spec.load.passes = spec.max_rate = 0;
     if (!load_spec_writes(&spec))

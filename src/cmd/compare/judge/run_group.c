@@ -178,7 +178,7 @@ static bool is_wanted(const struct request *request, const struct result *row)
 {
     FOR_EACH (const struct load_spec, spec, request->loads)
         if (spec->load.test == row->test &&
-            (row->test != TEST_MX || spec->load.read_pct == row->job.load.read_pct))
+            (row->test != TEST_MX || mix_equal(spec->load.mix, row->job.load.mix)))
             return true;
     return request->default_tests;
 }

@@ -47,7 +47,7 @@ static void add_knee(const struct result *curve, size_t count, enum sweep_axis a
     struct knee *knee = document_add(document, &knee_section);
     *knee = (struct knee){
         .test = at->test,
-        .read_pct = at->job.load.read_pct,
+        .mix = at->job.load.mix,
         .axis = axis,
         .workers = at->workers,
         .depth = at->depth,

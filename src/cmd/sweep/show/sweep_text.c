@@ -24,7 +24,7 @@ static void add_row(struct table *table, const struct document *document, const 
                     const struct sweep_columns *columns, const char *bar)
 {
     if (row->test == TEST_MX)
-        table_cell(table, "%s %u%%", test_names[row->test], row->job.load.read_pct);
+        table_cell(table, "%s %u%%", test_names[row->test], mix_pct(row->job.load.mix, IO_READ));
     else
         table_cell(table, "%s", test_names[row->test]);
     if (columns->loads)

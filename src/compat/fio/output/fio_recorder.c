@@ -218,8 +218,8 @@ void fio_recorder_add(struct fio_recorder *recorder, const struct interval *inte
 
 static void add_interim(struct fio_report *report, const struct clone_record *record)
 {
-    struct result result = {.read = record->so_far[IO_READ],
-                            .write = record->so_far[IO_WRITE],
+    struct result result = {.of[IO_READ] = record->so_far[IO_READ],
+                            .of[IO_WRITE] = record->so_far[IO_WRITE],
                             .seconds = seconds_from_ns(record->elapsed_ns),
                             .depth = (uint32_t)record->clone->spec.load.depth};
     fio_report_add(report, &report->rows.items[record->row], &result);

@@ -56,7 +56,7 @@ static double known(double figure)
 
 void fio_report_add(struct fio_report *report, struct fio_row *row, const struct result *result)
 {
-    const struct op_figures *figures[] = {&result->read, &result->write};
+    const struct op_figures *figures[] = {&result->of[IO_READ], &result->of[IO_WRITE]};
     double seconds = known(result->seconds);
     for (enum io_op op = IO_READ; op <= IO_WRITE; op++) {
         op_figures_add(&row->of[op].sum, figures[op]);
@@ -75,7 +75,7 @@ void fio_report_add(struct fio_report *report, struct fio_row *row, const struct
         row->counts.first_error = result->counts.first_error;
     row->queued |= result->depth > 1;
     if (result->depth == 1)
-        row->counts.at_depth[0] += result->read.ios + result->write.ios;
+        row->counts.at_depth[0] += result->of[IO_READ].ios + result->of[IO_WRITE].ios;
     for (size_t i = 0; result->depth > 1 && i < DEPTH_CLASSES; i++)
         row->counts.at_depth[min_u64(i, FIO_DEPTH_CLASSES - 1)] += result->counts.at_depth[i];
     if (row->job->disk_util && result->disk.name[0])

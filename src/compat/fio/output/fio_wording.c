@@ -100,7 +100,7 @@ static void add_shape(const struct load_spec *spec, struct buffer *out)
 {
     char records[RECORD_TEXT_LIMIT];
     if (spec->load.test == TEST_MX)
-        buffer_format(out, " --mix %" PRIu32, spec->load.read_pct);
+        buffer_format(out, " --mix %" PRIu32, mix_pct(spec->load.mix, IO_READ));
     else
         buffer_format(out, " -%s", test_names[spec->load.test]);
     record_sizes_format(&spec->records, records);
@@ -158,7 +158,7 @@ static void add_differences(const struct load_spec *spec, struct buffer *out)
         {spec->load.each_once && !spec->load.passes, "visits each block once in a pass"},
         {spec->write_records.max > 0, "has other sizes for its writes"},
         {spec->load.stream_per_op, "keeps a stream for each direction"},
-        {spec->load.read_rate + spec->load.write_rate > 0, "paces each direction"},
+        {spec->load.op_rates[IO_READ] + spec->load.op_rates[IO_WRITE] > 0, "paces each direction"},
         {spec->load.submit_batch > 0, "sets how many I/Os go in one call"},
         {spec->load.write_sync == WRITE_SYNC_FILE, "opens with O_SYNC"},
         {spec->load.sync_every && spec->load.flush_metadata, "flushes with fsync"},
