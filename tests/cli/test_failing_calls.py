@@ -25,10 +25,11 @@ import pytest
 from lab.simdisk import BUILD
 from support import KIB, MIB, RAWIO, blank_file, digest, need, need_root, rawio, rawio_json, tool
 
+# The only futex call is glibc's wake-up of no one, as iconv starts.
 CANNOT_FAIL = set(
     """
     exit exit_group rt_sigreturn restart_syscall brk getpid getppid gettid getuid geteuid getgid
-    getegid getpgrp umask set_robust_list sched_yield sync
+    getegid getpgrp umask set_robust_list futex sched_yield sync
     """.split()
 )
 ERRORS = {"mmap": errno.ENOMEM, "mremap": errno.ENOMEM, "clone": errno.EAGAIN}

@@ -1,10 +1,12 @@
 """A script written against the release keeps working, and what the release stored still opens.
 
-Each test runs the release's own program beside today's. `make test-release` builds both.
+Each test runs the release's own program beside today's. `make test-release` builds the programs,
+and runs these once for each release, which RAWIO_RELEASE names.
 """
 
 import csv
 import json
+import os
 import random
 import re
 import shutil
@@ -15,7 +17,8 @@ from acceptance import BRIEF, faults, interrupted, private_state, state_files  #
 from lab.simdisk import BUILD
 from support import MIB, RAWIO, blank_file, digest, finish, rawio, rawio_json, start
 
-RELEASE = BUILD / "release" / "rawio"
+VERSION = os.environ.get("RAWIO_RELEASE", "1.1")
+RELEASE = BUILD / "release" / VERSION / "rawio"
 BOTH = RELEASE, RAWIO
 FEW = "-p 2 -n 16"
 TINY_FS = "-s 1m -n 20 -t 10ms --files 1:10:10"
@@ -59,6 +62,19 @@ REPORTING = f"""
     report --sum rank0.json rank1.json
     info a precious
 """.strip().splitlines()
+
+if VERSION != "1.0":
+    REPORTING += f"""
+        --mix 50 {FEW} --verify --compressible 50 a
+        -RR {FEW} --name small -c 4k/70:8k/30 --and -SW {FEW} --on b --alone a
+        -RR {FEW} --skew zipf:1.2 --together a b
+        -RW -p 1 --passes 1 -s 256k --dsync a
+        --profile journal -t 10ms a
+        compare --profile oltp -t 10ms --rounds 5 a b
+        sweep -RR -t 20ms --max-p99 100s a
+        powercut -t 20ms -s 1m a
+        powercut --check cut
+    """.strip().splitlines()
 
 OTHERS = """
     --help
@@ -115,6 +131,9 @@ def template(tmp_path_factory):
         *(f"-RR {FEW} --slice {rank}/2 -o rank{rank}.json a" for rank in (0, 1)),
     ):
         rawio(*line.split(), program=RELEASE, cwd=directory)
+    if VERSION != "1.0":
+        cut = blank_file(directory / "cut", MIB)
+        rawio("powercut", "-t", "20ms", cut, program=RELEASE, status=4)
     spoil(shutil.copy(directory / "accepted", directory / "spoilt"))
     return directory
 
