@@ -187,7 +187,7 @@ static bool try_engine(const struct job *job, const struct target *target, struc
         return true;
     struct engine_check check = {job, target};
     struct worker_group group = {
-        .subject = facts->path, .workers = job->load.workers, .io_slots = job->load.depth};
+        .name = facts->path, .workers = job->load.workers, .io_slots = job->load.depth};
     struct pool_task task = {
         .groups = &group, .group_count = 1, .context = &check, .body = hold_engine};
     struct pool_outcome outcome;

@@ -67,7 +67,7 @@ static bool add_job(struct run *run, struct phase_job *placed, struct result *re
     run->jobs[run->count] = (struct running_job){
         .job = job, .target = target, .shared = shared, .run = random_fresh(), .result = result};
     run->jobs[run->count].verified = placed->verified;
-    run->groups[run->count++] = (struct worker_group){.subject = target->facts.path,
+    run->groups[run->count++] = (struct worker_group){.name = target->facts.path,
                                                       .hung = &target->hung,
                                                       .workers = job->load.workers,
                                                       .io_slots = job->load.depth,

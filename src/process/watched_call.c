@@ -56,7 +56,7 @@ static bool pass_descriptor(int socket, int *fd, bool send)
 
 static bool cannot_call(const struct watched_call *call, int code, struct error *error)
 {
-    return FAIL_ERRNO(error, ERROR_REFUSED, code, "%s: cannot run a worker %s", call->subject,
+    return FAIL_ERRNO(error, ERROR_REFUSED, code, "%s: cannot run a worker %s", call->name,
                       call->purpose);
 }
 
@@ -83,7 +83,7 @@ static bool give_up(const struct watched_call *call, pid_t worker, struct error 
         *call->hung = true;
     return interrupt_check(error) &&
            FAIL(error, ERROR_FAILED,
-                "%s is hung: rawio has waited over %s %s; see the kernel's log%s", call->subject,
+                "%s is hung: rawio has waited over %s %s; see the kernel's log%s", call->name,
                 duration_label(call->stall_ns).text, call->purpose, term(TERM_OR_RAISE_STALL));
 }
 
@@ -98,7 +98,7 @@ static bool await_answer(const struct exchange *exchange, struct error *error)
     if (!cleanup_release(&worker, call->stall_ns + ALLOWANCE_NS))
         return give_up(call, worker.pid, error);
     if (!answer->given)
-        return FAIL(error, ERROR_FAILED, "%s: the worker that was %s died", call->subject,
+        return FAIL(error, ERROR_FAILED, "%s: the worker that was %s died", call->name,
                     call->purpose);
     memcpy(call->state, answer->state, call->size);
     if (call->fd && *call->fd >= 0 && !pass_descriptor(exchange->sockets[1], call->fd, false))

@@ -8,7 +8,7 @@
 #include "base/error.h"
 
 struct watched_call {
-    const char *subject; /* the path, for messages */
+    const char *name;    /* the path, for messages */
     const char *purpose; /* "to open it" */
     uint64_t stall_ns;
     bool *hung; /* optional; set if the process is left in the call */

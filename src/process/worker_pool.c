@@ -135,11 +135,11 @@ static void report_death(struct supervisor *supervisor, const struct child *chil
     struct error error;
     if (WIFSIGNALED(status))
         error_set(&error, ERROR_FAILED, 0, "worker %u on %s was killed by signal %d (%s)",
-                  child->worker.index, child->group->subject, WTERMSIG(status),
+                  child->worker.index, child->group->name, WTERMSIG(status),
                   strsignal(WTERMSIG(status)));
     else
         error_set(&error, ERROR_FAILED, 0, "worker %u on %s ended before its work was done",
-                  child->worker.index, child->group->subject);
+                  child->worker.index, child->group->name);
     pool_fail(supervisor->pool, &error);
     supervisor->died_unready += !state->ready;
     state->finish = clock_now();
@@ -207,7 +207,7 @@ static void look_for_hangs(struct supervisor *supervisor, uint64_t now)
     struct error error;
     if (!longest_wait(supervisor, now, true, &wait))
         return;
-    error_set(&error, ERROR_FAILED, 0, "%s is hung: ", wait.child->group->subject);
+    error_set(&error, ERROR_FAILED, 0, "%s is hung: ", wait.child->group->name);
     describe_wait(&wait, "has", now, &error);
     error_append(&error, "; see the kernel's log%s", term(TERM_OR_RAISE_STALL));
     supervisor->found_hang = true;
@@ -221,8 +221,7 @@ static void give_up(struct supervisor *supervisor)
     uint64_t now = clock_now();
     struct held_io wait;
     if (!supervisor->found_hang && longest_wait(supervisor, now, false, &wait)) {
-        error_set(&supervisor->left_behind, ERROR_FAILED, 0, "; on %s, ",
-                  wait.child->group->subject);
+        error_set(&supervisor->left_behind, ERROR_FAILED, 0, "; on %s, ", wait.child->group->name);
         describe_wait(&wait, "had", now, &supervisor->left_behind);
     }
     FOR_EACH (const struct child, child, supervisor->children)
@@ -365,7 +364,7 @@ static bool take_error(const struct supervisor *supervisor, struct error *error)
         return true;
     if (!atomic_load(&pool->error_written))
         return FAIL(error, ERROR_FAILED, "a worker on %s died as it failed",
-                    supervisor->task->groups->subject);
+                    supervisor->task->groups->name);
     *error = pool->error;
     error_append(error, "%s", supervisor->left_behind.message);
     return false;

@@ -28,8 +28,8 @@ struct worker {
 
 /* Workers with one target, one depth and one patience. */
 struct worker_group {
-    const char *subject; /* the path, for messages */
-    bool *hung;          /* optional; set if a worker is left in a call on the target */
+    const char *name; /* the path, for messages */
+    bool *hung;       /* optional; set if a worker is left in a call on the target */
     unsigned workers;
     unsigned io_slots;       /* for each worker */
     uint64_t stall_ns;       /* 0: no limit */

@@ -283,7 +283,7 @@ static bool work(struct worker *worker, void *context, struct error *error)
 bool pass_run(const struct pass *pass, struct target *target, struct error *error)
 {
     struct pass_context scan = {.pass = pass, .target = target};
-    struct worker_group group = {.subject = target->facts.path,
+    struct worker_group group = {.name = target->facts.path,
                                  .workers = 1,
                                  .io_slots = pass->job->load.depth,
                                  .stall_ns = pass->job->stall_ns,

@@ -35,24 +35,24 @@ static void describe_records(const struct job *job, char text[PART_LIMIT])
 
 void session_plan(const struct session *session, const struct phase *phase, uint64_t times)
 {
-    FOR_EACH (const struct phase_job, placed, *phase) {
-        const struct job *job = &placed->job;
-        const char *name = placed->spec->name;
+    FOR_EACH (const struct phase_job, fitted, *phase) {
+        const struct job *job = &fitted->job;
+        const char *name = fitted->spec->name;
         char records[PART_LIMIT], extent[PART_LIMIT];
         describe_records(job, records);
         describe_extent(job, times, extent);
         message_add(&session->document->plan,
                     "%s %s%s%s: would %s%s %s%s, within %s from offset %" PRIu64
                     "; records of %s, %" PRIu32 " worker%s at depth %" PRIu32 " (%s), %s.",
-                    test_names[job->load.test], placed->id, name[0] ? " " : "", name,
-                    placed > phase->items ? "at the same time " : "",
+                    test_names[job->load.test], fitted->id, name[0] ? " " : "", name,
+                    fitted > phase->items ? "at the same time " : "",
                     !job_writes(job)          ? "read"
                     : !job_does(job, IO_READ) ? "WRITE"
                                               : "read and WRITE",
                     job->load.file_per_worker ? "a scratch file for each worker in "
-                    : placed->target->scratch ? "a scratch file in "
+                    : fitted->target->scratch ? "a scratch file in "
                                               : "",
-                    placed->target->facts.path, size_label(job->size).text, job->offset, records,
+                    fitted->target->facts.path, size_label(job->size).text, job->offset, records,
                     job->load.workers, job->load.workers == 1 ? "" : "s", job->load.depth,
                     engine_names[job->load.engine], extent);
     }

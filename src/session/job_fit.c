@@ -35,26 +35,26 @@ static bool check_sizes(const struct record_sizes *sizes, const struct job *job,
            check_multiple(term(TERM_RECORD), sizes->max, job, facts, error);
 }
 
-static uint64_t logical_block(const struct job_place *place)
+static uint64_t logical_block(const struct job_range *where)
 {
-    return max_u64(place->logical_block, place->target->facts.logical_block);
+    return max_u64(where->logical_block, where->target->facts.logical_block);
 }
 
-static uint64_t natural_block(const struct job_place *place)
+static uint64_t natural_block(const struct job_range *where)
 {
-    uint64_t physical = max_u64(place->physical_block, place->target->facts.physical_block);
-    return round_up(max_u64(DEFAULT_ALIGN, physical), logical_block(place));
+    uint64_t physical = max_u64(where->physical_block, where->target->facts.physical_block);
+    return round_up(max_u64(DEFAULT_ALIGN, physical), logical_block(where));
 }
 
-static struct record_sizes read_sizes(const struct load_spec *spec, const struct job_place *place)
+static struct record_sizes read_sizes(const struct load_spec *spec, const struct job_range *where)
 {
     bool sequential = test_is_sequential(spec->load.test);
     struct record_sizes sizes = spec->records;
     if (sizes.max == 0) {
         /* A stripe's "physical block" can be megabytes; the default records stay a disk's. */
-        sizes.min = natural_block(place) <= DEFAULT_RANDOM_MAX
-                        ? natural_block(place)
-                        : round_up(DEFAULT_ALIGN, logical_block(place));
+        sizes.min = natural_block(where) <= DEFAULT_RANDOM_MAX
+                        ? natural_block(where)
+                        : round_up(DEFAULT_ALIGN, logical_block(where));
         sizes.max = round_up(sequential ? DEFAULT_SEQUENTIAL : DEFAULT_RANDOM_MAX, sizes.min);
     }
     if (sequential && sizes.count == 0)
@@ -74,11 +74,11 @@ static void end_on_a_step(struct record_sizes *sizes, uint32_t align)
         sizes->max -= (sizes->max - sizes->min) % align;
 }
 
-static bool fit_records(const struct load_spec *spec, const struct job_place *place,
+static bool fit_records(const struct load_spec *spec, const struct job_range *where,
                         struct job *job, struct error *error)
 {
-    const struct target_facts *facts = &place->target->facts;
-    struct record_sizes reads = read_sizes(spec, place);
+    const struct target_facts *facts = &where->target->facts;
+    struct record_sizes reads = read_sizes(spec, where);
     struct record_sizes writes = spec->write_records.max ? spec->write_records : reads;
     if (!check_sizes(&reads, job, facts, error) || !check_sizes(&writes, job, facts, error) ||
         !check_multiple(term(TERM_ALIGN), spec->load.align, job, facts, error))
@@ -88,7 +88,7 @@ static bool fit_records(const struct load_spec *spec, const struct job_place *pl
     job->load.align =
         (uint32_t)(spec->load.align_record ? job->record_min
                    : spec->load.align      ? spec->load.align
-                                           : common_divisor(natural_block(place), divisor));
+                                           : common_divisor(natural_block(where), divisor));
     job->load.align_record = spec->load.align_record && reads.count > 0 && !lies_end_to_end(job);
     end_on_a_step(&reads, job->load.align);
     end_on_a_step(&writes, job->load.align);
@@ -205,15 +205,15 @@ static bool check_target(const struct job *job, const struct target *target, str
     return !job->load.sync_every || target_check_flush(target, error);
 }
 
-bool job_fit(const struct load_spec *spec, const struct job_place *place, struct job *job,
+bool job_fit(const struct load_spec *spec, const struct job_range *where, struct job *job,
              struct error *error)
 {
     *job = (struct job){
         .load = load_with_defaults(spec),
-        .offset = place->offset,
-        .size = place->size,
-        .stall_ns = place->stall_ns ? place->stall_ns : DEFAULT_IO_STALL_NS,
-        .flush_stall_ns = place->stall_ns ? place->stall_ns : PATIENT_STALL_NS,
+        .offset = where->offset,
+        .size = where->size,
+        .stall_ns = where->stall_ns ? where->stall_ns : DEFAULT_IO_STALL_NS,
+        .flush_stall_ns = where->stall_ns ? where->stall_ns : PATIENT_STALL_NS,
         .prefill = spec->fill == FILL_ALWAYS,
     };
     if (job->load.file_per_worker)
@@ -222,13 +222,13 @@ bool job_fit(const struct load_spec *spec, const struct job_place *place, struct
         job->load.loops = 0;
     if (job_is_sequential(job))
         job->load.each_once = false;
-    job->load.unflushed |= job_writes(job) && place->target->facts.no_flush[0];
-    if (!fit_records(spec, place, job, error) ||
-        !check_range(spec, job, place->target->facts.path, error))
+    job->load.unflushed |= job_writes(job) && where->target->facts.no_flush[0];
+    if (!fit_records(spec, where, job, error) ||
+        !check_range(spec, job, where->target->facts.path, error))
         return false;
     fit_limits(spec, job);
     if (spec->depth_optional)
-        engines_excuse_depth(job, place->target);
-    return check_pace(spec, job, error) && check_target(job, place->target, error) &&
-           engines_choose(job, place->target, error);
+        engines_excuse_depth(job, where->target);
+    return check_pace(spec, job, error) && check_target(job, where->target, error) &&
+           engines_choose(job, where->target, error);
 }

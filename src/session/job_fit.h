@@ -7,7 +7,7 @@
 
 #define DEFAULT_TIME_NS (5 * NS_PER_S)
 
-struct job_place {
+struct job_range {
     const struct target *target;
     uint64_t offset, size;
     /* Optional: the largest blocks of all the targets that are to get one and the same job. */
@@ -19,7 +19,7 @@ struct job_place {
  * Also finds an engine for the job. Fit every job before running any: this is where a bad record
  * size or too little memory is found.
  */
-bool job_fit(const struct load_spec *spec, const struct job_place *place, struct job *job,
+bool job_fit(const struct load_spec *spec, const struct job_range *where, struct job *job,
              struct error *error);
 
 #endif

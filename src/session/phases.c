@@ -9,48 +9,47 @@
 #include "session/session.h"
 #include "target/guard.h"
 
-static struct job_place place_on(const struct session *session, const struct subject *subject,
+static struct job_range range_on(const struct session *session, const struct session_target *tested,
                                  const struct load_spec *spec)
 {
-    struct span range = subject_span_of(subject, spec);
-    struct job_place place = {.target = subject->target,
+    struct span range = session_load_span(tested, spec);
+    struct job_range where = {.target = tested->target,
                               .offset = range.offset,
                               .size = range.length,
                               .stall_ns = session->request->stall_ns};
     for (size_t i = 0; session->same_job && !spec->on && i < session->request->targets.count; i++) {
-        const struct target_facts *facts = &session->subjects.items[i].target->facts;
-        place.logical_block = (uint32_t)max_u64(place.logical_block, facts->logical_block);
-        place.physical_block = (uint32_t)max_u64(place.physical_block, facts->physical_block);
+        const struct target_facts *facts = &session->targets.items[i].target->facts;
+        where.logical_block = (uint32_t)max_u64(where.logical_block, facts->logical_block);
+        where.physical_block = (uint32_t)max_u64(where.physical_block, facts->physical_block);
     }
-    return place;
+    return where;
 }
 
 bool session_suits(const struct session *session, const struct load_spec *spec)
 {
-    FOR_EACH (const struct subject, subject, session->subjects) {
-        uint32_t sector = subject->target->facts.logical_block;
+    FOR_EACH (const struct session_target, tested, session->targets) {
+        uint32_t sector = tested->target->facts.logical_block;
         if (!spec->needs_whole_sectors || spec->records.min % sector == 0)
             continue;
         message_add_once(&session->document->notes,
                          "The loads with records of %s are left out: %s has sectors of %s.",
-                         size_label(spec->records.min).text, subject->path,
-                         size_label(sector).text);
+                         size_label(spec->records.min).text, tested->path, size_label(sector).text);
         return false;
     }
     return true;
 }
 
 /* A time limit leaves that in doubt only if it is too short even to read as much. */
-static double sure_passes(const struct phase_job *placed)
+static double sure_passes(const struct phase_job *fitted)
 {
-    const struct job *job = &placed->job;
+    const struct job *job = &fitted->job;
     if (!job_writes(job) || !job->load.count)
         return 0;
     bool repeated = job->load.stream == STREAM_SAME && job_is_sequential(job);
     double passes =
         (double)job->load.count / (double)tiling_records(job) / (repeated ? job->load.workers : 1);
     uint64_t bytes = (uint64_t)(fmin(passes, 1) * (double)job->size);
-    return job->load.time_ns && job->load.time_ns < guard_reading_ns(placed->target, bytes)
+    return job->load.time_ns && job->load.time_ns < guard_reading_ns(fitted->target, bytes)
                ? 0
                : passes;
 }
@@ -58,31 +57,31 @@ static double sure_passes(const struct phase_job *placed)
 static bool add_job(const struct session *session, const struct load_spec *spec, size_t index,
                     struct phase *phase, struct error *error)
 {
-    struct subject *subject = session_subject(session, spec, index);
-    struct job_place place = place_on(session, subject, spec);
-    struct phase_job *placed = LIST_ADD(*phase);
-    placed->spec = spec;
-    placed->target = subject->target;
-    TEXT_COPY(placed->id, subject->id);
-    if (spec->load.file_per_worker && !subject->target->scratch)
+    struct session_target *tested = session_target_for(session, spec, index);
+    struct job_range where = range_on(session, tested, spec);
+    struct phase_job *fitted = LIST_ADD(*phase);
+    fitted->spec = spec;
+    fitted->target = tested->target;
+    TEXT_COPY(fitted->id, tested->id);
+    if (spec->load.file_per_worker && !tested->target->scratch)
         return FAIL(error, ERROR_USAGE, "--file-per-worker needs a directory, and %s is none",
-                    subject->path);
-    if (!job_fit(spec, &place, &placed->job, error))
+                    tested->path);
+    if (!job_fit(spec, &where, &fitted->job, error))
         return false;
-    subject_range_of(subject, spec)->planned_passes += sure_passes(placed);
-    return verify_fit(subject, phase, error);
+    used_range_of(tested, spec)->planned_passes += sure_passes(fitted);
+    return verify_fit(tested, phase, error);
 }
 
 /* A load on a target of its own has a row for each of the command's targets that it ran beside. */
 static void name_company(const struct session *session, size_t index, struct phase *phase)
 {
     bool beside = false;
-    FOR_EACH (const struct phase_job, placed, *phase)
-        beside |= !placed->spec->on;
-    FOR_EACH (struct phase_job, placed, *phase)
-        if (beside && placed->spec->on && index != ALL_TARGETS &&
+    FOR_EACH (const struct phase_job, fitted, *phase)
+        beside |= !fitted->spec->on;
+    FOR_EACH (struct phase_job, fitted, *phase)
+        if (beside && fitted->spec->on && index != ALL_TARGETS &&
             session->request->targets.count > 1)
-            TEXT_APPEND(placed->id, "+%s", session->subjects.items[index].id);
+            TEXT_APPEND(fitted->id, "+%s", session->targets.items[index].id);
 }
 
 bool session_fit(const struct session *session, const struct load_spec *loads, size_t count,
@@ -97,18 +96,19 @@ bool session_fit(const struct session *session, const struct load_spec *loads, s
                 return false;
     }
     name_company(session, index, phase);
-    FOR_EACH (const struct phase_job, placed, *phase)
-        buffer_bytes += engines_buffer_bytes(&placed->job);
+    FOR_EACH (const struct phase_job, fitted, *phase)
+        buffer_bytes += engines_buffer_bytes(&fitted->job);
     return phase->count == 1 ||
            engines_check_memory(buffer_bytes, "the loads that run together", error);
 }
 
-struct subject *session_subject_of(const struct session *session, const struct phase_job *placed)
+struct session_target *session_target_of(const struct session *session,
+                                         const struct phase_job *fitted)
 {
-    struct subject *subject = session->subjects.items;
-    while (subject->target != placed->target)
-        subject++;
-    return subject;
+    struct session_target *tested = session->targets.items;
+    while (tested->target != fitted->target)
+        tested++;
+    return tested;
 }
 
 bool session_run_once(struct session *session, const struct phase *phase,
@@ -122,10 +122,10 @@ bool session_run_once(struct session *session, const struct phase *phase,
     verify_phase_end(session, phase, results);
     for (size_t i = 0; i < phase->count; i++) {
         const struct job *job = &phase->items[i].job;
-        struct subject *subject = session_subject_of(session, &phase->items[i]);
+        struct session_target *tested = session_target_of(session, &phase->items[i]);
         session->wrote |= job_writes(job) && results[i].started_unix_us != 0;
-        subject->written_bytes += results[i].of[IO_WRITE].bytes;
-        subject->stream_bytes[job->load.test] = results[i].next_record * job->record_max;
+        tested->written_bytes += results[i].of[IO_WRITE].bytes;
+        tested->stream_bytes[job->load.test] = results[i].next_record * job->record_max;
     }
     return ok;
 }

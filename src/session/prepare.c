@@ -14,53 +14,53 @@
 #define WHOLE_RANGE 0.9 /* a count of records of varying length may fall a little short */
 #define TRIM_PART GIB   /* between two looks for a hang or an interrupt */
 
-static bool fill_records(struct session *session, const struct subject *subject,
-                         const struct subject_range *range, struct job_place place, uint64_t record,
+static bool fill_records(struct session *session, const struct session_target *tested,
+                         const struct used_range *range, struct job_range where, uint64_t record,
                          struct error *error)
 {
     struct load_spec spec = load_spec_of(TEST_SW);
-    spec.load.workers = (uint32_t)max_u64(FILL_WORKERS, subject->files_open);
-    spec.load.file_per_worker = subject->files_open > 1;
+    spec.load.workers = (uint32_t)max_u64(FILL_WORKERS, tested->files_open);
+    spec.load.file_per_worker = tested->files_open > 1;
     spec.records = (struct record_sizes){.min = record, .max = record};
     spec.load.passes = 1;
-    spec.load.cached = !subject->direct || record % place.target->facts.logical_block != 0;
+    spec.load.cached = !tested->direct || record % where.target->facts.logical_block != 0;
     spec.load.compressible_pct = range->fill_compressible_pct;
-    spec.load.verify = subject->verify.asked;
-    struct phase_job placed = {.target = subject->target};
+    spec.load.verify = tested->verify.asked;
+    struct phase_job fitted = {.target = tested->target};
     struct run_context context = {.label = "(filling)", .unmeasured = true};
     struct result result = {0};
-    TEXT_COPY(placed.id, subject->id);
-    bool ok = place.size == 0 ||
-              (job_fit(&spec, &place, &placed.job, error) &&
-               session_run_once(session, &(struct phase){&placed, 1}, context, &result, error));
+    TEXT_COPY(fitted.id, tested->id);
+    bool ok = where.size == 0 ||
+              (job_fit(&spec, &where, &fitted.job, error) &&
+               session_run_once(session, &(struct phase){&fitted, 1}, context, &result, error));
     result_free(&result);
     return ok;
 }
 
-static uint64_t fill_record(const struct session *session, const struct subject *subject)
+static uint64_t fill_record(const struct session *session, const struct session_target *tested)
 {
     return round_down(request_preconditions(session->request) ? SNIA_FILL_RECORD : FILL_RECORD,
-                      subject->target->facts.logical_block);
+                      tested->target->facts.logical_block);
 }
 
-static bool fill(struct session *session, const struct subject *subject,
-                 const struct subject_range *range, struct error *error)
+static bool fill(struct session *session, const struct session_target *tested,
+                 const struct used_range *range, struct error *error)
 {
-    uint64_t record = fill_record(session, subject);
-    struct job_place whole = {.target = subject->target,
+    uint64_t record = fill_record(session, tested);
+    struct job_range whole = {.target = tested->target,
                               .offset = range->offset,
                               .size = round_down(range->size, record),
                               .stall_ns = session->request->stall_ns};
-    struct job_place rest = whole;
+    struct job_range rest = whole;
     rest.offset += whole.size;
     rest.size = range->size - whole.size;
-    return fill_records(session, subject, range, whole, record, error) &&
-           fill_records(session, subject, range, rest, rest.size, error);
+    return fill_records(session, tested, range, whole, record, error) &&
+           fill_records(session, tested, range, rest, rest.size, error);
 }
 
 struct trimming {
-    const struct subject *subject;
-    const struct subject_range *range;
+    const struct session_target *tested;
+    const struct used_range *range;
 };
 
 static bool trim_file(struct worker *worker, void *context, struct error *error)
@@ -71,24 +71,24 @@ static bool trim_file(struct worker *worker, void *context, struct error *error)
     for (bool started = worker_start(worker); started && ok && at < end && !worker_stopping(worker);
          at += TRIM_PART) {
         worker_begin_call(worker, IO_OTHER, at);
-        ok = target_trim(&trimming->subject->target[worker->index], at,
-                         min_u64(TRIM_PART, end - at), error);
+        ok = target_trim(&trimming->tested->target[worker->index], at, min_u64(TRIM_PART, end - at),
+                         error);
         worker_end_call(worker);
     }
     return ok;
 }
 
-static bool trim(struct session *session, const struct subject *subject,
-                 const struct subject_range *range, struct error *error)
+static bool trim(struct session *session, const struct session_target *tested,
+                 const struct used_range *range, struct error *error)
 {
     uint64_t stall_ns = session->request->stall_ns;
-    struct worker_group group = {.subject = subject->path,
-                                 .hung = &subject->target->hung,
-                                 .workers = subject->files_open,
+    struct worker_group group = {.name = tested->path,
+                                 .hung = &tested->target->hung,
+                                 .workers = tested->files_open,
                                  .stall_ns = stall_ns ? stall_ns : PATIENT_STALL_NS};
     struct pool_task task = {.groups = &group,
                              .group_count = 1,
-                             .context = &(struct trimming){subject, range},
+                             .context = &(struct trimming){tested, range},
                              .body = trim_file};
     struct pool_outcome outcome;
     bool ok = worker_pool_run(&task, &outcome, error);
@@ -96,20 +96,21 @@ static bool trim(struct session *session, const struct subject *subject,
     return ok;
 }
 
-static bool plan(struct session *session, const struct subject *subject,
-                 const struct subject_range *range, const char *verb)
+static bool plan(struct session *session, const struct session_target *tested,
+                 const struct used_range *range, const char *verb)
 {
     message_add(&session->document->plan,
-                "%s: would first %s all %s from offset %" PRIu64 " of %s%s.", subject->id, verb,
+                "%s: would first %s all %s from offset %" PRIu64 " of %s%s.", tested->id, verb,
                 size_label(range->size).text, range->offset,
-                subject->target->scratch ? "a scratch file in " : "", subject->path);
+                tested->target->scratch ? "a scratch file in " : "", tested->path);
     return true;
 }
 
 /* Of ranges that are equal, the first counts. */
-static bool is_filled_by_another(const struct subject *subject, const struct subject_range *range)
+static bool is_filled_by_another(const struct session_target *tested,
+                                 const struct used_range *range)
 {
-    FOR_EACH (const struct subject_range, other, subject->ranges)
+    FOR_EACH (const struct used_range, other, tested->ranges)
         if (other->filled && other->offset <= range->offset &&
             other->offset + other->size >= range->offset + range->size &&
             (other->size > range->size || other < range))
@@ -117,55 +118,57 @@ static bool is_filled_by_another(const struct subject *subject, const struct sub
     return false;
 }
 
-static bool is_trimmed(const struct request *request, const struct subject *subject,
-                       const struct subject_range *range)
+static bool is_trimmed(const struct request *request, const struct session_target *tested,
+                       const struct used_range *range)
 {
     return range->trimmed || (request_preconditions(request) &&
-                              target_check_trim(subject->target, &(struct error){0}));
+                              target_check_trim(tested->target, &(struct error){0}));
 }
 
-static bool fill_ranges(struct session *session, const struct subject *subject, struct error *error)
+static bool fill_ranges(struct session *session, const struct session_target *tested,
+                        struct error *error)
 {
     const struct request *request = session->request;
     unsigned passes = request_preconditions(request) ? SNIA_FILL_PASSES : 1;
-    FOR_EACH (const struct subject_range, range, subject->ranges)
+    FOR_EACH (const struct used_range, range, tested->ranges)
         for (unsigned pass = 0; pass < passes; pass++)
-            if (range->filled && !is_filled_by_another(subject, range) &&
-                !(request->dry_run ? plan(session, subject, range, pass ? "WRITE again" : "WRITE")
-                                   : fill(session, subject, range, error)))
+            if (range->filled && !is_filled_by_another(tested, range) &&
+                !(request->dry_run ? plan(session, tested, range, pass ? "WRITE again" : "WRITE")
+                                   : fill(session, tested, range, error)))
                 return false;
     return true;
 }
 
-static bool is_overwritten(const struct session *session, const struct subject *subject,
-                           const struct subject_range *range)
+static bool is_overwritten(const struct session *session, const struct session_target *tested,
+                           const struct used_range *range)
 {
-    return range->filled || is_trimmed(session->request, subject, range) ||
+    return range->filled || is_trimmed(session->request, tested, range) ||
            range->planned_passes * (double)session->runs >= WHOLE_RANGE;
 }
 
-static bool read_first(struct session *session, const struct subject *subject, struct error *error)
+static bool read_first(struct session *session, const struct session_target *tested,
+                       struct error *error)
 {
     const struct request *request = session->request;
     struct target_access access = session_access(request, session->observer, true);
     span_list ranges = {0};
-    FOR_EACH (const struct subject_range, range, subject->ranges)
+    FOR_EACH (const struct used_range, range, tested->ranges)
         if (range->written &&
-            guard_reads_first(access.guard, is_overwritten(session, subject, range)))
+            guard_reads_first(access.guard, is_overwritten(session, tested, range)))
             *LIST_ADD(ranges) = (struct span){range->offset, range->size};
-    bool ok = guard_read_first(subject->target, &access, ranges, &session->document->plan, error);
+    bool ok = guard_read_first(tested->target, &access, ranges, &session->document->plan, error);
     free(ranges.items);
     return ok;
 }
 
-static bool tell_verifier_of_filling(const struct session *session, struct subject *subject,
+static bool tell_verifier_of_filling(const struct session *session, struct session_target *tested,
                                      struct error *error)
 {
-    FOR_EACH (const struct subject_range, range, subject->ranges) {
+    FOR_EACH (const struct used_range, range, tested->ranges) {
         if (!range->filled)
             continue;
-        subject->verify.write_edges |= range->offset | range->size | fill_record(session, subject);
-        if (!verify_add_data_kind(subject, range->fill_compressible_pct, error))
+        tested->verify.write_edges |= range->offset | range->size | fill_record(session, tested);
+        if (!verify_add_data_kind(tested, range->fill_compressible_pct, error))
             return false;
     }
     return true;
@@ -174,22 +177,22 @@ static bool tell_verifier_of_filling(const struct session *session, struct subje
 bool session_prepare(struct session *session, struct error *error)
 {
     const struct request *request = session->request;
-    FOR_EACH (struct subject, subject, session->subjects)
-        if (subject->verify.asked && !tell_verifier_of_filling(session, subject, error))
+    FOR_EACH (struct session_target, tested, session->targets)
+        if (tested->verify.asked && !tell_verifier_of_filling(session, tested, error))
             return false;
     if (!verify_open(session, error))
         return false;
-    FOR_EACH (const struct subject, subject, session->subjects)
-        if (!read_first(session, subject, error))
+    FOR_EACH (const struct session_target, tested, session->targets)
+        if (!read_first(session, tested, error))
             return false;
-    FOR_EACH (const struct subject, subject, session->subjects)
-        FOR_EACH (const struct subject_range, range, subject->ranges)
-            if (is_trimmed(request, subject, range) &&
-                !(request->dry_run ? plan(session, subject, range, "DISCARD")
-                                   : trim(session, subject, range, error)))
+    FOR_EACH (const struct session_target, tested, session->targets)
+        FOR_EACH (const struct used_range, range, tested->ranges)
+            if (is_trimmed(request, tested, range) &&
+                !(request->dry_run ? plan(session, tested, range, "DISCARD")
+                                   : trim(session, tested, range, error)))
                 return false;
-    FOR_EACH (const struct subject, subject, session->subjects)
-        if (!fill_ranges(session, subject, error))
+    FOR_EACH (const struct session_target, tested, session->targets)
+        if (!fill_ranges(session, tested, error))
             return false;
     return true;
 }

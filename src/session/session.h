@@ -1,5 +1,4 @@
-/* What every suite that touches targets starts from: all of them open, and phases fitted to them.
- */
+/* What a command that runs loads starts from: its targets open, and phases fitted to them. */
 #ifndef RAWIO_SESSION_SESSION_H
 #define RAWIO_SESSION_SESSION_H
 
@@ -12,7 +11,7 @@
 #define ALL_TARGETS SIZE_MAX
 
 /* A range that one or more loads use, as asked for and in bytes. */
-struct subject_range {
+struct used_range {
     struct extent asked_offset, asked_size;
     bool asked_exactly;
     uint64_t offset, size;
@@ -23,31 +22,32 @@ struct subject_range {
 };
 
 /* A target, open once however many loads use it. */
-struct subject {
+struct session_target {
     const char *path;
     char id[ID_LIMIT];
     struct target *target; /* in a directory, one for each of `files` */
     unsigned files, files_open;
     bool direct;      /* some load bypasses the page cache */
-    uint32_t streams; /* the most places in a range at which sequential writes start */
-    LIST(struct subject_range) ranges;
+    uint32_t streams; /* the most offsets in a range at which sequential writes start */
+    LIST(struct used_range) ranges;
     span_list written_parts;            /* for the guard, if there are several */
     uint64_t written_bytes;             /* so far */
     uint64_t stream_bytes[TEST_MX + 1]; /* how far each sequential test has come */
-    struct verified_subject verify;
+    struct verified_target verify;
 };
 
 struct session {
     const struct request *request;
     const struct observer *observer;
     struct document *document;
-    LIST(struct subject) subjects; /* the command's targets, and then those that only --on names */
-    bool same_job;                 /* the command's targets get one job, whatever their blocks */
-    uint64_t runs;                 /* each phase runs at least so often */
-    uint64_t start_at_unix_us;     /* cleared by the first measured run */
-    uint32_t shared_phases;        /* how many have been given a number */
-    bool unlogged;                 /* the runs are no rows of the report */
-    bool wrote;                    /* from then on, no failure may claim that nothing was written */
+    /* the command's targets, and then those that only --on names */
+    LIST(struct session_target) targets;
+    bool same_job;             /* the command's targets get one job, whatever their blocks */
+    uint64_t runs;             /* each phase runs at least so often */
+    uint64_t start_at_unix_us; /* cleared by the first measured run */
+    uint32_t shared_phases;    /* how many have been given a number */
+    bool unlogged;             /* the runs are no rows of the report */
+    bool wrote;                /* from then on, no failure may claim that nothing was written */
     struct verified_run verify;
 };
 
@@ -72,19 +72,20 @@ bool session_open(struct session *session, const struct request *request,
 bool session_close(struct session *session, bool ok, struct error *error);
 
 /* The load's own target if it has one, or else the command's target number `index`. */
-struct subject *session_subject(const struct session *session, const struct load_spec *spec,
-                                size_t index);
+struct session_target *session_target_for(const struct session *session,
+                                          const struct load_spec *spec, size_t index);
 
-struct subject *session_subject_of(const struct session *session, const struct phase_job *placed);
+struct session_target *session_target_of(const struct session *session,
+                                         const struct phase_job *fitted);
+
+/* The part of its range that the load works in. */
+struct span session_load_span(const struct session_target *tested, const struct load_spec *spec);
 
 /* From the first byte that may be written to the last. */
-/* The part of its range that the load works in. */
-struct span subject_span_of(const struct subject *subject, const struct load_spec *spec);
+struct span session_written_span(const struct session_target *tested);
 
-struct span subject_written_span(const struct subject *subject);
-
-/* The subject's range that the load asks for, or NULL. */
-struct subject_range *subject_range_of(const struct subject *subject, const struct load_spec *spec);
+/* The target's range that the load asks for, or NULL. */
+struct used_range *used_range_of(const struct session_target *tested, const struct load_spec *spec);
 
 /* False, with a note, for a load that is left out where a target's sectors are too large for it. */
 bool session_suits(const struct session *session, const struct load_spec *spec);

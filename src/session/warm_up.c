@@ -3,33 +3,33 @@
 
 #include "session/session.h"
 
-static bool warmup_counts(const struct phase_job *placed)
+static bool warmup_counts(const struct phase_job *fitted)
 {
-    return placed->spec->warmup_counts && placed->job.load.count > 0;
+    return fitted->spec->warmup_counts && fitted->job.load.count > 0;
 }
 
 /* On other offsets, or the drive's cache would hold the measured; but a pass is begun in its order.
  */
-static struct phase_job warm_job(const struct phase_job *placed)
+static struct phase_job warm_job(const struct phase_job *fitted)
 {
-    struct phase_job warm = *placed;
-    warm.job.load.count = warmup_counts(placed) ? placed->job.load.count : 0;
+    struct phase_job warm = *fitted;
+    warm.job.load.count = warmup_counts(fitted) ? fitted->job.load.count : 0;
     warm.job.load.delay_ns = 0;
-    warm.job.load.time_ns = placed->job.load.warmup_ns;
-    if (!warmup_counts(placed) || !placed->job.load.each_once)
-        warm.job.load.seed = ~placed->job.load.seed;
+    warm.job.load.time_ns = fitted->job.load.warmup_ns;
+    if (!warmup_counts(fitted) || !fitted->job.load.each_once)
+        warm.job.load.seed = ~fitted->job.load.seed;
     return warm;
 }
 
 /* Leaves the job what its warm-up did not do. False if that is nothing. */
-static bool take_up(struct phase_job *placed, const struct result *warm)
+static bool take_up(struct phase_job *fitted, const struct result *warm)
 {
-    struct job *job = &placed->job;
+    struct job *job = &fitted->job;
     uint64_t done = warm->ios + warm->counts.failed_ios;
-    if (warmup_counts(placed) && done >= job->load.count)
+    if (warmup_counts(fitted) && done >= job->load.count)
         return false;
     job->first_record = warm->next_record;
-    if (warmup_counts(placed)) {
+    if (warmup_counts(fitted)) {
         job->load.count -= done;
         job->load.passes = 0;
         job->scattered_done = job->load.each_once ? done / job->load.workers : 0;
@@ -40,9 +40,9 @@ static bool take_up(struct phase_job *placed, const struct result *warm)
 /* Whether each job has the company in the warm-up that it would have in the measured run. */
 static bool warm_up_is_alike(const struct phase *phase)
 {
-    FOR_EACH (const struct phase_job, placed, *phase)
-        if (phase->count > 1 && (!placed->job.load.warmup_ns || placed->job.load.delay_ns ||
-                                 placed->job.load.ends_phase))
+    FOR_EACH (const struct phase_job, fitted, *phase)
+        if (phase->count > 1 && (!fitted->job.load.warmup_ns || fitted->job.load.delay_ns ||
+                                 fitted->job.load.ends_phase))
             return false;
     return true;
 }
@@ -55,9 +55,9 @@ static bool warm_up(struct session *session, struct phase *measured, struct resu
                     bool *ended, struct error *error)
 {
     struct phase phase = {0};
-    FOR_EACH (const struct phase_job, placed, *measured)
-        if (placed->job.load.warmup_ns)
-            *LIST_ADD(phase) = warm_job(placed);
+    FOR_EACH (const struct phase_job, fitted, *measured)
+        if (fitted->job.load.warmup_ns)
+            *LIST_ADD(phase) = warm_job(fitted);
     if (phase.count == 0)
         return true;
     struct result *warm = memory_zeroed(phase.count, sizeof *warm);
@@ -67,11 +67,11 @@ static bool warm_up(struct session *session, struct phase *measured, struct resu
     bool ok = session_run_once(session, &phase, context, warm, error);
     bool alike = warm_up_is_alike(measured);
     for (size_t i = 0, next = 0; ok && i < measured->count; i++) {
-        struct phase_job *placed = &measured->items[i];
-        if (placed->job.load.warmup_ns && !take_up(placed, &warm[next++]) && alike) {
+        struct phase_job *fitted = &measured->items[i];
+        if (fitted->job.load.warmup_ns && !take_up(fitted, &warm[next++]) && alike) {
             ended[i] = true;
             results[i] = warm[i];
-            results[i].job = placed->job;
+            results[i].job = fitted->job;
             results[i].job.load.warmup_ns = 0;
             warm[i] = (struct result){0};
         }
@@ -109,12 +109,12 @@ bool session_run(struct session *session, const struct phase *phase, const char 
 {
     struct phase measured = {0};
     for (size_t i = 0; i < phase->count; i++) {
-        struct phase_job *placed = LIST_ADD(measured);
-        *placed = phase->items[i];
-        result_init(&results[i], placed->job.load.test, placed->id);
-        if (placed->spec->continues && job_is_sequential(&placed->job) && !placed->job.first_record)
-            job_take_up(&placed->job,
-                        session_subject_of(session, placed)->stream_bytes[placed->job.load.test]);
+        struct phase_job *fitted = LIST_ADD(measured);
+        *fitted = phase->items[i];
+        result_init(&results[i], fitted->job.load.test, fitted->id);
+        if (fitted->spec->continues && job_is_sequential(&fitted->job) && !fitted->job.first_record)
+            job_take_up(&fitted->job,
+                        session_target_of(session, fitted)->stream_bytes[fitted->job.load.test]);
     }
     bool *ended = memory_zeroed(phase->count, sizeof *ended);
     bool ok = warm_up(session, &measured, results, ended, error) &&

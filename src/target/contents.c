@@ -243,7 +243,7 @@ static bool run_workers(struct survey *survey, unsigned workers, struct pool_tas
                         struct error *error)
 {
     uint64_t stall_ns = survey->access->stall_ns;
-    struct worker_group group = {.subject = survey->target->facts.path,
+    struct worker_group group = {.name = survey->target->facts.path,
                                  .workers = workers,
                                  .io_slots = 1,
                                  .stall_ns = stall_ns ? stall_ns : DEFAULT_IO_STALL_NS,

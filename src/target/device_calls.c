@@ -31,7 +31,7 @@ static bool is_disk(const struct target *target)
 static bool ask(struct question *question, bool (*run)(void *, struct error *), const char *purpose,
                 bool *hung, struct error *error)
 {
-    struct watched_call call = {.subject = question->target.facts.path,
+    struct watched_call call = {.name = question->target.facts.path,
                                 .purpose = purpose,
                                 .stall_ns = question->target.stall_ns,
                                 .hung = hung,
@@ -179,7 +179,7 @@ static bool list(void *state, struct error *error)
 bool device_list(uint64_t stall_ns, target_list *disks, struct error *error)
 {
     struct watched_call call = {
-        .subject = "a disk", .purpose = "to list the disks", .stall_ns = stall_ns, .run = list};
+        .name = "a disk", .purpose = "to list the disks", .stall_ns = stall_ns, .run = list};
     for (size_t room = USUAL_DISKS;;) {
         call.size = sizeof(struct listing) + room * sizeof(struct target_facts);
         struct listing *listing = call.state = memory_zeroed(1, call.size);

@@ -162,7 +162,7 @@ static void run_all(struct disk_set *set)
 {
     bool left_behind = false;
     struct worker_group group = {
-        .subject = "the set of disks", .workers = (unsigned)set->disks.count, .hung = &left_behind};
+        .name = "the set of disks", .workers = (unsigned)set->disks.count, .hung = &left_behind};
     struct pool_task task = {.groups = &group,
                              .group_count = 1,
                              .grace_ns = PASS_GRACE_NS + 2 * NS_PER_S,
@@ -175,7 +175,7 @@ static void run_all(struct disk_set *set)
     set->meters = memory_zeroed(group.workers, sizeof *set->meters);
     set->lines = memory_zeroed(group.workers, sizeof *set->lines);
     if (group.workers == 1)
-        group.subject = set->disks.items[0].path;
+        group.name = set->disks.items[0].path;
     set->logs = memory_zeroed(set->disks.count, sizeof *set->logs);
     for (size_t i = 0; i < set->disks.count; i++) {
         disk_show(&set->disks.items[i], false);

@@ -103,7 +103,7 @@ bool fs_pass_run(struct fs_run *run, struct fs_pass pass, struct error *error)
         return false;
     pass.number = totals->passes;
     pass.first_io = fs_work_done(&totals->work, pass.test).ios;
-    struct worker_group group = {.subject = run->target->path,
+    struct worker_group group = {.name = run->target->path,
                                  .workers = pass.workers,
                                  .io_slots = 1,
                                  .stall_ns = run->plan->stall_ns,

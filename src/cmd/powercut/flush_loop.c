@@ -190,7 +190,7 @@ bool flush_loop_run(struct flush_loop *loop, struct error *error)
         return false;
     for (unsigned i = 0; i < loop->job->load.workers; i++)
         atomic_store(&context.shared->pending[i], NO_WRITE);
-    struct worker_group group = {.subject = loop->target->facts.path,
+    struct worker_group group = {.name = loop->target->facts.path,
                                  .hung = &loop->target->hung,
                                  .workers = loop->job->load.workers + loop->receipts->needs_flush,
                                  .io_slots = 1,

@@ -43,13 +43,13 @@ static bool run_alone(struct session *session, struct phase *phase, struct resul
                       struct error *error)
 {
     for (size_t i = 0; i < phase->count; i++) {
-        struct phase_job *placed = &phase->items[i], solo = *placed;
-        solo.job.load.seed = random_seed_from(random_scramble(~placed->job.load.seed));
+        struct phase_job *fitted = &phase->items[i], solo = *fitted;
+        solo.job.load.seed = random_seed_from(random_scramble(~fitted->job.load.seed));
         session->unlogged = true;
         bool ok = rendezvous_wait(error) &&
                   run_rounds(session, &(struct phase){&solo, 1}, "(alone)", &solos[i], error);
         session->unlogged = false;
-        placed->job.first_record = solo.job.first_record;
+        fitted->job.first_record = solo.job.first_record;
         solos[i].complete &= ok;
         if (!ok)
             return false;
@@ -76,13 +76,13 @@ static void take_solo(struct result *row, const struct result *solo, const struc
 }
 
 /* A -t that was carried on from an earlier load could otherwise cut a filling short in silence. */
-static void note_unfinished_passes(struct document *document, const struct phase_job *placed,
+static void note_unfinished_passes(struct document *document, const struct phase_job *fitted,
                                    const struct result *row)
 {
-    const struct job *job = &placed->job;
+    const struct job *job = &fitted->job;
     double done =
         (double)row->ios / (double)max_u64(1, row->samples.count) / (double)job->load.count;
-    if (placed->spec->number && !placed->spec->warmup_counts && job->load.passes && row->complete &&
+    if (fitted->spec->number && !fitted->spec->warmup_counts && job->load.passes && row->complete &&
         done < 1)
         message_add(&document->notes,
                     "%s on %s: -t %s ended the test at %.3g%% of what --passes asks for.",
@@ -90,23 +90,23 @@ static void note_unfinished_passes(struct document *document, const struct phase
                     floor(1000 * done) / 10);
 }
 
-static void judge_row(struct measurement *measurement, const struct phase_job *placed,
+static void judge_row(struct measurement *measurement, const struct phase_job *fitted,
                       struct result *row)
 {
     const struct request *request = measurement->session.request;
     if (!row->complete && row->ios == 0)
         return;
-    FOR_EACH (const struct subject, subject, measurement->session.subjects)
-        if (row->steady.rounds > 0 && subject->target == placed->target)
-            row->steady.written_bytes = subject->written_bytes;
-    note_unfinished_passes(measurement->session.document, placed, row);
+    FOR_EACH (const struct session_target, tested, measurement->session.targets)
+        if (row->steady.rounds > 0 && tested->target == fitted->target)
+            row->steady.written_bytes = tested->written_bytes;
+    note_unfinished_passes(measurement->session.document, fitted, row);
     /* Most profiles would refuse the options that the advice for a plain run names. */
     if (request->profile)
         judge_result(row);
     else
         judge_run(run_options_of(request)->steady, request->repeat > 0, row);
     measurement->misses +=
-        !judge_promises(placed->spec, run_options_of(request)->tolerance_pct, row);
+        !judge_promises(fitted->spec, run_options_of(request)->tolerance_pct, row);
 }
 
 /* Each load's rows, and then its total. */

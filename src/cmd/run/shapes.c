@@ -7,8 +7,8 @@
 
 static void set_time(struct phase *phase, uint64_t time_ns)
 {
-    FOR_EACH (struct phase_job, placed, *phase)
-        placed->job.load.time_ns = time_ns;
+    FOR_EACH (struct phase_job, fitted, *phase)
+        fitted->job.load.time_ns = time_ns;
 }
 
 static bool probe(struct session *session, struct phase *phase, run_list *histories,

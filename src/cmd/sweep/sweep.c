@@ -51,7 +51,7 @@ static void use_usual_records(struct grid *grid, const struct target_facts *fact
 
 /* With no list given, the first of the test's natural axes that no option has fixed is swept. */
 static void make_grid(struct grid *grid, const struct load_spec *spec,
-                      const struct subject *subject)
+                      const struct session_target *tested)
 {
     struct load_axes *axes = &grid->axes;
     *axes = spec->axes;
@@ -60,7 +60,7 @@ static void make_grid(struct grid *grid, const struct load_spec *spec,
     if (count_points(axes) == 1) {
         if (!spec->records.max &&
             (test_is_sequential(spec->load.test) || (spec->load.workers && spec->load.depth)))
-            use_usual_records(grid, &subject->target->facts, subject_range_of(subject, spec)->size);
+            use_usual_records(grid, &tested->target->facts, used_range_of(tested, spec)->size);
         else if (!spec->load.workers)
             axes->workers = (number_list){grid->counts, USUAL_COUNTS};
         else
@@ -91,11 +91,11 @@ static void insert_point(struct sweep_curve *curve, struct phase point)
             free(point.items);
             return;
         }
-    struct phase *place = LIST_ADD(curve->points);
-    for (; place > curve->points.items && load_order(&place[-1].items->job, &point.items->job) > 0;
-         place--)
-        place[0] = place[-1];
-    *place = point;
+    struct phase *where = LIST_ADD(curve->points);
+    for (; where > curve->points.items && load_order(&where[-1].items->job, &point.items->job) > 0;
+         where--)
+        where[0] = where[-1];
+    *where = point;
 }
 
 static bool make_curve(const struct session *session, const struct load_spec *loads, size_t count,
@@ -105,7 +105,7 @@ static bool make_curve(const struct session *session, const struct load_spec *lo
         memcpy(memory_zeroed(count, sizeof *specs), loads, count * sizeof *specs);
     struct grid grid;
     bool ok = true;
-    make_grid(&grid, loads, session_subject(session, loads, target));
+    make_grid(&grid, loads, session_target_for(session, loads, target));
     for (size_t i = 0; ok && i < count_points(&grid.axes); i++) {
         struct phase point;
         *specs = grid_point(&grid, *loads, i);
@@ -163,9 +163,9 @@ static bool run_curve(struct session *session, struct sweep_curve *curve, uint64
     bool ok = true;
     for (size_t i = 0; ok && i < curve->points.count; i++) {
         /* The first row keeps the seed that repeats the whole sweep. */
-        FOR_EACH (struct phase_job, placed, curve->points.items[i])
+        FOR_EACH (struct phase_job, fitted, curve->points.items[i])
             if (document->results.count > 0)
-                placed->job.load.seed = random_seed_from(random_next(&random));
+                fitted->job.load.seed = random_seed_from(random_next(&random));
         ok = run_point(session, &curve->points.items[i], &position, &background, error);
     }
     if (ok)

@@ -67,7 +67,7 @@ static struct file_pass *file_pass_open(const struct session *session,
     struct file_pass *scan = process_map_shared(sizeof *scan, error);
     if (!scan)
         return NULL;
-    scan->target = findings->subject->target[file];
+    scan->target = findings->tested->target[file];
     bypass_cache(&scan->target);
     uint32_t block = scan->target.facts.logical_block;
     uint64_t stall_ns = session->request->stall_ns ? session->request->stall_ns : PATIENT_STALL_NS;
@@ -79,7 +79,7 @@ static struct file_pass *file_pass_open(const struct session *session,
                              .flush_stall_ns = stall_ns};
     scan->pass = (struct pass){
         .kind = PASS_READ, .job = &scan->job, .counts = &scan->counts, .faults = &scan->log.faults};
-    scan->check = (struct read_check){.history = &findings->subject->verify.files[file].history,
+    scan->check = (struct read_check){.history = &findings->tested->verify.files[file].history,
                                       .log = &scan->log,
                                       .counts = &scan->checked,
                                       .block = block};
@@ -89,7 +89,7 @@ static struct file_pass *file_pass_open(const struct session *session,
 
 static void file_pass_close(struct file_pass *scan, struct job_findings *findings, unsigned file)
 {
-    struct target *targets = findings->subject->target;
+    struct target *targets = findings->tested->target;
     findings_add(findings, &scan->log);
     targets->hung |= scan->target.hung;
     if (scan->target.fd != targets[file].fd && !targets->hung)
@@ -125,7 +125,7 @@ static void show_progress(const struct session *session, const struct job_findin
                             .bytes_per_s = (double)done->bytes / done->seconds,
                             .iops = (double)done->ios / done->seconds,
                             .seconds_left = done->seconds * (1 / fraction - 1)};
-    TEXT_FORMAT(line.label, "%s (reading back)", findings->subject->id);
+    TEXT_FORMAT(line.label, "%s (reading back)", findings->tested->id);
     observer_progress(session->observer, &line, 1);
 }
 
@@ -152,7 +152,7 @@ bool read_back(const struct session *session, struct job_findings *findings, str
                struct error *error)
 {
     bool ok = true;
-    for (unsigned file = 0; ok && file < findings->subject->files_open; file++) {
+    for (unsigned file = 0; ok && file < findings->tested->files_open; file++) {
         struct file_pass *scan = file_pass_open(session, findings, file, error);
         if (!scan)
             return false;
@@ -175,7 +175,7 @@ bool narrow_failed_io(const struct session *session, struct job_findings *findin
 {
     const struct io *io = &failed->io;
     struct span span = {io->offset, io->length};
-    struct verified_file *file = &findings->subject->verify.files[failed->file];
+    struct verified_file *file = &findings->tested->verify.files[failed->file];
     bool writes = io->op == IO_WRITE;
     if (!result_blames_medium(io->result))
         return true;

@@ -4,7 +4,7 @@
 
 #include "session/session.h"
 
-/* Reads and checks what has been written within the range, in each of the subject's files. */
+/* Reads and checks what has been written within the range, in each of the target's files. */
 bool read_back(const struct session *session, struct job_findings *findings, struct span range,
                struct error *error);
 

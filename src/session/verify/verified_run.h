@@ -11,9 +11,9 @@
 #define DEFAULT_VERIFY_MEMORY GIB
 
 struct session;
-struct subject;
+struct session_target;
 
-struct verified_subject {
+struct verified_target {
     bool asked;
     uint64_t write_edges; /* the bits of every offset at which a write may begin or end */
     uint32_t zeros[HISTORY_DATA_KINDS];
@@ -28,7 +28,7 @@ struct verified_subject {
  * range. `row` stands in if the job has none in the document.
  */
 struct job_findings {
-    struct subject *subject;
+    struct session_target *tested;
     struct result row;
 };
 
@@ -38,11 +38,12 @@ struct verified_run {
 };
 
 /* verify_rules.c: refuses what cannot be verified, and notes how the phase's last job writes. */
-bool verify_fit(struct subject *subject, const struct phase *phase, struct error *error);
+bool verify_fit(struct session_target *tested, const struct phase *phase, struct error *error);
 
-/* Which of the subject's shares of zeros that is; HISTORY_DATA_KINDS if none. */
-unsigned verify_data_kind(const struct verified_subject *verified, double compressible_pct);
-bool verify_add_data_kind(struct subject *subject, double compressible_pct, struct error *error);
+/* Which of the target's shares of zeros that is; HISTORY_DATA_KINDS if none. */
+unsigned verify_data_kind(const struct verified_target *verified, double compressible_pct);
+bool verify_add_data_kind(struct session_target *tested, double compressible_pct,
+                          struct error *error);
 
 /* verify_memory.c: before the first write, with every job fitted. A dry run only plans. */
 bool verify_open(struct session *session, struct error *error);

@@ -6,24 +6,24 @@
 #include "process/process.h"
 #include "session/session.h"
 
-static unsigned block_shift(const struct subject *subject)
+static unsigned block_shift(const struct session_target *tested)
 {
-    return (unsigned)__builtin_ctzll(subject->verify.write_edges | MOST_RECORD);
+    return (unsigned)__builtin_ctzll(tested->verify.write_edges | MOST_RECORD);
 }
 
-static uint64_t files_bytes(const struct subject *subject)
+static uint64_t files_bytes(const struct session_target *tested)
 {
-    return subject->files_open * sizeof(struct verified_file);
+    return tested->files_open * sizeof(struct verified_file);
 }
 
 static uint64_t most_needed(const struct session *session)
 {
     uint64_t bytes = 0;
-    FOR_EACH (const struct subject, subject, session->subjects)
-        if (subject->verify.asked)
-            bytes += CACHE_LINE + files_bytes(subject) +
-                     subject->files_open *
-                         history_most_bytes(subject_written_span(subject), block_shift(subject));
+    FOR_EACH (const struct session_target, tested, session->targets)
+        if (tested->verify.asked)
+            bytes += CACHE_LINE + files_bytes(tested) +
+                     tested->files_open *
+                         history_most_bytes(session_written_span(tested), block_shift(tested));
     return bytes;
 }
 
@@ -38,27 +38,27 @@ static bool choose_size(const struct session *session, uint64_t *size, struct er
                 term(TERM_LESS_VERIFY_MEMORY));
 }
 
-static bool open_files(struct history_pool *pool, struct subject *subject)
+static bool open_files(struct history_pool *pool, struct session_target *tested)
 {
-    struct verified_file *files = history_pool_take(pool, files_bytes(subject));
-    for (unsigned i = 0; files && i < subject->files_open; i++) {
-        if (!history_init(&files[i].history, pool, subject_written_span(subject),
-                          block_shift(subject)))
+    struct verified_file *files = history_pool_take(pool, files_bytes(tested));
+    for (unsigned i = 0; files && i < tested->files_open; i++) {
+        if (!history_init(&files[i].history, pool, session_written_span(tested),
+                          block_shift(tested)))
             return false;
-        memcpy(files[i].history.zeros, subject->verify.zeros, sizeof subject->verify.zeros);
+        memcpy(files[i].history.zeros, tested->verify.zeros, sizeof tested->verify.zeros);
     }
-    subject->verify.files = files;
+    tested->verify.files = files;
     return files != NULL;
 }
 
 static void plan(const struct session *session, uint64_t size)
 {
-    FOR_EACH (const struct subject, subject, session->subjects)
-        if (subject->verify.asked && subject->verify.write_edges)
+    FOR_EACH (const struct session_target, tested, session->targets)
+        if (tested->verify.asked && tested->verify.write_edges)
             message_add(&session->document->plan,
                         "%s: would at the end read back all that was written, and take at most %s "
                         "of memory in all to remember it.",
-                        subject->id, size_label(size).text);
+                        tested->id, size_label(size).text);
 }
 
 bool verify_open(struct session *session, struct error *error)
@@ -73,14 +73,14 @@ bool verify_open(struct session *session, struct error *error)
     if (!pool)
         return false;
     history_pool_init(pool, size);
-    FOR_EACH (struct subject, subject, session->subjects)
-        if (subject->verify.asked && !open_files(pool, subject))
+    FOR_EACH (struct session_target, tested, session->targets)
+        if (tested->verify.asked && !open_files(pool, tested))
             return FAIL(
                 error, ERROR_USAGE,
                 "%s of memory is too little to verify writes of %s over %s of %s; lower %s%s",
-                size_label(size).text, size_label(UINT64_C(1) << block_shift(subject)).text,
-                size_label(subject_written_span(subject).length).text, subject->path,
-                term(TERM_SIZE), term(TERM_OR_RAISE_VERIFY_MEMORY));
+                size_label(size).text, size_label(UINT64_C(1) << block_shift(tested)).text,
+                size_label(session_written_span(tested).length).text, tested->path, term(TERM_SIZE),
+                term(TERM_OR_RAISE_VERIFY_MEMORY));
     if (session->request->dry_run)
         plan(session, size);
     return true;

@@ -23,7 +23,7 @@ static uint64_t edge_divisor(const struct job *job)
     return common_divisor(common_divisor(divisor, job->load.align), job->size);
 }
 
-unsigned verify_data_kind(const struct verified_subject *verified, double compressible_pct)
+unsigned verify_data_kind(const struct verified_target *verified, double compressible_pct)
 {
     unsigned kind = 0;
     while (kind < HISTORY_DATA_KINDS && verified->zeros[kind] != data_zeros(compressible_pct))
@@ -32,16 +32,17 @@ unsigned verify_data_kind(const struct verified_subject *verified, double compre
 }
 
 /* The first kind has no zeros, so any other without them is free. */
-bool verify_add_data_kind(struct subject *subject, double compressible_pct, struct error *error)
+bool verify_add_data_kind(struct session_target *tested, double compressible_pct,
+                          struct error *error)
 {
-    struct verified_subject *verified = &subject->verify;
+    struct verified_target *verified = &tested->verify;
     for (unsigned kind = 1; verify_data_kind(verified, compressible_pct) == HISTORY_DATA_KINDS;
          kind++) {
         if (kind == HISTORY_DATA_KINDS)
             return FAIL(error, ERROR_USAGE,
                         "under %s, the loads on %s may have %d values of %s at "
                         "most",
-                        term(TERM_VERIFY), subject->path, HISTORY_DATA_KINDS - 1,
+                        term(TERM_VERIFY), tested->path, HISTORY_DATA_KINDS - 1,
                         term(TERM_COMPRESSIBLE));
         if (verified->zeros[kind] == 0)
             verified->zeros[kind] = data_zeros(compressible_pct);
@@ -49,27 +50,27 @@ bool verify_add_data_kind(struct subject *subject, double compressible_pct, stru
     return true;
 }
 
-static bool check_company(const struct phase *phase, const struct phase_job *placed,
+static bool check_company(const struct phase *phase, const struct phase_job *fitted,
                           struct error *error)
 {
-    for (const struct phase_job *other = phase->items; other < placed; other++)
-        if (other->target == placed->target && other->job.load.cached != placed->job.load.cached &&
-            (job_writes(&other->job) || job_writes(&placed->job)))
+    for (const struct phase_job *other = phase->items; other < fitted; other++)
+        if (other->target == fitted->target && other->job.load.cached != fitted->job.load.cached &&
+            (job_writes(&other->job) || job_writes(&fitted->job)))
             return FAIL(error, ERROR_USAGE,
                         "%s cannot check %s under %s and direct I/O at once, since "
                         "the kernel does not keep the two in step; give %s to all these "
                         "loads or to none",
-                        term(TERM_VERIFY), placed->target->facts.path, term(TERM_CACHED),
+                        term(TERM_VERIFY), fitted->target->facts.path, term(TERM_CACHED),
                         term(TERM_CACHED));
     return true;
 }
 
-bool verify_fit(struct subject *subject, const struct phase *phase, struct error *error)
+bool verify_fit(struct session_target *tested, const struct phase *phase, struct error *error)
 {
-    struct phase_job *placed = &phase->items[phase->count - 1];
-    struct job *job = &placed->job;
-    const struct target_facts *facts = &subject->target->facts;
-    if (!subject->verify.asked)
+    struct phase_job *fitted = &phase->items[phase->count - 1];
+    struct job *job = &fitted->job;
+    const struct target_facts *facts = &tested->target->facts;
+    if (!tested->verify.asked)
         return true;
     if (facts->kind == TARGET_NULL)
         return FAIL(error, ERROR_USAGE, "%s: %s keeps no data", term(TERM_VERIFY), facts->path);
@@ -80,9 +81,9 @@ bool verify_fit(struct subject *subject, const struct phase *phase, struct error
                     "%" PRIu32,
                     term(TERM_VERIFY), facts->path, term(TERM_RECORD), term(TERM_ALIGN),
                     facts->logical_block);
-    placed->number = ++subject->verify.jobs;
+    fitted->number = ++tested->verify.jobs;
     if (job_writes(job))
-        subject->verify.write_edges |= edge_divisor(job);
-    return check_company(phase, placed, error) &&
-           verify_add_data_kind(subject, job->load.compressible_pct, error);
+        tested->verify.write_edges |= edge_divisor(job);
+    return check_company(phase, fitted, error) &&
+           verify_add_data_kind(tested, job->load.compressible_pct, error);
 }

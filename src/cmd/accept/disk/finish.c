@@ -38,7 +38,7 @@ static bool trim_in_steps(struct worker *worker, void *context, struct error *er
 
 static bool trim_stretch(struct disk_run *disk, uint64_t end, struct error *error)
 {
-    struct worker_group group = {.subject = disk->target.facts.path,
+    struct worker_group group = {.name = disk->target.facts.path,
                                  .workers = 1,
                                  .io_slots = 1,
                                  .stall_ns = disk->job.stall_ns,

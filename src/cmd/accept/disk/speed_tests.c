@@ -20,11 +20,11 @@ static bool make_job(const struct disk_run *disk, enum test test, struct span wi
         window = (struct span){target->offset, target->size};
     if (spec.records.max == 0 && window.length < ROOM_FOR_USUAL_RECORDS)
         spec.records.min = spec.records.max = target->facts.logical_block;
-    struct job_place place = {.target = target,
+    struct job_range where = {.target = target,
                               .offset = window.offset,
                               .size = window.length,
                               .stall_ns = disk->job.stall_ns};
-    if (!job_fit(&spec, &place, job, error))
+    if (!job_fit(&spec, &where, job, error))
         return false;
     job->load.rate =
         (double)disk->request->spec.max_rate / ((job->record_min + job->record_max) / 2.0);
@@ -38,9 +38,9 @@ static bool run_test(struct disk_run *disk, const struct job *job, struct error 
         return false;
     disk->shared->wrote |= job_writes(job);
     struct result *result = LIST_ADD(disk->results);
-    struct phase_job placed = {.job = *job, .target = &disk->target};
-    TEXT_COPY(placed.id, disk->id);
-    bool ok = run_phase(&(struct phase){&placed, 1}, &(struct run_context){0}, result, error);
+    struct phase_job fitted = {.job = *job, .target = &disk->target};
+    TEXT_COPY(fitted.id, disk->id);
+    bool ok = run_phase(&(struct phase){&fitted, 1}, &(struct run_context){0}, result, error);
     if (result->ios > 0) {
         uint64_t worst_ns = job->load.rate > 0 ? result->service_ns.max : result->latency_ns.max;
         judge_result(result);

@@ -65,17 +65,17 @@ static bool same_node(const char *path, const char *other)
            (stat(path, &a) == 0 && stat(other, &b) == 0 && node_same(&a, &b));
 }
 
-struct subject *session_subject(const struct session *session, const struct load_spec *spec,
-                                size_t index)
+struct session_target *session_target_for(const struct session *session,
+                                          const struct load_spec *spec, size_t index)
 {
     if (!spec->on)
-        return &session->subjects.items[index];
-    FOR_EACH (struct subject, subject, session->subjects)
-        if (text_equal(subject->path, spec->on))
-            return subject;
-    FOR_EACH (struct subject, subject, session->subjects)
-        if (same_node(subject->path, spec->on))
-            return subject;
+        return &session->targets.items[index];
+    FOR_EACH (struct session_target, tested, session->targets)
+        if (text_equal(tested->path, spec->on))
+            return tested;
+    FOR_EACH (struct session_target, tested, session->targets)
+        if (same_node(tested->path, spec->on))
+            return tested;
     return NULL;
 }
 
@@ -84,18 +84,18 @@ static bool same_extent(struct extent a, struct extent b)
     return a.bytes == b.bytes && a.percent == b.percent;
 }
 
-struct subject_range *subject_range_of(const struct subject *subject, const struct load_spec *spec)
+struct used_range *used_range_of(const struct session_target *tested, const struct load_spec *spec)
 {
-    FOR_EACH (struct subject_range, range, subject->ranges)
+    FOR_EACH (struct used_range, range, tested->ranges)
         if (same_extent(range->asked_offset, spec->offset) &&
             same_extent(range->asked_size, spec->size) && range->asked_exactly == spec->exact_range)
             return range;
     return NULL;
 }
 
-struct span subject_span_of(const struct subject *subject, const struct load_spec *spec)
+struct span session_load_span(const struct session_target *tested, const struct load_spec *spec)
 {
-    const struct subject_range *range = subject_range_of(subject, spec);
+    const struct used_range *range = used_range_of(tested, spec);
     uint64_t start = range->offset, end = range->offset + range->size;
     if (spec->exact_range && spec->offset.percent == 0) {
         start = max_u64(start, spec->offset.bytes);
@@ -105,10 +105,10 @@ struct span subject_span_of(const struct subject *subject, const struct load_spe
     return (struct span){start, end - start};
 }
 
-struct span subject_written_span(const struct subject *subject)
+struct span session_written_span(const struct session_target *tested)
 {
     uint64_t start = UINT64_MAX, end = 0;
-    FOR_EACH (const struct subject_range, range, subject->ranges)
+    FOR_EACH (const struct used_range, range, tested->ranges)
         if (range->written || range->filled) {
             start = min_u64(start, range->offset);
             end = max_u64(end, range->offset + range->size);
@@ -130,55 +130,56 @@ static uint32_t write_streams(const struct load_spec *spec)
     return spec->load.stream == STREAM_SPLIT ? load_spec_workers(spec) : 1;
 }
 
-static void add_use(struct subject *subject, const struct load_spec *spec)
+static void add_use(struct session_target *tested, const struct load_spec *spec)
 {
-    struct subject_range *range = subject_range_of(subject, spec);
+    struct used_range *range = used_range_of(tested, spec);
     if (!range)
-        *(range = LIST_ADD(subject->ranges)) =
-            (struct subject_range){.asked_offset = spec->offset,
-                                   .asked_size = spec->size,
-                                   .asked_exactly = spec->exact_range};
+        *(range = LIST_ADD(tested->ranges)) =
+            (struct used_range){.asked_offset = spec->offset,
+                                .asked_size = spec->size,
+                                .asked_exactly = spec->exact_range};
     range->written |= load_spec_writes(spec) || spec->fill == FILL_ALWAYS || spec->trim_first;
     range->trimmed |= spec->trim_first;
     range->filled |= spec->fill == FILL_ALWAYS || spec->fill == FILL_ONLY ||
-                     (spec->fill == FILL_SCRATCH && is_directory(subject->path));
-    subject->streams = (uint32_t)max_u64(subject->streams, write_streams(spec));
+                     (spec->fill == FILL_SCRATCH && is_directory(tested->path));
+    tested->streams = (uint32_t)max_u64(tested->streams, write_streams(spec));
     if (spec->fill == FILL_ONLY)
         range->fill_compressible_pct = spec->load.compressible_pct;
-    subject->direct |= !spec->load.cached;
-    subject->verify.asked |= spec->load.verify;
-    subject->files =
-        (unsigned)max_u64(subject->files, spec->load.file_per_worker ? load_spec_workers(spec) : 1);
+    tested->direct |= !spec->load.cached;
+    tested->verify.asked |= spec->load.verify;
+    tested->files =
+        (unsigned)max_u64(tested->files, spec->load.file_per_worker ? load_spec_workers(spec) : 1);
 }
 
-static void find_subjects(struct session *session)
+static void find_targets(struct session *session)
 {
     const struct request *request = session->request;
     struct request named = {.ids = request->ids};
     FOR_EACH (const char *, path, request->targets)
-        LIST_ADD(session->subjects)->path = *path;
+        LIST_ADD(session->targets)->path = *path;
     FOR_EACH (const struct load_spec, spec, request->loads) {
-        if (spec->on && !session_subject(session, spec, 0))
-            LIST_ADD(session->subjects)->path = spec->on;
+        if (spec->on && !session_target_for(session, spec, 0))
+            LIST_ADD(session->targets)->path = spec->on;
         for (size_t i = 0; i < (spec->on ? 1 : request->targets.count); i++)
-            add_use(session_subject(session, spec, i), spec);
+            add_use(session_target_for(session, spec, i), spec);
     }
-    FOR_EACH (const struct subject, subject, session->subjects)
-        *LIST_ADD(named.targets) = subject->path;
+    FOR_EACH (const struct session_target, tested, session->targets)
+        *LIST_ADD(named.targets) = tested->path;
     for (size_t i = 0; i < named.targets.count; i++)
-        session_target_id(&named, i, session->subjects.items[i].id);
+        session_target_id(&named, i, session->targets.items[i].id);
     free(named.targets.items);
 }
 
-static struct target_access access_to(const struct session *session, const struct subject *subject,
-                                      const struct subject_range *range)
+static struct target_access access_to(const struct session *session,
+                                      const struct session_target *tested,
+                                      const struct used_range *range)
 {
     struct target_access access =
         session_access(session->request, session->observer, range->written);
-    access.cached = !subject->direct;
-    access.streams = subject->streams;
+    access.cached = !tested->direct;
+    access.streams = tested->streams;
     /* Only whole sectors can be verified. */
-    access.widen = range->asked_exactly && !subject->verify.asked;
+    access.widen = range->asked_exactly && !tested->verify.asked;
     access.offset = range->asked_offset;
     access.size = range->asked_size;
     return access;
@@ -186,14 +187,14 @@ static struct target_access access_to(const struct session *session, const struc
 
 /* Shares and slices depend on the target, so it is asked, in a way that makes and writes nothing.
  */
-static bool resolve_range(const struct session *session, const struct subject *subject,
-                          struct subject_range *range, bool *invented, struct error *error)
+static bool resolve_range(const struct session *session, const struct session_target *tested,
+                          struct used_range *range, bool *invented, struct error *error)
 {
-    struct target_access access = access_to(session, subject, range);
+    struct target_access access = access_to(session, tested, range);
     struct target target;
     access.write = false;
     access.dry_run = true;
-    if (!target_open(&target, subject->path, &access, error))
+    if (!target_open(&target, tested->path, &access, error))
         return false;
     range->offset = target.offset;
     range->size = target.size;
@@ -206,32 +207,32 @@ static bool resolve_range(const struct session *session, const struct subject *s
  * With several ranges, the target is opened over the span of those that are written, and the guard
  * looks at each of them. A target that is as large as it is asked to be gets the span of them all.
  */
-static bool span_ranges(const struct session *session, struct subject *subject,
+static bool span_ranges(const struct session *session, struct session_target *tested,
                         struct target_access *access, struct error *error)
 {
     bool invented = false;
     size_t written = 0;
-    FOR_EACH (struct subject_range, range, subject->ranges) {
-        if (!resolve_range(session, subject, range, &invented, error))
+    FOR_EACH (struct used_range, range, tested->ranges) {
+        if (!resolve_range(session, tested, range, &invented, error))
             return false;
         if (range->written && written++ == 0)
-            *access = access_to(session, subject, range);
+            *access = access_to(session, tested, range);
     }
     if (written <= 1 && !invented)
         return true;
     if (access->slices && !invented)
         return FAIL(error, ERROR_USAGE,
                     "under --slice, the loads that write to %s must have the same range",
-                    subject->path);
+                    tested->path);
     uint64_t start = UINT64_MAX, end = 0;
-    FOR_EACH (const struct subject_range, range, subject->ranges)
+    FOR_EACH (const struct used_range, range, tested->ranges)
         if (range->written || invented) {
             start = min_u64(start, range->offset);
             end = max_u64(end, range->offset + range->size);
             if (!invented)
-                *LIST_ADD(subject->written_parts) = (struct span){range->offset, range->size};
+                *LIST_ADD(tested->written_parts) = (struct span){range->offset, range->size};
         }
-    access->parts = subject->written_parts;
+    access->parts = tested->written_parts;
     access->offset = (struct extent){.bytes = start};
     access->size = (struct extent){.bytes = end - start};
     access->slices = 0;
@@ -239,42 +240,42 @@ static bool span_ranges(const struct session *session, struct subject *subject,
     return true;
 }
 
-static bool open_subject(struct session *session, struct subject *subject, struct error *error)
+static bool open_target(struct session *session, struct session_target *tested, struct error *error)
 {
-    struct subject_range *only = subject->ranges.count == 1 ? subject->ranges.items : NULL;
-    struct target_access access = access_to(session, subject, subject->ranges.items);
-    if (session->request->read_only && is_directory(subject->path))
+    struct used_range *only = tested->ranges.count == 1 ? tested->ranges.items : NULL;
+    struct target_access access = access_to(session, tested, tested->ranges.items);
+    if (session->request->read_only && is_directory(tested->path))
         return FAIL(error, ERROR_USAGE,
                     "--read-only forbids the scratch file that testing the directory %s needs",
-                    subject->path);
-    if (!only && !span_ranges(session, subject, &access, error))
+                    tested->path);
+    if (!only && !span_ranges(session, tested, &access, error))
         return false;
-    struct target *target = subject->target = memory_zeroed(subject->files, sizeof *target);
+    struct target *target = tested->target = memory_zeroed(tested->files, sizeof *target);
     do {
-        if (!target_open(&target[subject->files_open], subject->path, &access, error)) {
-            if (subject->files_open > 0)
-                error_prefix(error, "scratch file %u of %u: ", subject->files_open + 1,
-                             subject->files);
+        if (!target_open(&target[tested->files_open], tested->path, &access, error)) {
+            if (tested->files_open > 0)
+                error_prefix(error, "scratch file %u of %u: ", tested->files_open + 1,
+                             tested->files);
             return false;
         }
         /* A share of the free space would shrink from file to file. */
         access.offset = (struct extent){.bytes = target->offset};
         access.size = (struct extent){.bytes = target->size};
         access.slices = 0;
-    } while (++subject->files_open < subject->files && target->scratch);
+    } while (++tested->files_open < tested->files && target->scratch);
     if (only) {
         only->offset = target->offset;
         only->size = target->size;
     }
-    FOR_EACH (const struct subject_range, range, subject->ranges)
+    FOR_EACH (const struct used_range, range, tested->ranges)
         if (range->trimmed && !target_check_trim(target, error))
             return false;
     if (access.dry_run && target->facts.contents[0])
-        message_add(&session->document->plan, "%s now: %s.", subject->path,
+        message_add(&session->document->plan, "%s now: %s.", tested->path,
                     facts_contents(&target->facts).text);
     if (target->facts.in_use[0])
         message_add(&session->document->notes,
-                    "%s is in use (%s). The tests only read it, but they load it.", subject->path,
+                    "%s is in use (%s). The tests only read it, but they load it.", tested->path,
                     target->facts.in_use);
     return true;
 }
@@ -290,10 +291,10 @@ bool session_open(struct session *session, const struct request *request,
                                 .start_at_unix_us = request->rank.start_at_unix_us};
     if (!request_check_loads(request, error))
         return false;
-    find_subjects(session);
+    find_targets(session);
     process_allow_many_files();
-    FOR_EACH (struct subject, subject, session->subjects)
-        if (!open_subject(session, subject, error))
+    FOR_EACH (struct session_target, tested, session->targets)
+        if (!open_target(session, tested, error))
             return false;
     return true;
 }
@@ -303,16 +304,16 @@ bool session_close(struct session *session, bool ok, struct error *error)
     if (!ok && session->wrote)
         error->class = ERROR_FAILED;
     ok = verify_close(session, ok, error);
-    FOR_EACH (struct subject, subject, session->subjects) {
-        for (unsigned i = 0; i < subject->files_open; i++) {
-            subject->target[i].hung = subject->target->hung;
-            target_close(&subject->target[i]);
+    FOR_EACH (struct session_target, tested, session->targets) {
+        for (unsigned i = 0; i < tested->files_open; i++) {
+            tested->target[i].hung = tested->target->hung;
+            target_close(&tested->target[i]);
         }
-        free(subject->target);
-        free(subject->ranges.items);
-        free(subject->written_parts.items);
+        free(tested->target);
+        free(tested->ranges.items);
+        free(tested->written_parts.items);
     }
-    free(session->subjects.items);
+    free(session->targets.items);
     *session = (struct session){0};
     return ok;
 }
