@@ -34,6 +34,7 @@ from support import (
     GIB,
     KIB,
     MIB,
+    ROOT,
     blank_file,
     digest,
     finish,
@@ -121,8 +122,11 @@ def test_data_that_the_guard_missed_stops_the_run_and_consent_resumes_it(simdisk
     assert found["verdict"] == "incomplete" and found["bytes_written"] == 64 * MIB
     assert f"unrecognised data at offset {LATE}" in reasons(found)
     assert disk.peek(LATE, 512) == USERS and "--overwrite" not in found["resume_command"]
+    assert found["needs_consent"]
+    assert "goes on only if you add --overwrite" in rawio("accept", "--status").stdout
     found = accept("--overwrite", disk.path)
     assert (found["verdict"], found["resumed"]) == ("pass", True)
+    assert "needs_consent" not in found
 
 
 @pytest.mark.slow
@@ -141,11 +145,23 @@ def test_an_unreadable_sector_is_a_fault_and_is_not_overwritten(simdisk):
     assert faults(found) == [("read-error", LATE, 512)] and not found["finished"]
     assert "could not be checked" in reasons(found)
     assert not any(io.offset <= LATE < io.offset + io.length for io in disk.trace("W"))
+    assert found["needs_consent"]
+
+
+@pytest.mark.parametrize("page", ["accepting.md", "switching.md"])
+def test_the_documented_command_lists_unreadable_sectors(simdisk, tmp_path, page):
+    disk, listed = simdisk(8 * MIB), tmp_path / "bad"
+    for block in 300, 900:
+        disk.unreadable(block * 4096)
+    (options,) = re.findall(r"rawio accept (.*--bad-blocks) ", (ROOT / "docs" / page).read_text())
+    assert accept(*options.split(), listed, disk.path, status=1)["finished"]
+    assert listed.read_text() == "300\n900\n"
 
 
 def test_a_sector_that_a_break_may_have_torn_is_no_fault_but_needs_consent(simdisk):
     disk = simdisk(16 * MIB)
     (first,) = interrupted(disk.path)["acceptance"]
+    assert "needs_consent" not in first
     disk.unreadable(first["bytes_written"] + 512, heals=True)
     disk.clear_trace()
     for options in (), ("--guard", "samples"):

@@ -202,6 +202,7 @@ static void set_resume_command(const struct accept_state *state, const struct re
     resume_options(state, request, &command);
     resume_target(state, &command);
     TEXT_COPY(acceptance->resume_command, state->command[0] ? state->command : command.data);
+    acceptance->needs_consent = state->needs_consent;
     buffer_free(&command);
 }
 

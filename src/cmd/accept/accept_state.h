@@ -73,6 +73,7 @@ struct accept_state {
     uint64_t slots_dirty; /* no later random write has been made */
     uint64_t window;      /* the length that the speed tests may write */
     uint64_t sampled;     /* by a quick run */
+    bool needs_consent;   /* it last stopped at data, or at a sector that it could not check */
 
     /* What it has found. */
     fault_list faults, slow;

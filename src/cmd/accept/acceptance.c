@@ -75,6 +75,7 @@ static const struct field acceptance_fields[] = {
     LIST_FIELD(struct acceptance, warnings, warning_schema, 0),
     FIELD(struct acceptance, bad_blocks, FIELD_OPTIONAL),
     FIELD(struct acceptance, resume_command, FIELD_OPTIONAL),
+    FIELD(struct acceptance, needs_consent, FIELD_OPTIONAL),
     OBJECT_FIELD(struct acceptance, target, target_facts_schema, FIELD_OPTIONAL),
 };
 const struct schema acceptance_schema = SCHEMA(struct acceptance, acceptance_fields);

@@ -101,6 +101,7 @@ struct acceptance {
     warning_list warnings;
     char bad_blocks[PATH_LIMIT + 200]; /* a sentence on the list that --bad-blocks saved */
     char resume_command[COMMAND_LIMIT];
+    bool needs_consent; /* without --overwrite, that command would stop at the same sector */
     struct target_facts target;
 };
 

@@ -112,6 +112,7 @@ static bool begin(struct disk_run *disk, struct error *error)
 {
     struct accept_state *state = disk->state;
     smart_take_options(&state->smart, disk->request);
+    state->needs_consent = false;
     if (disk->resumed) {
         state->inherited = state->step <= STEP_WRITE ? state->position : state->range.length;
         state->recheck |= state->step > STEP_WRITE && state->mode == ACCEPT_FULL;

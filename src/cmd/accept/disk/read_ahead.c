@@ -98,7 +98,7 @@ static bool refuse(struct disk_run *disk, struct contents found, struct error *e
     struct target_access access = disk_access(disk, NULL, true);
     access.overwrite_serials = NULL;
     guard_judge(&disk->target, &access, &found, error);
-    disk->shared->refused = true;
+    disk->shared->refused = disk->state->needs_consent = true;
     if (found.foreign && state_has_written(disk->state, found.foreign_at))
         error_append(error, "; the run had written there, so add --restart too if that data is "
                             "yours, or it may count against the disk");

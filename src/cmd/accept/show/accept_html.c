@@ -32,6 +32,8 @@ static void write_verdict(struct buffer *out, const struct acceptance *disk)
     if (*disk->resume_command)
         html(out, "<p class='callout strong'><b>To go on</b> <code>%s</code></p>\n",
              disk->resume_command);
+    if (disk->needs_consent)
+        html(out, "<p class='callout warn'><b>Consent</b> %s " CONSENT_ADVICE "</p>\n", disk->id);
 }
 
 static void write_extent(struct buffer *out, const struct acceptance *disk)

@@ -36,6 +36,9 @@ struct label first_fault_label(const struct acceptance *disk);
 /* Of an unfinished run: "stopped", or its process and the time left. */
 void describe_liveness(const struct acceptance *disk, char *text, size_t size);
 
+/* Follows the ID. The printed command never gives up more than the user has. */
+#define CONSENT_ADVICE "goes on only if you add --overwrite, which gives up whatever it holds."
+
 /* The disks of a set share one command, which is shown once. */
 bool is_first_with_command(const struct document *document, const struct acceptance *disk);
 

@@ -131,6 +131,9 @@ static void write_resume_commands(const struct document *document, const struct 
             text_toned(out, style, TONE_PLAIN, disk->resume_command);
             text_end_line(out);
         }
+    FOR_EACH (const struct acceptance, disk, acceptances_of(document))
+        if (disk->needs_consent)
+            text_item(out, style, TONE_WARN, "Consent", HANG, "%s " CONSENT_ADVICE, disk->id);
 }
 
 static bool have_same_blind_spots(const struct acceptance *a, const struct acceptance *b)

@@ -57,6 +57,7 @@ static const struct field state_fields[] = {
     FIELD(struct accept_state, slot, FIELD_REQUIRED),
     FIELD(struct accept_state, slots_dirty, FIELD_OPTIONAL),
     FIELD(struct accept_state, window, FIELD_OPTIONAL),
+    FIELD(struct accept_state, needs_consent, FIELD_OPTIONAL),
     LIST_FIELD(struct accept_state, faults, fault_schema, FIELD_ROWS),
     LIST_FIELD(struct accept_state, slow, fault_schema, FIELD_ROWS | FIELD_OPTIONAL),
     LIST_FIELD(struct accept_state, suspects, fault_schema, FIELD_ROWS | FIELD_OPTIONAL),
