@@ -11,15 +11,92 @@
 #define US_PER_S (NS_PER_S / NS_PER_US)
 #define MOST_SECONDS_LEFT 1e9
 
-const char *counterfeit_meaning(enum counterfeit_kind kind)
+static void add_kind(fact_list *facts, const struct acceptance *disk)
+{
+    static const char *const modes[] = {"full", "quick, by sampling", "read-only surface scan",
+                                        "verification of an earlier run's data"};
+    struct fact *fact = fact_add(facts, "Kind", "%s", modes[disk->mode]);
+    fact->page_only = true;
+    if (disk->passes > 1)
+        buffer_format(&fact->text, ", %" PRIu32 " passes", disk->passes);
+}
+
+static void add_amount(fact_list *facts, const char *label, uint64_t bytes, double kib_per_s)
+{
+    struct fact *fact = fact_add_size(facts, label, bytes);
+    fact->page_only = bytes == 0;
+    if (kib_per_s > 0)
+        buffer_format(&fact->text, " at %s", speed_label(kib_per_s).text);
+}
+
+static void add_extent(fact_list *facts, const struct acceptance *disk)
+{
+    struct fact *range = fact_add_size(facts, "Range", disk->size_bytes);
+    range->page_only = disk->size_bytes >= disk->target.size_bytes;
+    if (!range->page_only || disk->offset > 0)
+        buffer_format(&range->text, " from offset %" PRIu64, disk->offset);
+    add_amount(facts, "Written", disk->bytes_written, disk->write_kib_per_s);
+    add_amount(facts, disk->mode == ACCEPT_READ_ONLY ? "Read" : "Verified", disk->bytes_verified,
+               disk->read_kib_per_s);
+    if (disk->usable_bytes != disk->size_bytes)
+        fact_add_size(facts, "Usable", disk->usable_bytes)->page_only = true;
+}
+
+static void add_first_fault(fact_list *facts, const struct acceptance *disk)
+{
+    uint64_t first = UINT64_MAX;
+    FOR_EACH (const struct fault, fault, disk->faults)
+        first = fault->found_unix_us ? min_u64(first, fault->found_unix_us) : first;
+    if (first < UINT64_MAX)
+        fact_add(facts, "First fault", "%s", date_label(first / US_PER_S).text);
+}
+
+static void add_progress(fact_list *facts, const struct acceptance *disk)
+{
+    struct buffer *text = &fact_add(facts, "Progress", "%.0f%%, ", floor(disk->progress_pct))->text;
+    if (disk->pid)
+        buffer_format(text, "running as process %" PRIu32, disk->pid);
+    else
+        buffer_add(text, "stopped");
+    if (disk->seconds_left > 0 && disk->seconds_left < MOST_SECONDS_LEFT)
+        buffer_format(text, ", about %s left",
+                      duration_label((uint64_t)ceil(disk->seconds_left) * NS_PER_S).text);
+}
+
+static void add_real_size(fact_list *facts, struct counterfeit counterfeit)
 {
     static const char *const meanings[] = {
-        [COUNTERFEIT_NONE] = "",
         [COUNTERFEIT_WRAP] = "Writes past that size land on lower addresses.",
         [COUNTERFEIT_DISCARD] = "Writes past that size vanish.",
         [COUNTERFEIT_PATCHY] = "Real and lost parts alternate.",
     };
-    return meanings[kind];
+    struct fact *fact = fact_add(facts, "Real size", "%s (%" PRIu64 " bytes). %s",
+                                 size_label(counterfeit.real_bytes).text, counterfeit.real_bytes,
+                                 meanings[counterfeit.kind]);
+    fact->tone = TONE_BAD;
+}
+
+void facts_add_acceptance(fact_list *facts, const struct acceptance *disk)
+{
+    add_kind(facts, disk);
+    add_extent(facts, disk);
+    fact_add(facts, "Time", "%s%s", seconds_label(disk->seconds).text,
+             disk->resumed ? ", resumed after an interruption" : "");
+    if (disk->worst_ns > 0)
+        fact_add(facts, "Worst I/O", "%s", latency_label((double)disk->worst_ns).text);
+    add_first_fault(facts, disk);
+    if (disk->left_holding != FINISH_KEEP)
+        fact_add(facts, "Left", "%s, and checked",
+                 disk->left_holding == FINISH_ZERO ? "zeroed" : "trimmed");
+    if (!disk->finished)
+        add_progress(facts, disk);
+    if (disk->counterfeit.kind != COUNTERFEIT_NONE)
+        add_real_size(facts, disk->counterfeit);
+    if (!disk->smart_before.available && *disk->smart_before.absence)
+        fact_add(facts, "SMART", "not read: %s", disk->smart_before.absence);
+    if (disk->peak_temperature_c > 0)
+        fact_add(facts, "Peak", "%.0f C", disk->peak_temperature_c);
+    fact_add(facts, "Bad blocks", "%s", disk->bad_blocks);
 }
 
 static void pass_speed_cell(struct table *table, double kib_per_s)
@@ -155,32 +232,6 @@ struct table read_latency_table(const struct acceptance *disk)
     return table;
 }
 
-const char *finish_meaning(enum finish finish)
-{
-    return finish == FINISH_ZERO   ? "zeroed, and checked"
-           : finish == FINISH_TRIM ? "trimmed, and checked"
-                                   : "";
-}
-
-void describe_liveness(const struct acceptance *disk, char *text, size_t size)
-{
-    if (!disk->pid)
-        text_copy(text, size, "stopped");
-    else
-        text_format(text, size, "running as process %" PRIu32, disk->pid);
-    if (disk->seconds_left > 0 && disk->seconds_left < MOST_SECONDS_LEFT)
-        text_append(text, size, ", about %s left",
-                    duration_label((uint64_t)ceil(disk->seconds_left) * NS_PER_S).text);
-}
-
-struct label first_fault_label(const struct acceptance *disk)
-{
-    uint64_t first = UINT64_MAX;
-    FOR_EACH (const struct fault, fault, disk->faults)
-        first = fault->found_unix_us ? min_u64(first, fault->found_unix_us) : first;
-    return first == UINT64_MAX ? (struct label){""} : date_label(first / US_PER_S);
-}
-
 bool is_first_with_command(const struct document *document, const struct acceptance *disk)
 {
     const struct acceptance *first = acceptances_of(document).items;
@@ -203,6 +254,89 @@ struct table phase_table(const struct acceptance *disk)
         pass_speed_cell(&table, (double)phase->bytes / 1024 / phase->seconds);
         table_cell(&table, "%s", phase->complete ? "" : "unfinished");
         table_tone(&table, TONE_WARN);
+    }
+    return table;
+}
+
+struct smart_count {
+    const char *name;
+    size_t offset;
+    enum tone growth;
+};
+
+static double count_of(const struct smart *smart, const struct smart_count *count)
+{
+    const void *member = (const char *)smart + count->offset;
+    return smart->available ? *(const double *)member : NAN;
+}
+
+static bool is_shown_apart(const struct smart_count *count, const struct smart *smart)
+{
+    return count->offset == offsetof(struct smart, uncorrectable) &&
+           fmax(smart->reported_uncorrectable,
+                fmax(smart->offline_uncorrectable, smart->flash_uncorrectable)) >= 0;
+}
+
+static void self_test_cell(struct table *table, const struct self_test *test)
+{
+    table_cell(table, "%s",
+               test->outcome == SELF_TEST_NOT_RUN ? "-" : self_test_outcome_names[test->outcome]);
+    table_tone(table, test->outcome == SELF_TEST_FAILED ? TONE_BAD : TONE_PLAIN);
+}
+
+static void health_cell(struct table *table, const struct smart *smart)
+{
+    enum smart_health health = smart->available ? smart->health : SMART_UNKNOWN;
+    table_cell(table, "%s", health == SMART_UNKNOWN ? "-" : smart_health_names[health]);
+    table_tone(table, health == SMART_FAILED ? TONE_BAD : TONE_PLAIN);
+}
+
+struct table smart_table(const struct acceptance *disk)
+{
+    static const struct smart_count counts[] = {
+        {"Reallocated sectors", offsetof(struct smart, reallocated), TONE_BAD},
+        {"Pending sectors", offsetof(struct smart, pending), TONE_BAD},
+        {"Ever pending", offsetof(struct smart, total_pending), TONE_BAD},
+        {"Uncorrectable sectors", offsetof(struct smart, uncorrectable), TONE_BAD},
+        {"Uncorrectable, reported", offsetof(struct smart, reported_uncorrectable), TONE_BAD},
+        {"Uncorrectable, offline", offsetof(struct smart, offline_uncorrectable), TONE_BAD},
+        {"Uncorrectable, in flash", offsetof(struct smart, flash_uncorrectable), TONE_BAD},
+        {"Media errors", offsetof(struct smart, media_errors), TONE_BAD},
+        {"CRC errors (cable)", offsetof(struct smart, crc_errors), TONE_WARN},
+        {"Command time-outs", offsetof(struct smart, command_timeouts), TONE_WARN},
+        {"Logged errors", offsetof(struct smart, logged_errors), TONE_WARN},
+        {"Failed self-tests", offsetof(struct smart, failed_self_tests), TONE_BAD},
+        {"Power-on hours", offsetof(struct smart, power_on_hours), TONE_PLAIN},
+        {"Hours in the FARM log", offsetof(struct smart, farm_hours), TONE_PLAIN},
+        {"Spare (%)", offsetof(struct smart, spare_pct), TONE_PLAIN},
+        {"Wear (%)", offsetof(struct smart, wear_pct), TONE_PLAIN},
+        {"Temperature (C)", offsetof(struct smart, temperature_c), TONE_PLAIN},
+    };
+    struct table table = {.layout = "lrrr"};
+    if (!disk->smart_before.available && !disk->smart_after.available)
+        return table;
+    table_headings(&table, "SMART", "Before", "After", "Change", NULL);
+    table_cell(&table, "Health");
+    health_cell(&table, &disk->smart_before);
+    health_cell(&table, &disk->smart_after);
+    table_cell(&table, "%s", "");
+    if (disk->smart.self_test != SELF_TEST_NONE) {
+        table_cell(&table, "Self-test (%s)", self_test_kind_names[disk->smart.self_test]);
+        self_test_cell(&table, &disk->smart.self_test_before);
+        self_test_cell(&table, &disk->smart.self_test_after);
+        table_cell(&table, "%s", "");
+    }
+    for (const struct smart_count *count = counts; count < counts + COUNT_OF(counts); count++) {
+        double before = count_of(&disk->smart_before, count);
+        double after = count_of(&disk->smart_after, count), change = after - before;
+        if ((isnan(before) && isnan(after)) || is_shown_apart(count, &disk->smart_before))
+            continue;
+        table_cell(&table, "%s", count->name);
+        table_cell(&table, "%s", figure_label(before, UNIT_COUNT).text);
+        table_cell(&table, "%s", figure_label(after, UNIT_COUNT).text);
+        table_cell(&table, "%s%s", change > 0 ? "+" : "",
+                   fabs(change) > 0 ? figure_label(change, UNIT_COUNT).text : "");
+        table_tone(&table, change > 0 ? count->growth : TONE_PLAIN);
     }
     return table;
 }

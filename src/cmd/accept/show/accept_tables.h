@@ -1,16 +1,16 @@
-/* The tables and words of an acceptance that text and HTML share. */
+/* The facts and tables of an acceptance that text and HTML share. */
 #ifndef RAWIO_CMD_ACCEPT_SHOW_ACCEPT_TABLES_H
 #define RAWIO_CMD_ACCEPT_SHOW_ACCEPT_TABLES_H
 
 #include "base/units.h"
 #include "cmd/accept/acceptance.h"
-#include "report/tables/table.h"
+#include "report/tables/fact_list.h"
 #include "report/tables/verdict_table.h"
 #include "report/view.h"
 #include "result/document.h"
 
-/* "Writes past that size vanish." */
-const char *counterfeit_meaning(enum counterfeit_kind kind);
+/* What was tested, and how it went. */
+void facts_add_acceptance(fact_list *facts, const struct acceptance *disk);
 
 struct disk_row {
     const struct acceptance *disk;
@@ -28,13 +28,6 @@ void summary_heading(const struct document *document, char *text, size_t size);
 struct table summary_table(const disk_row_list *rows, bool wide);
 
 struct table read_latency_table(const struct acceptance *disk);
-
-/* These are empty where there is nothing to say. */
-const char *finish_meaning(enum finish finish);
-struct label first_fault_label(const struct acceptance *disk);
-
-/* Of an unfinished run: "stopped", or its process and the time left. */
-void describe_liveness(const struct acceptance *disk, char *text, size_t size);
 
 /* Follows the ID. The printed command never gives up more than the user has. */
 #define CONSENT_ADVICE "goes on only if you add --overwrite, which gives up whatever it holds."

@@ -10,51 +10,6 @@
 #define MOST_REGIONS_SHOWN 10
 #define HANG 12
 
-static void write_amount(const char *label, uint64_t bytes, double kib_per_s,
-                         const struct report_style *style, struct buffer *out)
-{
-    if (bytes > 0)
-        text_item(out, style, TONE_PLAIN, label, HANG, "%s%s%s", size_label(bytes).text,
-                  kib_per_s > 0 ? " at " : "", kib_per_s > 0 ? speed_label(kib_per_s).text : "");
-}
-
-static void write_summary(const struct acceptance *disk, const struct report_style *style,
-                          struct buffer *out)
-{
-    text_identity(&disk->target, HANG, style, out);
-    if (disk->size_bytes < disk->target.size_bytes)
-        text_item(out, style, TONE_PLAIN, "Range", HANG, "%s from offset %" PRIu64,
-                  size_label(disk->size_bytes).text, disk->offset);
-    write_amount("Written", disk->bytes_written, disk->write_kib_per_s, style, out);
-    write_amount(disk->mode == ACCEPT_READ_ONLY ? "Read" : "Verified", disk->bytes_verified,
-                 disk->read_kib_per_s, style, out);
-    text_item(out, style, TONE_PLAIN, "Time", HANG, "%s%s", seconds_label(disk->seconds).text,
-              disk->resumed ? ", resumed after an interruption" : "");
-    if (disk->worst_ns > 0)
-        text_item(out, style, TONE_PLAIN, "Worst I/O", HANG, "%s",
-                  latency_label((double)disk->worst_ns).text);
-    if (*first_fault_label(disk).text)
-        text_item(out, style, TONE_PLAIN, "First fault", HANG, "%s", first_fault_label(disk).text);
-    if (*finish_meaning(disk->left_holding))
-        text_item(out, style, TONE_PLAIN, "Left", HANG, "%s", finish_meaning(disk->left_holding));
-    char liveness[96];
-    describe_liveness(disk, liveness, sizeof liveness);
-    if (!disk->finished)
-        text_item(out, style, TONE_PLAIN, "Progress", HANG, "%.0f%%, %s", floor(disk->progress_pct),
-                  liveness);
-    if (disk->counterfeit.kind != COUNTERFEIT_NONE)
-        text_item(out, style, TONE_BAD, "Real size", HANG, "%s (%" PRIu64 " bytes). %s",
-                  size_label(disk->counterfeit.real_bytes).text, disk->counterfeit.real_bytes,
-                  counterfeit_meaning(disk->counterfeit.kind));
-    if (!disk->smart_before.available && *disk->smart_before.absence)
-        text_item(out, style, TONE_PLAIN, "SMART", HANG, "not read: %s",
-                  disk->smart_before.absence);
-    if (disk->peak_temperature_c > 0)
-        text_item(out, style, TONE_PLAIN, "Peak", HANG, "%.0f C", disk->peak_temperature_c);
-    if (*disk->bad_blocks)
-        text_item(out, style, TONE_PLAIN, "Bad blocks", HANG, "%s", disk->bad_blocks);
-}
-
 static void write_table(struct table table, const struct report_style *style, struct buffer *out)
 {
     text_gap(out);
@@ -97,7 +52,10 @@ static void write_disk(const struct acceptance *disk, const struct report_style 
         text_item(out, style, TONE_STRONG, "Earlier", HANG,
                   "this is an earlier result, of %s; the disk was not tested again",
                   disk->earlier_result);
-    write_summary(disk, style, out);
+    fact_list facts = {0};
+    facts_add_disk(&facts, &disk->target);
+    facts_add_acceptance(&facts, disk);
+    text_facts(&facts, HANG, style, out);
     FOR_EACH (const struct warning, warning, disk->warnings)
         text_item(out, style, TONE_WARN, "Warning", HANG, "%s: %s", warning->code,
                   warning->message);
