@@ -31,7 +31,7 @@ struct part {
 };
 
 static const struct part parts[] = {
-    {"", " test id load total complete engine workers depth ", &result_schema, 0},
+    {"", " test id load total complete engine workers depth device_requests ", &result_schema, 0},
     {"",
      " record_min record_max read_pct stream offset size cached rate sync_every records "
      "write_records align align_record sequential_pct zipf_theta passes compressible_pct "

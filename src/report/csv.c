@@ -76,21 +76,28 @@ static void add_member(struct buffer *out, const struct field *field, const void
         field_add_text(field, member, out);
 }
 
+/* A key that the schema lacks would drop a column, and move those after it. */
+static const struct field *field_named(const struct schema *schema, const char *key, size_t length)
+{
+    FOR_EACH_FIELD (field, schema)
+        if (strncmp(field->key, key, length) == 0 && !field->key[length])
+            return field;
+    abort();
+}
+
 void csv_member_cells(struct csv *csv, const char *prefix, const struct schema *schema,
                       const void *object, const char *keys)
 {
     bool known = object && !schema_is_empty(schema, object);
-    for (size_t length; (length = strcspn(keys, " ")) > 0; keys += length + (keys[length] == ' '))
-        FOR_EACH_FIELD (field, schema) {
-            if (strlen(field->key) != length || strncmp(field->key, keys, length) != 0)
-                continue;
-            if (!csv_start_cell(csv, prefix, field->key) || !known)
-                break;
-            const void *member = (const char *)object + field->offset;
-            if (field->type == FIELD_BOOL || !(field->flags & FIELD_OPTIONAL) ||
-                !field_is_empty(field, member))
-                add_member(csv->out, field, member);
-        }
+    for (size_t length; (length = strcspn(keys, " ")) > 0; keys += length + (keys[length] == ' ')) {
+        const struct field *field = field_named(schema, keys, length);
+        if (!csv_start_cell(csv, prefix, field->key) || !known)
+            continue;
+        const void *member = (const char *)object + field->offset;
+        if (field->type == FIELD_BOOL || !(field->flags & FIELD_OPTIONAL) ||
+            !field_is_empty(field, member))
+            add_member(csv->out, field, member);
+    }
 }
 
 /* Takes the list, in which each item is followed by a space. */
@@ -121,6 +128,31 @@ void csv_run_cells(struct csv *csv, const struct host_facts *host)
     csv_text_cell(csv, "host", *host->name ? host->name : csv->document->host.name);
     csv_text_cell(csv, "started", csv->document->started);
     csv_truth_cell(csv, "run_complete", true, csv->document->complete);
+}
+
+void csv_reasons_cell(struct csv *csv, const remark_list *remarks)
+{
+    struct buffer reasons = {0};
+    FOR_EACH (const struct remark, reason, *remarks)
+        buffer_format(&reasons, "%s ", reason->message);
+    list_cell(csv, "reasons", &reasons);
+}
+
+void csv_fault_cells(struct csv *csv, const fault_list *faults, uint64_t unlisted_bytes)
+{
+    struct buffer list = {0};
+    double bytes = (double)unlisted_bytes;
+    for (size_t i = 0; i < faults->count; i++) {
+        const struct fault *fault = &faults->items[i];
+        bytes += (double)fault->length;
+        if (i < MOST_FAULTS_IN_A_CELL)
+            buffer_format(&list, "%s:%" PRIu64 "+%" PRIu64 " ", fault_kind_names[fault->kind],
+                          fault->offset, fault->length);
+    }
+    buffer_add(&list, faults->count > MOST_FAULTS_IN_A_CELL ? "... " : "");
+    number_cell(csv, "fault_ranges", (double)faults->count);
+    number_cell(csv, "fault_bytes", bytes);
+    list_cell(csv, "faults", &list);
 }
 
 static void promise_cells(struct csv *csv, const struct result *result)
@@ -179,23 +211,6 @@ static void result_cells(struct csv *csv, const struct result *result)
     view_cells(csv, result, CSV_AFTER_ANSWER);
 }
 
-void csv_fault_cells(struct csv *csv, const fault_list *faults, uint64_t unlisted_bytes)
-{
-    struct buffer list = {0};
-    double bytes = (double)unlisted_bytes;
-    for (size_t i = 0; i < faults->count; i++) {
-        const struct fault *fault = &faults->items[i];
-        bytes += (double)fault->length;
-        if (i < MOST_FAULTS_IN_A_CELL)
-            buffer_format(&list, "%s:%" PRIu64 "+%" PRIu64 " ", fault_kind_names[fault->kind],
-                          fault->offset, fault->length);
-    }
-    buffer_add(&list, faults->count > MOST_FAULTS_IN_A_CELL ? "... " : "");
-    number_cell(csv, "fault_ranges", (double)faults->count);
-    number_cell(csv, "fault_bytes", bytes);
-    list_cell(csv, "faults", &list);
-}
-
 static void verify_cells(struct csv *csv, const struct result *result)
 {
     const struct verification *verify = &result->verify;
@@ -212,7 +227,6 @@ static void verify_cells(struct csv *csv, const struct result *result)
 /* These come after every other part, so that no column of an earlier release moves. */
 static void later_result_cells(struct csv *csv, const struct result *result)
 {
-
     for (enum metric_id id = METRIC_CLIFF_AFTER + 1; id < METRIC_MIB_PER_S; id++)
         number_cell(csv, metrics[id].key, metric_value(result, id));
     view_cells(csv, result, CSV_AFTER_FIGURES);
@@ -220,15 +234,8 @@ static void later_result_cells(struct csv *csv, const struct result *result)
                      "records write_records align align_record sequential_pct zipf_theta passes "
                      "compressible_pct write_sync arrivals");
     verify_cells(csv, result);
-    csv_member_cells(csv, "", &result_schema, result, "phase overlap_seconds total load");
-}
-
-void csv_reasons_cell(struct csv *csv, const remark_list *remarks)
-{
-    struct buffer reasons = {0};
-    FOR_EACH (const struct remark, reason, *remarks)
-        buffer_format(&reasons, "%s ", reason->message);
-    list_cell(csv, "reasons", &reasons);
+    csv_member_cells(csv, "", &result_schema, result,
+                     "phase overlap_seconds total load device_requests");
 }
 
 static size_t result_count(const struct document *document)

@@ -4,7 +4,7 @@
 
 #include "result/document.h"
 
-/* A row a disk for accept and verify, a row a target for info, and otherwise a row a result. */
+/* A line for each result, and for each item of a view that has lines of its own. */
 void csv_write(const struct document *document, struct buffer *out);
 
 /* One line for an object of plain members; with no object, their headings. */

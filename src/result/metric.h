@@ -47,7 +47,7 @@ enum metric_id {
     METRIC_ALONE_KIB_PER_S = METRIC_WRITE + OP_METRICS,
     METRIC_ALONE_IOPS,
     METRIC_ALONE_P99,
-    METRIC_MIB_PER_S, /* it and those after it are in no CSV */
+    METRIC_MIB_PER_S, /* it and those after it have no column by this order */
     METRIC_DEVICE_REQUESTS,
     METRIC_COUNT
 };

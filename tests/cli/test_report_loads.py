@@ -70,10 +70,7 @@ def test_a_load_has_its_name_in_every_format(tmp_path):
     assert "RR reader sdb 24576.0" in text_of(tmp_path, saved)
     assert "RR sdb/reader 24576.0" in text_of(tmp_path, saved, "--format", "classic")
     assert "random read: reader" in text_of(tmp_path, saved, "--format", "html")
-    assert [list(row.items())[-1] for row in csv_of(tmp_path, saved)] == [
-        ("load", "reader"),
-        ("load", "backup"),
-    ]
+    assert [row["load"] for row in csv_of(tmp_path, saved)] == ["reader", "backup"]
 
 
 def test_csv_gives_back_its_loads_totals_and_directions(tmp_path):

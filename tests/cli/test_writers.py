@@ -221,6 +221,15 @@ def test_csv_columns_are_those_of_the_first_release(tmp_path):
         assert list(csv_rows(tmp_path, saved)[0])[: len(columns)] == columns
 
 
+def test_csv_has_the_devices_requests_after_the_released_columns(tmp_path):
+    known, unknown = result(device_requests=17), result("RR")
+    rows = csv_rows(tmp_path, document(results=[known, unknown]))
+    assert list(rows[0])[-2:] == ["load", "device_requests"]
+    assert [row["device_requests"] for row in rows] == ["17", ""]
+    read = json.loads(rawio("report", tmp_path / "out.csv", "--format", "json").stdout)
+    assert [row.get("device_requests") for row in read["results"]] == [17, None]
+
+
 @pytest.mark.parametrize("form", ["text", "classic", "csv", "html"])
 def test_a_dry_run_shows_its_plan(tmp_path, form):
     path = blank_file(tmp_path / "disk.img", MIB)
