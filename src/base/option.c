@@ -44,8 +44,10 @@ void member_set_number(struct member member, void *object, uint64_t number)
         *(uint32_t *)at = (uint32_t)number;
     else if (member.type == MEMBER_DOUBLE)
         *(double *)at = (double)number;
-    else
+    else if (member.type == MEMBER_U64)
         *(uint64_t *)at = number;
+    else
+        abort(); /* the row names a member that is no number, and needs a parser of its own */
 }
 
 void member_free(struct member member, void *object)

@@ -1,6 +1,6 @@
 #include "cli/commands.h"
 
-/* In the order of the help. */
+/* In the order of the help, which begins with the plain run. */
 #define COMMANDS(ROW)     \
     ROW(run_command)      \
     ROW(compare_command)  \
@@ -24,7 +24,7 @@ const struct command *const commands[] = {COMMANDS(POINT_TO) NULL};
 
 void commands_register(void)
 {
-    for (const struct command *const *command = commands; *command; command++)
-        for (size_t i = 0; i < COUNT_OF((*command)->views) && (*command)->views[i]; i++)
-            view_register((*command)->views[i]);
+    FOR_EACH_COMMAND (command)
+        for (size_t i = 0; i < COUNT_OF(command->views) && command->views[i]; i++)
+            view_register(command->views[i]);
 }

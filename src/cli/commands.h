@@ -4,8 +4,16 @@
 
 #include "cmd/command.h"
 
-/* The first is the plain run, which is not named on the command line. NULL-ended. */
-extern const struct command *const commands[];
+extern const struct command *const commands[]; /* NULL-ended */
+
+/* The one that is not named on the command line. */
+#define PLAIN_RUN (commands[0])
+
+#define FOR_EACH_COMMAND_FROM(each, first)                                                        \
+    for (const struct command *each, *const *each##_at = commands + (first); (each = *each##_at); \
+         each##_at++)
+#define FOR_EACH_COMMAND(each) FOR_EACH_COMMAND_FROM(each, 0)
+#define FOR_EACH_NAMED_COMMAND(each) FOR_EACH_COMMAND_FROM(each, 1)
 
 /* Makes their findings known to documents and reports. Once, before any is made or read. */
 void commands_register(void);

@@ -4,11 +4,6 @@
 
 #define MOST_SPELLINGS 3
 
-/* From the table's row `first` on. */
-#define FOR_EACH_COMMAND(command, first)                                           \
-    for (const struct command *command, *const *command##_at = commands + (first); \
-         (command = *command##_at); command##_at++)
-
 /* What follows an option. */
 enum argument { ARGUMENT_NONE, ARGUMENT_TEXT, ARGUMENT_CHOICE, ARGUMENT_FILE, ARGUMENT_DIRECTORY };
 
@@ -50,7 +45,7 @@ static void add_choices(struct buffer *out, const struct option *option)
 
 static void add_command_names(struct buffer *out)
 {
-    FOR_EACH_COMMAND (command, 1)
+    FOR_EACH_NAMED_COMMAND (command)
         buffer_format(out, " %s", command->name);
 }
 
@@ -68,7 +63,7 @@ static void add_escaped(struct buffer *out, const char *text, const char *specia
 
 static void write_bash_command(const struct command *command, struct buffer *out)
 {
-    buffer_format(out, "    %s) options='", command == commands[0] ? "*" : command->name);
+    buffer_format(out, "    %s) options='", command == PLAIN_RUN ? "*" : command->name);
     FOR_EACH_OPTION (known)
         if (option_help(known, command)) {
             buffer_add(out, " ");
@@ -104,9 +99,9 @@ static void write_bash(struct buffer *out)
                     "    # bash splits --name=value into three words.\n"
                     "    [[ $previous != = ]] || previous=${COMP_WORDS[COMP_CWORD - 2]}\n"
                     "    case ${COMP_WORDS[1]} in\n");
-    FOR_EACH_COMMAND (command, 1)
+    FOR_EACH_NAMED_COMMAND (command)
         write_bash_command(command, out);
-    write_bash_command(commands[0], out);
+    write_bash_command(PLAIN_RUN, out);
     buffer_add(out, "    esac\n"
                     "    case $previous in\n");
     FOR_EACH_OPTION (known)
@@ -152,7 +147,7 @@ static void write_zsh_option(const struct option *option, const char *name, stru
 
 static void write_zsh_command(const struct command *command, struct buffer *out)
 {
-    if (command == commands[0])
+    if (command == PLAIN_RUN)
         buffer_add(out, "*)\n");
     else
         buffer_format(out, "%s)\n    shift words\n    ((CURRENT--))\n", command->name);
@@ -168,7 +163,7 @@ static void write_zsh(struct buffer *out)
 {
     buffer_add(out, "#compdef rawio\n"
                     "local -a subcommands=(\n");
-    FOR_EACH_COMMAND (command, 1) {
+    FOR_EACH_NAMED_COMMAND (command) {
         buffer_format(out, "    '%s:", command->name);
         add_escaped(out, command->summary, "\\");
         buffer_add(out, "'\n");
@@ -180,9 +175,9 @@ static void write_zsh(struct buffer *out)
                     "    return\n"
                     "fi\n"
                     "case $words[2] in\n");
-    FOR_EACH_COMMAND (command, 1)
+    FOR_EACH_NAMED_COMMAND (command)
         write_zsh_command(command, out);
-    write_zsh_command(commands[0], out);
+    write_zsh_command(PLAIN_RUN, out);
     buffer_add(out, "esac\n");
 }
 
@@ -190,7 +185,7 @@ static void write_fish_option(const struct known_option *known, struct buffer *o
 {
     const struct option *option = known->option;
     buffer_add(out, "complete -c rawio -n '__rawio_in");
-    FOR_EACH_COMMAND (command, 0)
+    FOR_EACH_COMMAND (command)
         if (option_help(known, command))
             buffer_format(out, " %s", command->name);
     buffer_format(out, "' -l %s", option->name + 2);
@@ -221,8 +216,8 @@ static void write_fish(struct buffer *out)
                     "    set -l name (commandline -opc)[2]\n"
                     "    contains -- \"$name\"");
     add_command_names(out);
-    buffer_format(out, "; or set name %s\n    contains -- $name $argv\nend\n", commands[0]->name);
-    FOR_EACH_COMMAND (command, 1) {
+    buffer_format(out, "; or set name %s\n    contains -- $name $argv\nend\n", PLAIN_RUN->name);
+    FOR_EACH_NAMED_COMMAND (command) {
         buffer_format(out, "complete -c rawio -n 'test (count (commandline -opc)) = 1' -a %s -d '",
                       command->name);
         add_escaped(out, command->summary, "\\");

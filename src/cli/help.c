@@ -12,16 +12,15 @@ static const char *const headings[GROUP_COUNT] = {
 
 static void write_usage(const struct command *command, struct buffer *out)
 {
-    if (command != commands[0]) {
+    if (command != PLAIN_RUN) {
         buffer_format(out, "usage: rawio %s [options] %s\n       %s\n", command->name,
                       command->operands, command->summary);
         return;
     }
     buffer_add(out, "rawio measures and tests storage.\n\nusage:\n");
-    for (size_t i = 0; commands[i]; i++) {
-        const struct command *each = commands[i];
+    FOR_EACH_COMMAND (each) {
         char line[64];
-        TEXT_FORMAT(line, "%s %s", each == commands[0] ? "[TESTS] [options]" : each->name,
+        TEXT_FORMAT(line, "%s %s", each == PLAIN_RUN ? "[TESTS] [options]" : each->name,
                     each->operands);
         buffer_format(out, "  rawio %-28s %s\n", line, each->summary);
     }
@@ -44,7 +43,7 @@ static void write_option(const struct option *option, const char *help, struct b
 
 void help_write(const struct command *command, bool verbose, struct buffer *out)
 {
-    bool is_short = command == commands[0] && !verbose;
+    bool is_short = command == PLAIN_RUN && !verbose;
     enum option_group group = GROUP_COUNT;
     write_usage(command, out);
     buffer_format(out, "\nExamples:\n%s", command->examples);

@@ -99,17 +99,28 @@ static const struct given_option *find_job_file(const struct request *request)
     return NULL;
 }
 
+static bool next_load(struct arguments *arguments, bool joins, struct error *error)
+{
+    if (find_job_file(&arguments->request))
+        return FAIL(error, ERROR_USAGE, "--jobs gives all the loads");
+    return end_load(arguments, joins, error);
+}
+
+bool join_next_load(const struct option *option, const char *text, void *object,
+                    struct error *error)
+{
+    (void)option, (void)text;
+    return next_load(object, true, error);
+}
+
 bool begin_next_load(const struct option *option, const char *text, void *object,
                      struct error *error)
 {
-    struct arguments *arguments = object;
-    (void)text;
-    if (find_job_file(&arguments->request))
-        return FAIL(error, ERROR_USAGE, "--jobs gives all the loads");
-    return end_load(arguments, option->least, error);
+    (void)option, (void)text;
+    return next_load(object, false, error);
 }
 
-/* Loads that their tests do not tell apart are named by their place on the command line. */
+/* Loads that their tests do not tell apart are named by their position on the command line. */
 static void name_look_alikes(struct request *request)
 {
     FOR_EACH (struct load_spec, spec, request->loads)

@@ -11,8 +11,8 @@ void load_options_notice(const struct option *option, const char *text,
 /* The first adds the tests from `least` to `most`. */
 option_parser add_test, add_mix;
 
-/* The parser of --and, whose `least` is 1, and of --then. */
-option_parser begin_next_load;
+/* The parsers of --and and of --then. */
+option_parser join_next_load, begin_next_load;
 
 /* The parser of --jobs. The file is read after the last option, when the targets are known. */
 option_parser name_job_file;

@@ -60,8 +60,8 @@ static const struct option options[] = {
     {"--seed", .kind = VALUE_COUNT, "repeat a run's offsets and lengths", AT(seed), .parse = set_seed,
      .scope = FOR_LOADS, GROUP_LOAD},
 
-    {"--and", .help = "begin another load, to run at the same time", .least = 1,
-     .parse = begin_next_load, .scope = FOR_LOADS, GROUP_SEVERAL},
+    {"--and", .help = "begin another load, to run at the same time", .parse = join_next_load,
+     .scope = FOR_LOADS, GROUP_SEVERAL},
     {"--then", .help = "begin another load, to run afterwards", .parse = begin_next_load,
      .scope = FOR_LOADS, GROUP_SEVERAL},
     {"--jobs", .kind = VALUE_FILE, "take the loads from a fio job file", .parse = name_job_file,
@@ -126,15 +126,24 @@ static void add(enum option_group group, struct known_option known)
         all[all_count++] = known;
 }
 
+static void add_table(enum option_group group, const struct option *table, enum option_owner owner,
+                      const struct command *command)
+{
+    for (const struct option *option = table; option && option->name; option++)
+        add(group, (struct known_option){option, owner, command});
+}
+
+/* Each group begins with what it is mostly about. */
 static void add_group(enum option_group group)
 {
+    if (group != GROUP_LOAD)
+        add_table(group, options, OWNED_BY_ARGUMENTS, NULL);
     FOR_EACH_SETTING (setting)
         add(group, (struct known_option){&setting->option, OWNED_BY_LOAD, NULL});
-    for (const struct option *option = options; option->name; option++)
-        add(group, (struct known_option){option, OWNED_BY_ARGUMENTS, NULL});
-    for (const struct command *const *command = commands; *command; command++)
-        for (const struct option *option = (*command)->options; option && option->name; option++)
-            add(group, (struct known_option){option, OWNED_BY_COMMAND, *command});
+    if (group == GROUP_LOAD)
+        add_table(group, options, OWNED_BY_ARGUMENTS, NULL);
+    FOR_EACH_COMMAND (command)
+        add_table(group, command->options, OWNED_BY_COMMAND, command);
 }
 
 const struct known_option *known_options(void)

@@ -15,9 +15,9 @@
 
 static const struct command *command_named(const char *name)
 {
-    for (size_t i = 1; commands[i]; i++)
-        if (text_equal(commands[i]->name, name))
-            return commands[i];
+    FOR_EACH_NAMED_COMMAND (command)
+        if (text_equal(command->name, name))
+            return command;
     return NULL;
 }
 
@@ -48,6 +48,16 @@ static const struct known_option *find_option(const char *word, const char **att
     return NULL;
 }
 
+/* Commands do not see each other, so two may each have an option of one name. */
+static const struct known_option *as_meant_by(const struct command *command,
+                                              const struct known_option *first)
+{
+    for (const struct known_option *known = first; first->command && known->option; known++)
+        if (known->command == command && text_equal(known->option->name, first->option->name))
+            return known;
+    return first;
+}
+
 static bool unknown_option(const char *word, struct error *error)
 {
     error_set(error, ERROR_USAGE, 0, "unknown option '%s'", word);
@@ -69,10 +79,11 @@ static bool take_option(char **argv, int *at, struct arguments *arguments, struc
     const struct known_option *known = find_option(word, &value);
     if (!known)
         return unknown_option(word, error);
+    known = as_meant_by(command, known);
     const struct option *option = known->option;
     const char *placeholder = option_placeholder(option);
     const char *name = !value ? word : word[1] == '-' ? option->name : option->letters[0];
-    if (!option_help(known, command) && command == commands[0])
+    if (!option_help(known, command) && command == PLAIN_RUN)
         return FAIL(error, ERROR_USAGE, "%s does not apply to a plain run; see rawio --help", name);
     if (!option_help(known, command))
         return FAIL(error, ERROR_USAGE, "%s does not apply to rawio %s; see rawio %s --help", name,
@@ -192,7 +203,7 @@ bool parse_arguments(int argc, char **argv, struct arguments *arguments, struct 
     const struct command *linked = argc > 0 ? command_named(text_base_name(argv[0])) : NULL;
     bool by_link = linked && linked->parses_itself;
     const struct command *named = !by_link && argc > 1 ? command_named(argv[1]) : NULL;
-    *arguments = (struct arguments){.command = by_link ? linked : named ? named : commands[0]};
+    *arguments = (struct arguments){.command = by_link ? linked : named ? named : PLAIN_RUN};
     return parse_words(argc, argv, named ? 2 : 1, arguments, error);
 }
 
@@ -205,7 +216,8 @@ bool arguments_only_ask(const struct arguments *arguments)
 void arguments_free(struct arguments *arguments)
 {
     FOR_EACH_OPTION (known)
-        if (known->command && known->command == arguments->command && arguments->request.options)
+        if (arguments->request.options && known->owner == OWNED_BY_COMMAND &&
+            option_help(known, arguments->command))
             member_free(known->option->member, arguments->request.options);
     free(arguments->request.options);
     request_free(&arguments->request);

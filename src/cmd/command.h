@@ -17,7 +17,10 @@ typedef bool command_function(const struct request *request, const struct observ
 
 enum operand_kind { OPERAND_TARGET, OPERAND_DIRECTORY, OPERAND_SAVED_RESULT };
 
-/* An option that the command takes beyond its scope, or to which it gives a meaning of its own. */
+/*
+ * An option that the command takes beyond its scope, or to which it gives a meaning of its own.
+ * It may be another command's only if the two keep their options in the same struct.
+ */
 struct option_use {
     const char *name;
     const char *help; /* NULL for the usual */

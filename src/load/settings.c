@@ -135,6 +135,7 @@ _Static_assert(WRITE_SYNC_DATA == 1, "--dsync is a flag, and a flag stores 1");
     .option.name = (spelt), .option.kind = (of_kind), .option.help = (text), \
     .option.group = (in_group), .option.scope = (for_whom)
 #define LOAD(...) OPTION(GROUP_LOAD, FOR_LOADS, __VA_ARGS__)
+#define SEVERAL(...) OPTION(GROUP_SEVERAL, FOR_LOADS, __VA_ARGS__)
 #define MEASURING(...) OPTION(GROUP_MEASURING, FOR_LOADS, __VA_ARGS__)
 #define PROMISE(...) OPTION(GROUP_MEASURING, FOR_NO_OTHERS, __VA_ARGS__)
 #define WITHIN(from, to) .option.least = (from), .option.most = (to)

@@ -133,8 +133,9 @@ SETTING(bool, poll, IF_SET, LOAD("--poll", VALUE_NONE, "poll for completions, wh
 SETTING(cpus_text, cpus, IF_SET,
         LOAD("--cpus", VALUE_TEXT, "pin the workers in turn to these: 0,2,4-7"),
         .option.parse = set_cpus, .option.placeholder = "LIST")
-ASKED(load_name, name, LOAD("--name", VALUE_TEXT, "the load's name in reports"))
-ASKED(const char *, on, LOAD("--on", VALUE_TEXT, "run this load there, not on the command's targets"),
+ASKED(load_name, name, SEVERAL("--name", VALUE_TEXT, "the load's name in reports"))
+ASKED(const char *, on,
+      SEVERAL("--on", VALUE_TEXT, "run this load there, not on the command's targets"),
       .option.most = PATH_LIMIT - 1, .option.placeholder = "TARGET")
 
 /* Its pace */

@@ -10,6 +10,7 @@ typedef void text_section(const struct document *document, const struct report_s
                           struct buffer *out);
 typedef void html_section(const struct document *document, struct buffer *out);
 
+/* Where its part stands, with respect to the table of results. */
 enum position {
     POSITION_FIRST,
     POSITION_ABOVE_ROWS,
@@ -29,14 +30,12 @@ struct view {
     bool leads;         /* its items stand for the results, and the notes come after them */
     bool has_intervals; /* of its own, which the spread of the rows' repeats would bury */
 
-    /* Where rows of one test and ID differ in their load, these take the place of the usual table.
-     */
+    /* Rows of one test and ID that differ in their load are points, which one view draws. */
     bool (*has_points)(const struct document *document);
     text_section *text_points;
     void (*html_points)(struct buffer *out, const struct document *document, const row_list *rows);
 
-    /* CSV: more columns for a result, and lines of its own. A null index is for headings or blanks.
-     */
+    /* CSV: more columns for a result, and lines of its own. A null index: headings or blanks. */
     void (*result_cells)(struct csv *csv, const struct result *result, enum csv_stretch stretch);
     size_t (*line_count)(const struct document *document);
     void (*line_cells)(struct csv *csv, const size_t *index);

@@ -12,9 +12,7 @@ static const struct field message_fields[] = {
 };
 const struct schema message_schema = SCHEMA(struct message, message_fields);
 
-#define COMMON_FIELDS 13
-
-static struct field document_fields[COMMON_FIELDS + MOST_SECTIONS] = {
+static const struct field common_fields[] = {
     FIELD(struct document, schema, FIELD_REQUIRED),
     FIELD(struct document, command, FIELD_REQUIRED),
     FIELD(struct document, version, FIELD_OPTIONAL),
@@ -29,7 +27,7 @@ static struct field document_fields[COMMON_FIELDS + MOST_SECTIONS] = {
     LIST_FIELD(struct document, results, result_schema, FIELD_OPTIONAL),
     LIST_FIELD(struct document, answers, answer_schema, FIELD_OPTIONAL),
 };
-struct schema document_schema = {document_fields, COMMON_FIELDS, sizeof(struct document)};
+struct schema document_schema = SCHEMA(struct document, common_fields);
 
 const struct section *document_sections[MOST_SECTIONS + 1];
 
@@ -44,15 +42,18 @@ static size_t index_of(const struct section *section)
 
 void document_register(const struct section *section)
 {
-    size_t index = index_of(NULL);
+    static struct field fields[COUNT_OF(common_fields) + MOST_SECTIONS];
+    size_t index = document_schema.count - COUNT_OF(common_fields);
+    assert(index < MOST_SECTIONS);
     document_sections[index] = section;
-    document_fields[document_schema.count++] = (struct field){
-        .key = section->key,
-        .type = FIELD_LIST,
-        .flags = FIELD_OPTIONAL,
-        .offset = offsetof(struct document, sections) + index * sizeof(struct any_list),
-        .size = sizeof(struct any_list),
-        .schema = section->schema};
+    document_schema.fields = memcpy(fields, common_fields, sizeof common_fields);
+    fields[document_schema.count++] = (struct field){.key = section->key,
+                                                     .type = FIELD_LIST,
+                                                     .flags = FIELD_OPTIONAL,
+                                                     .offset = offsetof(struct document, sections) +
+                                                               index * sizeof(struct any_list),
+                                                     .size = sizeof(struct any_list),
+                                                     .schema = section->schema};
 }
 
 struct any_list document_items(const struct document *document, const struct section *section)

@@ -19,7 +19,7 @@ typedef LIST(struct message) message_list;
 
 struct document {
     uint32_t schema;
-    char command[16]; /* run, compare, sweep, accept, verify, fs or info */
+    char command[16]; /* its name: "run", "accept" */
     char version[32];
     char command_line[4096]; /* quoted for a shell */
     char started[32];        /* ISO 8601, UTC */
@@ -60,7 +60,7 @@ void *document_add(struct document *document, const struct section *section);
 /* Makes `list_type` and `name(document)`, which gives the section's items with their own type. */
 #define SECTION_ITEMS(type, list_type, name, own)                 \
     extern const struct section own;                              \
-    typedef LIST(type) list_type;                                 \
+    typedef ARRAY(type) list_type;                                \
     static inline list_type name(const struct document *document) \
     {                                                             \
         struct any_list list = document_items(document, &(own));  \

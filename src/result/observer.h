@@ -1,4 +1,5 @@
-/* How work in progress reaches the user, since only cli/ prints. Call it from the main process. */
+/* How work in progress reaches the user, since only terminal/ prints. Call it from the main
+ * process. */
 #ifndef RAWIO_RESULT_OBSERVER_H
 #define RAWIO_RESULT_OBSERVER_H
 
@@ -38,7 +39,7 @@ struct progress progress_measure(struct progress_meter *meter, uint64_t elapsed_
 struct interval {
     enum test test;
     const char *id, *load;
-    size_t job; /* its place in the phase */
+    size_t job; /* its index in the phase */
     enum io_op op;
     uint64_t unix_us; /* of the interval's end */
     uint64_t end_ns;  /* since the phase's start */

@@ -1,4 +1,4 @@
-/* A result's place in a run on several hosts. */
+/* A result's part in a run on several hosts. */
 #ifndef RAWIO_RESULT_RANK_H
 #define RAWIO_RESULT_RANK_H
 

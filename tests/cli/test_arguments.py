@@ -102,6 +102,19 @@ def test_tests_run_in_the_order_given(flags, tests):
     assert [result["test"] for result in rawio_json(*flags, *ZERO)["results"]] == tests.split()
 
 
+@pytest.mark.parametrize("name", ["fio", "powercut", "info"])
+def test_a_target_named_as_a_command_needs_its_directory(tmp_path, name):
+    (tmp_path / name).write_bytes(bytes(MIB))
+    job = "-SR", "--cached", "-n", 4
+    assert "-SR" in rawio(name, *job, cwd=tmp_path, status=2).stderr
+    assert one_result(f"./{name}", *job, cwd=tmp_path)["id"] == name
+
+
+def test_a_loads_name_and_target_are_helped_beside_and():
+    several = rawio("--help", "-v").stdout.split("Several loads")[1].split("\n\n")[0]
+    assert all(f"  {option} " in several for option in ("--and", "--name", "--on"))
+
+
 def test_options_may_follow_targets_until_two_dashes(tmp_path):
     (tmp_path / "-p").symlink_to("/dev/zero")
     job = one_result("/dev/zero", "-RR", "-p2", "--record=8k", "-s", "1.5m", "-n", 9)["job"]

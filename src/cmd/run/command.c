@@ -8,10 +8,10 @@
 static const struct option options[] = {
     {"--alone", .help = "also measure each load and target by itself", AT(alone),
      .group = GROUP_SEVERAL, .needs_profile = true},
+    {"--tolerance", .kind = VALUE_PERCENT, "let those three limits be missed by this much (0)",
+     AT(tolerance_pct), .most = 99, .group = GROUP_MEASURING, .needs_profile = true},
     {"--steady", .help = "run rounds until the speed is steady", AT(steady),
      .group = GROUP_MEASURING, .needs_profile = true},
-    {"--tolerance", .kind = VALUE_PERCENT, "let a promise above be missed by this much (0)",
-     AT(tolerance_pct), .most = 99, .group = GROUP_MEASURING, .needs_profile = true},
     {0},
 };
 /* clang-format on */
