@@ -7,7 +7,8 @@
 #include "phase/generators/tiling.h"
 #include "session/job_fit.h"
 #include "session/session.h"
-#include "target/guard.h"
+
+#define UNREACHED_BYTES_PER_S (64.0 * GIB)
 
 static struct job_range range_on(const struct session *session, const struct session_target *tested,
                                  const struct load_spec *spec)
@@ -39,19 +40,29 @@ bool session_suits(const struct session *session, const struct load_spec *spec)
     return true;
 }
 
-/* A time limit leaves that in doubt only if it is too short even to read as much. */
-static double sure_passes(const struct phase_job *fitted)
+/*
+ * The most I/Os that the job's time allows. How fast a target reads says nothing of how fast it
+ * writes, as behind a write-back cache, so only a pace or a speed that no target has bounds them.
+ */
+static double most_ios_in_time(const struct job *job)
 {
-    const struct job *job = &fitted->job;
+    double per_second = UNREACHED_BYTES_PER_S / (double)job->record_min;
+    bool one_op_unpaced = (job->load.op_rates[IO_READ] > 0) != (job->load.op_rates[IO_WRITE] > 0);
+    if (job->load.rate > 0 && !one_op_unpaced)
+        per_second = fmin(per_second, job->load.rate);
+    return per_second * ((double)job->load.time_ns + (double)job->load.warmup_ns) / NS_PER_S;
+}
+
+/* How often the job's count covers its range. */
+static double counted_passes(const struct job *job)
+{
     if (!job_writes(job) || !job->load.count)
         return 0;
     bool repeated = job->load.stream == STREAM_SAME && job_is_sequential(job);
-    double passes =
-        (double)job->load.count / (double)tiling_records(job) / (repeated ? job->load.workers : 1);
-    uint64_t bytes = (uint64_t)(fmin(passes, 1) * (double)job->size);
-    return job->load.time_ns && job->load.time_ns < guard_reading_ns(fitted->target, bytes)
-               ? 0
-               : passes;
+    double ios = (double)job->load.count;
+    if (job->load.time_ns)
+        ios = fmin(ios, most_ios_in_time(job));
+    return ios / (double)tiling_records(job) / (repeated ? job->load.workers : 1);
 }
 
 static bool add_job(const struct session *session, const struct load_spec *spec, size_t index,
@@ -68,7 +79,7 @@ static bool add_job(const struct session *session, const struct load_spec *spec,
                     tested->path);
     if (!job_fit(spec, &where, &fitted->job, error))
         return false;
-    used_range_of(tested, spec)->planned_passes += sure_passes(fitted);
+    used_range_of(tested, spec)->planned_passes += counted_passes(&fitted->job);
     return verify_fit(tested, phase, error);
 }
 

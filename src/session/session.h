@@ -18,7 +18,8 @@ struct used_range {
     bool written;
     bool trimmed, filled; /* to be discarded, and written once, before the first load */
     double fill_compressible_pct;
-    double planned_passes; /* how often the jobs that write are sure to cover it in one run each */
+    double
+        planned_passes; /* how often the counts of the jobs that write cover it in one run each */
 };
 
 /* A target, open once however many loads use it. */

@@ -43,6 +43,7 @@ def all_said(process, status):
     "line",
     [
         "-SW --passes 1 {}",
+        "-SW --passes 1 -t 1s {}",
         "-RW --passes 1 {}",
         "-RR --prefill {}",
         "-RR --trim-first {}",
@@ -56,6 +57,8 @@ def all_said(process, status):
         FIO + " --rw=write",
         FIO + " --rw=randrw",
         FIO + " --rw=write --runtime=1h",
+        FIO + " --rw=write --bs=1m --runtime=1",
+        FIO + " --rw=rw --rate_iops=10,0 --runtime=1",
         FIO + " --rw=write --number_ios=1 --rawio-guard=full",
     ],
 )
@@ -94,7 +97,8 @@ def test_all_is_read_in_large_requests_before_the_first_write(slow_disk):
     [
         "-SW --passes 1 --guard samples {}",
         "-SW --passes 1 --overwrite {}",
-        "-SW --passes 1 -t 1s {}",
+        "-SW --passes 1 -t 1s --rate 100 {}",
+        "-SW --passes 1 -t 1ms {}",
         "-SW -n 1000 {}",
         FIO + " --rw=write --runtime=1 --time_based",
     ],
