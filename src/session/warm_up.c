@@ -1,5 +1,7 @@
 /* A phase's measured run, with the warm-up before it. */
+#include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "session/session.h"
 
@@ -49,7 +51,8 @@ static bool warm_up_is_alike(const struct phase *phase)
 
 /*
  * As in fio, a job that does all its work in the warm-up has that for its result, which `ended`
- * then says. If it had other company there, it is measured from its start.
+ * then says. If it had other company there, it is measured from its start. The others' results get
+ * only the warm-up's counts, for run_the_rest().
  */
 static bool warm_up(struct session *session, struct phase *measured, struct result *results,
                     bool *ended, struct error *error)
@@ -68,7 +71,10 @@ static bool warm_up(struct session *session, struct phase *measured, struct resu
     bool alike = warm_up_is_alike(measured);
     for (size_t i = 0, next = 0; ok && i < measured->count; i++) {
         struct phase_job *fitted = &measured->items[i];
-        if (fitted->job.load.warmup_ns && !take_up(fitted, &warm[next++]) && alike) {
+        if (!fitted->job.load.warmup_ns)
+            continue;
+        results[i].counts = warm[next].counts;
+        if (!take_up(fitted, &warm[next++]) && alike) {
             ended[i] = true;
             results[i] = warm[i];
             results[i].job = fitted->job;
@@ -79,6 +85,23 @@ static bool warm_up(struct session *session, struct phase *measured, struct resu
     results_free(warm, phase.count);
     free(phase.items);
     return ok;
+}
+
+/* The figures leave the warm-up out, but the sectors that failed in it may not be tried again. */
+static void add_warm_up_errors(struct result *result, const struct run_counts *warm)
+{
+    if (warm->failed_ios == 0)
+        return;
+    result->counts.failed_ios += warm->failed_ios;
+    result->counts.first_error = warm->first_error;
+    FOR_EACH (struct warning, warning, result->warnings)
+        if (text_equal(warning->code, "io-errors"))
+            TEXT_APPEND(warning->message, " %" PRIu64 " more failed in the warm-up.",
+                        warm->failed_ios);
+    warning_add(&result->warnings, "io-errors",
+                "%" PRIu64 " I/O%s failed in the warm-up (%s). The job went on, as it was told to. "
+                "rawio accept finds the bad sectors.",
+                warm->failed_ios, warm->failed_ios > 1 ? "s" : "", strerror(warm->first_error));
 }
 
 static bool run_the_rest(struct session *session, const struct phase *measured, const bool *ended,
@@ -97,8 +120,10 @@ static bool run_the_rest(struct session *session, const struct phase *measured, 
     session->start_at_unix_us = 0;
     bool ok = session_run_once(session, &rest, context, own, error);
     for (size_t i = 0, next = 0; i < measured->count; i++)
-        if (!ended[i])
+        if (!ended[i]) {
+            add_warm_up_errors(&own[next], &results[i].counts);
             results[i] = own[next++];
+        }
     free(own);
     free(rest.items);
     return ok;

@@ -161,3 +161,17 @@ def test_an_error_that_was_passed_over_is_still_the_jobs_error(simdisk):
         assert (job["error"], job["first_error"], job["total_err"]) == (5, 5, 1)
         assert "err= 5" in run("--name=j", *line).stdout
         assert run("--minimal", "--name=j", *line).stdout.splitlines()[-1].split(";")[4] == "5"
+
+
+@pytest.mark.parametrize("more", [[], ["--time_based", "--runtime=200ms"]])
+@pytest.mark.parametrize("bad_kib", [[8], [8, 140]])
+def test_an_error_in_the_ramp_is_still_the_jobs_error(simdisk, more, bad_kib):
+    """The ramp ends at 120 KiB, and no job gets round to the start again."""
+    disk = simdisk(256 * KIB)
+    for kib in bad_kib:
+        disk.unreadable(kib * KIB)
+    line = [f"--filename={disk.path}", "--direct=1", "--continue_on_error=read", *more]
+    line += ["--ramp_time=300ms", "--rate_iops=100"]
+    job = one_job(*line)
+    assert (job["error"], job["first_error"], job["total_err"]) == (5, 5, len(bad_kib))
+    assert "failed in the warm-up" in " ".join(ours("--name=j", *line).stderr.split())
