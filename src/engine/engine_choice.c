@@ -7,7 +7,6 @@
 #include "base/terms.h"
 #include "load/cpu_list.h"
 #include "platform/host.h"
-#include "target/reopen.h"
 
 static size_t buffer_stride(const struct job *job)
 {

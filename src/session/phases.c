@@ -1,14 +1,14 @@
-/* Fits loads to the open targets as phases, and runs those. */
+/* Fits loads to the open targets as phases, and says what a phase would do. */
+#include <inttypes.h>
 #include <math.h>
-#include <stdlib.h>
 
-#include "base/random.h"
 #include "engine/engine_choice.h"
 #include "phase/generators/tiling.h"
 #include "session/job_fit.h"
 #include "session/session.h"
 
 #define UNREACHED_BYTES_PER_S (64.0 * GIB)
+#define PART_LIMIT 512
 
 static struct job_range range_on(const struct session *session, const struct session_target *tested,
                                  const struct load_spec *spec)
@@ -113,61 +113,55 @@ bool session_fit(const struct session *session, const struct load_spec *loads, s
            engines_check_memory(buffer_bytes, "the loads that run together", error);
 }
 
-struct session_target *session_target_of(const struct session *session,
-                                         const struct phase_job *fitted)
+static void describe_extent(const struct job *job, uint64_t times, char text[PART_LIMIT])
 {
-    struct session_target *tested = session->targets.items;
-    while (tested->target != fitted->target)
-        tested++;
-    return tested;
+    text[0] = '\0';
+    if (job->load.count)
+        text_append(text, PART_LIMIT, "%" PRIu64 " I/Os%s", job->load.count,
+                    job->load.time_ns ? " or " : "");
+    if (job->load.time_ns)
+        text_append(text, PART_LIMIT, "%s", duration_label(job->load.time_ns).text);
+    if (job->load.rate > 0)
+        text_append(text, PART_LIMIT, ", at %g a second", job->load.rate);
+    if (times > 1)
+        text_append(text, PART_LIMIT, ", up to %" PRIu64 " times", times);
+    if (job->load.warmup_ns)
+        text_append(text, PART_LIMIT, ", after %s of warm-up",
+                    duration_label(job->load.warmup_ns).text);
 }
 
-bool session_run_once(struct session *session, const struct phase *phase,
-                      struct run_context context, struct result *results, struct error *error)
+static void describe_records(const struct job *job, char text[PART_LIMIT])
 {
-    context.observer = session->observer;
-    context.unmeasured |= session->unlogged;
-    context.rank = &session->request->rank;
-    bool ok =
-        verify_phase_begin(session, phase, error) && run_phase(phase, &context, results, error);
-    verify_phase_end(session, phase, results);
-    for (size_t i = 0; i < phase->count; i++) {
-        const struct job *job = &phase->items[i].job;
-        struct session_target *tested = session_target_of(session, &phase->items[i]);
-        session->wrote |= job_writes(job) && results[i].started_unix_us != 0;
-        tested->written_bytes += results[i].of[IO_WRITE].bytes;
-        tested->stream_bytes[job->load.test] = results[i].next_record * job->record_max;
+    if (job->records[0])
+        text_copy(text, PART_LIMIT, job->records);
+    else if (job->record_min < job->record_max)
+        text_format(text, PART_LIMIT, "%s to %s", size_label(job->record_min).text,
+                    size_label(job->record_max).text);
+    else
+        text_copy(text, PART_LIMIT, size_label(job->record_max).text);
+}
+
+void session_plan(const struct session *session, const struct phase *phase, uint64_t times)
+{
+    FOR_EACH (const struct phase_job, fitted, *phase) {
+        const struct job *job = &fitted->job;
+        const char *name = fitted->spec->name;
+        char records[PART_LIMIT], extent[PART_LIMIT];
+        describe_records(job, records);
+        describe_extent(job, times, extent);
+        message_add(&session->document->plan,
+                    "%s %s%s%s: would %s%s %s%s, within %s from offset %" PRIu64
+                    "; records of %s, %" PRIu32 " worker%s at depth %" PRIu32 " (%s), %s.",
+                    test_names[job->load.test], fitted->id, name[0] ? " " : "", name,
+                    fitted > phase->items ? "at the same time " : "",
+                    !job_writes(job)          ? "read"
+                    : !job_does(job, IO_READ) ? "WRITE"
+                                              : "read and WRITE",
+                    job->load.file_per_worker ? "a scratch file for each worker in "
+                    : fitted->target->scratch ? "a scratch file in "
+                                              : "",
+                    fitted->target->facts.path, size_label(job->size).text, job->offset, records,
+                    job->load.workers, job->load.workers == 1 ? "" : "s", job->load.depth,
+                    engine_names[job->load.engine], extent);
     }
-    return ok;
-}
-
-void job_go_on(struct job *job, const struct result *run)
-{
-    job->load.seed = random_seed_from(random_scramble(job->load.seed + GOLDEN_GAMMA));
-    job->first_record = run->next_record;
-    job->load.warmup_ns = 0;
-}
-
-uint32_t session_number(struct session *session, const struct phase *phase)
-{
-    return phase->count > 1 ? ++session->shared_phases : 0;
-}
-
-/* In company, even a load that finished no I/O has its row: the others' figures depend on it. */
-void session_record(struct session *session, struct result *result)
-{
-    if (result->complete || result->ios > 0 || (result->phase && result->started_unix_us))
-        document_take_result(session->document, result);
-}
-
-void results_free(struct result *results, size_t count)
-{
-    for (size_t i = 0; i < count; i++)
-        result_free(&results[i]);
-    free(results);
-}
-
-void job_take_up(struct job *job, uint64_t bytes)
-{
-    job->first_record = round_up(bytes, job->record_max) / job->record_max;
 }

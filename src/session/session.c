@@ -1,284 +1,10 @@
-/* Finds the targets and ranges that the loads use, and opens each target once. */
+/* Opens and closes a session, and runs its phases, each with the warm-up before it. */
+#include <inttypes.h>
 #include <stdlib.h>
-#include <sys/stat.h>
+#include <string.h>
 
-#include "base/stats.h"
-#include "platform/node.h"
-#include "process/process.h"
+#include "base/random.h"
 #include "session/session.h"
-#include "target/trim.h"
-
-static void plain_id(const struct request *request, size_t index, char id[ID_LIMIT])
-{
-    if (index < request->ids.count)
-        text_copy(id, ID_LIMIT, request->ids.items[index]);
-    else
-        target_default_id(request->targets.items[index], id);
-}
-
-void session_target_id(const struct request *request, size_t index, char id[ID_LIMIT])
-{
-    char name[ID_LIMIT], other[ID_LIMIT];
-    plain_id(request, index, name);
-    text_copy(id, ID_LIMIT, name);
-    /* A number is added until no earlier target has that name, and none is asking for it. */
-    unsigned namesakes = 0;
-    for (size_t i = 0; i < index; i++) {
-        plain_id(request, i, other);
-        namesakes += text_equal(name, other);
-    }
-    for (unsigned number = 2; namesakes > 0; number++) {
-        bool taken = false;
-        text_format(id, ID_LIMIT, "%.110s#%u", name, number);
-        for (size_t i = 0; i < request->targets.count; i++) {
-            plain_id(request, i, other);
-            taken |= text_equal(id, other);
-        }
-        namesakes -= !taken;
-    }
-}
-
-struct target_access session_access(const struct request *request, const struct observer *observer,
-                                    bool write)
-{
-    return (struct target_access){
-        .write = write,
-        .cached = request->spec.load.cached,
-        .dry_run = request->dry_run,
-        .guard = request->guard,
-        .overwrite = request->overwrite,
-        .overwrite_serials = &request->overwrite_serials,
-        .offset = request->spec.offset,
-        .size = request->spec.size,
-        .streams = write ? 1 : 0,
-        .slice = request->rank.sliced ? request->rank.index : 0,
-        .slices = request->rank.sliced ? request->rank.count : 0,
-        .stall_ns = request_stall_ns(request),
-        .observer = observer,
-    };
-}
-
-static bool same_node(const char *path, const char *other)
-{
-    struct stat a, b;
-    return text_equal(path, other) ||
-           (stat(path, &a) == 0 && stat(other, &b) == 0 && node_same(&a, &b));
-}
-
-struct session_target *session_target_for(const struct session *session,
-                                          const struct load_spec *spec, size_t index)
-{
-    if (!spec->on)
-        return &session->targets.items[index];
-    FOR_EACH (struct session_target, tested, session->targets)
-        if (text_equal(tested->path, spec->on))
-            return tested;
-    FOR_EACH (struct session_target, tested, session->targets)
-        if (same_node(tested->path, spec->on))
-            return tested;
-    return NULL;
-}
-
-static bool same_extent(struct extent a, struct extent b)
-{
-    return a.bytes == b.bytes && a.percent == b.percent;
-}
-
-struct used_range *used_range_of(const struct session_target *tested, const struct load_spec *spec)
-{
-    FOR_EACH (struct used_range, range, tested->ranges)
-        if (same_extent(range->asked_offset, spec->offset) &&
-            same_extent(range->asked_size, spec->size) && range->asked_exactly == spec->exact_range)
-            return range;
-    return NULL;
-}
-
-struct span session_load_span(const struct session_target *tested, const struct load_spec *spec)
-{
-    const struct used_range *range = used_range_of(tested, spec);
-    uint64_t start = range->offset, end = range->offset + range->size;
-    if (spec->exact_range && spec->offset.percent == 0) {
-        start = max_u64(start, spec->offset.bytes);
-        if (spec->size.bytes && spec->size.percent == 0)
-            end = min_u64(end, spec->offset.bytes + spec->size.bytes);
-    }
-    return (struct span){start, end - start};
-}
-
-struct span session_written_span(const struct session_target *tested)
-{
-    uint64_t start = UINT64_MAX, end = 0;
-    FOR_EACH (const struct used_range, range, tested->ranges)
-        if (range->written || range->filled) {
-            start = min_u64(start, range->offset);
-            end = max_u64(end, range->offset + range->size);
-        }
-    return end > 0 ? (struct span){start, end - start} : (struct span){0, 0};
-}
-
-static bool is_directory(const char *path)
-{
-    struct stat status;
-    return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
-}
-
-static uint32_t write_streams(const struct load_spec *spec)
-{
-    if (!load_spec_writes(spec) ||
-        (!test_is_sequential(spec->load.test) && spec->load.sequential_pct < 100))
-        return spec->fill == FILL_ALWAYS;
-    return spec->load.stream == STREAM_SPLIT ? load_spec_workers(spec) : 1;
-}
-
-static void add_use(struct session_target *tested, const struct load_spec *spec)
-{
-    struct used_range *range = used_range_of(tested, spec);
-    if (!range)
-        *(range = LIST_ADD(tested->ranges)) =
-            (struct used_range){.asked_offset = spec->offset,
-                                .asked_size = spec->size,
-                                .asked_exactly = spec->exact_range};
-    range->written |= load_spec_writes(spec) || spec->fill == FILL_ALWAYS || spec->trim_first;
-    range->trimmed |= spec->trim_first;
-    range->filled |= spec->fill == FILL_ALWAYS || spec->fill == FILL_ONLY ||
-                     (spec->fill == FILL_SCRATCH && is_directory(tested->path));
-    tested->streams = (uint32_t)max_u64(tested->streams, write_streams(spec));
-    if (spec->fill == FILL_ONLY)
-        range->fill_compressible_pct = spec->load.compressible_pct;
-    tested->direct |= !spec->load.cached;
-    tested->verify.asked |= spec->load.verify;
-    tested->files =
-        (unsigned)max_u64(tested->files, spec->load.file_per_worker ? load_spec_workers(spec) : 1);
-}
-
-static void find_targets(struct session *session)
-{
-    const struct request *request = session->request;
-    struct request named = {.ids = request->ids};
-    FOR_EACH (const char *, path, request->targets)
-        LIST_ADD(session->targets)->path = *path;
-    FOR_EACH (const struct load_spec, spec, request->loads) {
-        if (spec->on && !session_target_for(session, spec, 0))
-            LIST_ADD(session->targets)->path = spec->on;
-        for (size_t i = 0; i < (spec->on ? 1 : request->targets.count); i++)
-            add_use(session_target_for(session, spec, i), spec);
-    }
-    FOR_EACH (const struct session_target, tested, session->targets)
-        *LIST_ADD(named.targets) = tested->path;
-    for (size_t i = 0; i < named.targets.count; i++)
-        session_target_id(&named, i, session->targets.items[i].id);
-    free(named.targets.items);
-}
-
-static struct target_access access_to(const struct session *session,
-                                      const struct session_target *tested,
-                                      const struct used_range *range)
-{
-    struct target_access access =
-        session_access(session->request, session->observer, range->written);
-    access.cached = !tested->direct;
-    access.streams = tested->streams;
-    /* Only whole sectors can be verified. */
-    access.widen = range->asked_exactly && !tested->verify.asked;
-    access.offset = range->asked_offset;
-    access.size = range->asked_size;
-    return access;
-}
-
-/* Shares and slices depend on the target, so it is asked, in a way that makes and writes nothing.
- */
-static bool resolve_range(const struct session *session, const struct session_target *tested,
-                          struct used_range *range, bool *invented, struct error *error)
-{
-    struct target_access access = access_to(session, tested, range);
-    struct target target;
-    access.write = false;
-    access.dry_run = true;
-    if (!target_open(&target, tested->path, &access, error))
-        return false;
-    range->offset = target.offset;
-    range->size = target.size;
-    *invented = target.scratch || target.facts.kind == TARGET_NULL;
-    target_close(&target);
-    return true;
-}
-
-/*
- * With several ranges, the target is opened over the span of those that are written, and the guard
- * looks at each of them. A target that is as large as it is asked to be gets the span of them all.
- */
-static bool span_ranges(const struct session *session, struct session_target *tested,
-                        struct target_access *access, struct error *error)
-{
-    bool invented = false;
-    size_t written = 0;
-    FOR_EACH (struct used_range, range, tested->ranges) {
-        if (!resolve_range(session, tested, range, &invented, error))
-            return false;
-        if (range->written && written++ == 0)
-            *access = access_to(session, tested, range);
-    }
-    if (written <= 1 && !invented)
-        return true;
-    if (access->slices && !invented)
-        return FAIL(error, ERROR_USAGE,
-                    "under --slice, the loads that write to %s must have the same range",
-                    tested->path);
-    uint64_t start = UINT64_MAX, end = 0;
-    FOR_EACH (const struct used_range, range, tested->ranges)
-        if (range->written || invented) {
-            start = min_u64(start, range->offset);
-            end = max_u64(end, range->offset + range->size);
-            if (!invented)
-                *LIST_ADD(tested->written_parts) = (struct span){range->offset, range->size};
-        }
-    access->parts = tested->written_parts;
-    access->offset = (struct extent){.bytes = start};
-    access->size = (struct extent){.bytes = end - start};
-    access->slices = 0;
-    access->widen = true;
-    return true;
-}
-
-static bool open_target(struct session *session, struct session_target *tested, struct error *error)
-{
-    struct used_range *only = tested->ranges.count == 1 ? tested->ranges.items : NULL;
-    struct target_access access = access_to(session, tested, tested->ranges.items);
-    if (session->request->read_only && is_directory(tested->path))
-        return FAIL(error, ERROR_USAGE,
-                    "--read-only forbids the scratch file that testing the directory %s needs",
-                    tested->path);
-    if (!only && !span_ranges(session, tested, &access, error))
-        return false;
-    struct target *target = tested->target = memory_zeroed(tested->files, sizeof *target);
-    do {
-        if (!target_open(&target[tested->files_open], tested->path, &access, error)) {
-            if (tested->files_open > 0)
-                error_prefix(error, "scratch file %u of %u: ", tested->files_open + 1,
-                             tested->files);
-            return false;
-        }
-        /* A share of the free space would shrink from file to file. */
-        access.offset = (struct extent){.bytes = target->offset};
-        access.size = (struct extent){.bytes = target->size};
-        access.slices = 0;
-    } while (++tested->files_open < tested->files && target->scratch);
-    if (only) {
-        only->offset = target->offset;
-        only->size = target->size;
-    }
-    FOR_EACH (const struct used_range, range, tested->ranges)
-        if (range->trimmed && !target_check_trim(target, error))
-            return false;
-    if (access.dry_run && target->facts.contents[0])
-        message_add(&session->document->plan, "%s now: %s.", tested->path,
-                    facts_contents(&target->facts).text);
-    if (target->facts.in_use[0])
-        message_add(&session->document->notes,
-                    "%s is in use (%s). The tests only read it, but they load it.", tested->path,
-                    target->facts.in_use);
-    return true;
-}
 
 bool session_open(struct session *session, const struct request *request,
                   const struct observer *observer, struct document *document, struct error *error)
@@ -289,14 +15,7 @@ bool session_open(struct session *session, const struct request *request,
                                 .same_job = request->together,
                                 .runs = max_u64(1, request->repeat),
                                 .start_at_unix_us = request->rank.start_at_unix_us};
-    if (!request_check_loads(request, error))
-        return false;
-    find_targets(session);
-    process_allow_many_files();
-    FOR_EACH (struct session_target, tested, session->targets)
-        if (!open_target(session, tested, error))
-            return false;
-    return true;
+    return request_check_loads(request, error) && session_open_targets(session, error);
 }
 
 bool session_close(struct session *session, bool ok, struct error *error)
@@ -304,16 +23,205 @@ bool session_close(struct session *session, bool ok, struct error *error)
     if (!ok && session->wrote)
         error->class = ERROR_FAILED;
     ok = verify_close(session, ok, error);
-    FOR_EACH (struct session_target, tested, session->targets) {
-        for (unsigned i = 0; i < tested->files_open; i++) {
-            tested->target[i].hung = tested->target->hung;
-            target_close(&tested->target[i]);
-        }
-        free(tested->target);
-        free(tested->ranges.items);
-        free(tested->written_parts.items);
-    }
-    free(session->targets.items);
+    session_close_targets(session);
     *session = (struct session){0};
+    return ok;
+}
+
+bool session_run_once(struct session *session, const struct phase *phase,
+                      struct run_context context, struct result *results, struct error *error)
+{
+    context.observer = session->observer;
+    context.unmeasured |= session->unlogged;
+    context.rank = &session->request->rank;
+    bool ok =
+        verify_phase_begin(session, phase, error) && run_phase(phase, &context, results, error);
+    verify_phase_end(session, phase, results);
+    for (size_t i = 0; i < phase->count; i++) {
+        const struct job *job = &phase->items[i].job;
+        struct session_target *tested = session_target_of(session, &phase->items[i]);
+        session->wrote |= job_writes(job) && results[i].started_unix_us != 0;
+        tested->written_bytes += results[i].of[IO_WRITE].bytes;
+        tested->stream_bytes[job->load.test] = results[i].next_record * job->record_max;
+    }
+    return ok;
+}
+
+void job_go_on(struct job *job, const struct result *run)
+{
+    job->load.seed = random_seed_from(random_scramble(job->load.seed + GOLDEN_GAMMA));
+    job->first_record = run->next_record;
+    job->load.warmup_ns = 0;
+}
+
+uint32_t session_number(struct session *session, const struct phase *phase)
+{
+    return phase->count > 1 ? ++session->shared_phases : 0;
+}
+
+/* In company, even a load that finished no I/O has its row: the others' figures depend on it. */
+void session_record(struct session *session, struct result *result)
+{
+    if (result->complete || result->ios > 0 || (result->phase && result->started_unix_us))
+        document_take_result(session->document, result);
+}
+
+void results_free(struct result *results, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        result_free(&results[i]);
+    free(results);
+}
+
+void job_take_up(struct job *job, uint64_t bytes)
+{
+    job->first_record = round_up(bytes, job->record_max) / job->record_max;
+}
+
+static bool warmup_counts(const struct phase_job *fitted)
+{
+    return fitted->spec->warmup_counts && fitted->job.load.count > 0;
+}
+
+/* On other offsets, or the drive's cache would hold the measured; but a pass keeps its order. */
+static struct phase_job warm_job(const struct phase_job *fitted)
+{
+    struct phase_job warm = *fitted;
+    warm.job.load.count = warmup_counts(fitted) ? fitted->job.load.count : 0;
+    warm.job.load.delay_ns = 0;
+    warm.job.load.time_ns = fitted->job.load.warmup_ns;
+    if (!warmup_counts(fitted) || !fitted->job.load.each_once)
+        warm.job.load.seed = ~fitted->job.load.seed;
+    return warm;
+}
+
+/* Leaves the job what its warm-up did not do. False if that is nothing. */
+static bool take_up(struct phase_job *fitted, const struct result *warm)
+{
+    struct job *job = &fitted->job;
+    uint64_t done = warm->ios + warm->counts.failed_ios;
+    if (warmup_counts(fitted) && done >= job->load.count)
+        return false;
+    job->first_record = warm->next_record;
+    if (warmup_counts(fitted)) {
+        job->load.count -= done;
+        job->load.passes = 0;
+        job->scattered_done = job->load.each_once ? done / job->load.workers : 0;
+    }
+    return true;
+}
+
+/* Whether each job has the company in the warm-up that it would have in the measured run. */
+static bool warm_up_is_alike(const struct phase *phase)
+{
+    FOR_EACH (const struct phase_job, fitted, *phase)
+        if (phase->count > 1 && (!fitted->job.load.warmup_ns || fitted->job.load.delay_ns ||
+                                 fitted->job.load.ends_phase))
+            return false;
+    return true;
+}
+
+/*
+ * As in fio, a job that does all its work in the warm-up has that for its result, which `ended`
+ * then says. If it had other company there, it is measured from its start. The others' results get
+ * only the warm-up's counts, for run_the_rest().
+ */
+static bool warm_up(struct session *session, struct phase *measured, struct result *results,
+                    bool *ended, struct error *error)
+{
+    struct phase phase = {0};
+    FOR_EACH (const struct phase_job, fitted, *measured)
+        if (fitted->job.load.warmup_ns)
+            *LIST_ADD(phase) = warm_job(fitted);
+    if (phase.count == 0)
+        return true;
+    struct result *warm = memory_zeroed(phase.count, sizeof *warm);
+    struct run_context context = {
+        .label = "(warming up)", .unmeasured = true, .start_at_unix_us = session->start_at_unix_us};
+    session->start_at_unix_us = 0;
+    bool ok = session_run_once(session, &phase, context, warm, error);
+    bool alike = warm_up_is_alike(measured);
+    for (size_t i = 0, next = 0; ok && i < measured->count; i++) {
+        struct phase_job *fitted = &measured->items[i];
+        if (!fitted->job.load.warmup_ns)
+            continue;
+        results[i].counts = warm[next].counts;
+        if (!take_up(fitted, &warm[next++]) && alike) {
+            ended[i] = true;
+            results[i] = warm[i];
+            results[i].job = fitted->job;
+            results[i].job.load.warmup_ns = 0;
+            warm[i] = (struct result){0};
+        }
+    }
+    results_free(warm, phase.count);
+    free(phase.items);
+    return ok;
+}
+
+/* The figures leave the warm-up out, but the sectors that failed in it may not be tried again. */
+static void add_warm_up_errors(struct result *result, const struct run_counts *warm)
+{
+    if (warm->failed_ios == 0)
+        return;
+    result->counts.failed_ios += warm->failed_ios;
+    result->counts.first_error = warm->first_error;
+    FOR_EACH (struct warning, warning, result->warnings)
+        if (text_equal(warning->code, "io-errors"))
+            TEXT_APPEND(warning->message, " %" PRIu64 " more failed in the warm-up.",
+                        warm->failed_ios);
+    warning_add(&result->warnings, "io-errors",
+                "%" PRIu64 " I/O%s failed in the warm-up (%s). The job went on, as it was told to. "
+                "rawio accept finds the bad sectors.",
+                warm->failed_ios, warm->failed_ios > 1 ? "s" : "", strerror(warm->first_error));
+}
+
+static bool run_the_rest(struct session *session, const struct phase *measured, const bool *ended,
+                         const char *label, struct result *results, struct error *error)
+{
+    struct phase rest = {0};
+    for (size_t i = 0; i < measured->count; i++)
+        if (!ended[i])
+            *LIST_ADD(rest) = measured->items[i];
+    if (rest.count == 0)
+        return true;
+    struct result *own = memory_zeroed(rest.count, sizeof *own);
+    for (size_t i = 0; i < rest.count; i++)
+        result_init(&own[i], rest.items[i].job.load.test, rest.items[i].id);
+    struct run_context context = {.label = label, .start_at_unix_us = session->start_at_unix_us};
+    session->start_at_unix_us = 0;
+    bool ok = session_run_once(session, &rest, context, own, error);
+    for (size_t i = 0, next = 0; i < measured->count; i++)
+        if (!ended[i]) {
+            add_warm_up_errors(&own[next], &results[i].counts);
+            results[i] = own[next++];
+        }
+    free(own);
+    free(rest.items);
+    return ok;
+}
+
+bool session_run(struct session *session, const struct phase *phase, const char *label,
+                 struct result *results, struct error *error)
+{
+    struct phase measured = {0};
+    for (size_t i = 0; i < phase->count; i++) {
+        struct phase_job *fitted = LIST_ADD(measured);
+        *fitted = phase->items[i];
+        result_init(&results[i], fitted->job.load.test, fitted->id);
+        if (fitted->spec->continues && job_is_sequential(&fitted->job) && !fitted->job.first_record)
+            job_take_up(&fitted->job,
+                        session_target_of(session, fitted)->stream_bytes[fitted->job.load.test]);
+    }
+    bool *ended = memory_zeroed(phase->count, sizeof *ended);
+    bool ok = warm_up(session, &measured, results, ended, error) &&
+              run_the_rest(session, &measured, ended, label, results, error);
+    /* What the warm-up left differs from run to run, and the job that was asked for does not. */
+    for (size_t i = 0; i < phase->count; i++) {
+        results[i].job.load.count = phase->items[i].job.load.count;
+        results[i].job.load.passes = phase->items[i].job.load.passes;
+    }
+    free(ended);
+    free(measured.items);
     return ok;
 }

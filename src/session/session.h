@@ -72,6 +72,10 @@ bool session_open(struct session *session, const struct request *request,
  */
 bool session_close(struct session *session, bool ok, struct error *error);
 
+/* The targets' part of those two. */
+bool session_open_targets(struct session *session, struct error *error);
+void session_close_targets(struct session *session);
+
 /* The load's own target if it has one, or else the command's target number `index`. */
 struct session_target *session_target_for(const struct session *session,
                                           const struct load_spec *spec, size_t index);

@@ -20,7 +20,7 @@ struct extent_map {
     } extents[MOST_EXTENTS];
 };
 
-/* Adds the part of [from, to) that lies past all so far. The last place takes in all the rest. */
+/* Adds the part of [from, to) that lies past all so far. The last extent takes in all the rest. */
 void map_add(struct extent_map *map, uint64_t from, uint64_t to);
 
 /* How many of the map's bytes lie before the offset. */
@@ -28,6 +28,18 @@ uint64_t map_position(const struct extent_map *map, uint64_t offset);
 
 /* Where on the target a position below map->bytes lies, and how much of its extent follows. */
 struct span map_locate(const struct extent_map *map, uint64_t position);
+
+/* Any closer, and it is quicker to read all that lies between them. */
+#define CLOSEST_SAMPLES (64 << 10)
+
+/* How many samples lie that close. */
+uint64_t samples_wanted(uint64_t length);
+
+/* Below `length`. The seed moves all samples alike, so that each run looks at other sectors. */
+uint64_t sample_offset(uint64_t length, uint64_t index, uint64_t seed);
+
+/* The longest stretch that the first `count` samples can have left out. The count is not 0. */
+uint64_t samples_gap(uint64_t length, uint64_t count);
 
 /* Stretches of positions that take turns, so that the starts of all of them are read first. */
 struct area {

@@ -14,7 +14,6 @@
 #include "process/worker_pool.h"
 #include "target/areas.h"
 #include "target/reader.h"
-#include "target/samples.h"
 
 #define ALWAYS_READ (64 * MIB) /* of a target or a range that is no larger */
 #define SURVEY_NS (2 * NS_PER_S)

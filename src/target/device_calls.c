@@ -43,6 +43,25 @@ static bool ask(struct question *question, bool (*run)(void *, struct error *), 
     return is_disk(&question->target) ? watched_call(&call, error) : run(question, error);
 }
 
+bool target_kind_of(const char *path, const struct stat *node, enum target_kind *kind,
+                    struct error *error)
+{
+    char instead[256] = "a socket or other special file";
+    *kind = TARGET_UNKNOWN;
+    if (S_ISREG(node->st_mode))
+        *kind = TARGET_FILE;
+    else if (S_ISDIR(node->st_mode))
+        *kind = TARGET_DIRECTORY;
+    else if (S_ISFIFO(node->st_mode))
+        TEXT_COPY(instead, "a pipe");
+    else if (node_is_device(node))
+        *kind = platform_device_kind(node, instead, sizeof instead);
+    return *kind != TARGET_UNKNOWN ||
+           FAIL(error, ERROR_REFUSED,
+                "refusing to open %s: it is %s; 'rawio info' lists the disks that can be tested",
+                path, instead);
+}
+
 static bool describe(void *state, struct error *error)
 {
     struct question *question = state;
@@ -176,7 +195,7 @@ static bool list(void *state, struct error *error)
     return ok;
 }
 
-bool device_list(uint64_t stall_ns, target_list *disks, struct error *error)
+bool target_list_disks(uint64_t stall_ns, target_list *disks, struct error *error)
 {
     struct watched_call call = {
         .name = "a disk", .purpose = "to list the disks", .stall_ns = stall_ns, .run = list};

@@ -22,6 +22,4 @@ void device_claim(struct target *target, struct usage *usage);
 /* Closes the descriptors of any kind of target. A close that hangs is left behind. */
 void device_close(const struct target *target);
 
-bool device_list(uint64_t stall_ns, target_list *disks, struct error *error);
-
 #endif

@@ -10,6 +10,7 @@
 #include "base/units.h"
 #include "platform/files/files.h"
 #include "platform/files/safe_path.h"
+#include "platform/node.h"
 #include "platform/platform.h"
 #include "target/contents.h"
 #include "target/device_calls.h"
@@ -18,25 +19,6 @@
 #include "target/room.h"
 
 #define DEFAULT_SCRATCH_BYTES GIB
-
-bool target_kind_of(const char *path, const struct stat *node, enum target_kind *kind,
-                    struct error *error)
-{
-    char instead[256] = "a socket or other special file";
-    *kind = TARGET_UNKNOWN;
-    if (S_ISREG(node->st_mode))
-        *kind = TARGET_FILE;
-    else if (S_ISDIR(node->st_mode))
-        *kind = TARGET_DIRECTORY;
-    else if (S_ISFIFO(node->st_mode))
-        TEXT_COPY(instead, "a pipe");
-    else if (node_is_device(node))
-        *kind = platform_device_kind(node, instead, sizeof instead);
-    return *kind != TARGET_UNKNOWN ||
-           FAIL(error, ERROR_REFUSED,
-                "refusing to open %s: it is %s; 'rawio info' lists the disks that can be tested",
-                path, instead);
-}
 
 /* A device's kind is left to device_describe(). */
 static bool look_up(struct target *target, const char *path, uint64_t stall_ns, struct stat *node,
@@ -167,7 +149,7 @@ static bool open_scratch(struct target *target, const struct target_access *acce
                       size_label(target->size).text, path);
 }
 
-/* The only place where a device or an existing file is opened for writing. */
+/* Nothing else makes a device or an existing file writable. */
 static bool open_for_writing(struct target *target, const struct stat *node,
                              const struct target_access *access, struct error *error)
 {
@@ -232,6 +214,26 @@ bool target_open(struct target *target, const char *path, const struct target_ac
     return false;
 }
 
+int target_reopen(const struct target *target, bool cached, enum write_sync write_sync,
+                  struct error *error)
+{
+    static const int sync_flags[] = {[WRITE_SYNC_DATA] = O_DSYNC, [WRITE_SYNC_FILE] = O_SYNC};
+    const char *path = target->facts.path;
+    struct stat node;
+    if (fstat(target->fd, &node) != 0) {
+        error_set(error, ERROR_REFUSED, errno, "cannot open %s again", path);
+        return -1;
+    }
+    int flags = (target->writable ? O_RDWR : O_RDONLY) | sync_flags[write_sync];
+    int fd = target->scratch ? node_open_nameless(target->fd, flags, &node, error)
+                             : device_open(target, flags, &node, NULL, error);
+    if (fd < 0 || cached || !target->direct || S_ISCHR(node.st_mode) || node_go_direct(fd))
+        return fd;
+    error_set(error, ERROR_REFUSED, errno, "cannot do direct I/O on %s", path);
+    close(fd);
+    return -1;
+}
+
 void target_close(struct target *target)
 {
     room_release(target);
@@ -257,11 +259,6 @@ bool target_inspect(const char *path, uint64_t stall_ns, struct target_facts *fa
     *facts = target.facts;
     target_close(&target);
     return ok;
-}
-
-bool target_list_disks(uint64_t stall_ns, target_list *disks, struct error *error)
-{
-    return device_list(stall_ns, disks, error);
 }
 
 bool target_describe_directory(int directory_fd, const char *path, struct target_facts *facts)

@@ -68,6 +68,13 @@ bool target_open(struct target *target, const char *path, const struct target_ac
                  struct error *error);
 void target_close(struct target *target);
 
+/*
+ * A second descriptor, with flags of its own, for the very node that the guard judged. It is
+ * writable only if the target is. -1 on failure.
+ */
+int target_reopen(const struct target *target, bool cached, enum write_sync write_sync,
+                  struct error *error);
+
 /* All that can be learnt by reading, contents and users included. It makes and keeps nothing. */
 bool target_inspect(const char *path, uint64_t stall_ns, struct target_facts *facts,
                     struct error *error);

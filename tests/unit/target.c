@@ -6,7 +6,6 @@
 #include "platform/platform.h"
 #include "target/areas.h"
 #include "target/range.h"
-#include "target/samples.h"
 
 #ifdef __linux__
 #include <scsi/sg.h>

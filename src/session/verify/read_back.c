@@ -6,7 +6,6 @@
 #include "engine/engine_choice.h"
 #include "platform/node.h"
 #include "scan/pass.h"
-#include "target/reopen.h"
 
 #define READ_BACK_RECORD (128 * KIB)
 #define READ_BACK_DEPTH 32

@@ -1,0 +1,313 @@
+/* Finds the targets and ranges that the loads use, and opens each target once. */
+#include <stdlib.h>
+#include <sys/stat.h>
+
+#include "platform/node.h"
+#include "process/process.h"
+#include "session/session.h"
+#include "target/trim.h"
+
+static void plain_id(const struct request *request, size_t index, char id[ID_LIMIT])
+{
+    if (index < request->ids.count)
+        text_copy(id, ID_LIMIT, request->ids.items[index]);
+    else
+        target_default_id(request->targets.items[index], id);
+}
+
+void session_target_id(const struct request *request, size_t index, char id[ID_LIMIT])
+{
+    char name[ID_LIMIT], other[ID_LIMIT];
+    plain_id(request, index, name);
+    text_copy(id, ID_LIMIT, name);
+    /* A number is added until no earlier target has that name, and none is asking for it. */
+    unsigned namesakes = 0;
+    for (size_t i = 0; i < index; i++) {
+        plain_id(request, i, other);
+        namesakes += text_equal(name, other);
+    }
+    for (unsigned number = 2; namesakes > 0; number++) {
+        bool taken = false;
+        text_format(id, ID_LIMIT, "%.110s#%u", name, number);
+        for (size_t i = 0; i < request->targets.count; i++) {
+            plain_id(request, i, other);
+            taken |= text_equal(id, other);
+        }
+        namesakes -= !taken;
+    }
+}
+
+struct target_access session_access(const struct request *request, const struct observer *observer,
+                                    bool write)
+{
+    return (struct target_access){
+        .write = write,
+        .cached = request->spec.load.cached,
+        .dry_run = request->dry_run,
+        .guard = request->guard,
+        .overwrite = request->overwrite,
+        .overwrite_serials = &request->overwrite_serials,
+        .offset = request->spec.offset,
+        .size = request->spec.size,
+        .streams = write ? 1 : 0,
+        .slice = request->rank.sliced ? request->rank.index : 0,
+        .slices = request->rank.sliced ? request->rank.count : 0,
+        .stall_ns = request_stall_ns(request),
+        .observer = observer,
+    };
+}
+
+static bool same_node(const char *path, const char *other)
+{
+    struct stat a, b;
+    return text_equal(path, other) ||
+           (stat(path, &a) == 0 && stat(other, &b) == 0 && node_same(&a, &b));
+}
+
+struct session_target *session_target_for(const struct session *session,
+                                          const struct load_spec *spec, size_t index)
+{
+    if (!spec->on)
+        return &session->targets.items[index];
+    FOR_EACH (struct session_target, tested, session->targets)
+        if (text_equal(tested->path, spec->on))
+            return tested;
+    FOR_EACH (struct session_target, tested, session->targets)
+        if (same_node(tested->path, spec->on))
+            return tested;
+    return NULL;
+}
+
+struct session_target *session_target_of(const struct session *session,
+                                         const struct phase_job *fitted)
+{
+    struct session_target *tested = session->targets.items;
+    while (tested->target != fitted->target)
+        tested++;
+    return tested;
+}
+
+static bool same_extent(struct extent a, struct extent b)
+{
+    return a.bytes == b.bytes && a.percent == b.percent;
+}
+
+struct used_range *used_range_of(const struct session_target *tested, const struct load_spec *spec)
+{
+    FOR_EACH (struct used_range, range, tested->ranges)
+        if (same_extent(range->asked_offset, spec->offset) &&
+            same_extent(range->asked_size, spec->size) && range->asked_exactly == spec->exact_range)
+            return range;
+    return NULL;
+}
+
+struct span session_load_span(const struct session_target *tested, const struct load_spec *spec)
+{
+    const struct used_range *range = used_range_of(tested, spec);
+    uint64_t start = range->offset, end = range->offset + range->size;
+    if (spec->exact_range && spec->offset.percent == 0) {
+        start = max_u64(start, spec->offset.bytes);
+        if (spec->size.bytes && spec->size.percent == 0)
+            end = min_u64(end, spec->offset.bytes + spec->size.bytes);
+    }
+    return (struct span){start, end - start};
+}
+
+struct span session_written_span(const struct session_target *tested)
+{
+    uint64_t start = UINT64_MAX, end = 0;
+    FOR_EACH (const struct used_range, range, tested->ranges)
+        if (range->written || range->filled) {
+            start = min_u64(start, range->offset);
+            end = max_u64(end, range->offset + range->size);
+        }
+    return end > 0 ? (struct span){start, end - start} : (struct span){0, 0};
+}
+
+static bool is_directory(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
+}
+
+static uint32_t write_streams(const struct load_spec *spec)
+{
+    if (!load_spec_writes(spec) ||
+        (!test_is_sequential(spec->load.test) && spec->load.sequential_pct < 100))
+        return spec->fill == FILL_ALWAYS;
+    return spec->load.stream == STREAM_SPLIT ? load_spec_workers(spec) : 1;
+}
+
+static void add_use(struct session_target *tested, const struct load_spec *spec)
+{
+    struct used_range *range = used_range_of(tested, spec);
+    if (!range)
+        *(range = LIST_ADD(tested->ranges)) =
+            (struct used_range){.asked_offset = spec->offset,
+                                .asked_size = spec->size,
+                                .asked_exactly = spec->exact_range};
+    range->written |= load_spec_writes(spec) || spec->fill == FILL_ALWAYS || spec->trim_first;
+    range->trimmed |= spec->trim_first;
+    range->filled |= spec->fill == FILL_ALWAYS || spec->fill == FILL_ONLY ||
+                     (spec->fill == FILL_SCRATCH && is_directory(tested->path));
+    tested->streams = (uint32_t)max_u64(tested->streams, write_streams(spec));
+    if (spec->fill == FILL_ONLY)
+        range->fill_compressible_pct = spec->load.compressible_pct;
+    tested->direct |= !spec->load.cached;
+    tested->verify.asked |= spec->load.verify;
+    tested->files =
+        (unsigned)max_u64(tested->files, spec->load.file_per_worker ? load_spec_workers(spec) : 1);
+}
+
+static void find_targets(struct session *session)
+{
+    const struct request *request = session->request;
+    struct request named = {.ids = request->ids};
+    FOR_EACH (const char *, path, request->targets)
+        LIST_ADD(session->targets)->path = *path;
+    FOR_EACH (const struct load_spec, spec, request->loads) {
+        if (spec->on && !session_target_for(session, spec, 0))
+            LIST_ADD(session->targets)->path = spec->on;
+        for (size_t i = 0; i < (spec->on ? 1 : request->targets.count); i++)
+            add_use(session_target_for(session, spec, i), spec);
+    }
+    FOR_EACH (const struct session_target, tested, session->targets)
+        *LIST_ADD(named.targets) = tested->path;
+    for (size_t i = 0; i < named.targets.count; i++)
+        session_target_id(&named, i, session->targets.items[i].id);
+    free(named.targets.items);
+}
+
+static struct target_access access_to(const struct session *session,
+                                      const struct session_target *tested,
+                                      const struct used_range *range)
+{
+    struct target_access access =
+        session_access(session->request, session->observer, range->written);
+    access.cached = !tested->direct;
+    access.streams = tested->streams;
+    /* Only whole sectors can be verified. */
+    access.widen = range->asked_exactly && !tested->verify.asked;
+    access.offset = range->asked_offset;
+    access.size = range->asked_size;
+    return access;
+}
+
+/* Shares and slices depend on the target, so it is asked, in a way that makes and writes nothing.
+ */
+static bool resolve_range(const struct session *session, const struct session_target *tested,
+                          struct used_range *range, bool *invented, struct error *error)
+{
+    struct target_access access = access_to(session, tested, range);
+    struct target target;
+    access.write = false;
+    access.dry_run = true;
+    if (!target_open(&target, tested->path, &access, error))
+        return false;
+    range->offset = target.offset;
+    range->size = target.size;
+    *invented = target.scratch || target.facts.kind == TARGET_NULL;
+    target_close(&target);
+    return true;
+}
+
+/*
+ * With several ranges, the target is opened over the span of those that are written, and the guard
+ * looks at each of them. A target that is as large as it is asked to be gets the span of them all.
+ */
+static bool span_ranges(const struct session *session, struct session_target *tested,
+                        struct target_access *access, struct error *error)
+{
+    bool invented = false;
+    size_t written = 0;
+    FOR_EACH (struct used_range, range, tested->ranges) {
+        if (!resolve_range(session, tested, range, &invented, error))
+            return false;
+        if (range->written && written++ == 0)
+            *access = access_to(session, tested, range);
+    }
+    if (written <= 1 && !invented)
+        return true;
+    if (access->slices && !invented)
+        return FAIL(error, ERROR_USAGE,
+                    "under --slice, the loads that write to %s must have the same range",
+                    tested->path);
+    uint64_t start = UINT64_MAX, end = 0;
+    FOR_EACH (const struct used_range, range, tested->ranges)
+        if (range->written || invented) {
+            start = min_u64(start, range->offset);
+            end = max_u64(end, range->offset + range->size);
+            if (!invented)
+                *LIST_ADD(tested->written_parts) = (struct span){range->offset, range->size};
+        }
+    access->parts = tested->written_parts;
+    access->offset = (struct extent){.bytes = start};
+    access->size = (struct extent){.bytes = end - start};
+    access->slices = 0;
+    access->widen = true;
+    return true;
+}
+
+static bool open_target(struct session *session, struct session_target *tested, struct error *error)
+{
+    struct used_range *only = tested->ranges.count == 1 ? tested->ranges.items : NULL;
+    struct target_access access = access_to(session, tested, tested->ranges.items);
+    if (session->request->read_only && is_directory(tested->path))
+        return FAIL(error, ERROR_USAGE,
+                    "--read-only forbids the scratch file that testing the directory %s needs",
+                    tested->path);
+    if (!only && !span_ranges(session, tested, &access, error))
+        return false;
+    struct target *target = tested->target = memory_zeroed(tested->files, sizeof *target);
+    do {
+        if (!target_open(&target[tested->files_open], tested->path, &access, error)) {
+            if (tested->files_open > 0)
+                error_prefix(error, "scratch file %u of %u: ", tested->files_open + 1,
+                             tested->files);
+            return false;
+        }
+        /* A share of the free space would shrink from file to file. */
+        access.offset = (struct extent){.bytes = target->offset};
+        access.size = (struct extent){.bytes = target->size};
+        access.slices = 0;
+    } while (++tested->files_open < tested->files && target->scratch);
+    if (only) {
+        only->offset = target->offset;
+        only->size = target->size;
+    }
+    FOR_EACH (const struct used_range, range, tested->ranges)
+        if (range->trimmed && !target_check_trim(target, error))
+            return false;
+    if (access.dry_run && target->facts.contents[0])
+        message_add(&session->document->plan, "%s now: %s.", tested->path,
+                    facts_contents(&target->facts).text);
+    if (target->facts.in_use[0])
+        message_add(&session->document->notes,
+                    "%s is in use (%s). The tests only read it, but they load it.", tested->path,
+                    target->facts.in_use);
+    return true;
+}
+
+bool session_open_targets(struct session *session, struct error *error)
+{
+    find_targets(session);
+    process_allow_many_files();
+    FOR_EACH (struct session_target, tested, session->targets)
+        if (!open_target(session, tested, error))
+            return false;
+    return true;
+}
+
+void session_close_targets(struct session *session)
+{
+    FOR_EACH (struct session_target, tested, session->targets) {
+        for (unsigned i = 0; i < tested->files_open; i++) {
+            tested->target[i].hung = tested->target->hung;
+            target_close(&tested->target[i]);
+        }
+        free(tested->target);
+        free(tested->ranges.items);
+        free(tested->written_parts.items);
+    }
+    free(session->targets.items);
+}
