@@ -10,7 +10,7 @@ from support import ROOT
 DATABASE = Path("/usr/share/smartmontools/drivedb.h")
 TABLE = re.findall(
     r'\{(\d+), ATTRIBUTE_(\w+), "(.*?)", (?:NULL|"(.*?)")\}',
-    (ROOT / "src/cmd/accept/smart/attributes.c").read_text(),
+    (ROOT / "src/cmd/accept/smart/reading.c").read_text(),
 )
 # smartctl names these itself, for the database's short forms of -v.
 SHORT_FORMS = {

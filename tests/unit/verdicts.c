@@ -4,7 +4,7 @@
 #include "base/random.h"
 #include "base/units.h"
 #include "check.h"
-#include "cmd/accept/disk/disk_run.h"
+#include "cmd/accept/disk/sharing.h"
 #include "cmd/accept/judge/counterfeit.h"
 #include "cmd/accept/judge/fail_on.h"
 #include "cmd/accept/judge/read_latency.h"

@@ -6,14 +6,15 @@
 
 #include "base/random.h"
 #include "base/units.h"
-#include "cmd/accept/accept_log.h"
-#include "cmd/accept/accept_progress.h"
 #include "cmd/accept/bad_blocks.h"
+#include "cmd/accept/disk/sharing.h"
+#include "cmd/accept/disk/steps.h"
 #include "cmd/accept/judge/fail_on.h"
 #include "cmd/accept/judge/speeds.h"
 #include "cmd/accept/judge/verdict.h"
 #include "cmd/accept/match/match_state.h"
 #include "cmd/accept/options.h"
+#include "cmd/accept/progress.h"
 #include "cmd/accept/state/resume_command.h"
 #include "session/session.h"
 

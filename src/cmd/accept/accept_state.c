@@ -29,7 +29,7 @@ void state_bind(struct bound_state *bound, const struct accept_state *from)
     BIND(names);
     BIND(write_regions);
     BIND(read_regions);
-    BIND(phases);
+    BIND(steps);
     BIND(faults);
     BIND(slow);
     BIND(late_reads);

@@ -10,7 +10,7 @@
 #include "result/result.h"
 
 #define MOST_PASSES 1000
-#define MOST_PHASES (3 * MOST_PASSES + 8)
+#define MOST_STEPS (3 * MOST_PASSES + 8)
 #define MOST_REGIONS 128
 #define MOST_NAMES 16
 #define MOST_INCIDENTS 64
@@ -86,7 +86,7 @@ struct accept_state {
     bool half_written;  /* verify: the run that wrote the disk did not finish */
     uint64_t unlisted, unlisted_in_step;
     struct counterfeit counterfeit;
-    LIST(struct accept_phase) phases;
+    LIST(struct accept_step) steps;
     transfer_list write_regions, read_regions;
     struct transfer written, read; /* by the sequential steps, or a quick run's samples */
     struct transfer random_early, random_late;       /* the first quarter, and the second half */
@@ -99,7 +99,7 @@ struct accept_state {
     bool failure_in_doubt;   /* the disk that died was known only by its name and size */
     char failed_before[400]; /* why the verdict was fail when the run was resumed */
     char dropped[400];       /* why an unfinished run on this disk gave way to this one */
-    char excused[400];       /* a read error at a place that the run may not have written yet */
+    char excused[400];       /* a read error in a sector that the run may not have written yet */
     remark_list incidents;   /* hangs and disappearances */
 
     /* Read from the files of rawio 1.0, and at once made into faults and incidents. */
@@ -112,7 +112,7 @@ struct bound_state {
     struct accept_state state;
     struct known_name names[MOST_NAMES];
     struct transfer write_regions[MOST_REGIONS], read_regions[MOST_REGIONS];
-    struct accept_phase phases[MOST_PHASES];
+    struct accept_step steps[MOST_STEPS];
     struct smart_room smart;
     struct remark incidents[MOST_INCIDENTS];
     struct fault faults[FAULTS_MOST], slow[FAULTS_MOST], late_reads[FAULTS_MOST], weak[FAULTS_MOST];

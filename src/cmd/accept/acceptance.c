@@ -11,13 +11,13 @@ static const struct field counterfeit_fields[] = {
 };
 const struct schema counterfeit_schema = SCHEMA(struct counterfeit, counterfeit_fields);
 
-static const struct field phase_fields[] = {
-    FIELD(struct accept_phase, name, 0),         FIELD(struct accept_phase, pass, FIELD_OPTIONAL),
-    FIELD(struct accept_phase, complete, 0),     FIELD(struct accept_phase, bytes, 0),
-    FIELD(struct accept_phase, ios, 0),          FIELD(struct accept_phase, seconds, 0),
-    FIELD(struct accept_phase, user_seconds, 0), FIELD(struct accept_phase, sys_seconds, 0),
+static const struct field step_fields[] = {
+    FIELD(struct accept_step, name, 0),         FIELD(struct accept_step, pass, FIELD_OPTIONAL),
+    FIELD(struct accept_step, complete, 0),     FIELD(struct accept_step, bytes, 0),
+    FIELD(struct accept_step, ios, 0),          FIELD(struct accept_step, seconds, 0),
+    FIELD(struct accept_step, user_seconds, 0), FIELD(struct accept_step, sys_seconds, 0),
 };
-const struct schema accept_phase_schema = SCHEMA(struct accept_phase, phase_fields);
+const struct schema accept_step_schema = SCHEMA(struct accept_step, step_fields);
 
 static const struct field region_fields[] = {
     FIELD(struct region, offset, 0),
@@ -58,7 +58,8 @@ static const struct field acceptance_fields[] = {
     LIST_FIELD(struct acceptance, rewritten, fault_schema, FIELD_OPTIONAL),
     LIST_FIELD(struct acceptance, incidents, remark_schema, FIELD_OPTIONAL),
     OBJECT_FIELD(struct acceptance, counterfeit, counterfeit_schema, FIELD_OPTIONAL),
-    LIST_FIELD(struct acceptance, phases, accept_phase_schema, FIELD_OPTIONAL),
+    ANY_FIELD("phases", struct acceptance, steps, FIELD_LIST, FIELD_OPTIONAL, NULL,
+              &accept_step_schema),
     LIST_FIELD(struct acceptance, regions, region_schema, FIELD_OPTIONAL),
     FIELD(struct acceptance, write_kib_per_s, FIELD_OPTIONAL),
     FIELD(struct acceptance, read_kib_per_s, FIELD_OPTIONAL),

@@ -30,8 +30,8 @@ struct counterfeit {
     uint64_t real_bytes;
 };
 
-/* Times add up over the invocations of a resumed run. */
-struct accept_phase {
+/* Users know steps as phases. Times add up over the invocations of a resumed run. */
+struct accept_step {
     char name[24]; /* probe, write, verify, retest, random-write, put-back, speed, restore, ... */
     uint32_t pass; /* of write and verify, from 1; otherwise 0 */
     bool complete;
@@ -68,7 +68,7 @@ struct acceptance {
     enum accept_mode mode;
     bool resumed;
     char earlier_result[32]; /* when it finished, if this command only reports it again */
-    bool finished;           /* no phase is left to run */
+    bool finished;           /* no step is left to run */
     remark_list reasons;     /* for a verdict of fail or incomplete */
     remark_list blind_spots; /* what a run of this mode could not have found */
     uint64_t offset;         /* the range */
@@ -84,7 +84,7 @@ struct acceptance {
     fault_list rewritten;    /* only in the results of rawio 1.0: faults that a break excused */
     remark_list incidents;   /* each hang and disappearance */
     struct counterfeit counterfeit;
-    LIST(struct accept_phase) phases;
+    LIST(struct accept_step) steps;
     LIST(struct region) regions;
     double write_kib_per_s; /* of the sequential passes; 0 if there was none */
     double read_kib_per_s;
@@ -106,7 +106,7 @@ struct acceptance {
 };
 
 extern const struct schema acceptance_schema, latency_class_schema, counterfeit_schema,
-    accept_phase_schema;
+    accept_step_schema;
 
 SECTION_ITEMS(struct acceptance, acceptance_list, acceptances_of, acceptance_section)
 

@@ -2,7 +2,9 @@
 #include <math.h>
 
 #include "base/units.h"
-#include "cmd/accept/disk/disk_run.h"
+#include "cmd/accept/disk/checkpoint.h"
+#include "cmd/accept/disk/passes.h"
+#include "cmd/accept/disk/steps.h"
 #include "cmd/accept/judge/counterfeit.h"
 
 #define MOST_BLOCK (128 * MIB)
@@ -34,7 +36,7 @@ static bool put(const struct probe *probe, struct layout layout)
     return disk_cover(probe->disk, PASS_WRITE, layout, probe->stamp, probe->error);
 }
 
-/* What it finds goes to the scratch list, not against the disk: the place may be unwritten. */
+/* What it finds goes to the scratch list, not against the disk: the span may be unwritten. */
 static bool look(const struct probe *probe, struct layout layout, uint64_t time_ns)
 {
     struct pass pass = disk_pass(probe->disk, PASS_CHECK, layout, probe->stamp);

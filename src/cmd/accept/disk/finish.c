@@ -1,9 +1,11 @@
 /* --finish. The end of the range goes last, since its data is how a resume knows the disk. */
 #include "base/units.h"
-#include "cmd/accept/disk/disk_run.h"
+#include "cmd/accept/disk/checkpoint.h"
+#include "cmd/accept/disk/passes.h"
+#include "cmd/accept/disk/steps.h"
 #include "target/trim.h"
 
-#define TRIM_STEP GIB
+#define TRIM_PIECE GIB
 
 enum part { CLEAR_BODY, CHECK_BODY, CLEAR_END, CHECK_END, PARTS };
 
@@ -17,7 +19,7 @@ struct trim_context {
     uint64_t end;
 };
 
-static bool trim_in_steps(struct worker *worker, void *context, struct error *error)
+static bool trim_in_pieces(struct worker *worker, void *context, struct error *error)
 {
     const struct trim_context *trim = context;
     struct accept_state *state = trim->disk->state;
@@ -25,7 +27,7 @@ static bool trim_in_steps(struct worker *worker, void *context, struct error *er
     while (started && state->position < trim->end && !worker_stopping(worker)) {
         uint64_t offset = state->range.offset + state->position;
         uint64_t length = min_u64(trim->end - state->position,
-                                  round_down(TRIM_STEP, state->target.logical_block));
+                                  round_down(TRIM_PIECE, state->target.logical_block));
         worker_begin_call(worker, IO_OTHER, offset);
         bool ok = target_trim(&trim->disk->target, offset, length, error);
         worker_end_call(worker);
@@ -47,7 +49,7 @@ static bool trim_stretch(struct disk_run *disk, uint64_t end, struct error *erro
                              .group_count = 1,
                              .grace_ns = PASS_GRACE_NS,
                              .context = &(struct trim_context){disk, end},
-                             .body = trim_in_steps};
+                             .body = trim_in_pieces};
     struct pool_outcome outcome;
     return worker_pool_run(&task, &outcome, error) &&
            (disk->state->position == end ||

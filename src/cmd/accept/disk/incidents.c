@@ -1,11 +1,11 @@
-/* Why a run stopped: the disk died, hung or vanished, or the host let it down. */
+#include "cmd/accept/disk/incidents.h"
+
 #include <errno.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/clock.h"
 #include "base/units.h"
-#include "cmd/accept/disk/disk_run.h"
 
 /* A disk that is unplugged fails every I/O for a moment before the system removes it. */
 #define REMOVAL_NS NS_PER_S
@@ -72,5 +72,55 @@ void disk_record_stop(struct disk_run *disk)
     } else {
         disk->shared->failure = disk->shared->counts.flush_failed;
         explain_host_error(error);
+    }
+}
+
+void disk_note_early_error(struct disk_run *disk, const struct io *failure)
+{
+    struct error error;
+    if (failure->length > 0 && !io_fail(failure, disk->id, &error))
+        TEXT_COPY(disk->state->excused, error.message);
+}
+
+static bool overlap(struct span a, struct span b)
+{
+    return a.offset < span_end(b) && b.offset < span_end(a);
+}
+
+bool disk_may_be_torn(const struct accept_state *state, struct span span)
+{
+    if (state_writes(state) && state->step <= STEP_WRITE)
+        return span.offset >= state->range.offset + state->position;
+    if (state->step == STEP_SPEED || state->step == STEP_RESTORE)
+        return overlap(span, state_window(state));
+    if (state->step != STEP_RANDOM && state->step != STEP_PUT_BACK)
+        return state->step == STEP_FINISH;
+    struct layout slots = disk_random_slots(state, state->slots_dirty);
+    for (uint64_t i = state->flushed / state->slot; i < slots.count; i++)
+        if (overlap(span, layout_piece(&slots, i)))
+            return true;
+    return false;
+}
+
+/* A run that writes holds against the disk only what it has flushed: writing may heal the rest. */
+void disk_record_unreadable(struct disk_run *disk, const struct survey *survey)
+{
+    struct accept_state *state = disk->state;
+    bool writes = state_writes(state);
+    struct span answerable = state->range;
+    if (writes && state->step <= STEP_WRITE)
+        answerable.length = state->position;
+    for (size_t i = 0; i < survey->unreadable_count && state->step != STEP_DONE; i++) {
+        struct fault fault = survey->unreadable[i];
+        uint64_t from = max_u64(fault.offset, answerable.offset);
+        uint64_t to = min_u64(fault_end(&fault), span_end(answerable));
+        if (from >= to || disk_may_be_torn(state, (struct span){from, to - from}))
+            from = to = fault.offset;
+        if (to - from < fault.length)
+            disk_note_early_error(disk, &survey->counts.failure);
+        fault.offset = from;
+        fault.length = to - from;
+        fault.after_break = writes;
+        faults_add(&state->faults, fault);
     }
 }

@@ -1,11 +1,23 @@
-/* What every step of a run is made of: passes and checkpoints. */
+#include "cmd/accept/disk/passes.h"
+
+#include <errno.h>
+#include <stdlib.h>
+
 #include "base/clock.h"
 #include "base/units.h"
-#include "cmd/accept/disk/disk_run.h"
+#include "cmd/accept/disk/checkpoint.h"
+#include "cmd/accept/disk/incidents.h"
+#include "cmd/accept/disk/read_ahead.h"
+#include "cmd/accept/disk/sharing.h"
 #include "cmd/accept/judge/read_latency.h"
-#include "cmd/accept/judge/verdict.h"
-#include "cmd/accept/smart/monitor.h"
-#include "platform/files/files.h"
+
+/* Few, since a disk may empty its write cache during each; a resume repeats at most one. */
+#define STRETCHES 16
+#define LEAST_STRETCH (64 * MIB)
+
+#define WEAK_CHUNK (16 * KIB)
+#define MOST_NS_FOR_READ (60 * NS_PER_S)
+#define MOST_NS_IN_ALL (600 * NS_PER_S)
 
 struct pass disk_pass(struct disk_run *disk, enum pass_kind kind, struct layout layout,
                       struct data_stamp stamp)
@@ -23,14 +35,6 @@ struct pass disk_pass(struct disk_run *disk, enum pass_kind kind, struct layout 
                          .max_latency_ns = state->max_latency_ns,
                          .slow = &state->slow,
                          .break_end = disk->part_flushed ? UINT64_MAX : 0};
-}
-
-/* Keeps word of a failed read, if there was one, that is not held against the disk. */
-static void note_early_error(struct disk_run *disk, const struct io *failure)
-{
-    struct error error;
-    if (failure->length > 0 && !io_fail(failure, disk->id, &error))
-        TEXT_COPY(disk->state->excused, error.message);
 }
 
 /* What the verify step has read need not be read again before it is written. */
@@ -52,10 +56,10 @@ static bool run_and_charge(struct disk_run *disk, const struct pass *pass, struc
     struct series_point done = io_stats_done(&counts->stats);
     if (pass->regions && pass->kind != PASS_WRITE)
         read_latency_add(&state->read_latency, &counts->stats.of[IO_READ].latency);
-    disk->phase->bytes += done.bytes;
-    disk->phase->ios += done.ios;
-    disk->phase->user_seconds += seconds_from_ns(counts->cpu.user_ns);
-    disk->phase->sys_seconds += seconds_from_ns(counts->cpu.sys_ns);
+    disk->taking->bytes += done.bytes;
+    disk->taking->ios += done.ios;
+    disk->taking->user_seconds += seconds_from_ns(counts->cpu.user_ns);
+    disk->taking->sys_seconds += seconds_from_ns(counts->cpu.sys_ns);
     struct error flush;
     if (counts->flush_failed && !io_fail(&counts->failure, disk->target.facts.path, &flush))
         TEXT_COPY(state->failure, flush.message);
@@ -64,24 +68,21 @@ static bool run_and_charge(struct disk_run *disk, const struct pass *pass, struc
     if (pass->faults == &state->faults)
         state->unlisted_in_step += counts->unlisted;
     else
-        note_early_error(disk, &counts->failure);
+        disk_note_early_error(disk, &counts->failure);
     state->unlisted = max_u64(state->unlisted, state->unlisted_in_step);
     if (counts->foreign && !disk->target.hung && !counts->dead)
-        return read_ahead_refuse(disk, error);
+        return read_ahead_refuse(
+            disk, (struct contents){.foreign = true, .foreign_at = disk->shared->foreign_at},
+            error);
     if (ok && pass->regions && pass->finds_foreign && counts->failure.length == 0)
         note_as_read(disk, pass);
     return ok;
 }
 
 /* It pauses at the run's first fault to save it, so that no break can lose the verdict. */
-bool disk_run_pass(struct disk_run *disk, const struct pass *pass, struct error *error)
+static bool run_pass(struct disk_run *disk, const struct pass *pass, struct error *error)
 {
     struct pass rest = *pass;
-    if (pass->kind == PASS_WRITE && !read_ahead(disk, pass, error)) {
-        pass->counts->reached = pass->first;
-        return false;
-    }
-    disk->shared->wrote |= pass->kind == PASS_WRITE;
     if (pass->kind == PASS_CHECK)
         read_ahead_watch(disk, &rest);
     rest.stop_at_fault = pass->faults == &disk->state->faults && pass->faults->count == 0;
@@ -96,6 +97,209 @@ bool disk_run_pass(struct disk_run *disk, const struct pass *pass, struct error 
     bool ok = run_and_charge(disk, &rest, error);
     transfer_add(&pass->counts->transfer, &first);
     return ok;
+}
+
+/* Adds the slow pieces to `slow`; the whole read, if there are too many to wait for. */
+static bool read_in_pieces(struct disk_run *disk, const struct fault *late, uint64_t piece,
+                           fault_list *slow, struct error *error)
+{
+    fault_list *found = &disk->shared->scratch;
+    struct job one_at_a_time = disk->job;
+    struct layout layout = layout_whole((struct span){late->offset, late->length}, piece);
+    struct pass pass = disk_pass(disk, PASS_READ, layout, (struct data_stamp){0});
+    one_at_a_time.load.depth = 1;
+    pass.job = &one_at_a_time;
+    pass.max_latency_ns = 0;
+    pass.time_ns = MOST_NS_FOR_READ;
+    pass.late = found;
+    pass.late_ns = read_latency_limit(&disk->state->read_latency);
+    for (found->count = 0; pass.first < pass.end && found->count == 0;
+         pass.first = pass.counts->reached)
+        if (!run_pass(disk, &pass, error))
+            return false;
+    if (pass.first < pass.end)
+        *LIST_ADD(*slow) = *late;
+    for (size_t i = 0; pass.first == pass.end && i < found->count; i++)
+        *LIST_ADD(*slow) = found->items[i];
+    return true;
+}
+
+/* A disk that has the chunk in its cache by now shows no slow sector, so the chunk is listed. */
+static bool narrow(struct disk_run *disk, const struct fault *late, struct error *error)
+{
+    struct accept_state *state = disk->state;
+    uint64_t block = state->target.logical_block;
+    fault_list chunks = {0}, sectors = {0};
+    bool ok = read_in_pieces(disk, late, min_u64(round_up(WEAK_CHUNK, block), disk->record),
+                             &chunks, error);
+    for (size_t i = 0; ok && i < chunks.count; i++) {
+        sectors.count = 0;
+        ok = read_in_pieces(disk, &chunks.items[i], block, &sectors, error);
+        if (ok && sectors.count == 0)
+            faults_add(&state->weak, chunks.items[i]);
+        FOR_EACH (const struct fault, sector, sectors)
+            faults_add(&state->weak, *sector);
+    }
+    free(chunks.items);
+    free(sectors.items);
+    return ok;
+}
+
+/*
+ * A read that was late is read again once the pass is over, when the disk's cache has forgotten it:
+ * a spin-up or a pause of the host does not come again. Small reads meet the delay only once each.
+ */
+bool weak_sectors_find(struct disk_run *disk, struct error *error)
+{
+    struct accept_state *state = disk->state;
+    uint64_t limit = read_latency_limit(&state->read_latency), start = clock_now();
+    FOR_EACH (const struct fault, late, state->late_reads) {
+        if (late->latency_ns <= limit)
+            continue;
+        if (state->weak.count > 0 && clock_now() - start > MOST_NS_IN_ALL)
+            faults_add(&state->weak, *late);
+        else if (!narrow(disk, late, error))
+            return false;
+    }
+    state->late_reads.count = 0;
+    return true;
+}
+
+/* As in a scan, they are faults, unless a break may have torn them. */
+static void list_unreadable(struct disk_run *disk, const fault_list *unreadable)
+{
+    struct accept_state *state = disk->state;
+    FOR_EACH (struct fault, fault, *unreadable) {
+        fault->after_break = state_has_written(state, fault->offset);
+        if (disk->resumed_in != state->step ||
+            !disk_may_be_torn(state, (struct span){fault->offset, fault->length}))
+            state->unlisted += faults_add(&state->faults, *fault);
+    }
+}
+
+static struct pass read_pass(struct disk_run *disk, struct layout layout)
+{
+    struct pass pass = disk_pass(disk, PASS_READ, layout, (struct data_stamp){0});
+    pass.faults = &disk->shared->scratch;
+    read_ahead_watch(disk, &pass);
+    return pass;
+}
+
+/*
+ * Moves pass->first on: to the end, or as far as it gets by the deadline. A sector that cannot be
+ * read may hold anything, so it ends the run as data does.
+ */
+static bool read_until(struct disk_run *disk, struct pass *pass, uint64_t deadline,
+                       struct error *error)
+{
+    const struct io *failure = &pass->counts->failure;
+    for (uint64_t now; pass->first < pass->end && (now = clock_now()) < deadline;) {
+        pass->time_ns = min_u64(deadline - now, MOST_INTERVAL_NS);
+        pass->faults->count = 0;
+        bool ok = run_pass(disk, pass, error);
+        list_unreadable(disk, pass->faults);
+        if (!ok)
+            return false;
+        if (pass->faults->count > 0) {
+            bool has_errno = failure->result < 0 && failure->result > IO_DEVICE_STATUS;
+            struct contents found = {.unreadable = true,
+                                     .unreadable_at = pass->faults->items[0].offset,
+                                     .code = has_errno ? -failure->result : EIO};
+            return read_ahead_refuse(disk, found, error);
+        }
+        pass->first = pass->counts->reached;
+        if (pass->first < pass->end)
+            disk_checkpoint(disk);
+    }
+    return true;
+}
+
+/* Takes over the list. With `late`, slow reads are listed there. */
+static bool read_spans(struct disk_run *disk, span_list spans, fault_list *late,
+                       struct error *error)
+{
+    struct pass pass = read_pass(disk, layout_listed(&spans, disk->record));
+    pass.late = late;
+    pass.late_ns = read_latency_limit(&disk->state->read_latency);
+    bool ok = read_until(disk, &pass, UINT64_MAX, error);
+    for (size_t i = 0; ok && i < spans.count; i++)
+        read_ahead_note(disk, spans.items[i]);
+    free(spans.items);
+    return ok;
+}
+
+static bool read_slots(struct disk_run *disk, uint64_t most, uint64_t deadline, struct error *error)
+{
+    struct pass pass = read_pass(disk, disk_random_slots(disk->state, most));
+    pass.first = disk->read_ahead.slots;
+    if (!read_until(disk, &pass, deadline, error))
+        return false;
+    disk->read_ahead.slots = pass.first;
+    return true;
+}
+
+bool read_ahead(struct disk_run *disk, const struct pass *write, struct error *error)
+{
+    span_list gaps = {0};
+    struct span run = {0};
+    if (read_ahead_covers(disk, disk->state->range))
+        return true;
+    if (write->layout.shuffled)
+        return read_slots(disk, write->end, UINT64_MAX, error);
+    for (uint64_t i = write->first; i < write->end; i++) {
+        struct span piece = layout_piece(&write->layout, i);
+        if (piece.offset != span_end(run)) {
+            read_ahead_add_gaps(disk, run, &gaps);
+            run = (struct span){piece.offset, 0};
+        }
+        run.length += piece.length;
+    }
+    read_ahead_add_gaps(disk, run, &gaps);
+    return read_spans(disk, gaps, NULL, error);
+}
+
+/* Weak sectors are looked for at once, since writing may heal them. */
+bool read_ahead_span(struct disk_run *disk, struct span span, struct error *error)
+{
+    span_list gaps = {0};
+    if (read_ahead_covers(disk, span))
+        return true;
+    read_ahead_add_gaps(disk, span, &gaps);
+    return read_spans(disk, gaps, &disk->state->late_reads, error) &&
+           weak_sectors_find(disk, error);
+}
+
+bool read_ahead_stretch(struct disk_run *disk, uint64_t *end, struct error *error)
+{
+    const struct accept_state *state = disk->state;
+    struct span rest = {state->range.offset + state->position, *end - state->position};
+    uint64_t stretch = max_u64(state->range.length / STRETCHES, LEAST_STRETCH);
+    if (!read_ahead_covers(disk, rest))
+        rest.length = min_u64(rest.length, round_up(stretch, disk->record));
+    *end = state->position + rest.length;
+    return read_ahead_span(disk, rest, error);
+}
+
+bool read_ahead_slots(struct disk_run *disk, uint64_t time_ns, uint64_t *count, struct error *error)
+{
+    if (read_ahead_covers(disk, disk->state->range))
+        return true;
+    if (!read_slots(disk, disk->state->slots_dirty, UINT64_MAX, error) ||
+        !read_slots(disk, disk->read_ahead.slots + 1, UINT64_MAX, error) ||
+        !read_slots(disk, *count, clock_now() + time_ns, error))
+        return false;
+    *count = disk->read_ahead.slots;
+    return true;
+}
+
+bool disk_run_pass(struct disk_run *disk, const struct pass *pass, struct error *error)
+{
+    if (pass->kind == PASS_WRITE && !read_ahead(disk, pass, error)) {
+        pass->counts->reached = pass->first;
+        return false;
+    }
+    disk->shared->wrote |= pass->kind == PASS_WRITE;
+    return run_pass(disk, pass, error);
 }
 
 /* A break costs at most a quarter of this invocation, and never more than one interval. */
@@ -148,81 +352,4 @@ bool disk_cover(struct disk_run *disk, enum pass_kind kind, struct layout layout
 {
     struct pass pass = disk_pass(disk, kind, layout, stamp);
     return disk_run_pass(disk, &pass, error);
-}
-
-static bool overlap(struct span a, struct span b)
-{
-    return a.offset < span_end(b) && b.offset < span_end(a);
-}
-
-bool disk_may_be_torn(const struct accept_state *state, struct span span)
-{
-    if (state_writes(state) && state->step <= STEP_WRITE)
-        return span.offset >= state->range.offset + state->position;
-    if (state->step == STEP_SPEED || state->step == STEP_RESTORE)
-        return overlap(span, state_window(state));
-    if (state->step != STEP_RANDOM && state->step != STEP_PUT_BACK)
-        return state->step == STEP_FINISH;
-    struct layout slots = disk_random_slots(state, state->slots_dirty);
-    for (uint64_t i = state->flushed / state->slot; i < slots.count; i++)
-        if (overlap(span, layout_piece(&slots, i)))
-            return true;
-    return false;
-}
-
-/* A run that writes holds against the disk only what it has flushed: writing may heal the rest. */
-void disk_record_unreadable(struct disk_run *disk, const struct survey *survey)
-{
-    struct accept_state *state = disk->state;
-    bool writes = state_writes(state);
-    struct span answerable = state->range;
-    if (writes && state->step <= STEP_WRITE)
-        answerable.length = state->position;
-    for (size_t i = 0; i < survey->unreadable_count && state->step != STEP_DONE; i++) {
-        struct fault fault = survey->unreadable[i];
-        uint64_t from = max_u64(fault.offset, answerable.offset);
-        uint64_t to = min_u64(fault_end(&fault), span_end(answerable));
-        if (from >= to || disk_may_be_torn(state, (struct span){from, to - from}))
-            from = to = fault.offset;
-        if (to - from < fault.length)
-            note_early_error(disk, &survey->counts.failure);
-        fault.offset = from;
-        fault.length = to - from;
-        fault.after_break = writes;
-        faults_add(&state->faults, fault);
-    }
-}
-
-static bool write_state_file(struct disk_run *disk, struct error *error)
-{
-    struct accept_state *state = disk->state;
-    struct buffer text = {0};
-    TEXT_COPY(state->updated, date_label(clock_unix_ns() / NS_PER_S).text);
-    state->seconds_left = (double)disk->shared->ms_left / 1000;
-    state_encode(&(struct saved_run){*state, disk->results}, &text);
-    bool ok = file_save(disk->state_path, text.data, text.length, error);
-    buffer_free(&text);
-    return ok;
-}
-
-bool disk_save_state(struct disk_run *disk, struct error *error)
-{
-    uint64_t now = clock_now();
-    if (disk->phase)
-        disk->phase->seconds += seconds_from_ns(now - disk->accounted_to);
-    disk->accounted_to = now;
-    bool ok = !disk->state_path[0] || write_state_file(disk, error);
-    disk->view.failed = verdict_is_settled(disk->state);
-    disk_show(disk, disk->view.reading_ahead);
-    return ok;
-}
-
-/* SMART is read between passes, since a disk may hold up its I/O to answer. */
-void disk_checkpoint(struct disk_run *disk)
-{
-    struct error error = {0};
-    disk_read_smart_if_due(disk);
-    if (!disk_save_state(disk, &error))
-        TEXT_COPY(disk->shared->save_error, error.message);
-    disk_pause_if_hot(disk);
 }

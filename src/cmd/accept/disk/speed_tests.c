@@ -1,7 +1,8 @@
 /* The four speed tests. The reads roam the whole range; the writes keep to a window. */
 #include "analysis/judge.h"
 #include "base/units.h"
-#include "cmd/accept/disk/disk_run.h"
+#include "cmd/accept/disk/passes.h"
+#include "cmd/accept/disk/steps.h"
 #include "phase/run.h"
 #include "session/job_fit.h"
 
@@ -45,10 +46,10 @@ static bool run_test(struct disk_run *disk, const struct job *job, struct error 
         uint64_t worst_ns = job->load.rate > 0 ? result->service_ns.max : result->latency_ns.max;
         judge_result(result);
         disk->state->worst_ns = max_u64(disk->state->worst_ns, worst_ns);
-        disk->phase->bytes += result->bytes;
-        disk->phase->ios += result->ios;
-        disk->phase->user_seconds += result->seconds * result->user_pct / 100;
-        disk->phase->sys_seconds += result->seconds * result->sys_pct / 100;
+        disk->taking->bytes += result->bytes;
+        disk->taking->ios += result->ios;
+        disk->taking->user_seconds += result->seconds * result->user_pct / 100;
+        disk->taking->sys_seconds += result->seconds * result->sys_pct / 100;
     } else {
         result_free(result);
         disk->results.count--;

@@ -1,33 +1,23 @@
-/* The steps of a run. Each can be taken again from its last checkpoint. */
+/* Each step can be taken again from its last checkpoint. */
+#include "cmd/accept/disk/steps.h"
+
 #include <stdlib.h>
 
 #include "base/clock.h"
 #include "base/units.h"
-#include "cmd/accept/disk/disk_run.h"
+#include "cmd/accept/disk/checkpoint.h"
+#include "cmd/accept/disk/incidents.h"
+#include "cmd/accept/disk/passes.h"
+#include "cmd/accept/disk/sharing.h"
 #include "cmd/accept/judge/counterfeit.h"
+#include "cmd/accept/judge/verdict.h"
+#include "cmd/accept/options.h"
 #include "process/interrupt.h"
 
 #define RANDOM_INTERVALS 32
 #define LEAST_RESERVATION 2048
 #define RECHECKED_TAIL GIB       /* more than any honest disk's write cache */
 #define SUSPECT_WINDOW (4 * GIB) /* more than any counterfeit's cache */
-
-/* A second for each 8 GiB. */
-uint64_t disk_random_time(const struct disk_run *disk)
-{
-    uint64_t scaled = disk->state->range.length / (8 * GIB) * NS_PER_S;
-    if (disk->request->spec.load.time_ns)
-        return disk->request->spec.load.time_ns;
-    if (disk->state->mode == ACCEPT_QUICK)
-        return clamp_u64(scaled, NS_PER_S, 10 * NS_PER_S);
-    return clamp_u64(scaled, NS_PER_S / 10, 300 * NS_PER_S);
-}
-
-uint64_t disk_speed_time(const struct disk_run *disk)
-{
-    return disk->request->spec.load.time_ns ? disk->request->spec.load.time_ns
-                                            : min_u64(disk_random_time(disk), 30 * NS_PER_S);
-}
 
 static struct data_stamp pass_stamp(const struct disk_run *disk)
 {
@@ -124,14 +114,7 @@ static bool step_retest(struct disk_run *disk, struct error *error)
     return ok;
 }
 
-struct layout disk_random_slots(const struct accept_state *state, uint64_t most)
-{
-    struct layout layout = layout_shuffled(state->range, state->slot, state->run);
-    layout.count = min_u64(layout.count, most);
-    return layout;
-}
-
-/* One that the end of the phase cut short is too little to judge, and joins the one before. */
+/* One that the end of the step cut short is too little to judge, and joins the one before. */
 static void note_interval(struct accept_state *state, const struct transfer *interval, bool whole)
 {
     if (whole) {
@@ -280,7 +263,8 @@ static enum step after_pass(struct accept_state *state)
     return STEP_WRITE;
 }
 
-enum step step_next(struct disk_run *disk)
+/* Names the state's next step, and readies the state for it. */
+static enum step step_next(struct disk_run *disk)
 {
     struct accept_state *state = disk->state;
     switch (state->step) {
@@ -311,7 +295,7 @@ enum step step_next(struct disk_run *disk)
     }
 }
 
-bool step_take(struct disk_run *disk, struct error *error)
+static bool step_take(struct disk_run *disk, struct error *error)
 {
     static bool (*const steps[])(struct disk_run *, struct error *) = {
         [STEP_PROBE] = counterfeit_probe, [STEP_WRITE] = step_write,
@@ -321,4 +305,120 @@ bool step_take(struct disk_run *disk, struct error *error)
         [STEP_SAMPLE] = step_random,      [STEP_SCAN] = step_scan,
         [STEP_FINISH] = finish_take};
     return steps[disk->state->step](disk, error);
+}
+
+static struct accept_step *enter_step(struct accept_state *state)
+{
+    const char *name = step_names[state->step];
+    bool of_pass = state->step >= STEP_WRITE && state->step <= STEP_RETEST;
+    size_t count = state->steps.count;
+    if (count == MOST_STEPS || (count > 0 && !state->steps.items[count - 1].complete))
+        return &state->steps.items[count - 1];
+    struct accept_step *taken = &state->steps.items[state->steps.count++];
+    *taken = (struct accept_step){.pass = of_pass ? state->pass : 0};
+    TEXT_COPY(taken->name, name);
+    return taken;
+}
+
+static bool take_steps(struct disk_run *disk, struct error *error)
+{
+    struct accept_state *state = disk->state;
+    disk_pause_if_hot(disk);
+    while (state->step != STEP_DONE) {
+        if (!disk_self_test(disk, &state->smart.self_test_before, error))
+            return false;
+        disk->taking = enter_step(state);
+        disk_show(disk, false);
+        if (!interrupt_check(error) || !step_take(disk, error))
+            return false;
+        enum step next = step_next(disk);
+        if (next == STEP_DONE && state->step != STEP_FINISH) {
+            /* A run is not done until SMART has had its say. */
+            if (!disk_self_test(disk, &state->smart.self_test_after, error))
+                return false;
+            disk_read_smart(disk, true);
+            if (!interrupt_check(error))
+                return false;
+            if (state->pass > 0)
+                state->counterfeit = counterfeit_from_faults(state);
+            if (state->finish > FINISH_KEEP && verdict_would_pass(state))
+                next = STEP_FINISH;
+        }
+        disk->taking->complete = true;
+        state->step = next;
+        state->position = state->unlisted_in_step = state->flushed = state->part = 0;
+        disk->resumed_in = STEP_DONE;
+        disk->part_flushed = false;
+        disk_checkpoint(disk);
+    }
+    return true;
+}
+
+/* What the command line leaves out stays as an unfinished run had it. */
+static void smart_take_options(struct smart_record *record, const struct request *request)
+{
+    if (accept_options_of(request)->smart_device)
+        TEXT_COPY(record->device, accept_options_of(request)->smart_device);
+    if (accept_options_of(request)->self_test != SELF_TEST_NONE)
+        record->self_test = accept_options_of(request)->self_test;
+    if (accept_options_of(request)->max_temperature_c > 0)
+        record->max_temperature_c = accept_options_of(request)->max_temperature_c;
+}
+
+/* The state is saved before the first write, so that the run's paths are known from then on. */
+static bool begin(struct disk_run *disk, struct error *error)
+{
+    struct accept_state *state = disk->state;
+    smart_take_options(&state->smart, disk->request);
+    state->needs_consent = false;
+    if (disk->resumed) {
+        state->inherited = state->step <= STEP_WRITE ? state->position : state->range.length;
+        state->recheck |= state->step > STEP_WRITE && state->mode == ACCEPT_FULL;
+        disk->part_flushed = state->part > 0 || state->flushed > 0;
+        disk->next_smart = disk->began + NS_PER_S;
+        return disk_save_state(disk, error);
+    }
+    disk_read_smart(disk, false);
+    if (disk->state_path[0]) {
+        struct survey survey;
+        if (!disk_survey(disk, survey_take, state, &survey, error))
+            return false;
+        disk_record_unreadable(disk, &survey);
+        state->fingerprint = survey.fingerprint;
+        state->sample_fingerprint = survey.sample_fingerprint;
+        state->was_blank = survey.blank;
+    }
+    return disk_save_state(disk, error);
+}
+
+static void run_steps(struct disk_run *disk)
+{
+    struct disk_shared *shared = disk->shared;
+    struct error error = {0};
+    disk->resumed_in = disk->resumed ? disk->state->step : STEP_DONE;
+    bool begun = begin(disk, &error);
+    if (begun && take_steps(disk, &error))
+        return;
+    shared->error = error;
+    /* A flush that outlasts an interrupt's grace is no hang. */
+    if (!interrupt_pending() || shared->counts.dead)
+        disk_record_stop(disk);
+    /* In a set, a disk that never got going is remembered too, so that the others can resume. */
+    disk->unsaved =
+        begun || ((shared->incident || shared->counts.dead) && disk->request->targets.count > 1);
+}
+
+void disk_run_execute(struct disk_run *disk)
+{
+    disk->began = disk->accounted_to = clock_now();
+    if (disk->open)
+        run_steps(disk);
+    disk->next_smart = UINT64_MAX;
+    if (disk->unsaved)
+        disk_checkpoint(disk);
+    disk_share_results(disk);
+    disk->shared->hung = disk->target.hung;
+    disk->shared->ended = true;
+    disk_show(disk, false);
+    free(disk->read_ahead.spans.items);
 }

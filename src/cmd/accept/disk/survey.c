@@ -205,7 +205,7 @@ static void add_span(span_list *spans, uint64_t from, uint64_t to)
 }
 
 /* A break in the probe's first writes may leave a single torn sample as the run's only mark. */
-static uint64_t sample_place(const struct accept_state *state, uint64_t index)
+static uint64_t sample_offset(const struct accept_state *state, uint64_t index)
 {
     uint64_t block = state->target.logical_block, end = state_end_size(state);
     uint64_t stride = probe_stride(state->range, block), between = SAMPLES / PROBE_SAMPLES;
@@ -214,7 +214,7 @@ static uint64_t sample_place(const struct accept_state *state, uint64_t index)
     return end + round_down((state->range.length - 2 * end) / SAMPLES * index, block);
 }
 
-static span_list places_to_look(const struct accept_state *state)
+static span_list spans_to_survey(const struct accept_state *state)
 {
     uint64_t block = state->target.logical_block;
     uint64_t size = round_down(state->target.size_bytes, block);
@@ -225,7 +225,7 @@ static span_list places_to_look(const struct accept_state *state)
     add_span(&spans, 0, fingerprints_all ? disk_end : min_u64(disk_end, range.offset));
     add_span(&spans, range.offset, range.offset + end);
     for (uint64_t i = 0; i < SAMPLES; i++) {
-        uint64_t at = range.offset + sample_place(state, i);
+        uint64_t at = range.offset + sample_offset(state, i);
         if (at < span_end(range) - end && (!fingerprints_all || at < size - disk_end))
             add_span(&spans, at, at + block);
     }
@@ -270,7 +270,7 @@ static bool survey_spans(const struct accept_state *state, const struct job *job
 bool survey_take(const struct accept_state *state, const struct job *job, struct target *target,
                  struct survey *survey, struct error *error)
 {
-    span_list spans = places_to_look(state);
+    span_list spans = spans_to_survey(state);
     bool ok = survey_spans(state, job, &spans, look_at, target, survey, error);
     free(spans.items);
     return ok;

@@ -51,8 +51,7 @@ bool survey_saw_run(const struct survey *survey, uint64_t run);
 bool survey_explains(const struct accept_state *state, const unsigned char *sector,
                      uint64_t offset);
 
-/* Stricter, for what may be overwritten: the run's own, torn or flipped, with nothing else in it.
- */
+/* Stricter, for what may be overwritten: the run's own, torn or flipped, and nothing else. */
 bool sector_is_damaged_own(const struct accept_state *state, const unsigned char *sector,
                            uint64_t offset);
 

@@ -6,7 +6,7 @@
 
 #define LEAST_WEAK_NS (500 * NS_PER_MS)
 #define WEAK_FOR_MEDIAN 10
-#define PLACES_NAMED 5
+#define OFFSETS_NAMED 5
 
 static const uint64_t class_starts_ms[LATENCY_CLASSES] = {0,   1,   2,   5,    10,   20,  50,
                                                           100, 200, 500, 1000, 2000, 5000};
@@ -41,19 +41,19 @@ static void warn_of_weak_sectors(const struct accept_state *state, struct accept
 {
     uint64_t block = state->target.logical_block, worst = 0;
     uint64_t sectors = faults_bytes(&state->weak) / block;
-    char places[200] = "";
+    char offsets[200] = "";
     for (size_t i = 0; i < state->weak.count; i++) {
         worst = max_u64(worst, state->weak.items[i].latency_ns);
-        if (i < PLACES_NAMED)
-            TEXT_APPEND(places, "%s%" PRIu64, i > 0 ? ", " : "",
+        if (i < OFFSETS_NAMED)
+            TEXT_APPEND(offsets, "%s%" PRIu64, i > 0 ? ", " : "",
                         state->weak.items[i].offset / block);
     }
-    if (state->weak.count > PLACES_NAMED)
-        TEXT_APPEND(places, " and %zu more places", state->weak.count - PLACES_NAMED);
+    if (state->weak.count > OFFSETS_NAMED)
+        TEXT_APPEND(offsets, " and %zu more places", state->weak.count - OFFSETS_NAMED);
     warning_add(&acceptance->warnings, "weak-sectors",
                 "%" PRIu64 " sector%s took up to %s to read, and did so again later, as those "
                 "that need retries do: at sector %s",
-                sectors, sectors == 1 ? "" : "s", latency_label((double)worst).text, places);
+                sectors, sectors == 1 ? "" : "s", latency_label((double)worst).text, offsets);
 }
 
 void read_latency_describe(const struct accept_state *state, struct acceptance *acceptance)

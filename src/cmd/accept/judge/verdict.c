@@ -61,9 +61,9 @@ static void copy_findings(const struct accept_state *state, struct acceptance *a
         state->finish_done && state->faults.count == 0 ? state->finish : FINISH_KEEP;
     acceptance->unlisted_bytes = state->unlisted;
     acceptance->counterfeit = state->counterfeit;
-    FOR_EACH (const struct accept_phase, phase, state->phases) {
-        *LIST_ADD(acceptance->phases) = *phase;
-        acceptance->seconds += phase->seconds;
+    FOR_EACH (const struct accept_step, taken, state->steps) {
+        *LIST_ADD(acceptance->steps) = *taken;
+        acceptance->seconds += taken->seconds;
     }
     acceptance->smart_before = state->smart_before;
     acceptance->smart_after = state->smart_after;

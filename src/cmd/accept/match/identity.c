@@ -63,7 +63,7 @@ static bool is_candidate(const struct match *match, const struct entry *entry)
            facts_could_be_same(&match->disk->target.facts, &state->target);
 }
 
-static bool is_at_same_place(const struct match *match, const struct entry *entry)
+static bool is_at_same_path(const struct match *match, const struct entry *entry)
 {
     return match_knows_path(match, entry) ||
            is_named(&entry->saved.state, match->disk->target.facts.stable_path);
@@ -116,7 +116,7 @@ static bool find_under_other_name(struct match *match)
     bool ok = true;
     FOR_EACH (struct entry, entry, match->store->entries) {
         const struct accept_state *state = &entry->saved.state;
-        if (!ok || match->own || !is_candidate(match, entry) || is_at_same_place(match, entry))
+        if (!ok || match->own || !is_candidate(match, entry) || is_at_same_path(match, entry))
             continue;
         size_t i = 0;
         while (i < seen.count &&
@@ -140,7 +140,7 @@ bool match_identify(struct match *match)
     if (!disk_open(disk, &access, 0, &match->error))
         return false;
     FOR_EACH (struct entry, entry, match->store->entries)
-        if (!match->own && is_candidate(match, entry) && is_at_same_place(match, entry) &&
+        if (!match->own && is_candidate(match, entry) && is_at_same_path(match, entry) &&
             !try_entry(match, entry))
             return false;
     return match->mode == ACCEPT_READ_ONLY || find_under_other_name(match);

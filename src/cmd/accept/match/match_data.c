@@ -1,6 +1,7 @@
 /* `rawio verify` has no state: the disk itself says what was written on it. */
 #include "cmd/accept/match/match_state.h"
 
+#include "cmd/accept/disk/incidents.h"
 #include "cmd/accept/options.h"
 #include "process/interrupt.h"
 

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "base/units.h"
+#include "cmd/accept/disk/incidents.h"
 #include "cmd/accept/judge/verdict.h"
 #include "cmd/accept/match/match_context.h"
 #include "cmd/accept/options.h"
@@ -29,7 +30,7 @@ static bool refuse_other_disk(struct match *match, const struct entry *entry)
 /* It was saved only for the sake of its set. */
 static bool never_got_going(const struct accept_state *state)
 {
-    return state->phases.count == 0 && (state->failure[0] || state->incidents.count > 0);
+    return state->steps.count == 0 && (state->failure[0] || state->incidents.count > 0);
 }
 
 static bool may_have_left_no_mark(const struct accept_state *state)

@@ -2,7 +2,7 @@
 #ifndef RAWIO_CMD_ACCEPT_MATCH_MATCH_STATE_H
 #define RAWIO_CMD_ACCEPT_MATCH_MATCH_STATE_H
 
-#include "cmd/accept/disk/disk_run.h"
+#include "cmd/accept/disk/disk.h"
 #include "cmd/accept/state/store.h"
 #include "result/observer.h"
 

@@ -91,8 +91,8 @@ static void write_disk(struct buffer *out, const struct acceptance *disk)
         html_table(out, &table);
         html(out, "</div>");
     }
-    if (disk->phases.count > 0) {
-        struct table table = phase_table(disk);
+    if (disk->steps.count > 0) {
+        struct table table = step_table(disk);
         html(out, "<div><h3>Phases</h3>");
         html_table(out, &table);
         html(out, "</div>");

@@ -240,19 +240,19 @@ bool is_first_with_command(const struct document *document, const struct accepta
     return first == disk && *disk->resume_command;
 }
 
-struct table phase_table(const struct acceptance *disk)
+struct table step_table(const struct acceptance *disk)
 {
     struct table table = {.layout = "trrrl"};
     table_headings(&table, "Phase", "Moved", "Time", "Speed", "", NULL);
-    FOR_EACH (const struct accept_phase, phase, disk->phases) {
-        if (phase->pass > 0 && disk->passes > 1)
-            table_cell(&table, "%s %" PRIu32, phase->name, phase->pass);
+    FOR_EACH (const struct accept_step, taken, disk->steps) {
+        if (taken->pass > 0 && disk->passes > 1)
+            table_cell(&table, "%s %" PRIu32, taken->name, taken->pass);
         else
-            table_cell(&table, "%s", phase->name);
-        table_cell(&table, "%s", size_label(phase->bytes).text);
-        table_cell(&table, "%s", seconds_label(phase->seconds).text);
-        pass_speed_cell(&table, (double)phase->bytes / 1024 / phase->seconds);
-        table_cell(&table, "%s", phase->complete ? "" : "unfinished");
+            table_cell(&table, "%s", taken->name);
+        table_cell(&table, "%s", size_label(taken->bytes).text);
+        table_cell(&table, "%s", seconds_label(taken->seconds).text);
+        pass_speed_cell(&table, (double)taken->bytes / 1024 / taken->seconds);
+        table_cell(&table, "%s", taken->complete ? "" : "unfinished");
         table_tone(&table, TONE_WARN);
     }
     return table;

@@ -38,7 +38,7 @@ bool is_first_with_command(const struct document *document, const struct accepta
 /* Before, after and the change, of whatever the disk reports. */
 struct table smart_table(const struct acceptance *disk);
 
-struct table phase_table(const struct acceptance *disk);
+struct table step_table(const struct acceptance *disk);
 
 extern const struct view accept_view, verify_view;
 

@@ -76,7 +76,7 @@ static void write_disk(const struct acceptance *disk, const struct report_style 
     write_table(slow_table(disk, style->verbose ? SIZE_MAX : MOST_REGIONS_SHOWN), style, out);
     write_table(smart_table(disk), style, out);
     if (style->verbose)
-        write_table(phase_table(disk), style, out);
+        write_table(step_table(disk), style, out);
 }
 
 /* Each on one line however long, so that it can be pasted. */

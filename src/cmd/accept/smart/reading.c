@@ -5,11 +5,201 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "cmd/accept/smart/attributes.h"
-#include "cmd/accept/smart/self_test_log.h"
+#include "base/random.h"
+#include "base/text.h"
 
 #define HARD_DISK_LIMIT_C 60
 #define FLASH_LIMIT_C 70
+#define IN_PROGRESS 15
+#define SCSI_LOG_ENTRIES 20
+
+/* Vendors reuse the numbers of ATA attributes, so smartctl's name for each decides. */
+enum attribute_meaning {
+    ATTRIBUTE_UNKNOWN,
+    ATTRIBUTE_REALLOCATED,
+    ATTRIBUTE_PENDING,
+    ATTRIBUTE_TOTAL_PENDING,
+    ATTRIBUTE_REPORTED_UNCORRECTABLE,
+    ATTRIBUTE_OFFLINE_UNCORRECTABLE,
+    ATTRIBUTE_FLASH_UNCORRECTABLE,
+    ATTRIBUTE_CRC_ERRORS,
+    ATTRIBUTE_COMMAND_TIMEOUTS,
+    ATTRIBUTE_LIFE_LEFT,     /* a percentage, in the normalised value */
+    ATTRIBUTE_RAW_LIFE_LEFT, /* the same, in the raw value */
+    ATTRIBUTE_SPARE,
+    ATTRIBUTE_TEMPERATURE
+};
+
+struct known_attribute {
+    unsigned id;
+    enum attribute_meaning meaning;
+    const char *name;   /* NULL: every vendor means the same by the number */
+    const char *family; /* a part of its name; NULL: any */
+};
+
+/*
+ * tests/cli/test_smart_database.py holds this to smartmontools' drive database. Left out on
+ * purpose: 197 Current_Pending_ECC_Cnt, which flips between 0 and 1 on a healthy Crucial MX500; and
+ * wear in other families, which may count either way or stay at 100.
+ */
+/* clang-format off */
+static const struct known_attribute known_attributes[] = {
+    {5, ATTRIBUTE_REALLOCATED, NULL, NULL},
+    {197, ATTRIBUTE_PENDING, "Current_Pending_Sector", NULL},
+    {197, ATTRIBUTE_PENDING, "Pending_Sector_Count", NULL},
+    {197, ATTRIBUTE_TOTAL_PENDING, "Total_Pending_Sectors", NULL},
+    {187, ATTRIBUTE_REPORTED_UNCORRECTABLE, "Reported_Uncorrect", NULL},
+    {187, ATTRIBUTE_REPORTED_UNCORRECTABLE, "Reported_UE_Counts", NULL},
+    {187, ATTRIBUTE_REPORTED_UNCORRECTABLE, "Uncorrectable_Error_Cnt", NULL},
+    {187, ATTRIBUTE_REPORTED_UNCORRECTABLE, "Uncorrectable_ECC_Ct", NULL},
+    {187, ATTRIBUTE_REPORTED_UNCORRECTABLE, "Total_Unc_NAND_Reads", NULL},
+    {198, ATTRIBUTE_OFFLINE_UNCORRECTABLE, "Offline_Uncorrectable", NULL},
+    {198, ATTRIBUTE_OFFLINE_UNCORRECTABLE, "Total_Offl_Uncorrectabl", NULL},
+    {198, ATTRIBUTE_OFFLINE_UNCORRECTABLE, "Uncorrectable_Sector_Ct", NULL},
+    {198, ATTRIBUTE_OFFLINE_UNCORRECTABLE, "Offline_Scan_UNC_SectCt", NULL},
+    {198, ATTRIBUTE_OFFLINE_UNCORRECTABLE, "Uncor_Read_Error_Ct", NULL},
+    {198, ATTRIBUTE_OFFLINE_UNCORRECTABLE, "Offline_UErr_Media_Scan", NULL},
+    {1, ATTRIBUTE_FLASH_UNCORRECTABLE, "Uncorrectable_ECC_Cnt", NULL},
+    {13, ATTRIBUTE_FLASH_UNCORRECTABLE, "Lifetime_UECC_Ct", NULL},
+    {160, ATTRIBUTE_FLASH_UNCORRECTABLE, "Uncorrectable_Error_Cnt", NULL},
+    {160, ATTRIBUTE_FLASH_UNCORRECTABLE, "Uncorrectable_Sectors", NULL},
+    {195, ATTRIBUTE_FLASH_UNCORRECTABLE, "Uncorrectable_Error_Cnt", NULL},
+    {195, ATTRIBUTE_FLASH_UNCORRECTABLE, "Uncorrectable_Err_Ct", NULL},
+    {197, ATTRIBUTE_FLASH_UNCORRECTABLE, "Total_Unc_Read_Failures", NULL},
+    {199, ATTRIBUTE_CRC_ERRORS, "UDMA_CRC_Error_Count", NULL},
+    {199, ATTRIBUTE_CRC_ERRORS, "CRC_Error_Count", NULL},
+    {199, ATTRIBUTE_CRC_ERRORS, "SATA_CRC_Error_Count", NULL},
+    {199, ATTRIBUTE_CRC_ERRORS, "SATA_CRC_Error", NULL},
+    {199, ATTRIBUTE_CRC_ERRORS, "SATA_FIS_CRC_Errors", NULL},
+    {188, ATTRIBUTE_COMMAND_TIMEOUTS, "Command_Timeout", NULL},
+    {188, ATTRIBUTE_COMMAND_TIMEOUTS, "Command_Timeouts", NULL},
+    {177, ATTRIBUTE_LIFE_LEFT, "Wear_Leveling_Count", "Samsung"},
+    {202, ATTRIBUTE_LIFE_LEFT, "Percent_Lifetime_Remain", "Micron"},
+    {231, ATTRIBUTE_LIFE_LEFT, "SSD_Life_Left", "SandForce"},
+    {233, ATTRIBUTE_LIFE_LEFT, "Media_Wearout_Indicator", "Intel"},
+    {169, ATTRIBUTE_RAW_LIFE_LEFT, "Remaining_Lifetime_Perc", "Silicon Motion"},
+    {231, ATTRIBUTE_RAW_LIFE_LEFT, "SSD_Life_Left", "Phison"},
+    {170, ATTRIBUTE_SPARE, "Available_Reservd_Space", NULL},
+    {232, ATTRIBUTE_SPARE, "Available_Reservd_Space", NULL},
+};
+/* clang-format on */
+
+/* `family` is smartctl's "model_family". */
+static enum attribute_meaning attribute_meaning(unsigned id, const char *name, const char *family)
+{
+    for (size_t i = 0; i < COUNT_OF(known_attributes); i++) {
+        const struct known_attribute *known = &known_attributes[i];
+        if (known->id == id && (!known->name || text_equal(known->name, name)) &&
+            (!known->family || strstr(family, known->family)))
+            return known->meaning;
+    }
+    /* Temperatures go by a dozen names, and matter only when they pass their thresholds. */
+    return strstr(name, "Temp") ? ATTRIBUTE_TEMPERATURE : ATTRIBUTE_UNKNOWN;
+}
+
+/* Where a protocol's entries keep their parts, and which of its results blame the disk. */
+struct entry_format {
+    const char *kind, *result, *hours, *lba;
+    double result_unit; /* ATA keeps the result in a byte's upper half */
+    double first_failure, last_failure;
+};
+
+static const struct entry_format ata = {"type", "status", "lifetime_hours", "lba", 16, 3, 8};
+static const struct entry_format nvme = {
+    "self_test_code", "self_test_result", "power_on_hours", "lba", 1, 5, 7};
+static const struct entry_format scsi = {
+    "code", "result", "power_on_time.hours", "lba_first_failure.value", 1, 3, 7};
+
+static enum self_test_outcome outcome_of(const struct json *result,
+                                         const struct entry_format *format)
+{
+    double code = floor(json_number(result, "value") / format->result_unit);
+    if (isnan(code))
+        return SELF_TEST_NOT_RUN;
+    if (code >= format->first_failure && code <= format->last_failure)
+        return SELF_TEST_FAILED;
+    return code == 0             ? SELF_TEST_PASSED
+           : code == IN_PROGRESS ? SELF_TEST_RUNNING
+                                 : SELF_TEST_ABORTED;
+}
+
+static void add_entry(struct self_test_log *log, const struct json *entry,
+                      const struct entry_format *format)
+{
+    const struct json *result = json_member(entry, format->result);
+    struct self_test test = {.outcome = outcome_of(result, format)};
+    double hours = json_number(entry, format->hours), lba = json_number(entry, format->lba);
+    TEXT_FORMAT(test.message, "%s: %s", json_string(json_member(entry, format->kind), "string"),
+                json_string(result, "string"));
+    if (test.outcome == SELF_TEST_FAILED && !isnan(lba))
+        TEXT_APPEND(test.message, ", at LBA %.0f", lba);
+    if (!isnan(hours))
+        TEXT_APPEND(test.message, ", at %.0f hours", hours);
+    if (log->latest.outcome == SELF_TEST_NOT_RUN)
+        log->latest = test;
+    if (test.outcome == SELF_TEST_FAILED && log->failures++ == 0)
+        TEXT_COPY(log->last_failure, test.message);
+    for (const char *at = test.message; *at; at++)
+        log->checksum =
+            (uint32_t)random_scramble(log->checksum + GOLDEN_GAMMA + (unsigned char)*at);
+}
+
+static void add_table(struct self_test_log *log, const struct json *holder,
+                      const struct entry_format *format)
+{
+    log->readable |= holder != NULL;
+    for (const struct json *entry = json_first(holder, "table"); entry; entry = entry->next)
+        add_entry(log, entry, format);
+}
+
+static void set_running(struct self_test_log *log, double progress_pct)
+{
+    log->latest = (struct self_test){.outcome = SELF_TEST_RUNNING,
+                                     .progress_pct = fmin(100, fmax(0, progress_pct))};
+}
+
+static void read_ata_tests(struct self_test_log *log, const struct json *root)
+{
+    const struct json *status = json_path(root, "ata_smart_data.self_test.status");
+    const struct json *extended = json_path(root, "ata_smart_self_test_log.extended");
+    add_table(log, extended ? extended : json_path(root, "ata_smart_self_test_log.standard"), &ata);
+    if (outcome_of(status, &ata) == SELF_TEST_RUNNING) {
+        set_running(log, 100 - json_number(status, "remaining_percent"));
+    } else if (status && !log->readable) {
+        log->latest.outcome = outcome_of(status, &ata);
+        TEXT_COPY(log->latest.message, json_string(status, "string"));
+    } else if (status && log->latest.outcome == SELF_TEST_RUNNING) {
+        log->latest.outcome = SELF_TEST_ABORTED; /* an entry that a power cut left unfinished */
+    }
+}
+
+static void read_nvme_tests(struct self_test_log *log, const struct json *holder)
+{
+    add_table(log, holder, &nvme);
+    if (json_number(holder, "current_self_test_operation.value") > 0)
+        set_running(log, json_number(holder, "current_self_test_completion_percent"));
+}
+
+static void read_scsi_tests(struct self_test_log *log, const struct json *root)
+{
+    for (int i = 0; i < SCSI_LOG_ENTRIES; i++) {
+        char key[32];
+        TEXT_FORMAT(key, "scsi_self_test_%d", i);
+        const struct json *entry = json_member(root, key);
+        log->readable |= entry != NULL;
+        if (entry)
+            add_entry(log, entry, &scsi);
+    }
+}
+
+struct self_test_log self_test_log_read(const struct json *root)
+{
+    struct self_test_log log = {0};
+    read_ata_tests(&log, root);
+    read_nvme_tests(&log, json_member(root, "nvme_self_test_log"));
+    read_scsi_tests(&log, root);
+    return log;
+}
 
 static void set_known(double *figure, double value)
 {

@@ -4,6 +4,18 @@
 
 #include "cmd/accept/smart.h"
 
+struct self_test_log {
+    char absence[300]; /* why there is no reading at all */
+    bool readable;     /* the disk keeps a log, and smartctl showed it */
+    uint32_t checksum; /* of its entries */
+    unsigned failures; /* among them */
+    char last_failure[160];
+    struct self_test latest; /* the outcome, message and progress of the newest test */
+};
+
+/* For ATA, NVMe or SCSI. */
+struct self_test_log self_test_log_read(const struct json *root);
+
 /* Whatever cannot be used gives a reading that says why. NULL stands for text that was no JSON. */
 struct smart smart_from_json(const struct json *root);
 

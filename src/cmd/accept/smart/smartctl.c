@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "base/units.h"
-#include "cmd/accept/smart/reading.h"
 #include "process/command.h"
 
 #define SMARTCTL_LIMIT_NS (30 * NS_PER_S)

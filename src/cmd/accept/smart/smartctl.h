@@ -2,7 +2,7 @@
 #ifndef RAWIO_CMD_ACCEPT_SMART_SMARTCTL_H
 #define RAWIO_CMD_ACCEPT_SMART_SMARTCTL_H
 
-#include "cmd/accept/smart/self_test_log.h"
+#include "cmd/accept/smart/reading.h"
 #include "result/facts.h"
 
 struct smartctl_answer {

@@ -2,7 +2,7 @@
 #ifndef RAWIO_CMD_ACCEPT_STATE_RESUME_COMMAND_H
 #define RAWIO_CMD_ACCEPT_STATE_RESUME_COMMAND_H
 
-#include "cmd/accept/disk/disk_run.h"
+#include "cmd/accept/disk/disk.h"
 
 /* Up to its target; and that target, by its stablest name. */
 void resume_options(const struct accept_state *state, const struct request *request,

@@ -72,7 +72,7 @@ static const struct field state_fields[] = {
     FIELD(struct accept_state, unlisted, FIELD_OPTIONAL),
     FIELD(struct accept_state, unlisted_in_step, FIELD_OPTIONAL),
     OBJECT_FIELD(struct accept_state, counterfeit, counterfeit_schema, FIELD_OPTIONAL),
-    LIST_FIELD(struct accept_state, phases, accept_phase_schema, 0),
+    ANY_FIELD("phases", struct accept_state, steps, FIELD_LIST, 0, NULL, &accept_step_schema),
     LIST_FIELD(struct accept_state, write_regions, transfer_schema, FIELD_ROWS),
     LIST_FIELD(struct accept_state, read_regions, transfer_schema, FIELD_ROWS),
     OBJECT_FIELD(struct accept_state, written, transfer_schema, FIELD_OPTIONAL),
@@ -170,7 +170,7 @@ static bool step_is_sound(const struct accept_state *state)
 static bool is_sound(const struct accept_state *state)
 {
     return geometry_is_sound(state) && step_is_sound(state) && state->names.count <= MOST_NAMES &&
-           state->incidents.count <= MOST_INCIDENTS && state->phases.count <= MOST_PHASES &&
+           state->incidents.count <= MOST_INCIDENTS && state->steps.count <= MOST_STEPS &&
            state->write_regions.count <= MOST_REGIONS &&
            state->read_regions.count <= MOST_REGIONS && faults_are_sound(&state->faults, state) &&
            faults_are_sound(&state->slow, state) && faults_are_sound(&state->suspects, state) &&

@@ -1,9 +1,10 @@
-#include "cmd/accept/accept_progress.h"
+#include "cmd/accept/progress.h"
 
 #include <inttypes.h>
 #include <math.h>
 
 #include "base/units.h"
+#include "cmd/accept/disk/read_ahead.h"
 #include "cmd/accept/options.h"
 #include "target/guard.h"
 
@@ -31,7 +32,7 @@ static void describe_work(const struct disk_run *disk, struct buffer *out)
                       state->mode == ACCEPT_VERIFY ? ", check it against what accept wrote" : "");
 }
 
-/* Without a pass to write, it is the places of the random writes and the speed tests' window. */
+/* Without a pass to write, it is the slots of the random writes and the speed tests' window. */
 static void plan_read_ahead(const struct disk_run *disk, message_list *plan)
 {
     uint64_t bytes = read_ahead_bytes_due(disk), most = disk->request->spec.max_rate;
@@ -111,16 +112,16 @@ static void measure(struct rate_meter *meter, uint64_t moved, uint64_t now)
     meter->moved = moved;
 }
 
-/* By bytes where they are known, and otherwise by the time that the phase should take. */
-static double phase_share(const struct disk_run *disk, struct rate_meter *meter, uint64_t moving,
-                          uint64_t now)
+/* By bytes where they are known, and otherwise by the time that the step should take. */
+static double step_share(const struct disk_run *disk, struct rate_meter *meter, uint64_t moving,
+                         uint64_t now)
 {
     const struct accept_state *state = disk->state;
     const struct disk_view *view = &disk->view;
-    if (meter->phase != view->phases)
-        meter->phase_began_ns = now;
-    meter->phase = view->phases;
-    double spent = (double)(now - meter->phase_began_ns);
+    if (meter->steps != view->steps)
+        meter->step_began_ns = now;
+    meter->steps = view->steps;
+    double spent = (double)(now - meter->step_began_ns);
     double through = (double)(view->position + moving) / (double)state->range.length;
     switch (view->step) {
     case STEP_WRITE:
@@ -162,7 +163,7 @@ struct progress accept_progress(const struct disk_run *disk, struct rate_meter *
 
     bool streams = step == STEP_WRITE || step == STEP_VERIFY || step == STEP_SCAN;
     uint64_t moved = disk->shared->moved, moving = view->reading_ahead ? 0 : moved - view->moved;
-    double share = phase_share(disk, meter, moving, elapsed_ns);
+    double share = step_share(disk, meter, moving, elapsed_ns);
     if (isfinite(share))
         TEXT_APPEND(line.label, " %2.0f%%", floor(100 * fmin(share, 0.99)));
     TEXT_APPEND(line.label, "%s", view->reading_ahead ? " (reading ahead)" : "");
@@ -180,4 +181,69 @@ struct progress accept_progress(const struct disk_run *disk, struct rate_meter *
     line.bytes_per_s = step == STEP_SPEED ? NAN : meter->bytes_per_s;
     line.seconds_left = timed_seconds_left(disk) + (left > 0 ? left / meter->streaming : 0);
     return line;
+}
+
+static void say(const struct observer *observer, const struct disk_run *disk, const char *text)
+{
+    char line[ID_LIMIT + ERROR_MESSAGE_MAX];
+    TEXT_FORMAT(line, "%s %s%s", disk->id, disk->view.failed ? "FAIL " : "", text);
+    if (observer && observer->event)
+        observer->event(line);
+}
+
+/* A fault grows as its neighbours are found, and is logged once. */
+static bool is_news(struct disk_log *log, struct fault fault)
+{
+    for (size_t i = 0; i < log->fault_count; i++)
+        if (log->faults[i].offset < fault_end(&fault) && fault.offset < span_end(log->faults[i]))
+            return false;
+    log->faults[log->fault_count++] = (struct span){fault.offset, fault.length};
+    return true;
+}
+
+static void log_faults(const struct disk_run *disk, struct disk_log *log,
+                       const struct observer *observer)
+{
+    for (size_t i = 0; i < min_u64(disk->view.fault_count, MOST_FAULTS_SHOWN) &&
+                       log->fault_count < MOST_FAULTS_SHOWN;
+         i++) {
+        struct fault fault = disk->view.faults[i];
+        char text[200];
+        if (!is_news(log, fault))
+            continue;
+        TEXT_FORMAT(text, "%s at offset %" PRIu64 ", %" PRIu64 " bytes%s%.47s%s",
+                    fault_kind_names[fault.kind], fault.offset, fault.length,
+                    fault.error[0] ? ": " : "", fault.error,
+                    log->fault_count == MOST_FAULTS_SHOWN ? "; the report will list the rest" : "");
+        say(observer, disk, text);
+    }
+}
+
+void accept_log_begin(const struct disk_run *disk, struct disk_log *log)
+{
+    *log = (struct disk_log){.ended = !disk->open};
+    FOR_EACH (const struct accept_step, taken, disk->state->steps)
+        log->steps += taken->complete;
+    log_faults(disk, log, NULL);
+}
+
+void accept_log(const struct disk_run *disk, struct disk_log *log, const struct observer *observer)
+{
+    const struct accept_state *state = disk->state;
+    char text[ERROR_MESSAGE_MAX];
+    for (; !log->ended && log->steps < disk->view.steps; log->steps++) {
+        const struct accept_step *taken = &state->steps.items[log->steps];
+        TEXT_FORMAT(text, "begins phase %s", taken->name);
+        if (taken->pass > 0 && state->passes > 1)
+            TEXT_APPEND(text, " %" PRIu32 "/%" PRIu32, taken->pass, state->passes);
+        say(observer, disk, text);
+    }
+    /* Not before it is saved, so that no break can take back what was said. */
+    if (disk->view.failed)
+        log_faults(disk, log, observer);
+    if (!disk->view.ended || log->ended)
+        return;
+    log->ended = true;
+    TEXT_FORMAT(text, "has stopped: %s", disk->shared->error.message);
+    say(observer, disk, disk->view.step == STEP_DONE ? "has finished" : text);
 }

@@ -1,28 +1,20 @@
-#include "cmd/accept/smart/monitor.h"
+#include "cmd/accept/disk/checkpoint.h"
 
 #include <math.h>
 
 #include "base/clock.h"
 #include "base/units.h"
+#include "cmd/accept/disk/sharing.h"
 #include "cmd/accept/judge/smart_findings.h"
-#include "cmd/accept/options.h"
+#include "cmd/accept/judge/verdict.h"
 #include "cmd/accept/smart/smartctl.h"
+#include "platform/files/files.h"
 #include "process/interrupt.h"
 
 #define SMART_INTERVAL_NS (120 * NS_PER_S)
 #define LEAST_WAIT_NS (50 * NS_PER_MS)
 #define MOST_WAIT_NS (30 * NS_PER_S)
 #define COOLING_C 3 /* a paused run goes on so far below its limit */
-
-void smart_take_options(struct smart_record *record, const struct request *request)
-{
-    if (accept_options_of(request)->smart_device)
-        TEXT_COPY(record->device, accept_options_of(request)->smart_device);
-    if (accept_options_of(request)->self_test != SELF_TEST_NONE)
-        record->self_test = accept_options_of(request)->self_test;
-    if (accept_options_of(request)->max_temperature_c > 0)
-        record->max_temperature_c = accept_options_of(request)->max_temperature_c;
-}
 
 static uint64_t wait_after(uint64_t waited_ns)
 {
@@ -71,7 +63,7 @@ static bool is_watched(const struct disk_run *disk)
            (state->smart_before.available || state->smart_after.available);
 }
 
-void disk_read_smart_if_due(struct disk_run *disk)
+static void read_smart_if_due(struct disk_run *disk)
 {
     if (is_watched(disk) && clock_now() >= disk->next_smart)
         disk_read_smart(disk, false);
@@ -98,17 +90,36 @@ void disk_pause_if_hot(struct disk_run *disk)
     record->paused_seconds += seconds_from_ns(clock_now() - since);
 }
 
-bool smart_progress(const struct smart_record *record, const char *id, struct progress *line)
+static bool write_state_file(struct disk_run *disk, struct error *error)
 {
-    const struct self_test *test = record->self_test_after.outcome == SELF_TEST_RUNNING
-                                       ? &record->self_test_after
-                                       : &record->self_test_before;
-    if (test->outcome == SELF_TEST_RUNNING) {
-        TEXT_FORMAT(line->label, "%s %s self-test", id, self_test_kind_names[record->self_test]);
-        line->fraction = test->progress_pct / 100;
-        return true;
-    }
-    if (record->paused_at_c > 0)
-        TEXT_FORMAT(line->label, "%s paused at %.0f C", id, record->paused_at_c);
-    return record->paused_at_c > 0;
+    struct accept_state *state = disk->state;
+    struct buffer text = {0};
+    TEXT_COPY(state->updated, date_label(clock_unix_ns() / NS_PER_S).text);
+    state->seconds_left = (double)disk->shared->ms_left / 1000;
+    state_encode(&(struct saved_run){*state, disk->results}, &text);
+    bool ok = file_save(disk->state_path, text.data, text.length, error);
+    buffer_free(&text);
+    return ok;
+}
+
+bool disk_save_state(struct disk_run *disk, struct error *error)
+{
+    uint64_t now = clock_now();
+    if (disk->taking)
+        disk->taking->seconds += seconds_from_ns(now - disk->accounted_to);
+    disk->accounted_to = now;
+    bool ok = !disk->state_path[0] || write_state_file(disk, error);
+    disk->view.failed = verdict_is_settled(disk->state);
+    disk_show(disk, disk->view.reading_ahead);
+    return ok;
+}
+
+/* SMART is read between passes, since a disk may hold up its I/O to answer. */
+void disk_checkpoint(struct disk_run *disk)
+{
+    struct error error = {0};
+    read_smart_if_due(disk);
+    if (!disk_save_state(disk, &error))
+        TEXT_COPY(disk->shared->save_error, error.message);
+    disk_pause_if_hot(disk);
 }

@@ -1,8 +1,8 @@
-#include "cmd/accept/smart/self_test.h"
-
+/* Runs a disk's own test, under --self-test. */
 #include "base/clock.h"
 #include "base/units.h"
-#include "cmd/accept/smart/monitor.h"
+#include "cmd/accept/disk/checkpoint.h"
+#include "cmd/accept/disk/steps.h"
 #include "cmd/accept/smart/smartctl.h"
 #include "process/interrupt.h"
 

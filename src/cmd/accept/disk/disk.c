@@ -1,9 +1,10 @@
-/* Opens a disk, and fits a job and a state to it. */
+/* Opens a disk, and fits a job, a state and the timed steps to it. */
+#include "cmd/accept/disk/disk.h"
+
 #include <sys/stat.h>
 
 #include "base/random.h"
 #include "base/units.h"
-#include "cmd/accept/disk/disk_run.h"
 #include "engine/engine_choice.h"
 #include "session/session.h"
 
@@ -118,4 +119,28 @@ bool disk_survey(struct disk_run *disk, survey_function *look, const struct acce
     bool ok = look(state, &disk->job, &disk->target, survey, error);
     disk->shared->counts = survey->counts;
     return ok;
+}
+
+/* A second for each 8 GiB. */
+uint64_t disk_random_time(const struct disk_run *disk)
+{
+    uint64_t scaled = disk->state->range.length / (8 * GIB) * NS_PER_S;
+    if (disk->request->spec.load.time_ns)
+        return disk->request->spec.load.time_ns;
+    if (disk->state->mode == ACCEPT_QUICK)
+        return clamp_u64(scaled, NS_PER_S, 10 * NS_PER_S);
+    return clamp_u64(scaled, NS_PER_S / 10, 300 * NS_PER_S);
+}
+
+uint64_t disk_speed_time(const struct disk_run *disk)
+{
+    return disk->request->spec.load.time_ns ? disk->request->spec.load.time_ns
+                                            : min_u64(disk_random_time(disk), 30 * NS_PER_S);
+}
+
+struct layout disk_random_slots(const struct accept_state *state, uint64_t most)
+{
+    struct layout layout = layout_shuffled(state->range, state->slot, state->run);
+    layout.count = min_u64(layout.count, most);
+    return layout;
 }
