@@ -44,7 +44,8 @@ def test_the_text_of_3(read):
     wanted |= dict(p9999=12000, max=12500)
     assert mix["read"]["latency_ns"] == {name: us * US for name, us in wanted.items()}
     assert mix["write"]["latency_ns"]["p99"] == 21 * MS, "and not the flushes'"
-    assert (mix["flush_ns"]["p99"], mix["job"]["sync_every"]) == (800 * US, 600)
+    assert mix["flush_ns"]["p99"] == 800 * US
+    assert "sync_every" not in mix["job"], "the counts allow several intervals"
     assert set(mix["latency_ns"]) == {"min", "mean", "max"}, "percentiles cannot be added"
     assert "clat" in str(document["notes"])
 
@@ -199,7 +200,20 @@ def test_the_real_fios_flushes(read, fio, form, option, every):
     (row,) = read(fio(f"--size=4m {job}"))["results"]
     assert row["flush_ns"]["p99"] > 0 and row["write"]["latency_ns"]["p99"] > 0
     assert ("p99" in row["latency_ns"]) == (every > 1)
-    assert row["job"]["sync_every"] in (every, every + (every > 1))
+    assert row["job"]["sync_every"] == every
+
+
+@pytest.mark.parametrize(
+    "form, job, every",
+    [
+        ("json", "--size=512k --fsync=0 --fdatasync=8", 8),
+        ("normal", "--size=512k --fsync=8", 8),
+        ("normal", "--size=128k --fsync=8", 0),
+    ],
+)
+def test_an_interval_of_flushes_is_shown_only_where_it_is_certain(read, fio, form, job, every):
+    (row,) = read(fio(f"--output-format={form} --name=a --rw=write {job}"))["results"]
+    assert row["job"].get("sync_every", 0) == every and row["latency_ns"]["p99"] > 0
 
 
 @pytest.mark.parametrize("pace", [{"rate_iops": "100"}, {"rate": ",400k"}])

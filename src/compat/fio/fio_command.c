@@ -162,7 +162,8 @@ static bool run_loads(struct fio_run *run, struct error *error)
     bool begins_phase = true;
     FOR_EACH (const struct fio_clone, clone, run->clones) {
         begins_phase |= !clone->spec.joined;
-        if (clone->job->create_only || !is_ready(run, clone->spec.on))
+        if (clone->job->create_only || clone->spec.size.bytes == 0 ||
+            !is_ready(run, clone->spec.on))
             continue;
         *LIST_ADD(request->loads) = clone->spec;
         request->loads.items[request->loads.count - 1].joined = !begins_phase;
@@ -194,6 +195,13 @@ static bool dry_run(struct fio_run *run, struct error *error)
             buffer_add_visible(&text, file->path);
             buffer_add(&text, "\n");
         }
+    FOR_EACH (const struct fio_clone, clone, run->clones)
+        if (clone->lacking.length > 0) {
+            buffer_format(&text, "# would fail to verify %s past the end of: ",
+                          size_label(clone->lacking.length).text);
+            buffer_add_visible(&text, clone->spec.on);
+            buffer_add(&text, "\n");
+        }
     return output_text(&text, error) && run_loads(run, error) && print_plan(run, error);
 }
 
@@ -212,10 +220,13 @@ static bool deliver(struct fio_run *run, const struct error *failure, struct err
     return ok;
 }
 
-/* As with -o, no script may find an earlier pass there. fio's formats cannot say why. */
+/*
+ * No script may find an earlier pass there, even after a usage error: the files have been looked at
+ * by now, and the same arguments may have suited them before. fio's formats cannot say why.
+ */
 static void deliver_failure(struct fio_run *run, const struct error *failure)
 {
-    if (failure->class == ERROR_USAGE || run->arguments.request.dry_run)
+    if (run->arguments.request.dry_run)
         return;
     document_fail(run->document, failure);
     if (is_saved(run->arguments.output))
@@ -226,7 +237,7 @@ static void deliver_failure(struct fio_run *run, const struct error *failure)
 static bool run_jobs(struct fio_run *run, const struct target_access *access, struct error *error)
 {
     struct document *document = run->document;
-    struct error lost = {0};
+    struct error lost = {0}, lacking = {0};
     run->started = clock_now();
     bool ok = print_banner(run, error) &&
               fio_files_extend(&run->files, access, &run->arguments.request.loads, error) &&
@@ -235,6 +246,13 @@ static bool run_jobs(struct fio_run *run, const struct target_access *access, st
         fio_files_undo(&run->files, &document->errors);
         deliver_failure(run, error);
         return false;
+    }
+    if (!fio_files_check_lengths(&run->clones, document, &lacking)) {
+        if (error->class > ERROR_VERDICT)
+            document_fail(document, error);
+        if (error->class != ERROR_VERDICT)
+            *error = lacking;
+        ok = false;
     }
     fio_files_unlink(&run->files, &document->errors);
     if (!deliver(run, error, &lost))

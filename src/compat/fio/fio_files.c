@@ -73,6 +73,8 @@ static bool need_range(const struct fio_clone *clone, struct fio_file *file, str
     bool left_empty = file->maker && file->maker->fallocate.value == FIO_TRUNCATE && !file->fill;
     file->unlink |= job->unlink;
     file->verified |= clone->spec.load.verify_earlier;
+    file->lacking |= clone->spec.load.verify_earlier && end > file->found_size;
+    file->written |= load_spec_writes(&clone->spec) || job->create_only;
     if (end <= file->size && !left_empty)
         return true;
     if (end > INT64_MAX)
@@ -101,8 +103,8 @@ static bool fit_range(struct fio_clone *clone, struct fio_file *file, struct err
     return true;
 }
 
-static bool place(struct fio_job_set *set, struct fio_clone *clone, fio_files *files,
-                  struct error *error)
+static bool find_file(struct fio_job_set *set, struct fio_clone *clone, fio_files *files,
+                      struct error *error)
 {
     const struct fio_job *job = clone->job;
     if (!check_directory(clone, error))
@@ -115,14 +117,42 @@ static bool place(struct fio_job_set *set, struct fio_clone *clone, fio_files *f
            (fit_range(clone, file, error) || fio_job_blame(set, job, "", error));
 }
 
+/* A job that picks some records at random would pick others from a shorter range, so it gets none.
+ */
+static void clip_range(struct fio_clone *clone, uint64_t file_size)
+{
+    struct load_spec *spec = &clone->spec;
+    uint64_t there = file_size - min_u64(file_size, spec->offset.bytes);
+    if (there >= spec->size.bytes)
+        return;
+    if (spec->load.verify_earlier)
+        clone->lacking = (struct span){spec->offset.bytes + there, spec->size.bytes - there};
+    bool picks = !test_is_sequential(spec->load.test) &&
+                 (!spec->load.each_once || spec->bytes || spec->load.count);
+    spec->size.bytes = picks ? 0 : round_down(there, spec->records.max);
+}
+
+/* A verified file that is too short is evidence of a loss, so it stays as it is. */
+static void keep_length(struct fio_file *file, fio_clones *clones)
+{
+    file->maker = NULL;
+    file->size = file->found_size;
+    FOR_EACH (struct fio_clone, clone, *clones)
+        if (clone->spec.on == file->path)
+            clip_range(clone, file->size);
+}
+
 bool fio_files_find(struct fio_job_set *set, fio_clones *clones, fio_files *files,
                     struct error *error)
 {
     FOR_EACH (struct fio_clone, clone, *clones)
-        if (!place(set, clone, files, error))
+        if (!find_file(set, clone, files, error))
             return false;
-    FOR_EACH (struct fio_file, file, *files)
+    FOR_EACH (struct fio_file, file, *files) {
         file->fill &= !file->verified;
+        if (file->lacking && !file->written)
+            keep_length(file, clones);
+    }
     return true;
 }
 
@@ -163,6 +193,37 @@ bool fio_files_extend(fio_files *files, const struct target_access *access, load
         spec->load.compressible_pct = fio_job_compressible_pct(file->maker);
     }
     return true;
+}
+
+static struct result *row_of(const struct fio_clone *clone, struct document *document)
+{
+    FOR_EACH (struct result, row, document->results)
+        if (text_equal(row->load, clone->spec.name))
+            return row;
+    struct result *row = LIST_ADD(document->results);
+    result_init(row, clone->spec.load.test, text_base_name(clone->spec.on));
+    TEXT_COPY(row->load, clone->spec.name);
+    TEXT_COPY(row->target.path, clone->spec.on);
+    row->job.load = clone->spec.load;
+    row->complete = false;
+    return row;
+}
+
+bool fio_files_check_lengths(const fio_clones *clones, struct document *document,
+                             struct error *error)
+{
+    bool whole = true;
+    FOR_EACH (const struct fio_clone, clone, *clones) {
+        struct span lacking = clone->lacking;
+        if (lacking.length == 0)
+            continue;
+        struct fault fault = {
+            .kind = FAULT_STALE, .offset = lacking.offset, .length = lacking.length};
+        *LIST_ADD(row_of(clone, document)->faults) = fault;
+        whole = FAIL(error, ERROR_VERDICT, "%s lacks the last %s that job %s is to verify",
+                     clone->spec.on, size_label(lacking.length).text, clone->job->name);
+    }
+    return whole;
 }
 
 static void report_failure(bool failed, const char *verb, const char *path, message_list *errors)

@@ -12,6 +12,8 @@ struct fio_file {
     const struct fio_job *maker; /* the job that needs it longer, or NULL */
     bool fill;                   /* the jobs need data in it, not only room */
     bool verified;               /* a job checks what it holds, so no data may be made up */
+    bool lacking;                /* and it ends before that job's range does */
+    bool written;                /* by a job */
     bool unlink;
     bool extended;
     directory_list made; /* on the way to it */
@@ -30,6 +32,10 @@ bool fio_files_guard(const fio_files *files, const struct target_access *access,
 /* Makes the room. The loads that it adds write the data. */
 bool fio_files_extend(fio_files *files, const struct target_access *access, load_list *loads,
                       struct error *error);
+
+/* Makes a fault of what each verified file lacks. False, with ERROR_VERDICT, if there is any. */
+bool fio_files_check_lengths(const fio_clones *clones, struct document *document,
+                             struct error *error);
 
 /* For a run that never began: a file that is only partly filled must not pass for a whole one. */
 void fio_files_undo(const fio_files *files, message_list *errors);

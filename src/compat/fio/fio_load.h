@@ -10,6 +10,7 @@ struct fio_clone {
     unsigned number; /* within the job, from 0 */
     unsigned index;  /* among all of the run's */
     struct load_spec spec;
+    struct span lacking; /* of the range that it verifies: what lies past the end of its file */
 };
 
 typedef LIST(struct fio_clone) fio_clones;

@@ -60,7 +60,9 @@ static void read_options(struct source source, struct reported_job *job)
     job->clones = count_option(source, "numjobs", 1);
     job->depth = strstr(job->engine, "sync") ? 1 : count_option(source, "iodepth", 1);
     job->read_pct = count_option(source, "rwmixread", 100 - count_option(source, "rwmixwrite", 50));
-    job->sync_every = count_option(source, "fsync", count_option(source, "fdatasync", 0));
+    job->sync_every = count_option(source, "fsync", 0);
+    if (job->sync_every == 0)
+        job->sync_every = count_option(source, "fdatasync", 0);
     read_caps(option(source, "rate_iops", "rate_iops"), job->iops_cap);
     read_caps(option(source, "rate", "rate"), job->bytes_cap);
     job->read_pct = job->read_pct < 100 ? job->read_pct : 0;

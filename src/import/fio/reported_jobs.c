@@ -241,11 +241,23 @@ static void add_pace(struct result *row, const struct reported_job *job,
     }
 }
 
+/* Also where fio does not say how often it flushed. */
+static bool flushes_each_write(const struct reported_job *job)
+{
+    return job->sync_every > 0 ? job->sync_every == 1
+                               : job->flushes == 0 || writes_of(job) < 1.5 * (double)job->flushes;
+}
+
+/* A clone's last writes may have no flush. 0 unless the counts allow only one interval. */
 static uint32_t writes_per_flush(const struct reported_job *job)
 {
     if (job->sync_every > 0 || job->flushes == 0)
         return job->sync_every;
-    return (uint32_t)reported_count(fmax(1, writes_of(job) / (double)job->flushes), UINT32_MAX);
+    if (flushes_each_write(job))
+        return 1;
+    uint64_t writes = job->directions[REPORTED_WRITE].figures.ios, most = writes / job->flushes;
+    bool only = most > 0 && (most - 1) * (job->flushes + max_u64(1, job->clones)) < writes;
+    return only && most <= UINT32_MAX ? (uint32_t)most : 0;
 }
 
 /*
@@ -259,7 +271,7 @@ static void take_flushes(struct result *row, struct reported_job *job)
     if (row->flush_ns.max == 0)
         return;
     row->job.load.sync_every = writes_per_flush(job);
-    if (row->job.load.sync_every > 1)
+    if (!flushes_each_write(job))
         return;
     double each = (double)row->flush_ns.mean * (double)job->flushes / (double)row->ios;
     uint64_t mean = row->latency_ns.mean > 0 && each > 0
@@ -329,9 +341,10 @@ static void add_rows(struct reported_job *job, struct document *document)
     }
 }
 
-static void note_commits(const struct result *row, const char *name, message_list *notes)
+static void note_commits(const struct reported_job *job, const struct result *row, const char *name,
+                         message_list *notes)
 {
-    if (row->flush_ns.max == 0 || row->job.load.sync_every > 1)
+    if (row->flush_ns.max == 0 || !flushes_each_write(job))
         return;
     char parts[64] = "";
     if (row->of[IO_WRITE].latency_ns.p99 > 0)
@@ -353,7 +366,7 @@ static void add_job(struct reported_job *job, const char *name, struct document 
     }
     add_rows(job, document);
     for (size_t i = rows; i < document->results.count; i++)
-        note_commits(&document->results.items[i], name, &document->notes);
+        note_commits(job, &document->results.items[i], name, &document->notes);
     if (job->error) {
         message_add(&document->errors, "fio's job %s ended with error %u%s%s", job->name,
                     job->error, *job->error_words ? ": " : "", job->error_words);

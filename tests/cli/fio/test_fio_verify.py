@@ -92,6 +92,32 @@ def test_only_what_a_short_file_lacks_is_blamed_whatever_else_reads_it(tmp_path)
     assert path.read_bytes()[:AT] == kept
 
 
+@pytest.mark.parametrize("length", [None, 100, 999500, 1000003])
+@pytest.mark.parametrize("flag", ["--readonly", "--rw=randread", "--norandommap --rw=randread"])
+def test_a_short_file_is_a_fault_and_stays_as_it_is(tmp_path, length, flag):
+    path, saved = tmp_path / "file", tmp_path / "saved.json"
+    error_of(ours, path, "--rw=write")
+    path.unlink() if length is None else os.truncate(path, length)
+    assert error_of(ours, path, *flag.split(), f"--rawio-output={saved}", status=1) == EILSEQ
+    assert (path.stat().st_size if path.exists() else None) == length
+    (row,) = json.loads(saved.read_text())["results"]
+    there = length or 0
+    assert [(f["offset"], f["length"]) for f in row["faults"]] == [(there, SIZE - there)]
+    assert row.get("ios", 0) == (0 if "norandommap" in flag else there // (4 * KIB))
+
+
+@pytest.mark.parametrize("damage", ["deleted", "emptied"])
+def test_no_earlier_pass_stays_in_the_outputs_when_the_file_has_gone(tmp_path, damage):
+    path, text, saved = tmp_path / "file", tmp_path / "out.txt", tmp_path / "saved.json"
+    error_of(ours, path, "--rw=write")
+    line = (f"--output={text}", f"--rawio-output={saved}", "--name=j", f"--filename={path}")
+    ours(*line, "--verify=crc32c")
+    assert "err= 0" in text.read_text()
+    DAMAGE[damage](path)
+    ours(*line, "--verify=crc32c", status=2)
+    assert "err= 0" not in text.read_text() and not json.loads(saved.read_text())["complete"]
+
+
 def test_what_fio_itself_wrote_is_neither_passed_nor_called_corrupt(tmp_path):
     path = tmp_path / "file"
     error_of(theirs, path, "--rw=write")
