@@ -45,8 +45,8 @@ static enum error_class deliver(const struct request *request, const file_uses *
 {
     struct error lost = {0}, unlogged = {0};
     /* After bad arguments or a dry run there is nothing to replace an earlier result with. */
-    bool saved =
-        error->class == ERROR_USAGE || request->dry_run || output_save(request, uses, document);
+    bool saved = (error->class == ERROR_USAGE && !error->undecided) || request->dry_run ||
+                 output_save(request, uses, document);
     bool shown = output_show(request, document, &lost);
     json_due_from = NULL;
     bool logged = interval_log_close(&unlogged);

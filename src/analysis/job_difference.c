@@ -55,6 +55,11 @@ static const struct rule pool_rules[] = {
     {0},
 };
 
+/* How long a job runs, where, and by what way its I/Os go: the disk is asked for the same. */
+static const char same_work_keys[] =
+    "time_ns count passes each_once loops delay_ns ends_phase warmup_ns offset prefill tolerated "
+    "engine pages poll cpus program per_char_bytes files directories file_bytes seeks";
+
 static bool are_slices(const struct result *a, const struct result *b)
 {
     return a->rank.sliced && b->rank.sliced && a->rank.index != b->rank.index;
@@ -75,12 +80,19 @@ static bool is_relevant(enum relevance relevance, const struct result *a, bool k
     return answers[relevance];
 }
 
+static bool is_among(const char *key, const char *keys)
+{
+    for (const char *at = keys; *at; at += strcspn(at, " "), at += *at == ' ')
+        if (text_starts_with(at, key) && strcspn(at, " ") == strlen(key))
+            return true;
+    return false;
+}
+
 static struct rule rule_for(const struct rule *rules, const char *key)
 {
     for (; rules->keys; rules++)
-        for (const char *at = rules->keys; *at; at += strcspn(at, " "), at += *at == ' ')
-            if (text_starts_with(at, key) && strcspn(at, " ") == strlen(key))
-                return *rules;
+        if (is_among(key, rules->keys))
+            return *rules;
     return (struct rule){key, key, ALWAYS, NULL};
 }
 
@@ -100,10 +112,14 @@ static struct buffer value_text(const struct field *field, struct rule rule, con
     return text;
 }
 
-static void check_text(struct job_difference *found, const char *what, const char *a, const char *b)
+static void check_text(struct job_difference *found, const char *key, const char *what,
+                       const char *a, const char *b)
 {
-    if (!text_equal(a, b))
-        TEXT_APPEND(found->text, "%s%s %s against %s", *found->text ? ", " : "", what, a, b);
+    if (text_equal(a, b))
+        return;
+    TEXT_APPEND(found->text, "%s%s %s against %s", *found->text ? ", " : "", what, a, b);
+    if (!is_among(key, same_work_keys))
+        TEXT_APPEND(found->of_work, "%s%s %s against %s", *found->of_work ? ", " : "", what, a, b);
 }
 
 static void check_member(struct job_difference *found, const struct field *field, struct rule rule,
@@ -114,7 +130,7 @@ static void check_member(struct job_difference *found, const struct field *field
         return;
     struct buffer first = value_text(field, rule, ours);
     struct buffer second = value_text(field, rule, theirs);
-    check_text(found, rule.name, buffer_text(&first), buffer_text(&second));
+    check_text(found, field->key, rule.name, buffer_text(&first), buffer_text(&second));
     buffer_free(&first);
     buffer_free(&second);
 }
@@ -165,16 +181,15 @@ struct job_difference job_difference(const struct result *a, const struct result
     check_members(&found, a, b, &pool_schema, 0, pool_rules);
     if (test_is_fs(a->test)) {
         check_members(&found, a, b, &fs_detail_schema, offsetof(struct result, fs), fs_rules);
-    } else if (a->job.load.workers && b->job.load.workers) {
-        check_text(&found, "record", job_records_label(&a->job).text,
+        return found;
+    }
+    if (a->job.record_max && b->job.record_max)
+        check_text(&found, "records", "record", job_records_label(&a->job).text,
                    job_records_label(&b->job).text);
+    found.unknown = !result_has_whole_job(a) || !result_has_whole_job(b);
+    if (!found.unknown) {
         check_settings(&found, a, b);
         found.sizes_differ = a->job.size != b->job.size && !are_slices(a, b);
-    } else {
-        if (a->job.record_max && b->job.record_max)
-            check_text(&found, "record", job_records_label(&a->job).text,
-                       job_records_label(&b->job).text);
-        found.unknown = true;
     }
     return found;
 }

@@ -17,6 +17,7 @@ void error_set(struct error *error, enum error_class class, int code, const char
     error->class = class;
     error->code = code;
     error->device_status = 0;
+    error->undecided = false;
     TEXT_COPY(error->message, message);
     if (code != 0)
         error_append(error, ": %s", strerror(code));

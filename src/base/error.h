@@ -22,6 +22,7 @@ struct error {
     enum error_class class;
     int code;               /* errno, or 0 */
     unsigned device_status; /* of an I/O that the device itself failed, or 0 */
+    bool undecided;         /* all was measured, but that allows no verdict */
     char message[ERROR_MESSAGE_MAX];
 };
 
@@ -41,6 +42,8 @@ static inline bool error_was_set(void)
 
 /* For `return FAIL(error, ERROR_USAGE, "...")`. */
 #define FAIL(error, class, ...) (error_set(error, class, 0, __VA_ARGS__), error_was_set())
+#define FAIL_UNDECIDED(error, class, ...) \
+    (error_set(error, class, 0, __VA_ARGS__), (error)->undecided = true, error_was_set())
 #define FAIL_ERRNO(error, class, code, ...) \
     (error_set(error, class, code, __VA_ARGS__), error_was_set())
 

@@ -115,7 +115,7 @@ void message_add_once(message_list *messages, const char *format, ...)
 
 void document_fail(struct document *document, const struct error *error)
 {
-    document->complete = false;
+    document->complete &= error->undecided;
     FOR_EACH (const struct message, known, document->errors)
         if (text_equal(known->message, error->message))
             return;

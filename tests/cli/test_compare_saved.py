@@ -192,6 +192,73 @@ def test_flushes_that_the_p99_leaves_out_are_judged_too(save):
     assert (found["judged_on"], round(found["flush_p99"]["ratio"], 2)) == ("flush_p99", 3)
 
 
+def mixed(result, read_p99s):
+    """The paced result as a mix whose writes are so slow that they own its p99."""
+    result["test"] = result["job"]["test"] = "MX"
+    result["job"]["read_pct"] = 70
+    for sample, p99 in zip(result["samples"], read_p99s):
+        sample |= {"read_p99_ns": 1000 * p99, "write_p99_ns": sample["p99_ns"]}
+    return result
+
+
+def as_text(result):
+    """What is left of a result in a table: no job, so no pace."""
+    return {key: value for key, value in result.items() if key != "job"}
+
+
+@pytest.mark.parametrize("fell_behind", [False, True])
+def test_slow_writes_do_not_hide_the_reads_of_a_mix(save, fell_behind):
+    old = mixed(paced(row("sdb", 1), 100, 9000, 9010, 8990), (1000, 1002, 998))
+    new = mixed(paced(row("sdb", 1), 100, 8500, 8510, 8490), (4000, 4008, 3992))
+    if fell_behind:
+        for figures in old, *old["samples"]:
+            figures |= {"seconds": 20, "kib_per_s": 200, "iops": 50}
+    found = compared("--fail-if-slower", save(old), save(new), status=1)
+    assert (found["verdict"], found["judged_on"]) == ("slower", "read_p99")
+
+
+def test_text_that_may_hide_a_pace_passes_only_if_its_p99_held(save, tmp_path):
+    def side(name, p99):
+        for i in range(3):
+            result = paced(row("sdb", 1, total_pct=i + 1), 100, p99 + i)
+            path = tmp_path / f"{name}{i}.txt"
+            path.write_text(rawio("report", save(result)).stdout)
+            yield from ("-I", name, path)
+
+    gate = "compare", "--fail-if-slower", *side("old", 1000)
+    rawio(*gate, *side("same", 1000))
+    rawio(*gate, *side("new", 3000), status=2)
+    old, new = (save(as_text(paced(row("sdb", 1), 100, p99, p99 + 1))) for p99 in (1000, 3000))
+    assert "was paced" in rawio("compare", "--fail-if-slower", old, new, status=2).stderr
+
+
+@pytest.mark.parametrize(
+    "change, words",
+    [
+        ({"record_min": 65536, "record_max": 65536}, "record "),
+        ({"cached": True}, "--cached off against on"),
+        ({"sync_every": 8}, "--sync 0 against 8"),
+        ({"time_ns": 10**9, "warmup_ns": 10**9, "prefill": True, "size": 2 * MIB}, None),
+    ],
+)
+def test_the_check_needs_the_same_work(save, change, words):
+    old, new = row("sdb", 1000, 1001), row("sdb", 1000, 1002)
+    new["job"] |= change
+    done = rawio("compare", "--fail-if-slower", save(old), save(new), status=2 if words else 0)
+    assert not words or words in " ".join(done.stderr.split()).split("different jobs")[1]
+
+
+def test_the_check_needs_every_test_of_the_baseline(save, tmp_path):
+    both = save(row("sdb", 1000, 1001), row("sdb", 500, 501, test="SR"))
+    one = save(row("sdb", 1000, 1002))
+    gate = "compare", "--fail-if-slower"
+    done = rawio(*gate, both, one, "-o", tmp_path / "out.json", status=2)
+    assert "lacks SR" in done.stderr and "incomplete" not in done.stdout
+    assert json.loads((tmp_path / "out.json").read_text())["complete"]
+    rawio(*gate, "-RR", both, one)
+    rawio(*gate, one, both)
+
+
 def test_two_runs_a_side(save):
     def runs(old, new):
         return [save(row(name, speed)) for name in "ab" for speed in (old if name == "a" else new)]
@@ -203,30 +270,56 @@ def test_two_runs_a_side(save):
     found = compared(*scattered)
     assert (found["ratio"], found["verdict"]) == (pytest.approx(0.5), "unclear")
     assert "low" not in found and "scatter too widely" in found["sentence"]
-    assert "twice as slow" in rawio("compare", "--fail-if-slower", *scattered, status=2).stderr
+    done = rawio("compare", "--fail-if-slower", *scattered, status=2)
+    assert "twice as slow" in done.stderr and "incomplete" not in done.stdout
+
+
+def disguised(result, disguise, slowed, p99s):
+    """The rows that a disk's result becomes."""
+    if disguise == "mix":
+        return [mixed(paced(result, 100, *[10**5] * len(p99s)), p99s)]
+    if disguise == "text":
+        return [as_text(result)]
+    if disguise == "dropped":
+        steady = row(result["id"], 1000, 1001, 999, test="SR", target=result["target"])
+        return [steady] if slowed else [steady, result]
+    if disguise and slowed:
+        result["job"] |= {"record_max": 65536} if disguise == "record" else {}
+        result["job"]["cached"] = disguise == "cached"
+        for figures in result, *result.get("samples", ()):
+            figures["kib_per_s"] *= 3
+    return [result | {"depth": 4 if disguise == "depth" and slowed else 1}]
 
 
 def shelf_twice(save, draw, slowdown):
-    """Two files of the same disks, of which one is that many times slower in the second."""
+    """Two files of the same disks, of which one is that many times slower in the second.
+
+    A disguise makes that disk's figures look as they did, or better.
+    """
     count, repeats = draw.randint(1, 4), draw.choice((1, 2, 2, 3, 5, 10))
     noise, rate = draw.choice((0.001, 0.03, 0.1, 0.25)), draw.choice((0, 0, 100))
     naming = draw.choice(("same", "moved", "new", "chosen"))
     serials = naming != "same" or draw.random() < 0.5
     speeds = [draw.choice((300, 600, 1200, 5000)) for _ in range(count)]
     slow, files = draw.randrange(count), []
+    disguises = ("mix", "text", "dropped") if rate else ("record", "depth", "cached", "dropped")
+    disguise = draw.choice(disguises) if draw.random() < 0.4 else None
     for later in False, True:
         pool = "efgh" if later and naming == "new" else "abcd"
         names = draw.sample(pool, count) if naming != "same" else pool
-        workers = draw.choice((8, 8, 4))
+        workers = draw.choice((8, 8, 8, 4))
         rows = []
         for at in draw.sample(range(count), count):
-            speed = speeds[at] / (slowdown if later and at == slow else 1)
+            slowed = later and at == slow and slowdown > 1
+            speed = speeds[at] / (slowdown if slowed else 1)
             scatter = [draw.gauss(0, noise) for _ in range(repeats)]
             samples = [speed * 2 ** (each - statistics.mean(scatter)) for each in scatter]
             result = disk(f"sd{names[at]}", f"SN{at}" * serials, *samples, workers=workers)
             if naming == "chosen":
                 result["id"] = f"bay-{names[at]}"
-            rows.append(paced(result, rate, *(1e6 / each for each in samples)) if rate else result)
+            p99s = [1e6 / each for each in samples]
+            result = paced(result, rate, *p99s) if rate else result
+            rows += disguised(result, disguise, slowed, p99s)
         files.append(save(*rows))
     return files
 
@@ -238,10 +331,10 @@ def test_no_pair_in_which_a_disk_is_twice_as_slow_passes(save, how):
         gate = "compare", "--fail-if-slower", *how
         return [rawio(*gate, *files, status=(0, 1, 2)).returncode for files in pairs]
 
-    found = statuses(2, 100)
+    found = statuses(2, 150)
     assert 0 not in found, f"seed {found.index(0)}"
     assert found.count(1) >= (50 if how else 10), "refusing all is no check"
-    unchanged = statuses(1, 20)
+    unchanged = statuses(1, 30)
     assert 0 in unchanged and 1 not in unchanged
 
 

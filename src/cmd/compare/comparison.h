@@ -26,6 +26,9 @@ enum judged_figure {
     JUDGED_FLUSH_P99
 };
 
+/* Why the target may be twice as slow, whatever the verdict. */
+enum doubt { DOUBT_NONE, DOUBT_SCATTER, DOUBT_PACE };
+
 extern const char *const comparison_verdict_names[], *const comparison_basis_names[];
 
 /* The target's figure over the baseline's. What is not known is NAN. */
@@ -56,6 +59,7 @@ struct comparison {
     double margin_pct;
     uint32_t rounds_needed; /* in all, to settle an unclear verdict; 0: not known */
     char sentence[800];     /* all of the above in plain words */
+    enum doubt doubt;       /* not stored */
 };
 
 extern const struct schema comparison_schema;

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "analysis/job_difference.h"
 #include "base/arith.h"
 #include "base/stats.h"
 #include "cmd/compare/judge/words.h"
@@ -71,6 +72,11 @@ static bool kept_pace(const struct result *row)
     return row->seconds - ios / job->load.rate <= allowed;
 }
 
+static bool hides_pace(const struct result *row)
+{
+    return !test_is_fs(row->test) && !result_has_whole_job(row) && !(row->job.load.rate > 0);
+}
+
 struct pair *pair_add(pair_list *pairs, const struct result *baseline, const struct result *other,
                       enum comparison_basis basis)
 {
@@ -81,6 +87,7 @@ struct pair *pair_add(pair_list *pairs, const struct result *baseline, const str
     TEXT_COPY(comparison->baseline, baseline->id);
     TEXT_COPY(comparison->id, other->id);
     pair->paced = baseline->job.load.rate > 0 || other->job.load.rate > 0;
+    pair->pace_unknown = hides_pace(baseline) || hides_pace(other);
     pair->flushes_apart = other->flush_ns.max > 0 && !job_times_commits(&other->job);
     pair->kept_pace =
         baseline->job.load.rate == other->job.load.rate && kept_pace(baseline) && kept_pace(other);
@@ -272,31 +279,36 @@ static enum comparison_verdict latency_verdict(struct estimate estimate, double 
                                         : verdict;
 }
 
-/* By the p99, and by the worst of whatever it leaves out. Of two alike, the more doubtful counts.
+struct latency_judgement {
+    enum judged_figure figure;
+    enum comparison_verdict verdict;
+};
+
+/*
+ * The worst of the p99 and of whatever it can hide: the faster direction of a mix, and flushes that
+ * it leaves out. Of two alike, the more doubtful counts.
  */
-static void judge_latency(struct pair *pair)
+static struct latency_judgement judge_latency(const struct pair *pair)
 {
     static const int badness[] = {
         [COMPARED_FASTER] = 1, [COMPARED_SAME] = 2, [COMPARED_UNCLEAR] = 3, [COMPARED_SLOWER] = 4};
-    struct comparison *comparison = &pair->comparison;
-    bool whole = comparison->p99.ratio > 0;
+    const struct comparison *comparison = &pair->comparison;
+    bool flushes_in_p99 = comparison->p99.ratio > 0 && !pair->flushes_apart;
+    struct latency_judgement found = {JUDGED_P99, COMPARED_UNCLEAR};
     int worst = 0;
-    comparison->judged_on = JUDGED_P99;
-    comparison->verdict = COMPARED_UNCLEAR;
     for (enum judged_figure figure = JUDGED_P99; figure <= JUDGED_FLUSH_P99; figure++) {
         struct estimate estimate = comparison_figure(comparison, figure);
-        bool counts =
-            figure == JUDGED_P99 || !whole || (figure == JUDGED_FLUSH_P99 && pair->flushes_apart);
+        if (!(estimate.ratio > 0) || (figure == JUDGED_FLUSH_P99 && flushes_in_p99))
+            continue;
         enum comparison_verdict verdict = latency_verdict(estimate, comparison->margin_pct);
-        double so_far = comparison_figure(comparison, comparison->judged_on).high;
-        if (counts && estimate.ratio > 0 &&
-            (badness[verdict] > worst ||
-             (badness[verdict] == worst && (isnan(estimate.high) || estimate.high > so_far)))) {
+        double so_far = comparison_figure(comparison, found.figure).high;
+        if (badness[verdict] > worst ||
+            (badness[verdict] == worst && (isnan(estimate.high) || estimate.high > so_far))) {
             worst = badness[verdict];
-            comparison->judged_on = figure;
-            comparison->verdict = verdict;
+            found = (struct latency_judgement){figure, verdict};
         }
     }
+    return found;
 }
 
 static struct effect judge_throughput(struct pair *pair)
@@ -317,13 +329,34 @@ static struct effect judge_throughput(struct pair *pair)
 
 /* Under a pace, throughput decides only where it shows a difference that latency does not outweigh.
  */
-static bool is_up_to_latency(const struct pair *pair)
+static bool is_up_to_latency(const struct pair *pair, enum comparison_verdict of_latency)
+{
+    enum comparison_verdict of_throughput = pair->comparison.verdict;
+    if (!pair->paced || of_throughput == COMPARED_SLOWER)
+        return false;
+    return of_throughput != COMPARED_FASTER || of_latency == COMPARED_SLOWER;
+}
+
+/* While the comparison's verdict is still that of its throughput. */
+static enum doubt find_doubt(const struct pair *pair, enum judged_figure worst_latency)
 {
     const struct comparison *comparison = &pair->comparison;
-    if (!pair->paced || comparison->verdict == COMPARED_SLOWER)
-        return false;
-    return comparison->verdict != COMPARED_FASTER ||
-           latency_verdict(comparison->p99, comparison->margin_pct) == COMPARED_SLOWER;
+    /* Bonnie++ gives no figure for a test that was too fast to measure. */
+    if (test_is_fs(comparison->test) && isnan(comparison->ratio))
+        return DOUBT_NONE;
+    double least = fmin(GROSS_SLOWDOWN, 1 - comparison->margin_pct / 100);
+    if (!(comparison->low >= least))
+        return DOUBT_SCATTER;
+    struct estimate latency = comparison_figure(comparison, worst_latency);
+    if (latency.high <= 1 / least)
+        return DOUBT_NONE;
+    if (pair->paced)
+        return latency.ratio > 0 || comparison->verdict != COMPARED_FASTER ? DOUBT_SCATTER
+                                                                           : DOUBT_NONE;
+    /* A p99 scatters widely. That alone is no doubt unless the throughput is as even as a pace. */
+    bool suspect =
+        comparison->verdict == COMPARED_SAME ? latency.ratio > 0 : latency.ratio >= sqrt(1 / least);
+    return pair->pace_unknown && suspect ? DOUBT_PACE : DOUBT_NONE;
 }
 
 static void judge(struct pair *pair)
@@ -337,8 +370,11 @@ static void judge(struct pair *pair)
     comparison->flush_p99 = latency_estimate(pair, JUDGED_FLUSH_P99);
     comparison->cpu_per_io = estimate_of(cpu_effect(pair), comparison->confidence, 0);
     struct effect effect = judge_throughput(pair);
-    if (is_up_to_latency(pair)) {
-        judge_latency(pair);
+    struct latency_judgement latency = judge_latency(pair);
+    comparison->doubt = find_doubt(pair, latency.figure);
+    if (is_up_to_latency(pair, latency.verdict)) {
+        comparison->judged_on = latency.figure;
+        comparison->verdict = latency.verdict;
         effect = latency_effect(pair, comparison->judged_on);
     }
     double room = room_for_error(comparison, effect.trimmed) - effect.rounding;
@@ -346,9 +382,11 @@ static void judge(struct pair *pair)
     struct caveats caveats = {
         .untrimmed = ratio_from(effect.untrimmed),
         .most_advised = had < FEW_SAMPLES ? MOST_ADVISED_FROM_FEW : MOST_TIMES_ADVISED * had,
-        .too_few = had<FEW_SAMPLES, .jobs_differ = pair->jobs_differ, .kept_pace = pair->kept_pace,
-                       .flushes_apart = pair->flushes_apart, .too_coarse = effect.rounding> 0 &&
-                   room <= 0,
+        .too_few = (had < FEW_SAMPLES),
+        .jobs_differ = pair->jobs_differ,
+        .kept_pace = pair->kept_pace,
+        .flushes_apart = pair->flushes_apart,
+        .too_coarse = effect.rounding > 0 && room <= 0,
     };
     if (comparison->verdict == COMPARED_UNCLEAR)
         comparison->rounds_needed =
@@ -391,23 +429,20 @@ bool comparisons_none_slower(const struct document *document, struct error *erro
     return true;
 }
 
-static bool leaves_doubt(const struct comparison *comparison)
-{
-    /* Bonnie++ gives no figure for a test that was too fast to measure. */
-    if (test_is_fs(comparison->test) && isnan(comparison->ratio))
-        return false;
-    double least = fmin(GROSS_SLOWDOWN, 1 - comparison->margin_pct / 100);
-    return !(comparison->low >= least && comparison_speed(comparison).low >= least);
-}
-
 bool comparisons_leave_no_doubt(const struct document *document, struct error *error)
 {
-    FOR_EACH (const struct comparison, comparison, comparisons_of(document))
-        if (leaves_doubt(comparison))
-            return FAIL(error, ERROR_USAGE,
-                        "--fail-if-slower cannot pass %s: from %s, it may be twice as slow as %s "
-                        "in %s; give more or longer runs",
-                        comparison->id, comparison_basis_label(comparison).text,
-                        comparison->baseline, result_key_title(comparison_key(comparison)).text);
+    FOR_EACH (const struct comparison, comparison, comparisons_of(document)) {
+        if (comparison->doubt == DOUBT_NONE)
+            continue;
+        return FAIL_UNDECIDED(
+            error, ERROR_USAGE,
+            "--fail-if-slower cannot pass %s: from %s, it may be twice as slow as %s in %s%s",
+            comparison->id, comparison_basis_label(comparison).text, comparison->baseline,
+            result_key_title(comparison_key(comparison)).text,
+            comparison->doubt == DOUBT_SCATTER
+                ? "; give more or longer runs"
+                : ", by its p99: the files do not show whether the load was paced, as rawio's "
+                  "JSON would");
+    }
     return true;
 }

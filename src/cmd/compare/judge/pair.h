@@ -13,6 +13,7 @@ struct pair {
     sample_list baseline, other;
     bool jobs_differ;
     bool paced;         /* one at least */
+    bool pace_unknown;  /* of one at least, whose file does not hold its job */
     bool kept_pace;     /* both had one pace, and did all that was asked of them in time */
     bool flushes_apart; /* from the latency of the I/Os */
 };
@@ -29,7 +30,7 @@ void pairs_judge(pair_list *pairs, double margin_pct, struct document *document)
 /* For --fail-if-slower: fails with ERROR_VERDICT, naming the first that is slower. */
 bool comparisons_none_slower(const struct document *document, struct error *error);
 
-/* Likewise, but with ERROR_USAGE, for the first that is unclear and may be twice as slow. */
+/* Likewise, but with ERROR_USAGE, for the first that may be twice as slow. */
 bool comparisons_leave_no_doubt(const struct document *document, struct error *error);
 
 #endif

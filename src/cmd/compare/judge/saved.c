@@ -160,29 +160,80 @@ static bool has_scope(const run_group_list *groups, const char *name, const char
     return false;
 }
 
-/* Whether a group that is not the baseline's could have been found slower. */
+/* A profile that probes gives each disk the shape that suits it, so the shapes may differ. */
+static bool was_probed(const struct result *row)
+{
+    return row->history.count > row->steady.rounds;
+}
+
+/* A lighter load, or one that a cache can serve, would hide a slower disk. */
+static bool check_same_work(const struct run_group *first, const struct run_group *group,
+                            struct error *error)
+{
+    const struct result *ours = first->runs.items[0].row;
+    struct result_title title = result_key_title(group->key);
+    FOR_EACH (const struct saved_run, run, group->runs) {
+        if (ours->job.load.rate != run->row->job.load.rate)
+            return FAIL_UNDECIDED(error, ERROR_USAGE,
+                                  "--fail-if-slower cannot pass %s: its %s was not paced like that "
+                                  "of %s, so neither throughput nor latency shows which is slower",
+                                  group->name, title.text, first->name);
+        struct job_difference found = job_difference(ours, run->row);
+        if (*found.of_work && !(was_probed(ours) && was_probed(run->row)))
+            return FAIL_UNDECIDED(error, ERROR_USAGE,
+                                  "--fail-if-slower cannot tell which is slower from different "
+                                  "jobs: in %s, %s and %s have %s; measure both with one command",
+                                  title.text, first->name, group->name, found.of_work);
+    }
+    return true;
+}
+
+static const struct run_group *counterpart(const run_group_list *groups, const char *name,
+                                           const struct run_group *baseline)
+{
+    FOR_EACH (const struct run_group, group, *groups)
+        if (text_equal(group->name, name) && run_groups_match(group, baseline))
+            return group;
+    return NULL;
+}
+
+/* Whether the side of that name could have been found slower in this test of the baseline's. */
+static bool check_test(const run_group_list *groups, const char *name,
+                       const struct run_group *baseline, struct error *error)
+{
+    const struct run_group *group = counterpart(groups, name, baseline);
+    if (group)
+        return check_same_work(baseline, baseline, error) &&
+               check_same_work(baseline, group, error);
+    if (!has_scope(groups, name, baseline->scope))
+        return FAIL_UNDECIDED(error, ERROR_USAGE,
+                              "--fail-if-slower cannot pass %s: it lacks %s of %s", name,
+                              baseline->scope, baseline->name);
+    return FAIL_UNDECIDED(error, ERROR_USAGE,
+                          "--fail-if-slower cannot pass %s: it lacks %s of %s%s%s; to check fewer "
+                          "tests, name them, as in compare -RR",
+                          name, result_key_title(baseline->key).text, baseline->name,
+                          *baseline->scope ? "/" : "", baseline->scope);
+}
+
+/* For a group that is not the baseline's. */
 static bool check_group(const struct saved_comparison *saved, const struct run_group *group,
                         struct error *error)
 {
     const char *id = row_of(saved, group)->id;
     if (!can_fail(saved->document, id))
-        return FAIL(error, ERROR_USAGE,
-                    "--fail-if-slower could never fail for %s: no test of it has an interval; "
-                    "save both with --repeat, or give several runs of each",
-                    id);
-    FOR_EACH (const struct run_group, baseline, saved->groups) {
-        if (!text_equal(baseline->name, saved->groups.items[0].name))
-            continue;
-        if (*baseline->scope && !has_scope(&saved->groups, group->name, baseline->scope))
-            return FAIL(error, ERROR_USAGE, "--fail-if-slower cannot pass %s: it lacks %s of %s",
-                        group->name, baseline->scope, baseline->name);
-        if (run_groups_match(baseline, group) &&
-            row_of(saved, baseline)->job.load.rate != row_of(saved, group)->job.load.rate)
-            return FAIL(error, ERROR_USAGE,
-                        "--fail-if-slower cannot pass %s: its %s was not paced like that of %s, "
-                        "so neither throughput nor latency shows which is slower",
-                        id, result_key_title(group->key).text, row_of(saved, baseline)->id);
-    }
+        return FAIL_UNDECIDED(error, ERROR_USAGE,
+                              "--fail-if-slower could never fail for %s: no test of it has an "
+                              "interval; save both with --repeat, or give several runs of each",
+                              id);
+    /* The rest is about its side, and is checked once. */
+    for (const struct run_group *earlier = saved->groups.items; earlier < group; earlier++)
+        if (text_equal(earlier->name, group->name))
+            return true;
+    FOR_EACH (const struct run_group, baseline, saved->groups)
+        if (text_equal(baseline->name, saved->groups.items[0].name) &&
+            !check_test(&saved->groups, group->name, baseline, error))
+            return false;
     return true;
 }
 
@@ -191,16 +242,16 @@ static bool check_gate(const struct saved_comparison *saved, struct error *error
 {
     if (!comparisons_none_slower(saved->document, error))
         return false;
-    FOR_EACH (const struct run_group, group, saved->groups)
-        if (!text_equal(group->name, saved->groups.items[0].name) &&
-            !check_group(saved, group, error))
-            return false;
     for (size_t i = 0; i < saved->request->targets.count; i++)
         if (!saved->files[i].complete)
             return FAIL(error, ERROR_USAGE,
                         "--fail-if-slower cannot pass %s: it is incomplete, and what it lacks "
                         "could never fail",
                         saved->request->targets.items[i]);
+    FOR_EACH (const struct run_group, group, saved->groups)
+        if (!text_equal(group->name, saved->groups.items[0].name) &&
+            !check_group(saved, group, error))
+            return false;
     return comparisons_leave_no_doubt(saved->document, error);
 }
 
