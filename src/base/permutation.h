@@ -4,24 +4,24 @@
 
 #include "base/random.h"
 
-/* The count is from 1 to 2^62, and `place` is below it. Data that powercut wrote depends on it. */
-static inline uint64_t shuffled(uint64_t place, uint64_t count, uint64_t key)
+/* The count is from 1 to 2^62, and `index` is below it. Data that powercut wrote depends on it. */
+static inline uint64_t shuffled(uint64_t index, uint64_t count, uint64_t key)
 {
     unsigned half = (65U - (unsigned)__builtin_clzll(count)) / 2;
     uint64_t mask = (UINT64_C(1) << half) - 1;
     /* A Feistel network permutes a larger range; walking on returns to ours. */
     do {
-        uint64_t left = place >> half, right = place & mask;
+        uint64_t left = index >> half, right = index & mask;
         for (uint64_t round = 0; round < 4; round += 2) {
             left ^= random_scramble(key + round * GOLDEN_GAMMA + right) & mask;
             right ^= random_scramble(key + (round + 1) * GOLDEN_GAMMA + left) & mask;
         }
-        place = left << half | right;
-    } while (place >= count);
-    return place;
+        index = left << half | right;
+    } while (index >= count);
+    return index;
 }
 
-/* The place that shuffled() takes to this number. */
+/* The index that shuffled() takes to this number. */
 static inline uint64_t unshuffled(uint64_t number, uint64_t count, uint64_t key)
 {
     unsigned half = (65U - (unsigned)__builtin_clzll(count)) / 2;

@@ -31,14 +31,15 @@ static bool scale_number(const char *text, uint64_t scale, uint64_t *value, stru
     for (; *at >= '0' && *at <= '9'; at++)
         overflow |= __builtin_mul_overflow(whole, 10, &whole) ||
                     __builtin_add_overflow(whole, (unsigned)(*at - '0'), &whole);
-    double fraction = 0, place = 1;
+    double fraction = 0, divisor = 1;
     if (*at == '.')
-        for (at++; *at >= '0' && *at <= '9' && place < 1e18; at++) {
+        for (at++; *at >= '0' && *at <= '9' && divisor < 1e18; at++) {
             fraction = fraction * 10 + (*at - '0');
-            place *= 10;
+            divisor *= 10;
         }
-    overflow |= __builtin_mul_overflow(whole, scale, value) ||
-                __builtin_add_overflow(*value, (uint64_t)(fraction * (double)scale / place), value);
+    overflow |=
+        __builtin_mul_overflow(whole, scale, value) ||
+        __builtin_add_overflow(*value, (uint64_t)(fraction * (double)scale / divisor), value);
     if (overflow || *value > INT64_MAX)
         return FAIL(error, ERROR_USAGE, "'%s' is too large", text);
     return true;

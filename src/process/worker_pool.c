@@ -66,7 +66,7 @@ static void stop(struct supervisor *supervisor, const struct error *error)
 }
 
 /* Gives each worker its state and its I/O slots in the shared memory. */
-static void place_workers(struct supervisor *supervisor)
+static void assign_workers(struct supervisor *supervisor)
 {
     struct pool_shared *pool = supervisor->pool;
     char *io_slots = (char *)&pool->states[pool->workers];
@@ -104,7 +104,7 @@ static bool set_up(struct supervisor *supervisor, struct error *error)
     pool->workers = workers;
     pool->independent = task->independent;
     pool->start_pipe[0] = pool->start_pipe[1] = pool->wake_pipe[0] = pool->wake_pipe[1] = -1;
-    place_workers(supervisor);
+    assign_workers(supervisor);
     return (pipe2(pool->start_pipe, O_CLOEXEC) == 0 &&
             pipe2(pool->wake_pipe, O_CLOEXEC | O_NONBLOCK) == 0) ||
            FAIL_ERRNO(error, ERROR_REFUSED, errno, "cannot make a pipe for the workers");

@@ -41,14 +41,14 @@ static bool has_native(const struct disk_ends *disk, uint64_t offset, uint32_t m
 
 static const char *find_md(const struct disk_ends *disk)
 {
-    const uint64_t places[] = {
+    const uint64_t offsets[] = {
         0,                                           /* 1.1 */
         4 * KIB,                                     /* 1.2 */
         round_down(disk->size - 8 * KIB, 4 * KIB),   /* 1.0 */
         round_down(disk->size, 64 * KIB) - 64 * KIB, /* 0.90 */
     };
-    for (size_t i = 0; i < COUNT_OF(places); i++)
-        if (has_native(disk, places[i], 0xa92b4efc))
+    for (size_t i = 0; i < COUNT_OF(offsets); i++)
+        if (has_native(disk, offsets[i], 0xa92b4efc))
             return "md RAID member";
     return NULL;
 }
@@ -81,7 +81,7 @@ struct mark {
     const char *name;
 };
 
-static const struct mark at_fixed_places[] = {
+static const struct mark at_fixed_offsets[] = {
     {0, BYTES("LUKS\xba\xbe"), "LUKS encrypted volume"},
     {16384, BYTES("SKUL\xba\xbe"), "LUKS encrypted volume"},
     {3, BYTES("-FVE-FS-"), "BitLocker encrypted volume"},
@@ -117,10 +117,10 @@ static const struct mark at_fixed_places[] = {
 
 static const char *find_fixed(const struct disk_ends *disk)
 {
-    for (size_t i = 0; i < COUNT_OF(at_fixed_places); i++)
-        if (has(disk, at_fixed_places[i].offset, at_fixed_places[i].magic,
-                at_fixed_places[i].length))
-            return at_fixed_places[i].name;
+    for (size_t i = 0; i < COUNT_OF(at_fixed_offsets); i++)
+        if (has(disk, at_fixed_offsets[i].offset, at_fixed_offsets[i].magic,
+                at_fixed_offsets[i].length))
+            return at_fixed_offsets[i].name;
     return NULL;
 }
 
@@ -198,9 +198,9 @@ static const char *find_ext(const struct disk_ends *disk)
 
 static const char *find_disklabel(const struct disk_ends *disk)
 {
-    const uint64_t places[] = {0, 64, 128, 512};
-    for (size_t i = 0; i < COUNT_OF(places); i++)
-        if (has_native(disk, places[i], 0x82564557))
+    const uint64_t offsets[] = {0, 64, 128, 512};
+    for (size_t i = 0; i < COUNT_OF(offsets); i++)
+        if (has_native(disk, offsets[i], 0x82564557))
             return "BSD disklabel";
     return NULL;
 }
@@ -237,7 +237,7 @@ const char *signature_name(const struct disk_ends *disk)
     return name ? name : find_mbr(disk);
 }
 
-/* An MBR's two bytes would turn up by chance among so many places. */
+/* An MBR's two bytes would turn up by chance among so many offsets. */
 const char *signature_name_within(const unsigned char *start, size_t length)
 {
     return find_by_long_mark(&(struct disk_ends){UINT64_MAX, start, NULL, length, 0});

@@ -165,7 +165,7 @@ def test_ranks_meet_before_each_test(tmp_path):
 def test_nobody_waits_for_a_rank_that_failed(tmp_path):
     common = "-n", 10, "-s", "1m", "--meet", tmp_path
     waiting = start(*common, "--slice", "0/2", "/dev/zero")
-    rawio(*common, "--slice", "1/2", tmp_path / "missing", status=(2, 3))
+    rawio(*common, "--slice", "1/2", tmp_path / "missing", status=3)
     finish(waiting)
 
 

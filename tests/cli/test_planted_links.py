@@ -59,11 +59,12 @@ def test_links_at_the_names_that_the_last_run_used(name, leads_to, arena):
     for used in names - {"arena", "", "."}:
         (arena / used).unlink(missing_ok=True)
         (arena / used).symlink_to(arena.parent / leads_to)
-    rawio(*COMMANDS[name].split(), cwd=arena.parent, status=(0, 2, 3))
+    done = rawio(*COMMANDS[name].split(), cwd=arena.parent, status=3 if name == "state" else 2)
+    assert "a regular file" in " ".join(done.stderr.split())
     assert_outside_is_untouched(arena)
 
 
 def test_a_hard_link_at_the_output_is_not_written_through(arena):
     os.link(arena.parent / "outside/treasure", arena / "result.json")
-    rawio(*COMMANDS["output"].split(), cwd=arena.parent, status=(0, 2))
+    rawio(*COMMANDS["output"].split(), cwd=arena.parent)
     assert_outside_is_untouched(arena)

@@ -61,4 +61,4 @@ def test_one_member_that_holds_data_stops_everything(refuse):
 
 def test_a_member_named_twice_is_refused(refuse):
     member = refuse.members[1].path
-    assert member in refuse("--overwrite", member, status=(2, 3))
+    assert member in refuse("--overwrite", member, status=3)

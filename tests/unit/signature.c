@@ -27,7 +27,7 @@ static const char *name_of(uint64_t size, uint64_t offset, const char *mark, siz
     return name ? name : "nothing";
 }
 
-static void names_each_format_at_each_of_its_places(void)
+static void names_each_format_at_each_of_its_offsets(void)
 {
     static const struct {
         uint64_t offset;
@@ -76,7 +76,7 @@ static void stays_within_a_disk_of_any_size(void)
 
 int main(void)
 {
-    RUN(names_each_format_at_each_of_its_places);
+    RUN(names_each_format_at_each_of_its_offsets);
     RUN(stays_within_a_disk_of_any_size);
     return check_summary();
 }

@@ -72,42 +72,42 @@ int disk_open_raw(const struct disk_name *name)
 }
 
 /* A wedge writes through the raw partition, which may overwrite the label. */
-static bool locate_wedge(int fd, struct disk_place *place)
+static bool locate_wedge(int fd, struct disk_location *location)
 {
     struct dkwedge_info wedge;
     unsigned sector;
     if (ioctl(fd, DIOCGWEDGEINFO, &wedge) != 0 || ioctl(fd, DIOCGSECTORSIZE, &sector) != 0)
         return false;
-    place->whole = disk_whole(wedge.dkw_parent);
-    place->start = (uint64_t)wedge.dkw_offset * sector;
+    location->whole = disk_whole(wedge.dkw_parent);
+    location->start = (uint64_t)wedge.dkw_offset * sector;
     return true;
 }
 
 /* The label lies near the start of partition c. */
-static bool locate_partition(int fd, int index, struct disk_place *place)
+static bool locate_partition(int fd, int index, struct disk_location *location)
 {
     struct disklabel label;
     if (ioctl(fd, DIOCGDINFO, &label) != 0)
         return false;
     const struct partition *partition = &label.d_partitions[index];
     uint64_t sector = (uint64_t)label.d_partitions['c' - 'a'].p_offset + LABELSECTOR;
-    place->start = (uint64_t)partition->p_offset * label.d_secsize;
-    place->size = (uint64_t)partition->p_size * label.d_secsize;
+    location->start = (uint64_t)partition->p_offset * label.d_secsize;
+    location->size = (uint64_t)partition->p_size * label.d_secsize;
     if (sector >= partition->p_offset && sector - partition->p_offset < partition->p_size)
-        place->label = sector * label.d_secsize - place->start;
+        location->label = sector * label.d_secsize - location->start;
     return true;
 }
 
-bool disk_locate(int fd, const struct disk_name *name, struct disk_place *place)
+bool disk_locate(int fd, const struct disk_name *name, struct disk_location *location)
 {
     off_t size;
-    *place = (struct disk_place){.whole = disk_whole(name->unit), .label = NO_LABEL};
+    *location = (struct disk_location){.whole = disk_whole(name->unit), .label = NO_LABEL};
     /* DIOCGMEDIASIZE gives the whole disk's size, whichever partition is asked. */
     if (name->partition >= 0 && name->partition != RAW_PART)
-        return locate_partition(fd, name->partition, place);
+        return locate_partition(fd, name->partition, location);
     if (ioctl(fd, DIOCGMEDIASIZE, &size) != 0)
         return false;
-    place->size = (uint64_t)size;
-    return !text_equal(name->driver, "dk") || locate_wedge(fd, place);
+    location->size = (uint64_t)size;
+    return !text_equal(name->driver, "dk") || locate_wedge(fd, location);
 }
 #endif

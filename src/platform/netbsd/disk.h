@@ -38,13 +38,13 @@ int disk_open_raw(const struct disk_name *name);
 
 #define NO_LABEL UINT64_MAX
 
-struct disk_place {
+struct disk_location {
     struct disk_name whole; /* the disk that it is cut from, or itself */
     uint64_t start, size;   /* in bytes */
     uint64_t label;         /* the offset in it of a disklabel that it may not write, or NO_LABEL */
 };
 
 /* For the node that is open at `fd`. False, with errno set, on failure. */
-bool disk_locate(int fd, const struct disk_name *name, struct disk_place *place);
+bool disk_locate(int fd, const struct disk_name *name, struct disk_location *location);
 
 #endif

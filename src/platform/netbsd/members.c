@@ -105,41 +105,42 @@ void members_list(membership_list *memberships)
     free(disks.items);
 }
 
-static bool locate_member(const struct disk_name *member, struct disk_place *place)
+static bool locate_member(const struct disk_name *member, struct disk_location *location)
 {
     int fd = member->unit[0] ? disk_open_raw(member) : -1;
     if (fd < 0)
         return false;
-    bool found = disk_locate(fd, member, place);
+    bool found = disk_locate(fd, member, location);
     close(fd);
     return found;
 }
 
-/* Each member's place is cut down to what the volume uses of it. */
-static bool locate_members(const struct volume_layout *layout, struct disk_place *places)
+/* Each member's location is cut down to what the volume uses of it. */
+static bool locate_members(const struct volume_layout *layout, struct disk_location *locations)
 {
     uint64_t smallest = UINT64_MAX;
     for (size_t i = 0; i < layout->members.count; i++) {
-        if (!locate_member(&layout->members.items[i], &places[i]))
+        if (!locate_member(&layout->members.items[i], &locations[i]))
             return false;
         if (layout->interleave > 0)
-            places[i].size -= places[i].size % layout->interleave;
-        smallest = min_u64(smallest, places[i].size);
+            locations[i].size -= locations[i].size % layout->interleave;
+        smallest = min_u64(smallest, locations[i].size);
     }
     for (size_t i = 0; layout->uniform && i < layout->members.count; i++)
-        places[i].size = smallest;
+        locations[i].size = smallest;
     return true;
 }
 
 /* Where a member's byte shows in the volume. Each row has a chunk of every member that has one. */
 static uint64_t offset_in_volume(const struct volume_layout *layout,
-                                 const struct disk_place *places, size_t member, uint64_t offset)
+                                 const struct disk_location *locations, size_t member,
+                                 uint64_t offset)
 {
     uint64_t chunk = layout->interleave ? layout->interleave : UINT64_MAX;
     uint64_t row = offset - offset % chunk, sum = offset;
     for (size_t i = 0; i < layout->members.count; i++)
         if (i != member)
-            sum += min_u64(places[i].size, i < member ? row + chunk : row);
+            sum += min_u64(locations[i].size, i < member ? row + chunk : row);
     return sum;
 }
 
@@ -147,48 +148,48 @@ typedef LIST(uint64_t) offset_list;
 
 /* RAIDframe keeps clear of the start of its members, where their labels are. */
 /* NOLINTNEXTLINE(misc-no-recursion): as deep as volumes are stacked */
-static void find_labels(const struct disk_place *place, offset_list *labels)
+static void find_labels(const struct disk_location *location, offset_list *labels)
 {
     struct volume_layout layout = {0};
-    if (place->label < place->size)
-        *LIST_ADD(*labels) = place->label;
-    if (!text_equal(place->whole.driver, "raid"))
-        layout = read_layout(&place->whole);
-    struct disk_place *places = memory_zeroed(layout.members.count + 1, sizeof *places);
-    bool located = locate_members(&layout, places);
+    if (location->label < location->size)
+        *LIST_ADD(*labels) = location->label;
+    if (!text_equal(location->whole.driver, "raid"))
+        layout = read_layout(&location->whole);
+    struct disk_location *locations = memory_zeroed(layout.members.count + 1, sizeof *locations);
+    bool located = locate_members(&layout, locations);
     for (size_t i = 0; located && i < layout.members.count; i++) {
         offset_list below = {0};
-        find_labels(&places[i], &below);
+        find_labels(&locations[i], &below);
         FOR_EACH (const uint64_t, label, below) {
-            uint64_t offset = offset_in_volume(&layout, places, i, *label);
-            if (offset >= place->start && offset - place->start < place->size)
-                *LIST_ADD(*labels) = offset - place->start;
+            uint64_t offset = offset_in_volume(&layout, locations, i, *label);
+            if (offset >= location->start && offset - location->start < location->size)
+                *LIST_ADD(*labels) = offset - location->start;
         }
         free(below.items);
     }
-    free(places);
+    free(locations);
     free(layout.members.items);
 }
 
-static void describe_stripe(const struct disk_place *place, struct target_facts *facts)
+static void describe_stripe(const struct disk_location *location, struct target_facts *facts)
 {
-    struct volume_layout layout = read_layout(&place->whole);
+    struct volume_layout layout = read_layout(&location->whole);
     if (layout.interleave > 0 && layout.members.count > 1) {
         facts->stripe_chunk = layout.interleave;
         facts->stripe_width = layout.interleave * layout.members.count;
-        facts->stripe_offset = round_up(place->start, layout.interleave) - place->start;
+        facts->stripe_offset = round_up(location->start, layout.interleave) - location->start;
     }
     free(layout.members.items);
 }
 
-void members_describe(const struct disk_place *place, struct target_facts *facts)
+void members_describe(const struct disk_location *location, struct target_facts *facts)
 {
     offset_list labels = {0};
-    find_labels(place, &labels);
+    find_labels(location, &labels);
     /* The kernel still protects those that do not fit. */
     for (size_t i = 0; i < labels.count && i < COUNT_OF(facts->label_ends); i++)
         facts->label_ends[i] = labels.items[i] + facts->logical_block;
     free(labels.items);
-    describe_stripe(place, facts);
+    describe_stripe(location, facts);
 }
 #endif

@@ -15,9 +15,9 @@ typedef LIST(struct membership) membership_list;
 void members_list(membership_list *memberships);
 
 /*
- * Notes the stripe of a node that lies at `place`, and the disklabels that it may not write: its
+ * Notes the stripe of a node that lies at `location`, and the disklabels that it may not write: its
  * own disk's, and those of the members under it.
  */
-void members_describe(const struct disk_place *place, struct target_facts *facts);
+void members_describe(const struct disk_location *location, struct target_facts *facts);
 
 #endif

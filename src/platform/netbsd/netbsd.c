@@ -113,16 +113,16 @@ bool platform_describe_device(int *device_fd, const struct stat *node, struct ta
     *nvme_namespace = 0;
     struct disk_name name;
     struct disk_sectoralign alignment;
-    struct disk_place place;
+    struct disk_location location;
     int fd = *device_fd, cache;
     disk_numbered(node->st_rdev, S_IFCHR, &name);
     if (!bsd_geometry(fd, facts, error))
         return false;
-    if (!disk_locate(fd, &name, &place))
+    if (!disk_locate(fd, &name, &location))
         return FAIL_ERRNO(error, ERROR_REFUSED, errno, "cannot find where %s lies on its disk",
                           facts->path);
-    facts->size_bytes = place.size;
-    members_describe(&place, facts);
+    facts->size_bytes = location.size;
+    members_describe(&location, facts);
     facts->physical_block = ioctl(fd, DIOCGSECTORALIGN, &alignment) == 0
                                 ? facts->logical_block * alignment.dsa_alignment
                                 : 0;

@@ -122,9 +122,9 @@ static void probe_partitions(const struct disk_name *name, int fd, struct usage 
 /* An open wedge holds its disk's block node, so only ranks can be on that disk as well. */
 static void probe_wedges_disk(const struct disk_name *name, int fd, struct usage *usage)
 {
-    struct disk_place place;
-    if (disk_locate(fd, name, &place))
-        probe_ranks(&place.whole, usage);
+    struct disk_location location;
+    if (disk_locate(fd, name, &location))
+        probe_ranks(&location.whole, usage);
     else
         usage_doubt(usage, errno, "the disk that it is cut from");
 }
@@ -221,14 +221,14 @@ void platform_find_user(const struct stat *node, int fd, enum usage_scope scope,
 /* Only the wedge knows its disk. Since it is in use, opening it does not reach that disk. */
 static void pass_use_to_disk(const disk_list *units, size_t wedge, struct target_facts *disks)
 {
-    struct disk_place place;
+    struct disk_location location;
     int fd = disk_open_raw(&units->items[wedge]);
     if (fd < 0)
         return;
-    bool found = disk_locate(fd, &units->items[wedge], &place);
+    bool found = disk_locate(fd, &units->items[wedge], &location);
     close(fd);
     for (size_t i = 0; found && i < units->count; i++)
-        if (text_equal(units->items[i].unit, place.whole.unit) && !disks[i].in_use[0])
+        if (text_equal(units->items[i].unit, location.whole.unit) && !disks[i].in_use[0])
             TEXT_FORMAT(disks[i].in_use, "its wedge %s is in use: %.400s", units->items[wedge].unit,
                         disks[wedge].in_use);
 }
