@@ -9,6 +9,8 @@
 #define FIELDS_FROM 8
 #define FIELDS_TO 32
 #define CERTAIN_BYTES 4
+#define MBR_TABLE 440 /* what precedes it is kept, as boot code */
+#define MBR_MARK 510
 
 static const struct data_stamp part_stamp = {.purpose = DATA_BENCHMARK};
 
@@ -138,8 +140,18 @@ enum data_parts data_identify_parts(const void *sector, uint64_t offset)
     return found != DATA_PARTS_NONE ? found : laid_over_short(sector, parts, under, word);
 }
 
-/* One wrong bit is far more likely to be damage than a part that happens to differ so little. */
-bool data_differs_by_parts(const void *sector, const void *original, uint64_t offset)
+/* Its mark may since have been wiped or written over. */
+static bool has_table_mark(const unsigned char *found, const unsigned char *parts)
+{
+    static const unsigned char mark[] = {0x55, 0xaa};
+    for (size_t at = MBR_MARK; at < DATA_SECTOR; at++)
+        if (found[at] != mark[at - MBR_MARK] && found[at] != 0 && found[at] != parts[at])
+            return false;
+    return true;
+}
+
+/* One wrong bit is far more likely to be damage than a write that happens to differ so little. */
+bool data_differs_by_writes(const void *sector, const void *original, uint64_t offset)
 {
     const unsigned char *found = sector, *wanted = original;
     unsigned char parts[DATA_SECTOR];
@@ -147,7 +159,12 @@ bool data_differs_by_parts(const void *sector, const void *original, uint64_t of
     /* What was restored is the parts themselves, which may lie over anything. */
     if (memcmp(wanted + DATA_SECTOR - WORD, parts + DATA_SECTOR - WORD, WORD) == 0)
         return true;
-    for (size_t at = 0; at < DATA_SECTOR; at++)
+    size_t from = 0, to = has_table_mark(found, parts) ? MBR_TABLE : DATA_SECTOR;
+    while (from < to && (found[from] == 0 || found[from] == parts[from]))
+        from++;
+    while (from < to && (found[to - 1] == 0 || found[to - 1] == parts[to - 1]))
+        to--;
+    for (size_t at = from; at < to; at++)
         if (found[at] != wanted[at] && found[at] != parts[at])
             return false;
     return data_bits_apart(sector, original) != 1 ||

@@ -31,7 +31,10 @@ enum data_parts {
 /* Whether the sector is parts of records, laid over a blank sector or one of rawio's. */
 enum data_parts data_identify_parts(const void *sector, uint64_t offset);
 
-/* Whether parts of records explain why a sector is not the `original` that was written there. */
-bool data_differs_by_parts(const void *sector, const void *original, uint64_t offset);
+/*
+ * Whether writes of less than a sector explain why it is not the `original` that was written there:
+ * parts of records, a trim that reaches its start or end, or a partition table.
+ */
+bool data_differs_by_writes(const void *sector, const void *original, uint64_t offset);
 
 #endif

@@ -197,7 +197,7 @@ def test_any_prefix_of_the_receipts_is_valid_however_it_was_saved(disk, receipts
     whole = receipts.read_text()
     lines, heading = whole.count("\n") - 1, whole.index("\n")
     saved = {whole[:cut].encode(): 0 for cut in (0, 5, heading - 1, heading, heading + 6)}
-    saved[whole[:-2].encode()] = saved[whole[:-4].encode() + bytes(4096)] = lines - 1
+    saved[whole[:-2].encode()] = saved[whole[:-4].encode()] = lines - 1
     saved[whole[:-1].encode()] = saved[f"Welcome!\n{whole}".encode()] = lines
     for encoding in "utf-8-sig", "utf-16":
         saved[whole.replace("\n", "\r\n").encode(encoding)] = lines
@@ -237,7 +237,11 @@ def test_receipts_are_read_past_damage_and_damage_at_their_end_is_no_pass(simdis
     assert "KiB of the receipts is damaged" in " ".join(
         rawio("powercut", "--check", *options).stdout.split()
     )
+    # The disk itself shows more writes than these NULs could have told of.
+    receipts.write_bytes(whole[:at] + bytes(4096))
+    assert check(*options, status=0)["damaged_receipt_bytes"] == 4096
     disk.poke(0, moment)
+    receipts.write_bytes(amid)
     lost = check(*options, status=1)["lost"]
     receipts.write_bytes(whole)
     assert check(*options, status=1)["lost"] == lost > 500
@@ -245,6 +249,11 @@ def test_receipts_are_read_past_damage_and_damage_at_their_end_is_no_pass(simdis
     found = check(*options, status=4)
     assert "last receipts are damaged" in words(found)
     assert found["damaged_receipt_bytes"] == len(whole) - at
+    for fill in b"\0", b" ", b"other text\n":
+        receipts.write_bytes(whole[: whole.index(b"ack 10 ")] + fill * 300)
+        assert check(*options, status=4)["damaged_receipt_bytes"] == 300 * len(fill)
+    receipts.write_bytes(bytes(3000))
+    rawio("powercut", "--check", *options, status=2)
     receipts.write_bytes(bytes(4096) + whole[4096:])
     assert "first line is damaged" in rawio("powercut", "--check", *options, status=2).stderr
 
@@ -406,9 +415,10 @@ def test_a_target_must_outlast_the_run(tmp_path):
         assert "needs a disk or a file" in rawio("powercut", target, status=2).stderr
 
 
-def test_a_path_named_powercut_is_still_a_plain_target(memory_path):
+def test_a_path_named_powercut_is_a_target_only_with_its_directory(memory_path):
     blank_file(memory_path / "powercut", SIZE)
-    document = rawio_json("powercut", "-SR", "-n", 4, cwd=memory_path)
+    rawio("powercut", "-SR", "-n", 4, cwd=memory_path, status=2)
+    document = rawio_json("./powercut", "-SR", "-n", 4, cwd=memory_path)
     assert (document["command"], document["results"][0]["id"]) == ("run", "powercut")
     done = rawio("powercut", "--check", "powercut", cwd=memory_path, status=3)
     assert "no run of rawio powercut" in done.stderr

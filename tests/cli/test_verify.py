@@ -306,6 +306,60 @@ def test_a_reading_load_checks_an_earlier_runs_data(simdisk, writer):
     assert disk.trace("W") == []
 
 
+@pytest.mark.parametrize("reader", ["-SR -c 4k", "-RR -c 4k -p 3", "-SR -c 512 -q 8"])
+def test_a_misplaced_record_that_fills_its_reads_is_found(tmp_path, reader):
+    image = blank_file(tmp_path / "image", MIB)
+    rawio(*FILL, image)
+    poke(image, AT, image.read_bytes()[12 * KIB : 20 * KIB])
+    row = one_result(*reader.split(), "--passes", 1, "--verify", image, status=1)
+    assert faults_of(row) == [fault("misplaced", AT, 8 * KIB, source=12 * KIB)]
+    assert row["verify"]["checked_bytes"] == row["bytes"]
+
+
+def test_a_reading_load_finds_that_addresses_wrap(simdisk):
+    disk = simdisk(MIB)
+    disk.counterfeit("wrap", MIB // 2)
+    rawio(*FILL, disk.path)
+    assert faults(*CHECK, disk.path) == [fault("misplaced", 0, MIB // 2, source=MIB // 2)]
+
+
+def test_one_member_of_a_stripe_has_nothing_misplaced(tmp_path):
+    image, chunk = blank_file(tmp_path / "image", MIB), 64 * KIB
+    rawio(*FILL, image)
+    data = image.read_bytes()
+    image.write_bytes(b"".join(data[at : at + chunk] for at in range(0, MIB, 2 * chunk)))
+    done = one_result(*CHECK, image)["verify"]
+    assert (done["checked_bytes"], done["foreign_offset"]) == (chunk, chunk)
+
+
+@pytest.mark.parametrize("label", ["dos", "gpt"])
+def test_partitioning_and_trims_within_sectors_are_no_fault(tmp_path, label):
+    image = blank_file(tmp_path / "image", 4 * MIB)
+    rawio(*FILL, image)
+    tool("sfdisk", "-q", "--no-tell-kernel", image, input=f"label: {label}\n,,L\n")
+    tool("fallocate", "--punch-hole", "-o", AT + 1000, "-l", 3000, image)
+    done = one_result(*CHECK, image)["verify"]
+    assert done["foreign_bytes"] >= 3 * 512 and done["checked_bytes"] > MIB - 32 * KIB
+
+
+@pytest.mark.parametrize("op", ["read", "write"])
+def test_every_failed_io_is_listed_when_the_load_goes_on(simdisk, tmp_path, op):
+    disk, saved = simdisk(MIB), tmp_path / "saved.json"
+    job = ("fio", "--name=j", f"--filename={disk.path}", "--direct=1", "--bs=4k", "--verify=crc32c")
+    rawio(*job, "--rw=write", "--do_verify=0")
+    spoil = disk.unreadable if op == "read" else disk.unwritable
+    spoil(8 * KIB + 512)
+    spoil(AT, 400 * KIB)
+    going_on = (f"--rw={op}", f"--continue_on_error={op}", "--loops=2", "--rawio-overwrite")
+    rawio(*job, *going_on, f"--rawio-output={saved}", status=1)
+    assert [
+        each for row in json.loads(saved.read_text())["results"] for each in faults_of(row)
+    ] == [
+        fault(f"{op}-error", 8 * KIB + 512, 512),
+        fault(f"{op}-error", AT, 400 * KIB),
+    ]
+
+
 def test_one_wrong_bit_anywhere_in_an_earlier_sector_is_found(loop):
     disk = loop(MIB)
     rawio("-SW", "-c", 512, "--passes", 1, disk.path)

@@ -12,15 +12,27 @@
 static unsigned char disk[LENGTH], whole[LENGTH];
 static struct fault_log found;
 
+/* In reads of that length. */
+static struct verification judge_reads(const struct write_history *history, uint16_t version,
+                                       uint64_t base, enum earlier_data rule, uint32_t length)
+{
+    static struct stray_log strays;
+    struct run_table runs = {0};
+    struct verification counts = {0};
+    struct read_check check = {history, &found, &counts, DATA_SECTOR, rule, &runs, &strays};
+    found.faults = (fault_list){found.room, 0};
+    strays.count = 0;
+    for (size_t at = 0; at < LENGTH; at += length)
+        read_check_extent(&check, disk + at, (struct history_extent){base + at, length, version});
+    read_check_strays(&check);
+    CHECK_EQUAL(counts.checked_bytes + counts.unchecked_bytes, LENGTH);
+    return counts;
+}
+
 static struct verification judge(const struct write_history *history, uint16_t version,
                                  uint64_t base, enum earlier_data rule)
 {
-    struct verification counts = {0};
-    struct read_check check = {history, &found, &counts, DATA_SECTOR, rule};
-    found.faults = (fault_list){found.room, 0};
-    read_check_extent(&check, disk, (struct history_extent){base, LENGTH, version});
-    CHECK_EQUAL(counts.checked_bytes + counts.unchecked_bytes, LENGTH);
-    return counts;
+    return judge_reads(history, version, base, rule, LENGTH);
 }
 
 static size_t below(struct random *random, size_t limit)
@@ -77,6 +89,21 @@ static void write_foreign(struct random *random, uint64_t base, struct span span
     }
 }
 
+/* A trim that is not on sectors but reaches the edge of one, or a partition table. */
+static void write_foreign_part(struct random *random)
+{
+    size_t edge = (1 + below(random, SECTORS - 1)) * DATA_SECTOR;
+    size_t before = below(random, 64) * 8, after = below(random, 64) * 8;
+    if (below(random, 2)) {
+        memset(disk + edge - before, 0, before + after);
+        return;
+    }
+    for (size_t at = edge - 72; at < edge; at++)
+        disk[at] = below(random, 2) ? 0 : (unsigned char)random_next(random);
+    disk[edge - 2] = 0x55;
+    disk[edge - 1] = 0xaa;
+}
+
 static void no_mixture_of_foreign_and_sound_data_has_a_fault(void)
 {
     uint64_t checked = 0, foreign = 0;
@@ -85,11 +112,13 @@ static void no_mixture_of_foreign_and_sound_data_has_a_fault(void)
         uint64_t base = some_base(&random);
         memset(disk, 0, sizeof disk);
         for (size_t writes = 1 + below(&random, 20); writes > 0; writes--) {
-            size_t kind = below(&random, 3), length = 3 + below(&random, seed % 3 ? 2000 : 40);
+            size_t kind = below(&random, 4), length = 3 + below(&random, seed % 3 ? 2000 : 40);
             struct span odd = {below(&random, LENGTH - length), length};
             struct span span = kind == 1 ? odd : some_sectors(&random);
             if (kind == 0)
                 write_foreign(&random, base, span);
+            else if (kind == 3)
+                write_foreign_part(&random);
             else
                 write_record(&random, base, span, below(&random, 2) * DATA_UNVERIFIED);
         }
@@ -153,6 +182,27 @@ static void no_damage_passes_where_an_earlier_run_wrote_everything(void)
     }
 }
 
+static void a_misplaced_record_is_found_whatever_the_reads(void)
+{
+    for (uint64_t seed = 0; seed < SEEDS; seed++) {
+        struct random random = random_stream(seed, 3);
+        uint64_t base = some_base(&random);
+        size_t record = (size_t)DATA_SECTOR << below(&random, 5), records = LENGTH / record;
+        size_t from = below(&random, records),
+               to = (from + 1 + below(&random, records - 1)) % records;
+        write_record(&random, base, (struct span){0, LENGTH}, seed % 2 * DATA_UNVERIFIED);
+        memcpy(whole, disk, LENGTH);
+        memcpy(disk + to * record, whole + from * record, record);
+        /* Plain zeros bear no address. */
+        for (size_t at = to * record; at < (to + 1) * record; at += DATA_SECTOR)
+            if (sector_is_blank(disk + at))
+                memcpy(disk + at, whole + at, DATA_SECTOR);
+        judge_reads(NULL, VERSION_UNWRITTEN, base, EARLIER_POSSIBLE,
+                    (uint32_t)DATA_SECTOR << below(&random, 6));
+        check_that_the_faults_are_the_damage(base, seed);
+    }
+}
+
 static void no_damage_or_lost_write_passes_where_this_run_wrote(void)
 {
     enum { OLDER = HISTORY_DATA_KINDS, LAST = 2 * HISTORY_DATA_KINDS };
@@ -179,6 +229,7 @@ int main(void)
 {
     RUN(no_mixture_of_foreign_and_sound_data_has_a_fault);
     RUN(no_damage_passes_where_an_earlier_run_wrote_everything);
+    RUN(a_misplaced_record_is_found_whatever_the_reads);
     RUN(no_damage_or_lost_write_passes_where_this_run_wrote);
     return check_summary();
 }

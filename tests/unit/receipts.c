@@ -9,7 +9,6 @@
 #define LENGTH ((size_t)RECORDS * DATA_SECTOR)
 #define MOST_WRITES 700
 #define TEST_WORKERS 8
-#define CUT_ZEROS 4096
 #define SEEDS 1500
 
 enum outcome { PASSES, FAILS, IN_DOUBT };
@@ -81,20 +80,24 @@ static enum outcome check_cut(const struct cut *cut, uint64_t *damaged_bytes)
     return outcome;
 }
 
-/* A few zeros to the very end are left out: the cut itself leaves those, where no more arrived. */
+/* One wrong bit, or a stretch of NULs, blanks, other text or noise, which often reaches the end. */
 static size_t do_damage(struct buffer *text, struct random *random)
 {
+    static const char fills[] = {0, ' ', '\n', '\xff'}, letter[] = "Dear Sir, the deed is done.\n";
+    enum { TEXT = sizeof fills, NOISE, BIT, KINDS };
     size_t from_end = 1 + below(random, below(random, 2) ? text->length : 200);
-    size_t length = 1 + below(random, below(random, 2) ? 6000 : 60), kind = below(random, 4);
+    size_t length = 1 + below(random, below(random, 2) ? 6000 : 60), kind = below(random, KINDS);
     char *at = text->data + text->length - from_end;
-    length = (size_t)min_u64(length, from_end);
-    if (kind == 0 && from_end <= CUT_ZEROS && length + 1 >= from_end)
-        kind = 1;
-    for (size_t i = 0; i < length && kind < 3; i++)
-        at[i] = (char)(kind == 0 ? 0 : kind == 1 ? 0xff : 0x80 | random_next(random));
-    if (kind == 3)
+    if (kind == BIT) {
         *at = (char)(*at ^ 1 << below(random, 8));
-    return kind == 3 ? 1 : length;
+        return 1;
+    }
+    length = (size_t)min_u64(length, from_end);
+    for (size_t i = 0; i < length; i++)
+        at[i] = (char)(kind == NOISE  ? (char)(0x80 | random_next(random))
+                       : kind == TEXT ? letter[i % (sizeof letter - 1)]
+                                      : fills[kind]);
+    return length;
 }
 
 static void no_damage_to_receipts_gives_a_pass_that_the_whole_would_not(void)
@@ -116,7 +119,7 @@ static void no_damage_to_receipts_gives_a_pass_that_the_whole_would_not(void)
         size_t length = do_damage(&cut.receipts, &random);
         enum outcome damaged = check_cut(&cut, &damaged_bytes);
         if (!CHECK(damaged == whole || damaged == IN_DOUBT) ||
-            !CHECK(length == 1 || damaged == IN_DOUBT || damaged_bytes + 1 >= length))
+            !CHECK(length <= 2 || damaged == IN_DOUBT || damaged_bytes + 1 >= length))
             fprintf(stderr, "    seed %" PRIu64 "\n", seed);
         counts[whole][damaged]++;
         buffer_free(&cut.receipts);

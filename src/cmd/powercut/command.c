@@ -44,9 +44,9 @@ static bool read_receipts(const char *path, struct receipts *receipts, message_l
     }
     if (ok && !receipts->headed)
         message_add(notes, "%s holds no receipts, so the disk was checked without them.", path);
-    if (ok && receipts->damaged_places > 0)
+    if (ok && receipts->damaged_gaps > 0)
         message_add(notes, "Damaged places in %s were passed over: %" PRIu64 ", of %s in all.",
-                    path, receipts->damaged_places, size_label(receipts->damaged_bytes).text);
+                    path, receipts->damaged_gaps, size_label(receipts->damaged_bytes).text);
     buffer_free(&bytes);
     buffer_free(&text);
     return ok;

@@ -111,7 +111,8 @@ static void give_verdict(const struct known_writes *known, struct durability *du
     } else if (known->receipts_missing) {
         remark_add(&durability->reasons,
                    "No fault is known, but the last receipts are damaged, and they may have told "
-                   "of writes that the disk lost. Use a sound copy of them, or repeat the test.");
+                   "of writes that the disk lost. Use a sound copy of them, or repeat the test. If "
+                   "other text was only added after them, delete it.");
     } else if (durability->acknowledged == 0) {
         remark_add(&durability->reasons,
                    "No write is known to have been acknowledged: either the run stopped too early, "

@@ -11,18 +11,13 @@
 #define MOST_WORDS 15
 #define RECEIPT_WORDS 5
 #define CHECKSUM_DIGITS 8
-#define MOST_CUT_ZEROS 4096 /* a cut can leave a file longer than what reached its disk */
+#define SHORTEST_RECEIPT (sizeof "ack 0 0 0 01234567\n" - 1)
 
 struct words {
     struct receipt_line line;
     const char *word[MOST_WORDS + 1];
     size_t count;
-};
-
-/* What has been passed over since the last good line. */
-struct passed_over {
-    uint64_t bytes, zeros;
-    bool damaged; /* it is more than other text, or than what a cut leaves */
+    const char *start, *end; /* of them all, in the text */
 };
 
 /* Keyed by the run, so that neither a torn line nor another run's passes for a receipt. */
@@ -64,9 +59,12 @@ static void split(const char *text, size_t length, struct words *words)
     memcpy(words->line.text, text + indent, kept);
     words->line.text[kept] = '\0';
     words->count = 0;
+    words->start = words->end = text + indent;
     for (char *word = strtok_r(words->line.text, BLANKS, &rest); word && words->count <= MOST_WORDS;
-         word = strtok_r(NULL, BLANKS, &rest))
+         word = strtok_r(NULL, BLANKS, &rest)) {
         words->word[words->count++] = word;
+        words->end = words->start + (word - words->line.text) + strlen(word);
+    }
 }
 
 static uint64_t number_at(const struct words *words, size_t index, int base)
@@ -74,10 +72,12 @@ static uint64_t number_at(const struct words *words, size_t index, int base)
     return index < words->count ? strtoull(words->word[index], NULL, base) : 0;
 }
 
-/* A line is good if writing what was read from it gives the same words. */
+/* A line is good if writing what was read from it gives the same words, with no room for more. */
 static bool spells(const struct words *words, struct receipt_line line)
 {
     struct words wanted;
+    if ((size_t)(words->end - words->start) + 1 >= strlen(line.text) + SHORTEST_RECEIPT)
+        return false;
     split(line.text, strcspn(line.text, "\n"), &wanted);
     for (size_t i = 0; i < wanted.count; i++)
         if (words->count != wanted.count || !text_equal(words->word[i], wanted.word[i]))
@@ -117,33 +117,32 @@ static bool take_receipt(const struct words *words, struct receipts *receipts)
     return true;
 }
 
-static bool is_text(const char *line, size_t length)
+/* The gap begins with the newline of the good line before it. */
+static void add_damage(struct receipts *receipts, const char *gap, const char *end)
 {
-    for (const char *at = line; at < line + length;) {
-        uint32_t code_point = utf8_next(&at);
-        if (code_point == REPLACEMENT_CHARACTER ||
-            (code_point < ' ' && !strchr("\a\b\t\033", (int)code_point)))
-            return false;
-    }
-    return true;
+    receipts->damaged_gaps++;
+    receipts->damaged_bytes += (size_t)(end - gap) - (*gap == '\n');
 }
 
-/* Of a line that is not good. One with no newline may just have been cut short. */
-static bool was_receipt(const struct words *words, bool whole_line)
+/* Blanks are damage too, if a receipt would fit in them. */
+static bool is_damage(const char *gap, const char *end)
 {
-    const char *last = words->word[words->count - 1];
-    bool starts = text_equal(words->word[0], "ack") || text_equal(words->word[0], "end");
-    bool ends = strlen(last) == CHECKSUM_DIGITS && strspn(last, DIGITS "abcdef") == CHECKSUM_DIGITS;
-    if (!starts)
-        return ends;
-    return whole_line || words->count > RECEIPT_WORDS ||
-           (words->count == RECEIPT_WORDS && strlen(last) >= CHECKSUM_DIGITS);
+    size_t length = (size_t)(end - gap);
+    return length >= SHORTEST_RECEIPT || strspn(gap, BLANKS "\n") < length;
 }
 
-static void add_damage(struct receipts *receipts, const struct passed_over *passed)
+/* The start of a receipt, and nothing else. */
+static bool is_cut_short(const char *line, const char *end)
 {
-    receipts->damaged_places++;
-    receipts->damaged_bytes += passed->bytes + passed->zeros;
+    struct words words;
+    size_t length = (size_t)(end - line);
+    if (strspn(line, "kn " DIGITS "abcdef") < length || strstr(line, "  "))
+        return false;
+    split(line, length, &words);
+    return (text_starts_with(line, "ack ") || text_starts_with(line, "end ")) &&
+           (words.count < RECEIPT_WORDS ||
+            (words.count == RECEIPT_WORDS &&
+             strlen(words.word[RECEIPT_WORDS - 1]) < CHECKSUM_DIGITS));
 }
 
 /*
@@ -160,41 +159,48 @@ static void bound_missing(struct receipts *receipts, size_t after_damage)
                 max_u64(receipts->missing_below, receipts->list.items[i].write);
 }
 
-/* Returns what follows the last good line. A NUL ends a line, as a newline does. */
-static struct passed_over take_lines(const char *at, const char *end, struct receipts *receipts)
+/*
+ * Whatever follows the last good line may lie where receipts were. Writes are numbered in turn, and
+ * only those that other workers had under way can be skipped, so its length bounds their numbers.
+ */
+static void take_rest(const char *gap, const char *end, struct receipts *receipts)
 {
-    struct passed_over passed = {0};
+    struct mark earliest = {MARK_WRITE, receipts->settled, receipts->settled};
+    uint64_t room = (size_t)(end - gap) / strlen(receipt_for(&receipts->plan, earliest, 0).text);
+    uint64_t next = receipts->settled;
+    if (room == 0 || (*gap == '\n' && is_cut_short(gap + 1, end)))
+        return;
+    add_damage(receipts, gap, end);
+    FOR_EACH (const struct receipt, receipt, receipts->list)
+        next = max_u64(next, (uint64_t)receipt->write + 1);
+    receipts->missing_below =
+        max_u64(receipts->missing_below, next + room + receipts->plan.workers - 1);
+}
+
+/* A NUL ends a line, as a newline does. */
+static void take_lines(const char *at, const char *end, struct receipts *receipts)
+{
+    const char *gap = at; /* what follows the last good line's words */
     size_t after_damage = 0;
-    while (at < end) {
+    for (size_t length; at < end; at += length + 1) {
         struct words words;
-        size_t length = strcspn(at, "\n"), listed = receipts->list.count;
-        bool whole_line = at[length] == '\n';
+        size_t listed = receipts->list.count;
+        length = strcspn(at, "\n");
         split(at, length, &words);
-        if (words.count == 0) {
-            passed.zeros += *at == '\0';
-        } else if (take_receipt(&words, receipts)) {
-            if (passed.bytes + passed.zeros > 0) {
-                add_damage(receipts, &passed);
+        if (words.count > 0 && take_receipt(&words, receipts)) {
+            if (is_damage(gap, words.start)) {
+                add_damage(receipts, gap, words.start);
                 after_damage = listed;
             }
-            passed = (struct passed_over){0};
+            gap = words.end;
         } else if (take_heading(&words, receipts)) {
-            passed = (struct passed_over){0};
-        } else {
-            passed.bytes += length + whole_line;
-            passed.damaged |=
-                passed.zeros > 0 || !is_text(at, length) || was_receipt(&words, whole_line);
+            gap = words.end;
         }
-        at += length + (whole_line || length == 0);
     }
-    passed.damaged |= passed.zeros > MOST_CUT_ZEROS;
-    if (receipts->headed && passed.damaged) {
-        add_damage(receipts, &passed);
-        after_damage = receipts->list.count;
-    }
-    if (receipts->damaged_places > 0)
+    if (receipts->damaged_gaps > 0)
         bound_missing(receipts, after_damage);
-    return passed;
+    if (receipts->headed)
+        take_rest(gap, end, receipts);
 }
 
 static bool explain_no_heading(const char *text, const char *end, struct error *error)
@@ -214,18 +220,20 @@ static bool explain_no_heading(const char *text, const char *end, struct error *
                     : "of a version that this rawio does not know");
 }
 
-static bool is_torn_heading(const char *text)
+/* The file ends within its first line, and is too short to have held more. */
+static bool is_torn_heading(const char *start, size_t file_length)
 {
-    size_t length = strlen(text);
-    return !strchr(text, '\n') &&
-           strncmp(text, RECEIPTS_MAGIC, (size_t)min_u64(length, strlen(RECEIPTS_MAGIC))) == 0;
+    size_t length = strlen(start);
+    return file_length < min_u64(length + SHORTEST_RECEIPT, sizeof(struct receipt_line)) &&
+           !strchr(start, '\n') &&
+           strncmp(start, RECEIPTS_MAGIC, (size_t)min_u64(length, strlen(RECEIPTS_MAGIC))) == 0;
 }
 
 bool receipts_parse(const struct buffer *text, struct receipts *receipts, struct error *error)
 {
     const char *start = buffer_text(text), *end = start + text->length;
     start += strspn(start, BLANKS "\n");
-    struct passed_over rest = take_lines(start, end, receipts);
-    return receipts->headed || (!rest.damaged && is_torn_heading(start)) ||
+    take_lines(start, end, receipts);
+    return receipts->headed || is_torn_heading(start, text->length) ||
            explain_no_heading(start, end, error);
 }

@@ -28,8 +28,8 @@ struct receipts {
     LIST(struct receipt) list;
     uint32_t settled; /* the most that any line says */
     bool ended;
-    /* What a cut leaves at the end is no damage, and nor is other text there. */
-    uint64_t damaged_places, damaged_bytes;
+    /* Between good lines; and after the last, if a receipt would fit there. */
+    uint64_t damaged_gaps, damaged_bytes;
     uint64_t missing_below; /* damage took no receipt of this write or a later one */
 };
 

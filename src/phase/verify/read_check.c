@@ -5,6 +5,7 @@
 
 #include "base/arith.h"
 #include "base/clock.h"
+#include "base/random.h"
 #include "base/units.h"
 #include "data/data_record.h"
 
@@ -91,13 +92,187 @@ static void check_written(struct read_check *check, const unsigned char *data,
     check->counts->checked_bytes += extent.length;
 }
 
+/* Sectors between those that are whole and in their place. */
+struct gap {
+    const unsigned char *data;
+    struct span span;
+    struct data_stamp before, after; /* of those; of run 0 at an end of the read */
+    struct fault fault;              /* of the logical block in hand; of length 0 if it has none */
+    struct stray stray;              /* likewise */
+};
+
+static void list_gap_fault(const struct read_check *check, struct gap *gap)
+{
+    if (gap->fault.length > 0)
+        fault_log_add(check->log, gap->fault);
+    gap->fault.length = 0;
+}
+
+/* `fault` is of one sector. */
+static void add_fault(struct read_check *check, struct gap *gap, struct fault fault)
+{
+    uint64_t into_block = fault.offset % check->block;
+    fault.offset -= into_block;
+    fault.source -= min_u64(fault.source, into_block);
+    fault.length = check->block;
+    check->counts->checked_bytes += DATA_SECTOR;
+    if (gap->fault.length > 0 && gap->fault.offset == fault.offset) {
+        gap->fault.bits += gap->fault.kind == FAULT_CORRUPT ? fault.bits : 0;
+        return;
+    }
+    list_gap_fault(check, gap);
+    gap->fault = fault;
+}
+
+static void count_unchecked(struct read_check *check, struct span span, bool foreign)
+{
+    verification_add(check->counts, &(struct verification){.unchecked_bytes = span.length,
+                                                           .foreign_bytes = foreign * span.length,
+                                                           .foreign_offset = span.offset});
+}
+
+/* Not in one of fs's many files, nor a record's part: those share a run and their addresses. */
+static bool has_own_address(const struct data_stamp *stamp)
+{
+    return stamp->run != 0 && stamp->purpose != DATA_FILE_SYSTEM;
+}
+
+static void judge_stray(struct read_check *check, const struct stray *stray)
+{
+    if (!stray_is_misplaced(stray, check->runs)) {
+        count_unchecked(check, stray->span, true);
+        return;
+    }
+    uint64_t into_block = stray->span.offset % check->block;
+    check->counts->checked_bytes += stray->span.length;
+    fault_log_add(check->log,
+                  (struct fault){.kind = FAULT_MISPLACED,
+                                 .offset = stray->span.offset - into_block,
+                                 .length = round_up(into_block + stray->span.length, check->block),
+                                 .source = stray->source - min_u64(stray->source, into_block)});
+}
+
+void read_check_strays(struct read_check *check)
+{
+    for (unsigned i = 0; i < check->strays->count; i++)
+        judge_stray(check, &check->strays->items[i]);
+}
+
+/* With no room to keep it, it is judged by what this worker has met so far. */
+static void keep_stray(struct read_check *check, struct gap *gap)
+{
+    if (gap->stray.span.length > 0 && !stray_log_add(check->strays, gap->stray))
+        judge_stray(check, &gap->stray);
+    gap->stray.span.length = 0;
+}
+
+static void add_stray(struct read_check *check, struct gap *gap, struct stray sector)
+{
+    if (stray_join(&gap->stray, &sector))
+        return;
+    keep_stray(check, gap);
+    gap->stray = sector;
+}
+
+/* Counts the wrong bits. True if the sector is provably a damaged one of rawio's. */
+static bool find_damage(const struct gap *gap, const unsigned char *sector, struct fault *fault)
+{
+    unsigned char original[DATA_SECTOR];
+    uint64_t offset = fault->offset;
+    const struct data_stamp *neighbour = gap->before.run ? &gap->before : &gap->after;
+    bool restored = data_restore(original, sector, offset, neighbour) ||
+                    data_restore(original, sector, offset, &gap->after);
+    fault->kind = FAULT_CORRUPT;
+    fault->bits = restored ? max_u64(1, data_bits_apart(sector, original))
+                           : data_wrong_bits(sector, offset, neighbour);
+    return restored && !data_is_torn(sector) && !data_differs_by_writes(sector, original, offset);
+}
+
+static void judge_sector(struct read_check *check, struct gap *gap, const unsigned char *sector,
+                         struct span span)
+{
+    struct fault fault = {.kind = FAULT_STALE, .offset = span.offset};
+    struct data_stamp stamp;
+    uint64_t source;
+    bool is_fault = check->earlier_data == EARLIER_REQUIRED, blank = sector_is_blank(sector);
+    if (!blank && !data_identify(sector, &source, &stamp)) {
+        is_fault |= find_damage(gap, sector, &fault);
+    } else if (!blank && source != span.offset) {
+        fault = (struct fault){.kind = FAULT_MISPLACED, .offset = span.offset, .source = source};
+        is_fault |= stamp.run != 0 && stamp.run == gap->before.run && stamp.run == gap->after.run;
+        if (!is_fault && has_own_address(&stamp)) {
+            add_stray(check, gap, (struct stray){stamp.run, span, source});
+            return;
+        }
+    }
+    if (is_fault)
+        add_fault(check, gap, fault);
+    else
+        count_unchecked(check, span, fault.kind != FAULT_STALE);
+}
+
+static void judge_gap(struct read_check *check, struct gap *gap)
+{
+    for (uint64_t at = 0; at < gap->span.length; at += DATA_SECTOR)
+        judge_sector(check, gap, gap->data + at, (struct span){gap->span.offset + at, DATA_SECTOR});
+    list_gap_fault(check, gap);
+    keep_stray(check, gap);
+}
+
+static bool is_sound(const struct read_check *check, const unsigned char *sector, uint64_t offset,
+                     struct data_stamp *stamp)
+{
+    uint64_t source;
+    return data_identify(sector, &source, stamp) && source == offset &&
+           (check->earlier_data != EARLIER_REQUIRED || data_is_for_verifying(stamp));
+}
+
+/* Under verify, fio starts each block with a magic number, and has the offset at byte 16. */
+static bool is_from_fio(const unsigned char *data, uint64_t offset)
+{
+    uint64_t said;
+    memcpy(&said, data + 16, sizeof said);
+    return data[0] == 0xca && data[1] == 0xac && little_endian(said) == offset;
+}
+
+/*
+ * Nothing records where an earlier run wrote, or what has written there since, so a sector is a
+ * fault only where the data itself proves it; any other is counted as unchecked. Where the user
+ * vouches that all was written to be verified, any other is a fault too.
+ */
+static void check_earlier(struct read_check *check, const unsigned char *data, struct span span)
+{
+    if (check->earlier_data == EARLIER_REQUIRED && is_from_fio(data, span.offset)) {
+        count_unchecked(check, span, true);
+        return;
+    }
+    struct gap gap = {.data = data, .span = {span.offset, 0}};
+    for (uint64_t at; (at = span_end(gap.span)) < span_end(span);) {
+        const unsigned char *sector = data + (at - span.offset);
+        struct data_stamp stamp;
+        if (!is_sound(check, sector, at, &stamp)) {
+            gap.span.length += DATA_SECTOR;
+            continue;
+        }
+        gap.after = stamp;
+        judge_gap(check, &gap);
+        size_t rest = (size_t)(span_end(span) - at) - DATA_SECTOR;
+        size_t right =
+            DATA_SECTOR + data_check(sector + DATA_SECTOR, rest, at + DATA_SECTOR, &stamp);
+        check->counts->checked_bytes += right;
+        run_table_add(check->runs, (struct run_bounds){stamp.run, at, at + right});
+        gap = (struct gap){.data = sector + right, .span = {at + right, 0}, .before = stamp};
+    }
+    judge_gap(check, &gap);
+}
+
 void read_check_extent(struct read_check *check, const unsigned char *data,
                        struct history_extent extent)
 {
     if (extent.version != VERSION_UNWRITTEN)
         check_written(check, data, extent);
     else if (check->earlier_data != EARLIER_IGNORED)
-        read_check_earlier_data(check, data, (struct span){extent.offset, extent.length});
+        check_earlier(check, data, (struct span){extent.offset, extent.length});
     else
         check->counts->unchecked_bytes += extent.length;
 }

@@ -2,6 +2,7 @@
 #ifndef RAWIO_PHASE_VERIFY_READ_CHECK_H
 #define RAWIO_PHASE_VERIFY_READ_CHECK_H
 
+#include "phase/verify/strays.h"
 #include "phase/verify/write_history.h"
 #include "process/spin_lock.h"
 #include "result/faults.h"
@@ -28,6 +29,8 @@ struct read_check {
     struct verification *counts;
     uint32_t block; /* the target's logical block */
     enum earlier_data earlier_data;
+    struct run_table *runs; /* this and the next are for earlier data */
+    struct stray_log *strays;
 };
 
 /* The log is zeroed. */
@@ -38,7 +41,7 @@ void fault_log_add(struct fault_log *log, struct fault fault);
 void read_check_extent(struct read_check *check, const unsigned char *data,
                        struct history_extent extent);
 
-/* For read_check_extent(). */
-void read_check_earlier_data(struct read_check *check, const unsigned char *data, struct span span);
+/* After the last read, with the runs that all workers met. Until then, strays are in no count. */
+void read_check_strays(struct read_check *check);
 
 #endif

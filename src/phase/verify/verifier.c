@@ -39,6 +39,7 @@ struct verified_job *verified_job_open(const struct job *job, struct verified_fi
     verified->size = size;
     verified->queued = (void *)&verified->of[job->load.workers];
     fault_log_init(&verified->log);
+    fault_log_init(&verified->other_failures);
     return verified;
 }
 
@@ -46,6 +47,21 @@ void verified_job_close(struct verified_job *verified)
 {
     if (verified)
         process_unmap(verified, verified->size);
+}
+
+void verified_job_finish(struct verified_job *verified, unsigned workers, uint32_t block,
+                         struct verification *counts)
+{
+    struct run_table runs = {0};
+    for (unsigned i = 0; i < workers; i++) {
+        verification_add(counts, &verified->of[i].counts);
+        run_table_merge(&runs, &verified->of[i].runs);
+    }
+    read_check_strays(&(struct read_check){.log = &verified->log,
+                                           .counts = counts,
+                                           .block = block,
+                                           .runs = &runs,
+                                           .strays = &verified->strays});
 }
 
 struct verifier *verifier_open(struct verified_job *verified, const struct job *job,
@@ -63,6 +79,8 @@ struct verifier *verifier_open(struct verified_job *verified, const struct job *
         .check = {.history = &file->history,
                   .log = &verified->log,
                   .counts = &verified->of[worker].counts,
+                  .runs = &verified->of[worker].runs,
+                  .strays = &verified->strays,
                   .block = target->facts.logical_block,
                   .earlier_data = job_writes(job)            ? EARLIER_IGNORED
                                   : job->load.verify_earlier ? EARLIER_REQUIRED
@@ -176,11 +194,30 @@ void verify_at_rest(struct read_check *check, const unsigned char *data, struct 
     }
 }
 
+/* False if there is no room. An I/O that fails again takes none. */
+static bool keep_for_narrowing(struct verified_job *job, struct failed_io failed)
+{
+    for (const struct failed_io *kept = job->failed; kept < job->failed + job->failed_count; kept++)
+        if (kept->file == failed.file && kept->io.op == failed.io.op &&
+            kept->io.offset == failed.io.offset && kept->io.length == failed.io.length)
+            return true;
+    if (job->failed_count == MOST_FAILED_IOS)
+        return false;
+    job->failed[job->failed_count++] = failed;
+    return true;
+}
+
 static COLD void remember_failure(struct verifier *verifier, const struct io *io)
 {
-    unsigned place = atomic_fetch_add(&verifier->job->failed_count, 1);
-    if (place < MOST_FAILED_IOS)
-        verifier->job->failed[place] = (struct failed_io){*io, verifier->file_index};
+    struct verified_job *job = verifier->job;
+    if (!job->blames_medium(io->result))
+        return;
+    spin_lock_take(&job->failed_lock);
+    bool kept = keep_for_narrowing(job, (struct failed_io){*io, verifier->file_index});
+    spin_lock_release(&job->failed_lock);
+    if (!kept)
+        fault_log_add(&job->other_failures,
+                      fault_from_io(io, (struct span){io->offset, io->length}));
 }
 
 /* What a read should hold is copied out, so that others can go on while it is checked. */

@@ -1,5 +1,4 @@
-/* What a worker does before and after each I/O under --verify, and what the workers share for it.
- */
+/* What a worker does around each I/O under --verify, and what the workers share for it. */
 #ifndef RAWIO_PHASE_VERIFY_VERIFIER_H
 #define RAWIO_PHASE_VERIFY_VERIFIER_H
 
@@ -29,12 +28,17 @@ struct verified_job {
     struct verified_file *files;
     unsigned data_kind;
     size_t size;
-    atomic_uint failed_count; /* may pass MOST_FAILED_IOS */
-    struct failed_io failed[MOST_FAILED_IOS];
+    bool (*blames_medium)(int32_t result); /* other errors are no faults; the caller sets it */
+    struct spin_lock failed_lock;
+    unsigned failed_count;
+    struct failed_io failed[MOST_FAILED_IOS]; /* to be narrowed to their sectors */
+    struct fault_log other_failures;          /* each as long as its I/O */
     struct fault_log log;
+    struct stray_log strays;
     struct queued_io *queued; /* one for each I/O slot of each worker */
     struct worker_checks {
         _Alignas(CACHE_LINE) struct verification counts;
+        struct run_table runs;
     } of[];
 };
 
@@ -42,6 +46,10 @@ struct verified_job {
 struct verified_job *verified_job_open(const struct job *job, struct verified_file *files,
                                        unsigned data_kind, struct error *error);
 void verified_job_close(struct verified_job *verified);
+
+/* Once its workers have ended. Completes its log, and adds to `counts`. */
+void verified_job_finish(struct verified_job *verified, unsigned workers, uint32_t block,
+                         struct verification *counts);
 
 /* One worker's. */
 struct verifier;

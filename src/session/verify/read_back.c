@@ -176,8 +176,6 @@ bool narrow_failed_io(const struct session *session, struct job_findings *findin
     struct span span = {io->offset, io->length};
     struct verified_file *file = &findings->tested->verify.files[failed->file];
     bool writes = io->op == IO_WRITE;
-    if (!result_blames_medium(io->result))
-        return true;
     struct file_pass *scan = file_pass_open(session, findings, failed->file, error);
     if (!scan)
         return false;

@@ -3,6 +3,7 @@
 #include "base/terms.h"
 #include "process/interrupt.h"
 #include "process/process.h"
+#include "scan/pass.h"
 #include "session/verify/read_back.h"
 
 static void ready_files(const struct phase *phase, struct session_target *tested)
@@ -26,11 +27,13 @@ bool verify_phase_begin(struct session *session, const struct phase *phase, stru
         ready_files(phase, tested);
     FOR_EACH (struct phase_job, fitted, *phase) {
         const struct verified_target *tested = &session_target_of(session, fitted)->verify;
-        if (fitted->job.load.verify &&
-            !(fitted->verified = verified_job_open(
-                  &fitted->job, tested->files,
-                  verify_data_kind(tested, fitted->job.load.compressible_pct), error)))
+        if (!fitted->job.load.verify)
+            continue;
+        unsigned kind = verify_data_kind(tested, fitted->job.load.compressible_pct);
+        fitted->verified = verified_job_open(&fitted->job, tested->files, kind, error);
+        if (!fitted->verified)
             return false;
+        fitted->verified->blames_medium = result_blames_medium;
     }
     return true;
 }
@@ -65,13 +68,15 @@ static bool may_touch(const struct session_target *tested)
 static void narrow_failures(struct session *session, struct job_findings *findings,
                             struct verified_job *verified)
 {
-    unsigned count = (unsigned)min_u64(atomic_load(&verified->failed_count), MOST_FAILED_IOS);
     struct error error = {0};
-    for (unsigned i = 0; i < count && may_touch(findings->tested); i++)
+    for (unsigned i = 0; i < verified->failed_count && may_touch(findings->tested); i++)
         if (!narrow_failed_io(session, findings, &verified->failed[i], &error)) {
             document_fail(session->document, &error);
             verified->files->in_doubt = true;
         }
+    /* Those of a disk that has died say nothing of its sectors. */
+    if (may_touch(findings->tested))
+        findings_add(findings, &verified->other_failures);
 }
 
 static void collect_job(struct session *session, const struct phase_job *fitted, struct result *run)
@@ -80,8 +85,8 @@ static void collect_job(struct session *session, const struct phase_job *fitted,
     struct job_findings *findings = findings_of(session, fitted, run);
     struct session_target *tested = findings->tested;
     run->job_number = fitted->number;
-    for (unsigned i = 0; i < fitted->job.load.workers; i++)
-        verification_add(&run->verify, &verified->of[i].counts);
+    verified_job_finish(verified, fitted->job.load.workers, fitted->target->facts.logical_block,
+                        &run->verify);
     tested->verify.checked_bytes += run->verify.checked_bytes;
     tested->verify.fio_bytes += fitted->job.load.verify_earlier ? run->verify.foreign_bytes : 0;
     findings_add(findings, &verified->log);
