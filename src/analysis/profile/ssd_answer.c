@@ -21,7 +21,7 @@ static void say_steadiness(const struct profile_rows *rows, struct answer *answe
     bool met = true;
     FOR_EACH (const struct result *, row, *rows)
         met &= (*row)->steady.met || (tracked && *row != tracked);
-    const char *subject = tracked ? "4 KiB writes" : "The loads";
+    const char *what = tracked ? "4 KiB writes" : "The loads";
     if (rounds == 0)
         remark_add(&answer->sentences, "A steady state was not %s.",
                    rows->all_ran ? "looked for, since a comparison has rounds of its own"
@@ -30,13 +30,13 @@ static void say_steadiness(const struct profile_rows *rows, struct answer *answe
         remark_add(&answer->sentences,
                    "%s were steady in round %" PRIu32 "; the figures are those of rounds %" PRIu32
                    " to %" PRIu32 ".",
-                   subject, rounds, rounds - STEADY_WINDOW + 1, rounds);
+                   what, rounds, rounds - STEADY_WINDOW + 1, rounds);
     else
         remark_add(&answer->sentences,
                    "%s were not steady after %" PRIu32
                    " rounds, so these figures, of the last five, "
                    "may not last.",
-                   subject, rounds);
+                   what, rounds);
     if (tracked && tracked->history.count > 1 && tracked->history.items->iops > 1.2 * tracked->iops)
         remark_add(&answer->sentences, "In the first round they had reached %s.",
                    iops_label(tracked->history.items->iops).text);

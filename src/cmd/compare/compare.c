@@ -61,9 +61,9 @@ static bool fit_sides(struct live_comparison *live, struct error *error)
 static void shuffle(size_t *order, size_t count, struct random *random)
 {
     for (size_t i = 0; i < count; i++) {
-        size_t place = (size_t)random_below(random, i + 1);
-        order[i] = order[place];
-        order[place] = i;
+        size_t other = (size_t)random_below(random, i + 1);
+        order[i] = order[other];
+        order[other] = i;
     }
 }
 

@@ -24,16 +24,16 @@ static bool is_pipe(const char *path)
 static bool check_disk(int fd, const struct target *target, message_list *notes,
                        struct error *error)
 {
-    struct target_facts place = {0};
+    struct target_facts facts = {0};
     if (platform_same_disk(fd, target->guard_fd))
         return FAIL(error, ERROR_REFUSED,
                     "refusing to keep receipts on the disk that holds %s: they would be lost with "
                     "the writes that they record; use another disk, or --receipts - and a pipe",
                     target->facts.path);
-    platform_describe_file(fd, &place);
-    if (place.memory[0])
+    platform_describe_file(fd, &facts);
+    if (facts.memory[0])
         message_add(notes, "The file of receipts will not outlast a cut to this machine: %s.",
-                    place.memory);
+                    facts.memory);
     return true;
 }
 

@@ -69,8 +69,8 @@ uint64_t plan_round(const struct write_plan *plan)
 
 uint64_t plan_offset_of(const struct write_plan *plan, uint64_t write)
 {
-    uint64_t round = plan_round(plan), place = shuffled(write % round, round, plan->run);
-    return plan->offset + (place + place / (GROUP - 1) + 1) * plan->record;
+    uint64_t round = plan_round(plan), index = shuffled(write % round, round, plan->run);
+    return plan->offset + (index + index / (GROUP - 1) + 1) * plan->record;
 }
 
 bool plan_first_write(const struct write_plan *plan, uint64_t offset, uint64_t *write)

@@ -330,10 +330,10 @@ static bool name_if_damaged(const struct reader *reader, size_t from, size_t to,
                     headed ? "it is not a size and six pairs of rate and %CPU, as its heading says"
                            : "it looks like a row of Bonnie++'s, but has no heading above it");
     /* It keeps its place, or the rows below would be matched to the wrong rows of small files. */
-    struct pasted_run place = reader->heading;
-    place.dropped = true;
+    struct pasted_run gap = reader->heading;
+    gap.dropped = true;
     if (headed && due && figures >= HALF_TESTS)
-        pasted_runs_add(reader->runs, &place, reader->paste);
+        pasted_runs_add(reader->runs, &gap, reader->paste);
     return true;
 }
 

@@ -84,7 +84,7 @@ static void read_heading(struct reader *reader, const char *line)
 }
 
 /* Under --status-interval a later report replaces an earlier. The clones in one may share a pid. */
-static struct reported_job *place_for(struct reader *reader, struct reported_job *job)
+static struct reported_job *entry_for(struct reader *reader, struct reported_job *job)
 {
     uint32_t number = reader->report - reader->first_report + 1;
     job->client = reader->clients > 1 ? number : 0;
@@ -115,7 +115,7 @@ static void begin_job(struct reader *reader, const char *line)
     copy_until(job.error_words, sizeof job.error_words, after(line, " error="), "): pid=");
     job.pid = count_after(line, " pid=");
     job.user_pct = job.sys_pct = NAN;
-    reader->job = place_for(reader, &job);
+    reader->job = entry_for(reader, &job);
     reader->in_report = true;
     *reader->job = job;
 }

@@ -37,7 +37,7 @@ struct window {
 struct clone_record {
     const struct fio_clone *clone;
     size_t row;
-    size_t logs[LOG_FILES]; /* 1 more than the place in the list; 0 for none */
+    size_t logs[LOG_FILES]; /* 1 more than the position in the list; 0 for none */
     struct window windows[FIO_DIRECTIONS];
     struct op_figures so_far[FIO_DIRECTIONS];
     uint64_t elapsed_ns;
@@ -60,7 +60,7 @@ struct fio_recorder {
     LIST(struct clone_record) clones;
     LIST(struct row_record) rows;
     LIST(struct log) logs;
-    struct string_map by_name; /* 1 more than a clone's place */
+    struct string_map by_name; /* 1 more than a clone's position */
     uint64_t period_ns;
     bool cumulative;
 };
@@ -82,15 +82,15 @@ static size_t add_log(struct fio_recorder *recorder, struct string_map *paths,
     if (clone->job->per_job_logs)
         buffer_format(&path, ".%u", clone->index + 1);
     buffer_add(&path, ".log");
-    size_t *place = string_map_at(paths, "%s", path.data);
-    if (*place) {
+    size_t *position = string_map_at(paths, "%s", path.data);
+    if (*position) {
         buffer_free(&path);
     } else {
         *LIST_ADD(recorder->logs) =
             (struct log){.path = path, .appends = !clone->job->per_job_logs};
-        *place = recorder->logs.count;
+        *position = recorder->logs.count;
     }
-    return *place;
+    return *position;
 }
 
 struct fio_recorder *fio_recorder_open(const struct fio_job_set *set, const fio_clones *clones,
