@@ -97,38 +97,39 @@ bool set_start_at(const struct option *option, const char *text, void *object, s
     return true;
 }
 
-static void expand(struct request *request, const string_list *list)
+static void expand(struct request *request, const char **text)
 {
-    FOR_EACH (const char *, text, *list) {
-        struct buffer expanded = {0};
-        struct host_facts host;
-        if (!strchr(*text, '%'))
-            continue;
-        host_describe(&host);
-        for (const char *at = *text; *at; at++) {
-            int letter = at[0] == '%' ? at[1] : '\0';
-            if (letter == 'r')
-                buffer_format(&expanded, "%u", (unsigned)request->rank.index);
-            else if (letter == 'h')
-                buffer_add(&expanded, host.name);
-            else
-                buffer_add_bytes(&expanded, at, 1);
-            at += letter == 'r' || letter == 'h' || letter == '%';
-        }
-        *text = *LIST_ADD(request->owned) = expanded.data;
+    if (!*text || !strchr(*text, '%'))
+        return;
+    struct buffer expanded = {0};
+    struct host_facts host;
+    host_describe(&host);
+    for (const char *at = *text; *at; at++) {
+        int letter = at[0] == '%' ? at[1] : '\0';
+        if (letter == 'r')
+            buffer_format(&expanded, "%u", (unsigned)request->rank.index);
+        else if (letter == 'h')
+            buffer_add(&expanded, host.name);
+        else
+            buffer_add_bytes(&expanded, at, 1);
+        at += letter == 'r' || letter == 'h' || letter == '%';
     }
+    *text = *LIST_ADD(request->owned) = expanded.data;
 }
 
 void launcher_apply(struct request *request)
 {
     if (!request->rank.sliced)
         rank_from_launcher(&request->rank);
-    expand(request, &request->outputs);
-    expand(request, &(string_list){&request->log, request->log != NULL});
-    if (request->rank.count > 0) {
-        expand(request, &request->ids);
-        expand(request, &request->targets);
-        FOR_EACH (struct load_spec, spec, request->loads)
-            expand(request, &(string_list){&spec->on, spec->on != NULL});
-    }
+    FOR_EACH (const char *, path, request->outputs)
+        expand(request, path);
+    expand(request, &request->log);
+    if (request->rank.count == 0)
+        return;
+    FOR_EACH (const char *, id, request->ids)
+        expand(request, id);
+    FOR_EACH (const char *, path, request->targets)
+        expand(request, path);
+    FOR_EACH (struct load_spec, spec, request->loads)
+        expand(request, &spec->on);
 }

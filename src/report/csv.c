@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "base/schema_field.h"
-#include "report/tables/verify_details.h"
+#include "report/tables/rows.h"
 #include "report/view.h"
 #include "result/metric.h"
 

@@ -1,10 +1,15 @@
 #include "report/report.h"
 
 #include <stdlib.h>
+#include <string.h>
 
+#include "base/json.h"
 #include "report/csv.h"
 #include "report/html/html.h"
 #include "report/text/sections.h"
+
+#define ERROR_LABEL "error:"
+#define NOTE_LABEL "note:"
 
 static void write_messages(const message_list *messages, const char *label, enum tone tone,
                            const struct report_style *style, struct buffer *out)
@@ -16,7 +21,7 @@ static void write_messages(const message_list *messages, const char *label, enum
 void report_warnings(const struct document *document, const struct report_style *style,
                      struct buffer *out)
 {
-    write_messages(&document->notes, "note:", TONE_STRONG, style, out);
+    write_messages(&document->notes, NOTE_LABEL, TONE_STRONG, style, out);
     row_list rows = rows_by_test(document, ROWS_ALL);
     detail_list details = {0};
     details_on_warnings(&details, &rows, style->verbose);
@@ -43,7 +48,7 @@ static void text_diagnostics(const struct document *document, const struct repor
 {
     struct buffer diagnostics = {0};
     report_warnings(document, style, &diagnostics);
-    write_messages(&document->errors, "error:", TONE_BAD, style, &diagnostics);
+    write_messages(&document->errors, ERROR_LABEL, TONE_BAD, style, &diagnostics);
     if (diagnostics.length > 0)
         text_gap(out);
     buffer_add(out, buffer_text(&diagnostics));
@@ -104,5 +109,46 @@ void report_write(const struct document *document, enum format format,
         break;
     default:
         write_text(document, style, out);
+    }
+}
+
+static bool json_lacks_results(const struct buffer *text)
+{
+    struct error ignored;
+    struct json *root = json_parse(text->data, text->length, NULL, &ignored);
+    bool lacks = json_member(root, "errors") && !json_member(root, "results") &&
+                 !json_member(root, "targets");
+    for (size_t i = 0; document_sections[i]; i++)
+        lacks &= !json_member(root, document_sections[i]->key);
+    json_free(root);
+    return lacks;
+}
+
+static const char *next_line(const char *line)
+{
+    line += strcspn(line, "\n");
+    return line + (*line == '\n');
+}
+
+static bool has_only_messages(const char *text)
+{
+    for (const char *line = text; *line; line = next_line(line))
+        if (!text_starts_with(line, ERROR_LABEL) && !text_starts_with(line, NOTE_LABEL) &&
+            (line == text || !strchr(" \r\n", *line)))
+            return false;
+    return true;
+}
+
+bool report_lacks_results(const struct buffer *text, enum format format)
+{
+    switch (format) {
+    case FORMAT_JSON:
+        return json_lacks_results(text);
+    case FORMAT_CSV:
+        return !*next_line(text->data);
+    case FORMAT_HTML:
+        return html_lacks_results(text->data);
+    default:
+        return has_only_messages(text->data);
     }
 }

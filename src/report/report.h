@@ -22,4 +22,7 @@ void report_write(const struct document *document, enum format format,
 void report_warnings(const struct document *document, const struct report_style *style,
                      struct buffer *out);
 
+/* Whether the text is what report_write() gives for a run that found nothing. False if in doubt. */
+bool report_lacks_results(const struct buffer *text, enum format format);
+
 #endif

@@ -24,9 +24,9 @@ static uint64_t class_of(uint64_t ns)
 /* The list must have room for one more. */
 static void place_cell(struct latency_series *series, struct latency_cell cell)
 {
-    size_t place = series->cells.count;
-    for (; place > 0; place--) {
-        struct latency_cell *before = &series->cells.items[place - 1];
+    size_t index = series->cells.count;
+    for (; index > 0; index--) {
+        struct latency_cell *before = &series->cells.items[index - 1];
         if (before->interval == cell.interval && before->ns == cell.ns) {
             before->count += cell.count;
             return;
@@ -35,12 +35,12 @@ static void place_cell(struct latency_series *series, struct latency_cell cell)
             (before->interval == cell.interval && before->ns < cell.ns))
             break;
     }
-    struct latency_cell *at = &series->cells.items[place];
-    memmove(at + 1, at, (series->cells.count++ - place) * sizeof cell);
+    struct latency_cell *at = &series->cells.items[index];
+    memmove(at + 1, at, (series->cells.count++ - index) * sizeof cell);
     *at = cell;
 }
 
-/* No cell moves to a later place, so this can be done within the list. */
+/* No cell moves to a later index, so this can be done within the list. */
 static void coarsen(struct latency_series *series)
 {
     size_t count = series->cells.count;

@@ -1,5 +1,6 @@
 #include "terminal/output.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
@@ -12,12 +13,96 @@
 #include "platform/files/files.h"
 #include "platform/host.h"
 #include "report/report.h"
+#include "report/view.h"
 #include "result/document_part.h"
 #include "target/target.h"
-#include "terminal/disk_files.h"
 #include "terminal/display.h"
 #include "terminal/interval_log.h"
-#include "terminal/previous_output.h"
+
+/* With these in its name, -o makes a file for each disk. */
+#define ID "%{id}"
+#define SERIAL "%{serial}"
+
+static bool disk_files_named(const char *pattern)
+{
+    const char *name = text_base_name(pattern);
+    return strstr(name, ID) || strstr(name, SERIAL);
+}
+
+static bool disk_files_made_by(const char *command)
+{
+    const struct section *section = view_of_command(command)->section;
+    return section && section->file_for_each;
+}
+
+/* A disk chooses its own serial, so it must not choose the directory. */
+static void add_plainly(struct buffer *name, const char *text)
+{
+    for (; *text; text++)
+        if (isalnum((unsigned char)*text) || strchr("-_.#+", *text))
+            buffer_add_bytes(name, text, 1);
+        else
+            buffer_format(name, "%%%02X", (unsigned char)*text);
+}
+
+static void add_serial(struct buffer *name, const disk_name_list *disks,
+                       const struct disk_name *disk)
+{
+    const char *serial = disk->target->kind == TARGET_FILE ? "" : disk->target->serial;
+    bool shared = false;
+    FOR_EACH (const struct disk_name, other, *disks)
+        shared |= other != disk && text_equal(other->target->serial, serial);
+    add_plainly(name, serial);
+    buffer_add(name, *serial && shared ? "-" : "");
+    add_plainly(name, !*serial || shared ? disk->id : "");
+}
+
+/* A disk with no serial gets its ID instead, and one that shares its serial gets both. */
+static void disk_file_name(const char *pattern, const disk_name_list *disks,
+                           const struct disk_name *disk, struct buffer *name)
+{
+    const char *at = text_base_name(pattern);
+    buffer_add_bytes(name, pattern, (size_t)(at - pattern));
+    while (*at)
+        if (text_starts_with(at, ID)) {
+            add_plainly(name, disk->id);
+            at += strlen(ID);
+        } else if (text_starts_with(at, SERIAL)) {
+            add_serial(name, disks, disk);
+            at += strlen(SERIAL);
+        } else {
+            buffer_add_bytes(name, at++, 1);
+        }
+}
+
+#define LARGEST_WITHOUT_RESULTS MIB
+
+static bool is_worth_keeping(const char *path, enum format format)
+{
+    struct buffer text = {0};
+    struct error error = {0};
+    bool worth = file_read(path, LARGEST_WITHOUT_RESULTS, &text, &error)
+                     ? text.length > 0 && !report_lacks_results(&text, format)
+                     : error.code != ENOENT;
+    buffer_free(&text);
+    return worth;
+}
+
+/* A run with no results still replaces its file, so earlier results move to NAME.prev. */
+static bool keep_earlier_results(const file_uses *uses, const struct document *document,
+                                 const char *path, enum format format, struct error *error)
+{
+    if (document_has_findings(document) || !is_worth_keeping(path, format))
+        return true;
+    struct buffer previous = {0};
+    buffer_format(&previous, "%s.prev", path);
+    bool ok = file_uses_admit(uses, "the earlier results", previous.data, error) &&
+              file_set_aside(path, previous.data, error);
+    if (!ok)
+        error_prefix(error, "%s still holds an earlier run's results: ", path);
+    buffer_free(&previous);
+    return ok;
+}
 
 static bool format_of(const char *path, enum format *format)
 {
@@ -138,7 +223,7 @@ static bool save_as(const struct request *request, const file_uses *uses,
     struct buffer out = {0};
     struct error error = {0};
     report_write(document, format, &style, &out);
-    bool ok = previous_output_keep(uses, document, path, format, &error) &&
+    bool ok = keep_earlier_results(uses, document, path, format, &error) &&
               file_save(path, buffer_text(&out), out.length, &error);
     if (!ok)
         message_add(errors, "%s", error.message);

@@ -1,4 +1,4 @@
-/* info. */
+/* rawio info: lists the disks, or looks at each target. */
 #include "cmd/command.h"
 #include "cmd/info/show/info_view.h"
 #include "process/interrupt.h"

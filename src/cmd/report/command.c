@@ -1,4 +1,4 @@
-/* report. */
+/* rawio report: saved results, read and put together in one document. */
 #include <stdlib.h>
 #include <string.h>
 

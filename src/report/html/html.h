@@ -40,6 +40,9 @@ void html_test_heading(struct buffer *out, const struct result *row);
 /* The parts of the page. Each adds nothing if the document has nothing for it. */
 html_section html_page, html_answers, html_results;
 
+/* Whether html_page() wrote it of a run that failed and found nothing. */
+bool html_lacks_results(const char *page);
+
 void html_identity(struct buffer *out, const struct target_facts *target);
 void html_verdict(struct buffer *out, enum verdict verdict, const char *meaning,
                   const remark_list *reasons, const remark_list *blind_spots);

@@ -4,6 +4,7 @@
 
 #include "report/html/html.h"
 
+#define ERROR_LABEL "Error"
 #define MOST_IDS_IN_TITLE 4
 
 static const char *page_kind(const struct document *document)
@@ -72,7 +73,7 @@ static void write_header(const struct document *document, struct buffer *out)
     html(out, "</dl></header>\n<main>");
     if (!document->complete)
         html_callout(out, TONE_BAD, "Incomplete", "The run did not finish as it was asked to.");
-    write_messages(out, &document->errors, TONE_BAD, "Error");
+    write_messages(out, &document->errors, TONE_BAD, ERROR_LABEL);
     if (!has_lead(document))
         write_messages(out, &document->notes, TONE_STRONG, "Note");
 }
@@ -86,14 +87,6 @@ static void write_plan(const struct document *document, struct buffer *out)
     FOR_EACH (const struct message, step, document->plan)
         html(out, "<li>%s</li>\n", step->message);
     html(out, "</ul></section>\n");
-}
-
-void html_identity(struct buffer *out, const struct target_facts *target)
-{
-    fact_list facts = {0};
-    fact_add(&facts, "Path", "%s", target->path);
-    facts_add_target(&facts, target);
-    html_facts(out, &facts);
 }
 
 static void write_targets(const struct document *document, struct buffer *out)
@@ -155,4 +148,9 @@ void html_page(const struct document *document, struct buffer *out)
     html(out, "</style></head><body>\n");
     write_body(document, out);
     html(out, "</main></body></html>\n");
+}
+
+bool html_lacks_results(const char *page)
+{
+    return strstr(page, "<b>" ERROR_LABEL "</b>") && !strstr(page, "<section");
 }

@@ -44,7 +44,7 @@ static bool can_draw(const struct plot *plot, struct point point)
     return axis_takes(&plot->x, point.x) && axis_takes(&plot->y, point.y);
 }
 
-static struct point place(const struct canvas *canvas, struct point point)
+static struct point on_canvas(const struct canvas *canvas, struct point point)
 {
     const struct frame *frame = canvas->frame;
     double x = frame->left + (frame->right - frame->left) * axis_share(&canvas->plot->x, point.x);
@@ -66,13 +66,13 @@ static void draw_axes(const struct canvas *canvas)
     struct buffer *out = canvas->out;
     for (const struct tick *tick = plot->y.ticks; tick < plot->y.ticks + plot->y.tick_count;
          tick++) {
-        double y = place(canvas, (struct point){plot->x.low, tick->value}).y;
+        double y = on_canvas(canvas, (struct point){plot->x.low, tick->value}).y;
         html(out, "<path class=grid d='M%f %fH%f'/><text class=end x=%f y=%f>%s</text>",
              frame->left, y, frame->right, frame->left - 6, y + 4, tick->label.text);
     }
     for (const struct tick *tick = plot->x.ticks; tick < plot->x.ticks + plot->x.tick_count;
          tick++) {
-        double x = place(canvas, (struct point){tick->value, plot->y.low}).x;
+        double x = on_canvas(canvas, (struct point){tick->value, plot->y.low}).x;
         html(out, "<path class=axis d='M%f %fv4'/><text class=mid x=%f y=%f>%s</text>", x,
              frame->bottom, x, frame->bottom + 16, tick->label.text);
     }
@@ -93,7 +93,7 @@ static void draw_line(const struct canvas *canvas, const struct curve *curve, bo
     html(canvas->out, "<path class='%s' d='", as_dots ? "dots" : "line");
     FOR_EACH (const struct point, point, curve->points) {
         bool drawn = can_draw(canvas->plot, *point);
-        struct point at = place(canvas, *point);
+        struct point at = on_canvas(canvas, *point);
         if (drawn && joined && !as_dots)
             html(canvas->out, "L%f %f", at.x, at.y);
         else if (drawn)
@@ -119,7 +119,7 @@ static void draw_patches(const struct canvas *canvas, const struct curve *curve)
         FOR_EACH (const struct patch, patch, curve->patches) {
             if (shade_of(patch, most) != shade)
                 continue;
-            struct point low = place(canvas, patch->low), high = place(canvas, patch->high);
+            struct point low = on_canvas(canvas, patch->low), high = on_canvas(canvas, patch->high);
             html(canvas->out, "M%f %fH%fV%fH%fz", low.x, low.y, high.x, high.y, low.x);
         }
         html(canvas->out, "'/>");
@@ -130,7 +130,7 @@ static void draw_patches(const struct canvas *canvas, const struct curve *curve)
 static void draw_mark(const struct canvas *canvas, const struct curve *curve, size_t earlier)
 {
     const struct frame *frame = canvas->frame;
-    struct point at = place(canvas, curve->mark);
+    struct point at = on_canvas(canvas, curve->mark);
     bool leftwards =
         at.x > (canvas->plot->mark_is_time ? (frame->left + frame->right) / 2 : frame->left + 40);
     double y = at.y - 9;

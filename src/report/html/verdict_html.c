@@ -1,7 +1,6 @@
 /* A verdict on a disk, and tables of faults. */
 #include "report/html/html.h"
 #include "report/tables/verdict_table.h"
-#include "report/tables/verify_details.h"
 
 #define MOST_FAULTS_SHOWN 200
 
@@ -17,6 +16,14 @@ void html_verdict(struct buffer *out, enum verdict verdict, const char *meaning,
     html(out, "</div>\n");
     FOR_EACH (const struct remark, blind_spot, *blind_spots)
         html_callout(out, TONE_STRONG, "Not checked", blind_spot->message);
+}
+
+void html_identity(struct buffer *out, const struct target_facts *target)
+{
+    fact_list facts = {0};
+    fact_add(&facts, "Path", "%s", target->path);
+    facts_add_target(&facts, target);
+    html_facts(out, &facts);
 }
 
 void html_faults(struct buffer *out, const struct target_facts *target, const char *title,

@@ -27,7 +27,7 @@ static struct matrix *matrix_for(matrix_list *matrices, const char *id)
     return added;
 }
 
-static void place(struct matrix *matrix, const struct result *row)
+static void put_in_cell(struct matrix *matrix, const struct result *row)
 {
     for (size_t record = 0; record < matrix->record_count; record++)
         for (size_t mix = 0; mix < matrix->mix_count; mix++)
@@ -47,7 +47,7 @@ matrix_list matrices_of(const struct document *document)
                     false);
     }
     FOR_EACH_ROW (row, rows)
-        place(matrix_for(&matrices, row->id), row);
+        put_in_cell(matrix_for(&matrices, row->id), row);
     free(rows.items);
     return matrices;
 }

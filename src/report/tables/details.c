@@ -3,8 +3,6 @@
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
-
-#include "report/tables/verify_details.h"
 #include <string.h>
 
 #include "base/terms.h"
@@ -14,14 +12,14 @@ struct detail *detail_add(detail_list *details, const struct result *row, const 
 {
     if (text->length == 0)
         return NULL;
-    size_t *place = string_map_at(&details->places, "%s\n%s", label, text->data);
-    if (*place == 0) {
+    size_t *number = string_map_at(&details->numbers, "%s\n%s", label, text->data);
+    if (*number == 0) {
         *LIST_ADD(*details) = (struct detail){.label = label, .tone = tone, .text = *text};
         *text = (struct buffer){0};
-        *place = details->count;
+        *number = details->count;
     }
     buffer_free(text);
-    struct detail *detail = &details->items[*place - 1];
+    struct detail *detail = &details->items[*number - 1];
     *LIST_ADD(detail->rows) = row;
     return detail;
 }
@@ -48,7 +46,7 @@ void details_free(detail_list *details)
 {
     FOR_EACH (struct detail, detail, *details)
         detail_free(detail);
-    string_map_free(&details->places);
+    string_map_free(&details->numbers);
     free(details->items);
     *details = (detail_list){0};
 }
@@ -189,147 +187,6 @@ void details_on_jobs(detail_list *details, const row_list *rows, bool verbose)
     }
 }
 
-static enum tone say_incomplete(const struct result *row, struct buffer *out)
-{
-    if (!row->complete)
-        buffer_add(out, "* cut short; the figures are of the part that was done.");
-    return TONE_BAD;
-}
-
-static enum tone say_repeats(const struct result *row, struct buffer *out)
-{
-    const struct spread *spread = &row->spread;
-    if (spread->runs > 0)
-        buffer_format(out, "%" PRIu32 " runs, mean %s%s, deviation %s%%, 95%% interval %s to %s.",
-                      spread->runs, metric_label(row, METRIC_SPREAD_MEAN).text,
-                      metric_of_speed(row) == METRIC_IOPS ? "/sec" : " K/sec",
-                      figure_label(100 * spread->deviation / spread->mean, UNIT_PERCENT).text,
-                      metric_label(row, METRIC_SPREAD_LOW).text,
-                      metric_label(row, METRIC_SPREAD_HIGH).text);
-    return TONE_STRONG;
-}
-
-static enum tone say_steady(const struct result *row, struct buffer *out)
-{
-    const struct steady *steady = &row->steady;
-    if (steady->rounds > 0)
-        buffer_format(out,
-                      "%s %" PRIu32 "%s: the last five have a range of %s%% and a slope of %s%% "
-                      "(SNIA allows 20%% and 10%%).",
-                      steady->met ? "steady in round" : "not steady after", steady->rounds,
-                      steady->met ? "" : " rounds",
-                      figure_label(steady->range_pct, UNIT_PERCENT).text,
-                      figure_label(steady->slope_pct, UNIT_PERCENT).text);
-    bool may_not_last =
-        steady->met && steady->written_bytes > 0 && steady->written_bytes < row->target.size_bytes;
-    if (may_not_last)
-        buffer_format(out,
-                      " Only %s had been written to a target of %s, so the figure may not last: "
-                      "a cache or the spare blocks may yet run out.",
-                      size_label(steady->written_bytes).text,
-                      size_label(row->target.size_bytes).text);
-    return steady->met && !may_not_last ? TONE_STRONG : TONE_WARN;
-}
-
-static void add_percentiles(const struct result *row, enum metric_id p50, struct buffer *out)
-{
-    for (enum metric_id id = p50; id < p50 + 3; id++)
-        PHRASE(out, "%s %s", metrics[id].heading, metric_label(row, id).text);
-}
-
-static enum tone say_service(const struct result *row, struct buffer *out)
-{
-    if (row->service_ns.max > 0) {
-        add_percentiles(row, METRIC_SERVICE_P50, out);
-        buffer_add(out, " from submission; the table counts from when each I/O was due.");
-    }
-    return TONE_STRONG;
-}
-
-static enum tone say_pacing(const struct result *row, struct buffer *out)
-{
-    /* Below these, rawio's own part in a paced figure is not worth a line. */
-    if (!row->job.load.capped && row->lateness_ns.p99 > row->latency_ns.p99 / 10)
-        buffer_format(
-            out,
-            "rawio itself sent I/Os late, by %s at p50 and %s at p99, which the latency includes.",
-            latency_label((double)row->lateness_ns.p50).text,
-            latency_label((double)row->lateness_ns.p99).text);
-    if (row->waiting_pct >= 5)
-        buffer_format(out, "%saiting for I/Os to be due took %s%% CPU, which %%Total leaves out.",
-                      out->length > 0 ? " W" : "w",
-                      figure_label(row->waiting_pct, UNIT_PERCENT).text);
-    return TONE_STRONG;
-}
-
-static enum tone say_flushes(const struct result *row, struct buffer *out)
-{
-    if (row->flush_ns.max == 0)
-        return TONE_STRONG;
-    add_percentiles(row, METRIC_FLUSH_P50, out);
-    if (row->job.load.sync_every == 1 && row->job.load.flush_apart)
-        buffer_add(out, ", after each write; the table's latency leaves them out.");
-    else if (row->job.load.sync_every == 1 && row->test == TEST_MX)
-        buffer_add(out, "; the table's latency is that of reads and of commits (write and flush) "
-                        "together.");
-    else if (row->job.load.sync_every == 1)
-        buffer_add(out, "; the table's latency is a commit's (write and flush).");
-    else if (row->job.load.sync_every == 0)
-        buffer_add(out, ".");
-    else
-        buffer_format(out, ", after every %" PRIu32 " writes.", row->job.load.sync_every);
-    buffer_format(out, " Write cache: %s.",
-                  *row->target.write_cache ? row->target.write_cache : "not known");
-    return TONE_STRONG;
-}
-
-static enum tone say_merged(const struct result *row, struct buffer *out)
-{
-    if (warning_find(&row->warnings, "merged") && row->device_requests > 0)
-        buffer_format(out, "the %" PRIu64 " I/Os reached the device as %" PRIu64 " requests (%s).",
-                      row->ios, row->device_requests,
-                      iops_label(row->iops * result_request_share(row)).text);
-    return TONE_WARN;
-}
-
-static enum tone say_cliff(const struct result *row, struct buffer *out)
-{
-    const struct cliff *cliff = &row->cliff;
-    if (cliff->before_kib_per_s > 0)
-        buffer_format(
-            out, "fell from %s to %s after %s (%s s); the table %s.",
-            speed_label(cliff->before_kib_per_s).text, speed_label(cliff->after_kib_per_s).text,
-            size_label(cliff->at_bytes).text, figure_label(cliff->at_seconds, UNIT_SECONDS).text,
-            row->steady.rounds > 0 ? "has only the last five rounds" : "averages the two");
-    return TONE_WARN;
-}
-
-void details_on_figures(detail_list *details, const row_list *rows)
-{
-    static const struct {
-        const char *label;
-        enum tone (*say)(const struct result *row, struct buffer *out);
-    } topics[] = {
-        {"Incomplete", say_incomplete}, {REPEATS_LABEL, say_repeats}, {"Steady", say_steady},
-        {"Service", say_service},       {"Pacing", say_pacing},       {"Flush", say_flushes},
-        {"Merged", say_merged},         {"Cliff", say_cliff},         {"Verify", say_verified},
-        {"Readback", say_read_back},
-    };
-    struct buffer text = {0};
-    for (size_t i = 0; i < COUNT_OF(topics); i++)
-        FOR_EACH_ROW (row, *rows) {
-            enum tone tone = topics[i].say(row, &text);
-            detail_add(details, row, topics[i].label, tone, &text);
-        }
-    FOR_EACH_ROW (row, *rows)
-        FOR_EACH (const struct promise, promise, row->promises) {
-            buffer_add(&text, promise->message);
-            detail_add(details, row, promise->kept ? "Kept" : "Missed",
-                       promise->kept ? TONE_GOOD : TONE_BAD, &text);
-        }
-    buffer_free(&text);
-}
-
 static bool is_unit(const char *word, size_t length)
 {
     static const char *const units[] = {"B",  "KiB", "MiB", "GiB", "TiB", "PiB", "ns",
@@ -372,18 +229,18 @@ static void add_warnings(detail_list *details, const struct cause *cause)
 void details_on_warnings(detail_list *details, const row_list *rows, bool verbose)
 {
     LIST(struct cause) causes = {0};
-    struct string_map places = {0}; /* from 1 */
+    struct string_map numbers = {0}; /* from 1 */
     FOR_EACH_ROW (row, *rows)
         FOR_EACH (const struct warning, warning, row->warnings) {
             struct buffer words = without_figures(warning->message);
-            size_t *place = string_map_at(&places, "%s\n%s", warning->code,
-                                          verbose ? warning->message : buffer_text(&words));
+            size_t *number = string_map_at(&numbers, "%s\n%s", warning->code,
+                                           verbose ? warning->message : buffer_text(&words));
             buffer_free(&words);
-            if (*place == 0 || !causes.items) {
+            if (*number == 0 || !causes.items) {
                 LIST_ADD(causes)->first = warning;
-                *place = causes.count;
+                *number = causes.count;
             }
-            struct cause *cause = &causes.items[*place - 1];
+            struct cause *cause = &causes.items[*number - 1];
             row_list *list =
                 text_equal(warning->message, cause->first->message) ? &cause->same : &cause->alike;
             *LIST_ADD(*list) = row;
@@ -391,5 +248,70 @@ void details_on_warnings(detail_list *details, const row_list *rows, bool verbos
     FOR_EACH (const struct cause, cause, causes)
         add_warnings(details, cause);
     free(causes.items);
-    string_map_free(&places);
+    string_map_free(&numbers);
+}
+
+#define MOST_NAMED 8
+#define MOST_POINTS_NAMED 2
+
+/* In the order that they are tried. */
+enum naming { BY_TEST, BY_ID, BY_TEST_AND_ID, BY_MIX, BY_POINT, NAMINGS };
+
+struct name {
+    char text[ID_LIMIT + LOAD_NAME_LIMIT + 80];
+};
+
+static struct name name_of(const struct result *row, enum naming naming)
+{
+    struct name name;
+    TEXT_COPY(name.text, naming == BY_ID ? row->id
+                         : *row->load    ? row->load
+                                         : test_names[row->test]);
+    /* A test's name alone stands for its rows without their total. */
+    if (naming >= BY_TEST_AND_ID || (naming == BY_TEST && row->total))
+        TEXT_APPEND(name.text, " %s", row->id);
+    if (row->job.load.workers == 0 || test_is_fs(row->test))
+        return name;
+    if (naming >= BY_MIX && row->test == TEST_MX)
+        TEXT_APPEND(name.text, " --mix %" PRIu32, mix_pct(row->job.load.mix, IO_READ));
+    if (naming == BY_POINT)
+        TEXT_APPEND(name.text, " %s", load_label(&row->job).text);
+    return name;
+}
+
+/* Returns whether these names take in no other rows. `row_counts` counts all rows by name. */
+static bool name_rows(struct detail *detail, enum naming naming, struct string_map *row_counts)
+{
+    struct string_map seen = {0};
+    size_t covered = 0, most = naming == BY_POINT ? MOST_POINTS_NAMED : MOST_NAMED;
+    buffer_free(&detail->sentence);
+    FOR_EACH_ROW (row, detail->rows) {
+        struct name name = name_of(row, naming);
+        if ((*string_map_at(&seen, "%s", name.text))++ > 0)
+            continue;
+        covered += *string_map_at(row_counts, "%s", name.text);
+        if (seen.count <= most)
+            PHRASE(&detail->sentence, "%s", name.text);
+    }
+    if (seen.count > most)
+        buffer_format(&detail->sentence, " and %zu more", seen.count - most);
+    string_map_free(&seen);
+    return covered == detail->rows.count;
+}
+
+void details_name_rows(detail_list *details, const row_list *all)
+{
+    struct string_map row_counts[NAMINGS] = {{0}};
+    for (enum naming naming = 0; naming < NAMINGS; naming++)
+        FOR_EACH_ROW (row, *all)
+            ++*string_map_at(&row_counts[naming], "%s", name_of(row, naming).text);
+    FOR_EACH (struct detail, detail, *details) {
+        for (enum naming naming = 0; naming < NAMINGS && !detail->names_its_rows; naming++)
+            if (name_rows(detail, naming, &row_counts[naming]))
+                break;
+        buffer_format(&detail->sentence, "%s%s", detail->names_its_rows ? "" : ": ",
+                      detail->text.data);
+    }
+    for (enum naming naming = 0; naming < NAMINGS; naming++)
+        string_map_free(&row_counts[naming]);
 }

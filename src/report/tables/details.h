@@ -19,7 +19,7 @@ struct detail {
 typedef struct {
     struct detail *items;
     size_t count;
-    struct string_map places; /* from 1, by label and text */
+    struct string_map numbers; /* from 1, by label and text */
 } detail_list;
 
 /* Takes the text. Nothing is said, and NULL returned, if it is empty. */

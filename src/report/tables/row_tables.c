@@ -102,7 +102,7 @@ static struct table classic_table(const row_list *rows, const struct metric_list
 
 struct table rows_table(const row_list *rows, enum row_columns columns)
 {
-    /* Scripts count on these places, so a new figure goes last. */
+    /* Scripts count on this order, so a new figure goes last. */
     static const struct metric_list sets[] = {
         [COLUMNS_CLASSIC] = {5,
                              {METRIC_KIB_PER_S, METRIC_USER, METRIC_SYS, METRIC_TOTAL, METRIC_IOS}},

@@ -50,6 +50,12 @@ struct row_id row_classic_id(const struct result *row);
 /* Whether IOPS say more of it than bytes a second do. */
 bool row_has_small_records(const struct result *row);
 
+/* A row that sums up others says nothing of this: each of those does. */
+static inline bool result_is_verified(const struct result *row)
+{
+    return row->job.load.verify && !row->total && !row->rank.summed;
+}
+
 /* Its speed as a share of its speed alone. */
 double row_kept_pct(const struct result *row);
 

@@ -51,3 +51,11 @@ struct table fault_table(const struct target_facts *target, const fault_list *fa
     }
     return table;
 }
+
+struct faults_title faults_title(const struct result *row)
+{
+    struct faults_title title;
+    TEXT_FORMAT(title.text, "Faults found by %s %s%s%s", test_names[row->test], row->id,
+                row->load[0] ? " " : "", row->load);
+    return title;
+}

@@ -8,6 +8,13 @@
 
 enum tone verdict_tone(enum verdict verdict);
 
+struct faults_title {
+    char text[ID_LIMIT + LOAD_NAME_LIMIT + 48];
+};
+
+/* Over the faults that --verify found. */
+struct faults_title faults_title(const struct result *row);
+
 /* The first `most` faults. */
 struct table fault_table(const struct target_facts *target, const fault_list *faults, size_t most);
 

@@ -19,8 +19,8 @@ struct grid {
     size_t widths[TABLE_MOST_COLUMNS];
     size_t gap;
     LIST(struct alias) aliases;
-    struct string_map places; /* of the aliases, from 1, by width and ID */
-    struct string_map taken;  /* the IDs and the aliases */
+    struct string_map numbers; /* of the aliases, from 1, by width and ID */
+    struct string_map taken;   /* the IDs and the aliases */
 };
 
 static size_t grid_width(const struct grid *grid)
@@ -83,17 +83,18 @@ static struct buffer head_and_tail(const char *text, size_t width, const char *t
 /* Keeps both ends, since serial numbers differ at the last; numbers the IDs that still clash. */
 static const char *alias_of(struct grid *grid, const char *id, size_t width)
 {
-    size_t *place = string_map_at(&grid->places, "%zu %s", width, id);
-    if (*place > 0)
-        return grid->aliases.items[*place - 1].brief.data;
-    *place = grid->aliases.count + 1;
+    size_t *number = string_map_at(&grid->numbers, "%zu %s", width, id);
+    if (*number > 0)
+        return grid->aliases.items[*number - 1].brief.data;
+    *number = grid->aliases.count + 1;
     const char *tail = id;
     while (text_width(tail) > width / 2)
         utf8_next(&tail);
     struct buffer brief = head_and_tail(id, width, tail);
-    for (size_t number = *place; (*string_map_at(&grid->taken, "%s", brief.data))++ > 0; number++) {
+    for (size_t suffix = *number; (*string_map_at(&grid->taken, "%s", brief.data))++ > 0;
+         suffix++) {
         struct label mark;
-        TEXT_FORMAT(mark.text, "#%zu", number);
+        TEXT_FORMAT(mark.text, "#%zu", suffix);
         buffer_free(&brief);
         brief = head_and_tail(id, width, mark.text);
     }
@@ -146,7 +147,7 @@ static void write_grid(struct grid *grid, const struct report_style *style, stru
         buffer_free(&alias->brief);
     }
     free(grid->aliases.items);
-    string_map_free(&grid->places);
+    string_map_free(&grid->numbers);
     string_map_free(&grid->taken);
     table_free(grid->table);
 }

@@ -12,7 +12,4 @@
  */
 bool sum_ranks(struct document *document, struct error *error);
 
-/* The sum of one test, whose results are in the order of their ranks. It flags them too. */
-struct result sum_of(struct result *ranks, size_t count);
-
 #endif

@@ -78,7 +78,7 @@ static void text_sum(const struct document *document, const struct report_style 
 static void html_sums(const struct document *document, struct buffer *out)
 {
     struct table table = sum_table(document);
-    if (table.cells.count > strlen(table.layout)) {
+    if (table_has_rows(&table)) {
         html(out, "<section><h2>While all ranks were at work</h2><p class=lead>The sum counts only "
                   "the time that the ranks had in common. Start is a rank's delay after the first, "
                   "and %%Overlap the share of its own time that was counted.</p>");

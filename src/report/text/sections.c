@@ -1,7 +1,9 @@
-/* The table of results and what stands below it. */
+#include "report/text/sections.h"
+
 #include <stdlib.h>
 
-#include "report/text/sections.h"
+#include "report/tables/answer_tables.h"
+#include "report/tables/verdict_table.h"
 
 void text_details(detail_list *details, const row_list *all, const struct report_style *style,
                   struct buffer *out)
@@ -105,4 +107,89 @@ void text_classic(const struct document *document, const struct report_style *st
             text_item(out, style, TONE_BAD, "Incomplete:", 2, "%s %s", test_names[row->test],
                       row_classic_id(row).text);
     free(rows.items);
+}
+
+static void write_matrices(const struct document *document, const struct report_style *style,
+                           struct buffer *out)
+{
+    matrix_list matrices = matrices_of(document);
+    bool chosen = style->columns && style->columns->count > 0;
+    const struct metric_list *figures =
+        chosen ? style->columns : &(struct metric_list){1, {METRIC_IOPS}};
+    FOR_EACH (const struct matrix, matrix, matrices)
+        for (size_t i = 0; i < figures->count; i++) {
+            struct table table = matrix_table(matrix, figures->ids[i]);
+            text_heading(out, style, "%s: random %s by record size and %% reads/writes", matrix->id,
+                         metrics[figures->ids[i]].heading);
+            text_table(&table, style, out);
+        }
+    free(matrices.items);
+}
+
+void text_answers(const struct document *document, const struct report_style *style,
+                  struct buffer *out)
+{
+    write_matrices(document, style, out);
+    FOR_EACH (const struct answer, answer, document->answers) {
+        bool judged = answer->verdict != ANSWER_MEASURED;
+        char label[sizeof answer->profile + 16];
+        TEXT_FORMAT(label, "%s%s%s", answer->profile, judged ? " " : "",
+                    judged ? answer_verdict_names[answer->verdict] : "");
+        text_gap(out);
+        text_item(out, style, answer_tone(answer), label, 2, "on %s:", answer->id);
+        FOR_EACH (const struct remark, sentence, answer->sentences)
+            text_item(out, style, TONE_PLAIN, "-", 2, "%s", sentence->message);
+    }
+}
+
+#define MOST_FAULTS_SHOWN 20
+
+void text_verdict(const char *id, enum verdict verdict, const remark_list *reasons,
+                  const struct report_style *style, struct buffer *out)
+{
+    text_gap(out);
+    text_toned(out, style, TONE_STRONG, id);
+    buffer_add(out, ": ");
+    text_toned(out, style, verdict_tone(verdict), verdict_names[verdict]);
+    text_end_line(out);
+    FOR_EACH (const struct remark, reason, *reasons)
+        text_paragraph(out, 2, "%s", reason->message);
+    text_gap(out);
+}
+
+void text_identity(const struct target_facts *facts, size_t hang, const struct report_style *style,
+                   struct buffer *out)
+{
+    fact_list list = {0};
+    facts_add_disk(&list, facts);
+    text_facts(&list, hang, style, out);
+}
+
+void text_faults(const struct target_facts *target, const fault_list *faults,
+                 const struct report_style *style, struct buffer *out)
+{
+    size_t most = style->verbose ? faults->count : MOST_FAULTS_SHOWN;
+    struct table table = fault_table(target, faults, most);
+    text_table(&table, style, out);
+    if (faults->count > most)
+        text_paragraph(out, 0, "and %zu more; -v lists them all", faults->count - most);
+}
+
+void text_blind_spots(const remark_list *spots, const struct report_style *style,
+                      struct buffer *out)
+{
+    if (spots->count > 0)
+        text_heading(out, style, "This run could not have found");
+    FOR_EACH (const struct remark, spot, *spots)
+        text_item(out, style, TONE_PLAIN, "-", 2, "%s", spot->message);
+}
+
+void text_verify_faults(const struct document *document, const struct report_style *style,
+                        struct buffer *out)
+{
+    FOR_EACH (const struct result, row, document->results)
+        if (row->faults.count > 0) {
+            text_heading(out, style, "%s", faults_title(row).text);
+            text_faults(&row->target, &row->faults, style, out);
+        }
 }
