@@ -41,14 +41,14 @@ static bool submit(struct aio *aio, struct io *io)
 {
     const struct engine_setup *setup = &aio->engine.setup;
     size_t slot = (size_t)(io - setup->io_slots);
-    if (io->op == IO_FLUSH) {
-        io->result = sync_flush(setup);
+    if (io->op != IO_READ && io->op != IO_WRITE) {
+        io->result = sync_perform(setup, io);
         return false;
     }
     struct aiocb *part = &aio->parts[slot * aio->parts_per_slot];
     io->result = 0;
     for (uint32_t at = 0; at < io->length && io->result == 0; at += aio->part_limit, part++) {
-        *part = (struct aiocb){.aio_fildes = setup->fd,
+        *part = (struct aiocb){.aio_fildes = engine_fd(setup, io),
                                .aio_offset = (off_t)(io->offset + at),
                                .aio_buf = setup->buffers + io->buffer + at,
                                .aio_nbytes = MIN(io->length - at, aio->part_limit)};
@@ -117,7 +117,7 @@ static bool check_safe(const struct engine_setup *setup, const struct stat *node
     struct statfs system;
     bool safe = S_ISCHR(node->st_mode)
                     ? !setup->is_null
-                    : fstatfs(setup->fd, &system) == 0 && system.f_flags & MNT_LOCAL;
+                    : fstatfs(setup->fds[0], &system) == 0 && system.f_flags & MNT_LOCAL;
     return safe || kernel_setting("vfs.aio.enable_unsafe", 0) ||
            FAIL(error, ERROR_REFUSED,
                 "POSIX AIO takes only disks and local files, unless vfs.aio.enable_unsafe is set; "
@@ -141,7 +141,7 @@ struct engine *aio_open(const struct engine_setup *setup, struct error *error)
         error_set(error, ERROR_USAGE, 0, "the aio engine cannot poll");
         return NULL;
     }
-    if (fstat(setup->fd, &node) != 0) {
+    if (fstat(setup->fds[0], &node) != 0) {
         error_set(error, ERROR_REFUSED, errno, "cannot set up POSIX AIO");
         return NULL;
     }

@@ -18,15 +18,31 @@ struct aio {
     struct iocb **block_list;
     struct io_event *events;
     unsigned in_flight;
+    uint16_t opcodes[ENGINE_OPS];
 };
 
-static void fill_block(struct iocb *block, const struct io *io, const struct engine_setup *setup)
+static uint16_t opcode_of(enum io_op op, const struct engine_setup *setup)
 {
-    static const uint16_t opcodes[] = {IOCB_CMD_PREAD, IOCB_CMD_PWRITE, IOCB_CMD_FDSYNC};
+    switch (op) {
+    case IO_READ:
+        return IOCB_CMD_PREAD;
+    case IO_WRITE:
+        return IOCB_CMD_PWRITE;
+    case IO_FLUSH:
+        return setup->flush_metadata ? IOCB_CMD_FSYNC : IOCB_CMD_FDSYNC;
+    case IO_OTHER:
+        break;
+    }
+    return UINT16_MAX; /* which the kernel refuses */
+}
+
+static void fill_block(struct iocb *block, const struct io *io, const struct aio *aio)
+{
+    const struct engine_setup *setup = &aio->engine.setup;
     bool flush = io->op == IO_FLUSH;
     block->aio_data = (uint64_t)(io - setup->io_slots);
-    block->aio_lio_opcode = flush && setup->flush_metadata ? IOCB_CMD_FSYNC : opcodes[io->op];
-    block->aio_fildes = (uint32_t)setup->fd;
+    block->aio_lio_opcode = aio->opcodes[io->op];
+    block->aio_fildes = (uint32_t)engine_fd(setup, io);
     block->aio_buf = flush ? 0 : (uintptr_t)setup->buffers + io->buffer;
     block->aio_nbytes = io->length;
     block->aio_offset = flush ? 0 : (int64_t)io->offset;
@@ -48,7 +64,7 @@ static int submit(struct aio *aio, unsigned count, struct io **done)
         }
         struct io *io = done[refused++] = &aio->engine.setup.io_slots[aio->blocks[next++].aio_data];
         /* Before Linux 4.18, AIO has no flush. */
-        io->result = io->op == IO_FLUSH && taken == -EINVAL ? sync_flush(&aio->engine.setup)
+        io->result = io->op == IO_FLUSH && taken == -EINVAL ? sync_perform(&aio->engine.setup, io)
                                                             : (int32_t)taken;
     }
     return refused;
@@ -59,7 +75,7 @@ static int aio_exchange(struct engine *engine, struct io *const *batch, unsigned
 {
     struct aio *aio = (struct aio *)engine;
     for (unsigned i = 0; i < count; i++)
-        fill_block(&aio->blocks[i], batch[i], &engine->setup);
+        fill_block(&aio->blocks[i], batch[i], aio);
     int finished = submit(aio, count, done);
     if (finished > 0 || aio->in_flight == 0)
         return finished;
@@ -108,6 +124,8 @@ struct engine *aio_open(const struct engine_setup *setup, struct error *error)
     struct aio *aio = memory_zeroed(1, sizeof *aio);
     aio->engine = (struct engine){.exchange = aio_exchange, .close = aio_close, .setup = *setup};
     aio->context = context;
+    for (enum io_op op = IO_READ; op < ENGINE_OPS; op++)
+        aio->opcodes[op] = opcode_of(op, setup);
     aio->blocks = memory_zeroed(setup->depth, sizeof *aio->blocks);
     aio->block_list = memory_zeroed(setup->depth, sizeof(struct iocb *));
     aio->events = memory_zeroed(setup->depth, sizeof *aio->events);

@@ -11,11 +11,12 @@
 #define ENGINE_WAIT_FOREVER UINT64_MAX
 
 struct engine_setup {
-    int fd;
+    const int *fds; /* struct io's `file` is an index into these */
+    unsigned file_count;
+    int *own_fds; /* the same, if they were opened for this engine alone; else NULL */
     bool writable;
     bool poll;
     bool flush_metadata; /* a flush is fsync(), not fdatasync() */
-    bool own_fd;         /* opened for this engine alone */
     bool is_null;        /* /dev/zero or /dev/null */
     bool no_flush;       /* a flush would hang, so none is sent */
     bool maps_buffers;   /* as the target's facts say */
@@ -31,6 +32,11 @@ struct engine_setup {
     uint32_t nvme_namespace;
     uint32_t max_transfer;
 };
+
+static ALWAYS_INLINE int engine_fd(const struct engine_setup *setup, const struct io *io)
+{
+    return setup->fds[io->file];
+}
 
 /* The first member of each engine's own struct. */
 struct engine {

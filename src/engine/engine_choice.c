@@ -1,9 +1,11 @@
 #include "engine/engine_choice.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 #include "base/arith.h"
+#include "base/memory.h"
 #include "base/terms.h"
 #include "load/cpu_list.h"
 #include "platform/host.h"
@@ -33,7 +35,8 @@ static struct engine_setup setup_for(const struct job *job, const struct target 
                                      struct io *io_slots)
 {
     return (struct engine_setup){
-        .fd = target->fd,
+        .fds = &target->fd,
+        .file_count = 1,
         .writable = target->writable,
         .poll = job->load.poll,
         .flush_metadata = job->load.flush_metadata,
@@ -62,18 +65,23 @@ static bool open_as_the_job_asks(const struct job *job, const struct target *tar
                                  struct engine_setup *setup, struct error *error)
 {
     bool advised = job->load.advice && !target->scratch;
-    setup->own_fd = target->facts.kind != TARGET_NVME &&
-                    (job->load.write_sync || (job->load.cached && (target->direct || advised)));
-    if (setup->own_fd)
-        setup->fd = target_reopen(target, job->load.cached, job->load.write_sync, error);
-    return setup->fd >= 0;
+    bool differs = job->load.write_sync || (job->load.cached && (target->direct || advised));
+    if (!differs || target->facts.kind == TARGET_NVME)
+        return true;
+    int fd = target_reopen(target, job->load.cached, job->load.write_sync, error);
+    if (fd < 0)
+        return false;
+    setup->fds = setup->own_fds = memory_zeroed(1, sizeof fd);
+    *setup->own_fds = fd;
+    return true;
 }
 
 static void release(const struct engine_setup *setup)
 {
     process_unmap(setup->buffers, setup->buffers_size);
-    if (setup->own_fd)
-        close(setup->fd);
+    for (unsigned i = 0; setup->own_fds && i < setup->file_count; i++)
+        close(setup->own_fds[i]);
+    free(setup->own_fds);
 }
 
 struct engine *engines_open(const struct job *job, const struct target *target, struct io *io_slots,

@@ -9,9 +9,8 @@
 
 enum { NVME_FLUSH = 0, NVME_WRITE = 1, NVME_READ = 2 };
 
-#define NVME_FORCE_UNIT_ACCESS                                        \
-    (UINT32_C(1) << 30) /* in the word that holds the count of blocks \
-                         */
+/* In the word that holds the count of blocks. */
+#define NVME_FORCE_UNIT_ACCESS (UINT32_C(1) << 30)
 
 /* The kernel's nvme_passthru_cmd and nvme_uring_cmd, which older headers lack. */
 struct nvme_command {
@@ -34,7 +33,7 @@ static inline int32_t nvme_objection(const struct engine_setup *setup, const str
 {
     if (io->op == IO_FLUSH)
         return 0;
-    if (io->op != IO_READ && (io->op != IO_WRITE || !setup->writable))
+    if (io->op >= MIX_OPS || (io_op_traits(io->op)->changes_target && !setup->writable))
         return -EBADF;
     return io->length == 0 || (io->offset | io->length) & (setup->logical_block - 1) ? -EINVAL : 0;
 }
@@ -45,11 +44,13 @@ static inline struct nvme_command nvme_command_for(const struct engine_setup *se
 {
     if (io->op == IO_FLUSH)
         return (struct nvme_command){.opcode = NVME_FLUSH, .namespace_id = setup->nvme_namespace};
+    static const uint8_t opcodes[] = {NVME_READ, NVME_WRITE};
+    _Static_assert(COUNT_OF(opcodes) == MIX_OPS, "each operation needs its command");
     int shift = __builtin_ctz(setup->logical_block);
     uint32_t length = (uint32_t)min_u64(io->length - start, setup->max_transfer);
     uint64_t block = (io->offset + start) >> shift;
     uint32_t durable = io->op == IO_WRITE && setup->force_unit_access ? NVME_FORCE_UNIT_ACCESS : 0;
-    return (struct nvme_command){.opcode = io->op == IO_WRITE ? NVME_WRITE : NVME_READ,
+    return (struct nvme_command){.opcode = opcodes[io->op],
                                  .namespace_id = setup->nvme_namespace,
                                  .data = (uintptr_t)(setup->buffers + io->buffer + start),
                                  .data_length = length,
@@ -86,10 +87,5 @@ static inline int32_t nvme_settle(const struct engine_setup *setup, const struct
 {
     return UNLIKELY(result == -EFAULT) ? nvme_perform(setup, io) : result;
 }
-
-/* How many commands it takes to fill one I/O slot's buffer; at least 1. */
-uint64_t nvme_commands_per_slot(const struct engine_setup *setup);
-
-struct engine *nvme_ring_open(const struct engine_setup *setup, struct error *error);
 
 #endif

@@ -4,6 +4,7 @@
 
 #include <errno.h>
 #include <limits.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
@@ -12,6 +13,7 @@
 
 #include "base/arith.h"
 #include "base/clock.h"
+#include "base/memory.h"
 #include "engine/ring.h"
 
 /* Spelled out, since the running kernel may be newer than the headers. */
@@ -39,9 +41,9 @@ struct ring_registration {
     uint64_t fd;
 };
 
-static long ring_register(const struct ring *ring, unsigned what, const void *argument)
+static long ring_register(const struct ring *ring, unsigned what, const void *items, unsigned count)
 {
-    return syscall(SYS_io_uring_register, ring->fd, what, argument, argument ? 1 : 0);
+    return syscall(SYS_io_uring_register, ring->fd, what, items, count);
 }
 
 static int create_with(unsigned flags, unsigned entries, struct io_uring_params *params)
@@ -108,21 +110,24 @@ static void register_resources(struct ring *ring, struct engine *engine)
 {
     const struct engine_setup *setup = &engine->setup;
     bool fixed_file = ring->fixed_file =
-        ring_register(ring, IORING_REGISTER_FILES, &setup->fd) == 0;
+        ring_register(ring, IORING_REGISTER_FILES, setup->fds, setup->file_count) == 0;
+    ring->files = memory_zeroed(setup->file_count, sizeof *ring->files);
+    for (unsigned i = 0; i < setup->file_count; i++)
+        ring->files[i] = fixed_file ? (int)i : setup->fds[i];
     for (unsigned i = 0; i <= ring->sq_mask; i++) {
-        ring->sqes[i << ring->entry_shift].fd = fixed_file ? 0 : setup->fd;
+        ring->sqes[i << ring->entry_shift].fd = ring->files[0];
         ring->sqes[i << ring->entry_shift].flags = fixed_file ? IOSQE_FIXED_FILE : 0;
     }
     struct iovec buffers = {setup->buffers, setup->buffers_size};
     ring->fixed_buffers =
-        buffers.iov_len && ring_register(ring, IORING_REGISTER_BUFFERS, &buffers) == 0;
+        buffers.iov_len && ring_register(ring, IORING_REGISTER_BUFFERS, &buffers, 1) == 0;
     if (buffers.iov_len && !ring->fixed_buffers)
         TEXT_FORMAT(engine->shortfall, "io_uring could not register its buffers (%s)",
                     errno == ENOMEM         ? "they pass the memlock limit; raise it with ulimit -l"
                     : buffers.iov_len > GIB ? "they pass 1 GiB a worker"
                                             : strerror(errno));
     struct ring_registration self = {.index = UINT32_MAX, .fd = (uint64_t)ring->fd};
-    bool registered = ring_register(ring, REGISTER_RING_FDS, &self) == 1;
+    bool registered = ring_register(ring, REGISTER_RING_FDS, &self, 1) == 1;
     ring->enter_fd = registered ? (int)self.index : ring->fd;
     ring->enter_flags = IORING_ENTER_GETEVENTS | (registered ? ENTER_REGISTERED_RING : 0);
 }
@@ -166,15 +171,16 @@ void ring_close(struct ring *ring)
 {
     /* At once, so that the next test's buffers fit under the memlock limit. */
     if (ring->fixed_buffers)
-        ring_register(ring, IORING_UNREGISTER_BUFFERS, NULL);
+        ring_register(ring, IORING_UNREGISTER_BUFFERS, NULL, 0);
     /* A closed ring keeps its files for a while, and their file system would stay busy. */
     if (ring->fixed_file)
-        ring_register(ring, IORING_UNREGISTER_FILES, NULL);
+        ring_register(ring, IORING_UNREGISTER_FILES, NULL, 0);
     if (ring->sqes)
         munmap(ring->sqes, ring->sqes_size);
     if (ring->queues)
         munmap(ring->queues, ring->queues_size);
     close(ring->fd);
+    free(ring->files);
 }
 
 int ring_submit_batches(struct ring *ring)

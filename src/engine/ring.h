@@ -19,6 +19,7 @@ struct ring {
     atomic_uint *sq_tail, *cq_head, *cq_tail;
     struct io_uring_sqe *sqes;
     struct io_uring_cqe *cqes;
+    int *files; /* what an entry's fd must be, for each of the engine's files */
     bool polled;
     bool fixed_file;
     bool fixed_buffers; /* the engine's buffers are registered, as index 0 */
@@ -27,7 +28,7 @@ struct ring {
 };
 
 /*
- * Every entry starts zeroed, but aimed at the engine's descriptor. If the buffers cannot be
+ * Every entry starts zeroed, but aimed at the engine's first file. If the buffers cannot be
  * registered, the engine's shortfall says why. After a failure there is nothing to close.
  */
 bool ring_open(struct ring *ring, struct engine *engine, bool big_entries, struct error *error);

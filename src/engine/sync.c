@@ -13,9 +13,8 @@
 #include "base/memory.h"
 #include "base/terms.h"
 
-int32_t sync_flush(const struct engine_setup *setup)
+static int32_t flush(const struct engine_setup *setup, int fd)
 {
-    int fd = setup->fd;
     if (setup->no_flush)
         return 0;
 #if defined(__FreeBSD__) || defined(__NetBSD__)
@@ -36,16 +35,21 @@ int32_t sync_flush(const struct engine_setup *setup)
     return (setup->flush_metadata ? fsync(fd) : fdatasync(fd)) == 0 ? 0 : -errno;
 }
 
+int32_t sync_perform(const struct engine_setup *setup, const struct io *io)
+{
+    int fd = engine_fd(setup, io);
+    return io->op == IO_FLUSH
+               ? flush(setup, fd)
+               : sync_transfer(fd, io->op, setup->buffers + io->buffer, io->length, io->offset);
+}
+
 static int sync_exchange(struct engine *engine, struct io *const *batch, unsigned count,
                          uint64_t wait_ns, struct io **done)
 {
     (void)wait_ns;
     for (unsigned i = 0; i < count; i++) {
         struct io *io = done[i] = batch[i];
-        io->result = io->op == IO_FLUSH ? sync_flush(&engine->setup)
-                                        : sync_transfer(engine->setup.fd, io->op,
-                                                        engine->setup.buffers + io->buffer,
-                                                        io->length, io->offset);
+        io->result = sync_perform(&engine->setup, io);
     }
     return (int)count;
 }

@@ -12,7 +12,7 @@
 #endif
 
 /* Each returns a result as struct io holds it. */
-int32_t sync_flush(const struct engine_setup *setup);
+int32_t sync_perform(const struct engine_setup *setup, const struct io *io);
 
 static ALWAYS_INLINE int32_t sync_transfer(int fd, enum io_op op, char *buffer, uint32_t length,
                                            uint64_t offset)

@@ -21,6 +21,7 @@ static ALWAYS_INLINE void fill_entry(struct io_uring_sqe *entry, const struct io
 {
     bool flush = io->op == IO_FLUSH;
     entry->opcode = uring->opcodes[io->op];
+    entry->fd = uring->ring.files[io->file];
     entry->off = flush ? 0 : io->offset;
     entry->addr = flush ? 0 : buffers + io->buffer;
     entry->len = io->length;
@@ -57,8 +58,8 @@ static int polled_exchange(struct engine *engine, struct io *const *batch, unsig
     int flushed = 0;
     for (unsigned i = 0; i < count; i++) {
         struct io *io = batch[i];
-        if (io->op == IO_FLUSH) {
-            io->result = sync_flush(&engine->setup);
+        if (!io_op_traits(io->op)->moves_data) {
+            io->result = sync_perform(&engine->setup, io);
             done[flushed++] = io;
         } else {
             fill_entry(ring_next_entry(&uring->ring), io, uring, (uintptr_t)engine->setup.buffers);
@@ -74,6 +75,21 @@ static void uring_close(struct engine *engine)
     free(engine);
 }
 
+static uint8_t opcode_of(enum io_op op, bool fixed_buffers)
+{
+    switch (op) {
+    case IO_READ:
+        return fixed_buffers ? IORING_OP_READ_FIXED : IORING_OP_READ;
+    case IO_WRITE:
+        return fixed_buffers ? IORING_OP_WRITE_FIXED : IORING_OP_WRITE;
+    case IO_FLUSH:
+        return IORING_OP_FSYNC;
+    case IO_OTHER:
+        break;
+    }
+    return UINT8_MAX; /* which the kernel refuses */
+}
+
 struct engine *uring_open(const struct engine_setup *setup, struct error *error)
 {
     struct uring *uring = memory_zeroed(1, sizeof *uring);
@@ -84,10 +100,8 @@ struct engine *uring_open(const struct engine_setup *setup, struct error *error)
         free(uring);
         return NULL;
     }
-    bool fixed = uring->ring.fixed_buffers;
-    uring->opcodes[IO_READ] = fixed ? IORING_OP_READ_FIXED : IORING_OP_READ;
-    uring->opcodes[IO_WRITE] = fixed ? IORING_OP_WRITE_FIXED : IORING_OP_WRITE;
-    uring->opcodes[IO_FLUSH] = IORING_OP_FSYNC;
+    for (enum io_op op = IO_READ; op < ENGINE_OPS; op++)
+        uring->opcodes[op] = opcode_of(op, uring->ring.fixed_buffers);
     uring->flags[IO_FLUSH] = setup->flush_metadata ? 0 : IORING_FSYNC_DATASYNC;
     return &uring->engine;
 }

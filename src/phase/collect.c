@@ -53,9 +53,10 @@ static void add_worker(struct job_sum *sum, const struct worker_stats *worker,
 static double busy_ns(const struct job *job, const struct worker_stats *sum)
 {
     const struct op_stats *of = sum->io.of;
-    return (job->load.rate > 0
-                ? histogram_total(&sum->service)
-                : histogram_total(&of[IO_READ].latency) + histogram_total(&of[IO_WRITE].latency)) +
+    double unpaced = 0;
+    FOR_EACH_MIX_OP (op)
+        unpaced += histogram_total(&of[op].latency);
+    return (job->load.rate > 0 ? histogram_total(&sum->service) : unpaced) +
            (job_times_commits(job) ? 0 : histogram_total(&of[IO_FLUSH].latency));
 }
 
@@ -95,9 +96,8 @@ static struct evidence collect_job(const struct running_job *running,
                                          {0}};
     memcpy(result->counts.at_depth, all->at_depth, sizeof all->at_depth);
     result->achieved_depth = busy_ns(job, all) / (double)all->span_ns;
-    return (struct evidence){
+    struct evidence evidence = {
         .written_bytes = result->of[IO_WRITE].bytes,
-        .failed = {all->failed[IO_READ], all->failed[IO_WRITE]},
         .failed_ns = all->failed_ns,
         .flushing_ns = all->between_loops_ns,
         .sampled_reads = all->sampled_reads,
@@ -107,6 +107,9 @@ static struct evidence collect_job(const struct running_job *running,
         .sleeps = group->cpu.sleeps,
         .shortfall = sum->shortfall,
     };
+    FOR_EACH_MIX_OP (op)
+        evidence.failed[op] = all->failed[op];
+    return evidence;
 }
 
 static void read_counters_again(struct running_job *job)

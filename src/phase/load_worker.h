@@ -1,24 +1,25 @@
-/* A worker running one job: load_worker.c has its life, and loops/ its I/O. */
+/* A worker's state while it runs one job, and the upkeep that its loops call on. */
 #ifndef RAWIO_PHASE_LOAD_WORKER_H
 #define RAWIO_PHASE_LOAD_WORKER_H
 
 #include "base/clock.h"
 #include "data/data_record.h"
-#include "engine/engine_choice.h"
+#include "engine/engine.h"
 #include "phase/generators/pattern.h"
-#include "phase/running_job.h"
 #include "phase/verify/verifier.h"
+#include "phase/worker_stats.h"
+#include "process/worker_pool.h"
 
 #define LONGEST_SLEEP_NS (50 * NS_PER_MS)
 
-struct load_context {
+struct load_worker {
     struct stopwatch watch;
     struct pattern pattern;
     struct data_stamp stamp;
     uint32_t zeros; /* the share of the data, as data_fill_record() takes it */
     const struct job *job;
     const char *path;
-    struct worker *worker;
+    struct worker *process;
     struct worker_stats *stats;
     struct engine *engine;
     struct verifier *verifier; /* or NULL */
@@ -36,39 +37,37 @@ struct load_context {
     uint32_t cpus;      /* that the job may use */
 };
 
-bool load_work(struct worker *worker, const struct running_job *running, struct error *error);
+/* Adds to the timeline what was done since the last checkpoint. */
+void load_worker_chart(struct load_worker *worker);
 
 /*
  * Everything that need not happen for each I/O. Due when `now` reaches next_checkpoint, before the
  * I/Os that finished at `now` are counted. `finished` is one of them, or NULL.
  */
-COLD void load_checkpoint(struct load_context *load, uint64_t now, const struct io *finished);
+COLD void load_worker_checkpoint(struct load_worker *worker, uint64_t now,
+                                 const struct io *finished);
 
 /*
  * For an I/O that did not succeed. The kernel may move a part and leave the rest to be asked for
  * again, so that is tried first. False if the I/O has failed, which stops the issuing unless
  * the job tolerates that.
  */
-COLD bool load_finish_io(struct load_context *load, struct io *io);
+COLD bool load_worker_finish_io(struct load_worker *worker, struct io *io);
 
 /* After a failed I/O or a pass, with nothing in flight: whether to go on. */
-COLD bool load_goes_on(struct load_context *load);
+COLD bool load_worker_goes_on(struct load_worker *worker);
 
 /* Ends early if the phase is stopped. */
-void load_sleep_until(const struct load_context *load, uint64_t time);
+void load_worker_sleep_until(const struct load_worker *worker, uint64_t time);
 
 /* Stops the issuing. The first error is kept. */
-COLD void load_fail_engine(struct load_context *load, int code);
+COLD void load_worker_fail_engine(struct load_worker *worker, int code);
 
-static inline void load_fill(struct load_context *load, const struct io *io)
+static inline void load_worker_fill(struct load_worker *worker, const struct io *io)
 {
-    load->stamp.generation++;
-    data_fill_record(load->engine->setup.buffers + io->buffer, io->length, io->offset, &load->stamp,
-                     load->zeros);
+    worker->stamp.generation++;
+    data_fill_record(worker->engine->setup.buffers + io->buffer, io->length, io->offset,
+                     &worker->stamp, worker->zeros);
 }
-
-void loop_one_at_a_time(struct load_context *load);
-void loop_queued(struct load_context *load);
-void loop_paced(struct load_context *load); /* for --rate, --sync and --verify, with any engine */
 
 #endif

@@ -2,7 +2,8 @@
 
 #include <stdlib.h>
 
-#include "phase/load_worker.h"
+#include "base/random.h"
+#include "phase/running_job.h"
 #include "platform/host.h"
 
 struct run {
@@ -14,7 +15,7 @@ struct run {
 
 static bool body(struct worker *worker, void *context, struct error *error)
 {
-    return load_work(worker, &((struct run *)context)->jobs[worker->group], error);
+    return work_on_job(worker, &((struct run *)context)->jobs[worker->group], error);
 }
 
 static void read_counters(void *context)
@@ -33,17 +34,17 @@ static bool tick(uint64_t elapsed_ns, void *context, struct error *error)
     return true;
 }
 
-static void describe(const struct phase_job *placed, const struct run_context *context,
+static void describe(const struct phase_job *planned, const struct run_context *context,
                      const struct host_facts *host, struct result *result)
 {
-    const struct job *job = &placed->job;
-    result_init(result, job->load.test, placed->id);
-    TEXT_COPY(result->load, placed->spec ? placed->spec->name : "");
+    const struct job *job = &planned->job;
+    result_init(result, job->load.test, planned->id);
+    TEXT_COPY(result->load, planned->spec ? planned->spec->name : "");
     TEXT_COPY(result->engine, engine_names[job->load.engine]);
     result->workers = job->load.workers;
     result->depth = job->load.depth;
     result->job = *job;
-    result->target = placed->target->facts;
+    result->target = planned->target->facts;
     if (context->rank)
         result->rank = *context->rank;
     result->host = *host;
@@ -54,11 +55,11 @@ static size_t shared_size(const struct job *job)
     return sizeof(struct job_shared) + job->load.workers * sizeof(struct worker_stats);
 }
 
-static bool add_job(struct run *run, struct phase_job *placed, struct result *result,
+static bool add_job(struct run *run, struct phase_job *planned, struct result *result,
                     struct error *error)
 {
-    const struct job *job = &placed->job;
-    struct target *target = placed->target;
+    const struct job *job = &planned->job;
+    struct target *target = planned->target;
     if (job_writes(job) && !target->writable)
         return FAIL(error, ERROR_REFUSED, "%s was not opened for writing", target->facts.path);
     struct job_shared *shared = process_map_shared(shared_size(job), error);
@@ -66,7 +67,7 @@ static bool add_job(struct run *run, struct phase_job *placed, struct result *re
         return false;
     run->jobs[run->count] = (struct running_job){
         .job = job, .target = target, .shared = shared, .run = random_fresh(), .result = result};
-    run->jobs[run->count].verified = placed->verified;
+    run->jobs[run->count].verified = planned->verified;
     run->groups[run->count++] = (struct worker_group){.name = target->facts.path,
                                                       .hung = &target->hung,
                                                       .workers = job->load.workers,

@@ -19,6 +19,9 @@ struct running_job {
     struct host_limits limits; /* as they were at the start */
 };
 
+/* All that one of its workers does. */
+bool work_on_job(struct worker *process, const struct running_job *running, struct error *error);
+
 /* The parent's view of the jobs, from their statistics in shared memory. */
 struct watch *watch_open(const struct running_job *jobs, size_t count,
                          const struct run_context *context);

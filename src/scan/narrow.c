@@ -1,11 +1,11 @@
-/* Narrows a failed or slow piece to its logical blocks, and tells bad blocks from a dead disk. */
+#include "scan/narrow.h"
+
 #include <errno.h>
 
 #include "base/clock.h"
 #include "base/units.h"
-#include "scan/pass_context.h"
 
-#define LIVENESS_PLACES 8       /* places to try before calling a disk dead */
+#define LIVENESS_TRIES 8        /* blocks to try before calling a disk dead */
 #define UNPROVEN_BLOCKS 16      /* failures in a row between looks for life */
 #define LONG_STREAK (8 * MIB)   /* past this, a disk that only reads is as good as dead */
 #define MOST_NARROWED_DELAYS 32 /* narrowing a delay means waiting it out many times more */
@@ -67,13 +67,13 @@ static enum attempt attempt(struct pass_context *scan, struct io *io, enum io_op
 }
 
 /* Reads may go anywhere on the target; writes only where this pass would have written. */
-static struct span liveness_place(const struct pass_context *scan, enum io_op op, unsigned sign)
+static struct span liveness_block(const struct pass_context *scan, enum io_op op, unsigned sign)
 {
     const struct pass *pass = scan->pass;
     uint64_t block = scan->target->facts.logical_block;
     uint64_t last =
         op == IO_WRITE ? pass->end - pass->first - 1 : scan->target->facts.size_bytes / block - 1;
-    uint64_t index = last * sign / (LIVENESS_PLACES - 1);
+    uint64_t index = last * sign / (LIVENESS_TRIES - 1);
     if (op == IO_WRITE)
         return (struct span){layout_piece(&pass->layout, pass->first + index).offset, block};
     return (struct span){index * block, block};
@@ -84,8 +84,8 @@ static bool check_alive(struct pass_context *scan, struct io *io)
     struct io failure = scan->pass->counts->failure;
     enum io_op op =
         failure.op == IO_WRITE && scan->failed_streak > LONG_STREAK ? IO_WRITE : IO_READ;
-    for (unsigned sign = 0; sign < LIVENESS_PLACES; sign++) {
-        enum attempt outcome = attempt(scan, io, op, liveness_place(scan, op, sign), NULL);
+    for (unsigned sign = 0; sign < LIVENESS_TRIES; sign++) {
+        enum attempt outcome = attempt(scan, io, op, liveness_block(scan, op, sign), NULL);
         if (outcome != ATTEMPT_FAILED)
             return outcome == ATTEMPT_MOVED;
     }

@@ -1,4 +1,4 @@
-/* What pass.c, the loop, shares with narrow.c, which looks into a piece that went wrong. */
+/* A pass in its worker, and the steps of one I/O: preparing it, sending it and checking it. */
 #ifndef RAWIO_SCAN_PASS_CONTEXT_H
 #define RAWIO_SCAN_PASS_CONTEXT_H
 
@@ -29,10 +29,5 @@ uint64_t pass_list(fault_list *faults, struct fault fault);
 /* Calls the engine. Negative, with the error set, if the engine itself broke. */
 int pass_exchange(const struct pass_context *scan, struct io *io, uint64_t wait_ns,
                   struct io **done);
-
-/* These need the engine idle, and return false if the pass cannot go on. */
-bool pass_narrow_error(struct pass_context *scan, struct io *io);
-bool pass_narrow_delay(struct pass_context *scan, struct io *io, uint64_t latency_ns);
-bool pass_flush(struct pass_context *scan, struct io *io);
 
 #endif

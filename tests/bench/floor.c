@@ -26,7 +26,7 @@ static volatile uint64_t last_reading;
 
 static ALWAYS_INLINE bool read_plainly(const struct engine_setup *setup, uint64_t count, bool timed)
 {
-    int fd = setup->fd;
+    int fd = setup->fds[0];
     char *buffer = setup->buffers;
     for (uint64_t offset = 0; count > 0; count--, offset += GOLDEN_GAMMA) {
         if ((timed ? sync_transfer(fd, IO_READ, buffer, RECORD, offset & OFFSET_MASK)
@@ -74,12 +74,13 @@ static ALWAYS_INLINE bool read_all(const struct engine_setup *setup, const struc
 int main(int argc, char **argv)
 {
     struct error error = {.message = "usage: floor PATH DEPTH COUNT [timed]"};
-    struct engine engine = {0};
+    int fd = -1;
+    struct engine engine = {.setup = {.fds = &fd, .file_count = 1}};
     struct engine_setup *setup = &engine.setup;
     struct ring ring = {0};
     uint64_t depth = 0, count = 0;
     bool ok = argc >= 4 && parse_count(argv[2], &depth, &error) &&
-              parse_count(argv[3], &count, &error) && (setup->fd = open(argv[1], O_RDONLY)) >= 0;
+              parse_count(argv[3], &count, &error) && (fd = open(argv[1], O_RDONLY)) >= 0;
     setup->depth = (unsigned)depth;
     setup->buffers_size = (size_t)depth * RECORD;
     ok = ok && (setup->buffers = process_map_buffers(setup->buffers_size, &error)) &&

@@ -74,7 +74,7 @@ static void scatter_is_a_permutation_of_any_count(void)
         uint64_t distinct = 0;
         scatter_init(&scatter, count, random_stream(3, count));
         for (uint64_t i = 0; i < count; i++)
-            distinct += seen[scatter_place(&scatter, i)]++ == 0;
+            distinct += seen[scatter_map(&scatter, i)]++ == 0;
         CHECK_EQUAL(distinct, count);
         free(seen);
     }
@@ -89,8 +89,8 @@ static void a_scattered_place_says_nothing_of_the_next(void)
         struct scatter scatter;
         scatter_init(&scatter, counts[c], random_stream(4, c));
         for (uint64_t i = 0; i < 100000; i += 2)
-            seen[scatter_place(&scatter, i) * 8 / counts[c] * 8 +
-                 scatter_place(&scatter, i + 1) * 8 / counts[c]]++;
+            seen[scatter_map(&scatter, i) * 8 / counts[c] * 8 +
+                 scatter_map(&scatter, i + 1) * 8 / counts[c]]++;
         for (unsigned i = 0; i < CLASSES; i++)
             even[i] = 1;
         CHECK(fits(seen, even, CLASSES));

@@ -13,7 +13,10 @@ static struct io io_slot;
 
 static struct engine_setup namespace_on(int fd)
 {
-    return (struct engine_setup){.fd = fd,
+    static int only;
+    only = fd;
+    return (struct engine_setup){.fds = &only,
+                                 .file_count = 1,
                                  .depth = 1,
                                  .io_slots = &io_slot,
                                  .buffers = buffers,
@@ -69,7 +72,7 @@ static void forbidden_commands_are_not_sent(void)
     CHECK_EQUAL(result_of(engine, (struct io){.op = IO_READ, .length = 512}), -EINVAL);
     CHECK_EQUAL(result_of(engine, (struct io){.offset = 512, .length = 4096}), -EINVAL);
     engine->close(engine);
-    close(setup.fd);
+    close(setup.fds[0]);
 }
 
 static void only_an_io_that_was_never_sent_is_tried_again(void)
@@ -83,7 +86,7 @@ static void only_an_io_that_was_never_sent_is_tried_again(void)
     CHECK_EQUAL(nvme_settle(&setup, &io, nvme_result_with(-EFAULT, 0x281)), medium_error);
     CHECK_EQUAL(nvme_settle(&setup, &io, nvme_result_with(medium_error, -EFAULT)), medium_error);
     CHECK_EQUAL(nvme_settle(&setup, &io, nvme_result_with(4096, -EIO)), -EIO);
-    close(setup.fd);
+    close(setup.fds[0]);
 }
 
 static void setups_that_cannot_work_are_refused(void)
@@ -95,7 +98,7 @@ static void setups_that_cannot_work_are_refused(void)
     CHECK_CONTAINS(error.message, "-q 1");
     setup.nvme_namespace = 0;
     CHECK(!nvme_open(&setup, &error) && error.class == ERROR_USAGE);
-    close(setup.fd);
+    close(setup.fds[0]);
 }
 
 int main(void)

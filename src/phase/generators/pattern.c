@@ -37,8 +37,16 @@ static void init_skew(struct pattern_tables *tables, const struct job *job)
     scatter_init(&tables->scatter, blocks->positions, random_stream(0, 0));
 }
 
-static void init_shaped(struct pattern_tables *tables, const struct job *job)
+static bool shaped_suits(const struct job *job)
 {
+    return job->records[0] || job->load.zipf_theta > 0 || job->load.sequential_pct > 0;
+}
+
+static void shaped_init(struct pattern *pattern, const struct job *job, unsigned worker,
+                        _Atomic uint64_t *cursor)
+{
+    struct pattern_tables *tables = pattern->tables = memory_zeroed(1, sizeof *tables);
+    (void)worker, (void)cursor;
     FOR_EACH_MIX_OP (op) {
         struct lengths *lengths = &tables->lengths[op];
         lengths_init(lengths, job, op);
@@ -47,7 +55,7 @@ static void init_shaped(struct pattern_tables *tables, const struct job *job)
                 grid_of(job, lengths->sizes[i],
                         job->load.align_record ? lengths->sizes[i] : job->load.align);
     }
-    tables->stream_of_op = job->load.stream_per_op;
+    tables->stream_of_op = job->load.stream_per_op ? UINT32_MAX : 0;
     tables->end = job->offset + job->size;
     tables->blocks =
         grid_of(job, job->record_max,
@@ -57,16 +65,37 @@ static void init_shaped(struct pattern_tables *tables, const struct job *job)
         init_skew(tables, job);
 }
 
-static void init_random(struct pattern *pattern, const struct job *job)
+static bool uniform_suits(const struct job *job)
 {
+    (void)job;
+    return true;
+}
+
+static void uniform_init(struct pattern *pattern, const struct job *job, unsigned worker,
+                         _Atomic uint64_t *cursor)
+{
+    (void)worker, (void)cursor;
     pattern->grid = grid_of(job, job->record_min, job->load.align);
-    pattern->length_steps = (job->record_max - job->record_min) / job->load.align + 1;
-    if (job->records[0] || job->load.zipf_theta > 0 || job->load.sequential_pct > 0) {
-        pattern->kind = PATTERN_SHAPED;
-        init_shaped(pattern->tables = memory_zeroed(1, sizeof *pattern->tables), job);
-    } else if (pattern->length_steps > 1 || (job_does(job, IO_READ) && job_does(job, IO_WRITE))) {
-        pattern->kind = PATTERN_VARIED;
-    }
+}
+
+static uint32_t length_steps(const struct job *job)
+{
+    return (job->record_max - job->record_min) / job->load.align + 1;
+}
+
+static bool varied_suits(const struct job *job)
+{
+    unsigned ops = 0;
+    FOR_EACH_MIX_OP (op)
+        ops += job_does(job, op);
+    return ops > 1 || length_steps(job) > 1;
+}
+
+static void varied_init(struct pattern *pattern, const struct job *job, unsigned worker,
+                        _Atomic uint64_t *cursor)
+{
+    uniform_init(pattern, job, worker, cursor);
+    pattern->length_steps = length_steps(job);
 }
 
 /* Returns the first record of the worker's part. */
@@ -102,12 +131,16 @@ static uint64_t stream_number(const struct job *job, uint64_t worker)
     return (uint64_t)(job->load.verify_earlier ? writer : job->load.test) << 32 | worker;
 }
 
-static void init_tiled(struct pattern *pattern, const struct job *job, unsigned worker,
+static bool tiled_suits(const struct job *job)
+{
+    return (job_is_sequential(job) && !job->load.stream_per_op) || job->load.each_once;
+}
+
+static void tiled_init(struct pattern *pattern, const struct job *job, unsigned worker,
                        _Atomic uint64_t *cursor)
 {
     struct pattern_tables *tables = pattern->tables = memory_zeroed(1, sizeof *tables);
     uint64_t owner = job->load.stream == STREAM_SHARED ? 0 : worker;
-    pattern->kind = PATTERN_TILED;
     tiling_init(&tables->tiling, job);
     tables->first_record = init_stream(pattern, job, tables->tiling.records, worker, cursor);
     tables->tile_has_ops = job->write_records[0];
@@ -116,6 +149,25 @@ static void init_tiled(struct pattern *pattern, const struct job *job, unsigned 
     pattern_begin_pass(tables, 0, pattern->stream.records);
 }
 
+static bool sequential_suits(const struct job *job)
+{
+    return test_is_sequential(job->load.test) && job->record_min == job->record_max;
+}
+
+static void sequential_init(struct pattern *pattern, const struct job *job, unsigned worker,
+                            _Atomic uint64_t *cursor)
+{
+    uint64_t first = init_stream(pattern, job, job->size / job->record_max, worker, cursor);
+    pattern->grid.base = job->offset + first * job->record_max;
+}
+
+#define GENERATOR_ROW(name, ...) {name##_suits, name##_init},
+static const struct {
+    bool (*suits)(const struct job *job);
+    void (*init)(struct pattern *pattern, const struct job *job, unsigned worker,
+                 _Atomic uint64_t *cursor);
+} generators[] = {GENERATORS(GENERATOR_ROW, 0)};
+
 void pattern_init(struct pattern *pattern, const struct job *job, unsigned worker,
                   _Atomic uint64_t *cursor)
 {
@@ -123,19 +175,13 @@ void pattern_init(struct pattern *pattern, const struct job *job, unsigned worke
         .remaining =
             job->load.count ? share_of(job->load.count, job->load.workers, worker) : UINT64_MAX,
         .length = job->record_min,
-        .op = job_does(job, IO_READ) ? IO_READ : IO_WRITE,
+        .op = operations_pick(operations_of(job), 0),
         .operations = operations_of(job),
         .random = random_stream(job->load.seed, stream_number(job, worker)),
     };
-    if (test_is_sequential(job->load.test) && job->record_min == job->record_max) {
-        uint64_t first = init_stream(pattern, job, job->size / job->record_max, worker, cursor);
-        pattern->kind = PATTERN_SEQUENTIAL;
-        pattern->grid.base = job->offset + first * job->record_max;
-    } else if ((job_is_sequential(job) && !job->load.stream_per_op) || job->load.each_once) {
-        init_tiled(pattern, job, worker, cursor);
-    } else {
-        init_random(pattern, job);
-    }
+    while (!generators[pattern->generator].suits(job))
+        pattern->generator++;
+    generators[pattern->generator].init(pattern, job, worker, cursor);
 }
 
 void pattern_free(struct pattern *pattern)

@@ -17,21 +17,42 @@ struct offset_grid {
     uint64_t base, positions, step;
 };
 
-/* The first three are the commonest loads, and have nothing to look up. */
-enum pattern_kind {
-    PATTERN_RANDOM,     /* of one length and one operation */
-    PATTERN_VARIED,     /* random, with a range of lengths or a mix */
-    PATTERN_SEQUENTIAL, /* of one length and one operation */
-    PATTERN_SHAPED,     /* random, with shares, a skew, or some I/Os that follow on */
-    PATTERN_TILED       /* every record of the tiling, in turn or scattered */
-};
+/*
+ * A generator is a row here and three functions. The first that suits a job is its generator.
+ *
+ *     NAME_suits(job)                          in pattern.c
+ *     NAME_init(pattern, job, worker, cursor)  in pattern.c
+ *     NAME_next(pattern, io)                   below: sets what pattern_preset() does not settle
+ *
+ * A loop may call NAME_next() on a copy of the pattern, and keeps only the copy's `random` and its
+ * position in `stream`. Whatever else changes belongs in `tables`.
+ */
+#define GENERATORS(ROW, ...)                                                               \
+    ROW(sequential, __VA_ARGS__) /* of one length and one operation */                     \
+    ROW(tiled, __VA_ARGS__)      /* every record of the tiling, in turn or scattered */    \
+    ROW(shaped, __VA_ARGS__)     /* random, with shares, a skew, or I/Os that follow on */ \
+    ROW(varied, __VA_ARGS__)     /* random, with a range of lengths or a mix */            \
+    ROW(uniform, __VA_ARGS__)    /* random, of one length and one operation */
+
+#define GENERATOR_ID(name, ...) GENERATOR_##name,
+enum generator { GENERATORS(GENERATOR_ID, 0) };
+
+/* Calls function(generator, ...) with a constant, so that a loop is made once for each. */
+#define GENERATOR_CASE(name, function, ...)      \
+    case GENERATOR_##name:                       \
+        function(GENERATOR_##name, __VA_ARGS__); \
+        break;
+#define WITH_GENERATOR(generator, ...)          \
+    switch (generator) {                        \
+        GENERATORS(GENERATOR_CASE, __VA_ARGS__) \
+    }
 
 struct pattern_tables {
     struct lengths lengths[MIX_OPS];
     struct offset_grid grids[MIX_OPS][MOST_RECORD_SHARES];
     uint32_t follow_below;       /* a draw of 16 bits below this follows on */
     uint64_t last_ends[MIX_OPS]; /* of the I/O before, in each stream; 0 at the start */
-    uint32_t stream_of_op;       /* a mask: 1 if the writes have a stream of their own */
+    uint32_t stream_of_op;       /* a mask: all ones if each operation has its own stream */
     uint64_t end;                /* of the range */
     bool skewed, scattered, tile_has_ops;
     struct offset_grid blocks; /* that a skew ranks */
@@ -46,7 +67,7 @@ struct pattern_tables {
 
 /* Small, so that a loop can keep a copy in registers. */
 struct pattern {
-    enum pattern_kind kind;
+    enum generator generator;
     uint32_t length; /* the least, or the only */
     uint32_t op;     /* unless mixed */
     uint32_t length_steps;
@@ -106,7 +127,7 @@ static ALWAYS_INLINE void pattern_follow_on(struct pattern_tables *tables, uint6
     *last_end = io->offset + io->length;
 }
 
-static ALWAYS_INLINE void pattern_next_shaped(struct pattern *pattern, struct io *io)
+static ALWAYS_INLINE void shaped_next(struct pattern *pattern, struct io *io)
 {
     struct pattern_tables *tables = pattern->tables;
     uint64_t draw = random_next(&pattern->random);
@@ -119,7 +140,7 @@ static ALWAYS_INLINE void pattern_next_shaped(struct pattern *pattern, struct io
     if (tables->skewed) {
         uint64_t rank = zipf_next(&tables->zipf, &pattern->random);
         io->offset =
-            tables->blocks.base + scatter_place(&tables->scatter, rank - 1) * tables->blocks.step;
+            tables->blocks.base + scatter_map(&tables->scatter, rank - 1) * tables->blocks.step;
     } else {
         io->offset = offset_pick(grid, draw, steps);
     }
@@ -127,14 +148,14 @@ static ALWAYS_INLINE void pattern_next_shaped(struct pattern *pattern, struct io
         pattern_follow_on(tables, random_next(&pattern->random), io);
 }
 
-static ALWAYS_INLINE void pattern_next_tiled(struct pattern *pattern, struct io *io)
+static ALWAYS_INLINE void tiled_next(struct pattern *pattern, struct io *io)
 {
     struct pattern_tables *tables = pattern->tables;
     uint64_t lap = pattern->stream.lap, record = record_stream_next(&pattern->stream);
     if (tables->scattered) {
         if (UNLIKELY(lap != tables->scatter_lap))
             pattern_begin_pass(tables, lap, pattern->stream.records);
-        record = scatter_place(&tables->scatter, record);
+        record = scatter_map(&tables->scatter, record);
     }
     record += tables->first_record;
     tiling_locate(&tables->tiling, record, io);
@@ -143,34 +164,54 @@ static ALWAYS_INLINE void pattern_next_tiled(struct pattern *pattern, struct io 
                  : operations_pick(pattern->operations, (uint16_t)random_next(&pattern->random));
 }
 
-/* Sets the I/O's offset, length and op. `kind` is the pattern's, and may be a constant. */
-static ALWAYS_INLINE void pattern_next_of(enum pattern_kind kind, struct pattern *pattern,
+static ALWAYS_INLINE void uniform_next(struct pattern *pattern, struct io *io)
+{
+    io->offset = offset_pick(&pattern->grid, random_next(&pattern->random), 0);
+}
+
+static ALWAYS_INLINE void sequential_next(struct pattern *pattern, struct io *io)
+{
+    io->offset = pattern->grid.base + record_stream_next(&pattern->stream) * pattern->length;
+}
+
+static ALWAYS_INLINE void varied_next(struct pattern *pattern, struct io *io)
+{
+    uint64_t draw = random_next(&pattern->random);
+    uint32_t steps = lengths_steps(pattern->length_steps, length_bits(draw));
+    io->offset = offset_pick(&pattern->grid, draw, steps);
+    io->length = pattern->length + steps * (uint32_t)pattern->grid.step;
+    io->op = operations_pick(pattern->operations, operation_bits(draw));
+}
+
+/* Sets what may be the same for every I/O. It holds until the I/O slot is put to another use. */
+static ALWAYS_INLINE void pattern_preset(const struct pattern *pattern, struct io *io)
+{
+    io->file = 0;
+    io->length = pattern->length;
+    io->op = pattern->op;
+}
+
+#define GENERATOR_NEXT(name, pattern, io) \
+    case GENERATOR_##name:                \
+        name##_next(pattern, io);         \
+        break;
+
+/* For an I/O slot that was preset. `generator` is the pattern's, and may be a constant. */
+static ALWAYS_INLINE void pattern_next_of(enum generator generator, struct pattern *pattern,
                                           struct io *io)
 {
-    if (kind == PATTERN_RANDOM) {
-        io->offset = offset_pick(&pattern->grid, random_next(&pattern->random), 0);
-        io->length = pattern->length;
-        io->op = pattern->op;
-    } else if (kind == PATTERN_SEQUENTIAL) {
-        io->offset = pattern->grid.base + record_stream_next(&pattern->stream) * pattern->length;
-        io->length = pattern->length;
-        io->op = pattern->op;
-    } else if (kind == PATTERN_VARIED) {
-        uint64_t draw = random_next(&pattern->random);
-        uint32_t steps = lengths_steps(pattern->length_steps, length_bits(draw));
-        io->offset = offset_pick(&pattern->grid, draw, steps);
-        io->length = pattern->length + steps * (uint32_t)pattern->grid.step;
-        io->op = operations_pick(pattern->operations, operation_bits(draw));
-    } else if (kind == PATTERN_SHAPED) {
-        pattern_next_shaped(pattern, io);
-    } else {
-        pattern_next_tiled(pattern, io);
+    switch (generator) {
+        GENERATORS(GENERATOR_NEXT, pattern, io)
+    default:
+        __builtin_unreachable();
     }
 }
 
+/* Sets the I/O's file, offset, length and op. */
 static ALWAYS_INLINE void pattern_next(struct pattern *pattern, struct io *io)
 {
-    pattern_next_of(pattern->kind, pattern, io);
+    pattern_preset(pattern, io);
+    pattern_next_of(pattern->generator, pattern, io);
 }
 
 #endif

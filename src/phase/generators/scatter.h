@@ -26,20 +26,20 @@ static inline void scatter_init(struct scatter *scatter, uint64_t count, struct 
 }
 
 static ALWAYS_INLINE uint64_t scatter_round(const struct scatter *scatter, unsigned round,
-                                            uint64_t place)
+                                            uint64_t number)
 {
-    place = (place * scatter->factors[round] + scatter->addends[round]) & scatter->mask;
-    return place ^ place >> scatter->shift;
+    number = (number * scatter->factors[round] + scatter->addends[round]) & scatter->mask;
+    return number ^ number >> scatter->shift;
 }
 
 /* Each round permutes a range of a power of two; walking on returns to ours. */
-static ALWAYS_INLINE uint64_t scatter_place(const struct scatter *scatter, uint64_t place)
+static ALWAYS_INLINE uint64_t scatter_map(const struct scatter *scatter, uint64_t number)
 {
     do {
-        place =
-            scatter_round(scatter, 2, scatter_round(scatter, 1, scatter_round(scatter, 0, place)));
-    } while (place >= scatter->count);
-    return place;
+        number =
+            scatter_round(scatter, 2, scatter_round(scatter, 1, scatter_round(scatter, 0, number)));
+    } while (number >= scatter->count);
+    return number;
 }
 
 #endif

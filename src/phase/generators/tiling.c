@@ -11,12 +11,13 @@
 static void fill_tile(struct tiling *tiling, const struct job *job)
 {
     struct lengths lengths[MIX_OPS];
-    lengths_init(&lengths[IO_READ], job, IO_READ);
-    lengths_init(&lengths[IO_WRITE], job, IO_WRITE);
+    FOR_EACH_MIX_OP (op)
+        lengths_init(&lengths[op], job, op);
+    struct operations operations = operations_of(job);
     uint64_t draws[MIX_OPS] = {0};
     tiling->starts[0] = 0;
     for (uint64_t i = 0; i < TILE_RECORDS; i++) {
-        enum io_op op = operations_pick(operations_of(job), (uint16_t)(i * ROOT_TWO_GAMMA >> 48));
+        enum io_op op = operations_pick(operations, (uint16_t)(i * ROOT_TWO_GAMMA >> 48));
         uint64_t draw = draws[job->write_records[0] ? op : IO_READ] += GOLDEN_GAMMA;
         tiling->ops[i] = (uint8_t)op;
         tiling->starts[i + 1] =

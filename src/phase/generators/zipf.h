@@ -40,15 +40,15 @@ static ALWAYS_INLINE uint64_t zipf_band_start(uint32_t band, unsigned *width_bit
 static ALWAYS_INLINE uint64_t zipf_next(const struct zipf *zipf, struct random *random)
 {
     for (;;) {
-        uint64_t draw = random_next(random), place = random_next(random);
+        uint64_t draw = random_next(random), within = random_next(random);
         uint32_t column = (uint32_t)((draw >> 32) * zipf->bands >> 32);
         struct zipf_column entry = zipf->columns[column];
         uint32_t aliased = -(uint32_t)((uint32_t)draw >= entry.own);
         unsigned bits;
         uint64_t first = zipf_band_start(column ^ ((column ^ entry.alias) & aliased), &bits);
-        uint64_t rank = first + (place >> 1 >> (63 - bits));
-        if (!UNLIKELY(rank > zipf->count) && (!UNLIKELY((uint32_t)place >= zipf->always_kept) ||
-                                              zipf_keeps(zipf, first, rank, (uint32_t)place)))
+        uint64_t rank = first + (within >> 1 >> (63 - bits));
+        if (!UNLIKELY(rank > zipf->count) && (!UNLIKELY((uint32_t)within >= zipf->always_kept) ||
+                                              zipf_keeps(zipf, first, rank, (uint32_t)within)))
             return rank;
     }
 }

@@ -2,8 +2,8 @@
  * The hot loops: no allocation, lock, division or floating point. One reading of the clock ends an
  * I/O or a batch and starts the next; only making data, which must not be timed, costs another.
  */
+#include "phase/loops/loop.h"
 #include "engine/sync.h"
-#include "phase/load_worker.h"
 
 /* What has finished waits while a batch is filled, so a batch is kept short. */
 #define MOST_BATCH_BYTES MIB
@@ -12,182 +12,161 @@
 #define BATCH_BYTES_BITS 40
 _Static_assert((MOST_DEPTH * MOST_RECORD) >> BATCH_BYTES_BITS == 0, "a batch's bytes must fit");
 
-/* Each loop is made once for each kind of pattern, so that it tests the kind only once. */
-#define FOR_PATTERN_KIND(kind, function, ...)      \
-    switch (kind) {                                \
-    case PATTERN_RANDOM:                           \
-        function(PATTERN_RANDOM, __VA_ARGS__);     \
-        break;                                     \
-    case PATTERN_VARIED:                           \
-        function(PATTERN_VARIED, __VA_ARGS__);     \
-        break;                                     \
-    case PATTERN_SEQUENTIAL:                       \
-        function(PATTERN_SEQUENTIAL, __VA_ARGS__); \
-        break;                                     \
-    case PATTERN_SHAPED:                           \
-        function(PATTERN_SHAPED, __VA_ARGS__);     \
-        break;                                     \
-    case PATTERN_TILED:                            \
-        function(PATTERN_TILED, __VA_ARGS__);      \
-        break;                                     \
-    }
-
 /* What the loop over single I/Os keeps in registers. */
 struct single_loop {
     struct io *io;
     struct io_stats *stats;
     char *buffer;
-    int fd;
+    const int *fds;
     uint64_t now;
 };
 
 /* Returns whether to go on. With `op` a constant, nothing here has to look it up. */
-static ALWAYS_INLINE bool transfer(struct load_context *load, struct single_loop *loop,
+static ALWAYS_INLINE bool transfer(struct load_worker *worker, struct single_loop *loop,
                                    enum io_op op)
 {
     struct io *io = loop->io;
     uint64_t started = io->started = loop->now;
-    io->result = sync_transfer(loop->fd, op, loop->buffer, io->length, io->offset);
-    if (UNLIKELY(!io_succeeded(io)) && !load_finish_io(load, io)) {
-        bool going = load_goes_on(load);
-        loop->now = stopwatch_read(&load->watch);
+    io->result = sync_transfer(loop->fds[io->file], op, loop->buffer, io->length, io->offset);
+    if (UNLIKELY(!io_succeeded(io)) && !load_worker_finish_io(worker, io)) {
+        bool going = load_worker_goes_on(worker);
+        loop->now = stopwatch_read(&worker->watch);
         return going;
     }
-    uint64_t now = loop->now = stopwatch_read(&load->watch);
-    bool due = now >= load->next_checkpoint;
+    uint64_t now = loop->now = stopwatch_read(&worker->watch);
+    bool due = now >= worker->next_checkpoint;
     if (UNLIKELY(due)) {
-        load_checkpoint(load, now, io);
-        loop->now = stopwatch_read(&load->watch);
+        load_worker_checkpoint(worker, now, io);
+        loop->now = stopwatch_read(&worker->watch);
     }
     io_stats_count(loop->stats, op, 1, io->length, elapsed_between(started, now));
-    return !UNLIKELY(due) || load->issuing;
+    return !UNLIKELY(due) || worker->issuing;
 }
 
-static ALWAYS_INLINE void one_at_a_time(enum pattern_kind kind, struct load_context *load)
+static ALWAYS_INLINE void one_at_a_time(enum generator generator, struct load_worker *worker)
 {
-    struct single_loop loop = {.io = load->worker->io_slots,
-                               .stats = &load->stats->io,
-                               .buffer = load->engine->setup.buffers,
-                               .fd = load->engine->setup.fd,
-                               .now = stopwatch_read(&load->watch)};
-    for (bool going = true; going && pattern_claim(&load->pattern, 1);) {
-        pattern_next_of(kind, &load->pattern, loop.io);
-        if (loop.io->op == IO_WRITE) {
-            load_fill(load, loop.io);
-            loop.now = stopwatch_read(&load->watch);
-            going = transfer(load, &loop, IO_WRITE);
+    struct single_loop loop = {.io = worker->process->io_slots,
+                               .stats = &worker->stats->io,
+                               .buffer = worker->engine->setup.buffers,
+                               .fds = worker->engine->setup.fds,
+                               .now = stopwatch_read(&worker->watch)};
+    pattern_preset(&worker->pattern, loop.io);
+    for (bool going = true; going && pattern_claim(&worker->pattern, 1);) {
+        pattern_next_of(generator, &worker->pattern, loop.io);
+        if (loop.io->op == IO_READ) {
+            going = transfer(worker, &loop, IO_READ);
         } else {
-            going = transfer(load, &loop, IO_READ);
+            if (loop.io->op == IO_WRITE)
+                load_worker_fill(worker, loop.io);
+            loop.now = stopwatch_read(&worker->watch);
+            going = transfer(worker, &loop, loop.io->op);
         }
     }
     loop.io->started = 0;
 }
 
-void loop_one_at_a_time(struct load_context *load)
+void loop_one_at_a_time(struct load_worker *worker)
 {
-    FOR_PATTERN_KIND(load->pattern.kind, one_at_a_time, load)
+    WITH_GENERATOR(worker->pattern.generator, one_at_a_time, worker)
 }
 
-static ALWAYS_INLINE void generate(enum pattern_kind kind, struct load_context *load,
+static ALWAYS_INLINE void generate(enum generator generator, struct load_worker *worker,
                                    struct io *const *batch, unsigned count, uint64_t now)
 {
     /* A copy, which the compiler can keep in registers across the stores. */
-    struct pattern pattern = load->pattern;
+    struct pattern pattern = worker->pattern;
     for (unsigned i = 0; i < count; i++) {
         struct io *io = batch[i];
-        pattern_next_of(kind, &pattern, io);
+        pattern_next_of(generator, &pattern, io);
         io->started = now;
     }
-    load->pattern.random = pattern.random;
-    load->pattern.stream.next = pattern.stream.next;
-    load->pattern.stream.lap = pattern.stream.lap;
+    worker->pattern.random = pattern.random;
+    worker->pattern.stream.next = pattern.stream.next;
+    worker->pattern.stream.lap = pattern.stream.lap;
 }
 
-static ALWAYS_INLINE void fill_writes(struct load_context *load, struct io *const *batch,
+static ALWAYS_INLINE void fill_writes(struct load_worker *worker, struct io *const *batch,
                                       unsigned count)
 {
     for (unsigned i = 0; i < count; i++)
         if (batch[i]->op == IO_WRITE)
-            load_fill(load, batch[i]);
-    uint64_t now = stopwatch_read(&load->watch);
+            load_worker_fill(worker, batch[i]);
+    uint64_t now = stopwatch_read(&worker->watch);
     for (unsigned i = 0; i < count; i++)
         batch[i]->started = now;
 }
 
-static COLD void count_unfinished(struct load_context *load, struct io *io)
+static COLD void count_unfinished(struct load_worker *worker, struct io *io)
 {
-    if (load_finish_io(load, io))
-        io_stats_count(&load->stats->io, io->op, 1, io->length,
-                       elapsed_between(io->started, stopwatch_read(&load->watch)));
+    if (load_worker_finish_io(worker, io))
+        io_stats_count(&worker->stats->io, io->op, 1, io->length,
+                       elapsed_between(io->started, stopwatch_read(&worker->watch)));
 }
 
-static ALWAYS_INLINE void count_alike(struct load_context *load, enum io_op op, uint64_t sum,
+static ALWAYS_INLINE void count_alike(struct load_worker *worker, enum io_op op, uint64_t sum,
                                       uint64_t ns)
 {
     if (sum > 0)
-        io_stats_count(&load->stats->io, op, sum >> BATCH_BYTES_BITS,
+        io_stats_count(&worker->stats->io, op, sum >> BATCH_BYTES_BITS,
                        sum & ((UINT64_C(1) << BATCH_BYTES_BITS) - 1), ns);
 }
 
 /* I/Os that started and finished together have one latency, and are counted in one step. */
-static ALWAYS_INLINE void count_finished(struct load_context *load, struct io *const *done,
+static ALWAYS_INLINE void count_finished(struct load_worker *worker, struct io *const *done,
                                          unsigned count, uint64_t now)
 {
     for (unsigned i = 0; i < count;) {
-        uint64_t started = done[i]->started, all = 0, writes = 0;
+        uint64_t started = done[i]->started, sums[MIX_OPS] = {0};
         do {
             struct io *io = done[i];
-            if (UNLIKELY(!io_succeeded(io))) {
-                count_unfinished(load, io);
-            } else {
-                uint64_t one = UINT64_C(1) << BATCH_BYTES_BITS | io->length;
-                all += one;
-                writes += io->op == IO_WRITE ? one : 0;
-            }
+            if (UNLIKELY(!io_succeeded(io)))
+                count_unfinished(worker, io);
+            else
+                sums[io->op] += UINT64_C(1) << BATCH_BYTES_BITS | io->length;
             io->started = 0;
         } while (++i < count && done[i]->started == started);
-        count_alike(load, IO_READ, all - writes, elapsed_between(started, now));
-        count_alike(load, IO_WRITE, writes, elapsed_between(started, now));
+        FOR_EACH_MIX_OP (op)
+            count_alike(worker, op, sums[op], elapsed_between(started, now));
     }
 }
 
 /* Waits for the first completion only, so that a slow I/O holds back no other I/O slot. */
-void loop_queued(struct load_context *load)
+void loop_queued(struct load_worker *worker)
 {
-    const struct job *job = load->job;
-    struct engine *engine = load->engine;
+    const struct job *job = worker->job;
+    struct engine *engine = worker->engine;
     struct io *idle[MOST_DEPTH];
     unsigned depth = job->load.depth, idle_count = depth;
     bool writes = job_does(job, IO_WRITE);
     unsigned most = writes ? (unsigned)max_u64(1, MOST_BATCH_BYTES / job->record_max) : depth;
     for (unsigned i = 0; i < depth; i++)
-        idle[i] = &load->worker->io_slots[i];
-    uint64_t now = stopwatch_read(&load->watch);
+        pattern_preset(&worker->pattern, idle[i] = &worker->process->io_slots[i]);
+    uint64_t now = stopwatch_read(&worker->watch);
     for (;;) {
-        unsigned wanted = load->issuing ? (unsigned)min_u64(idle_count, most) : 0;
-        unsigned count = wanted ? pattern_claim(&load->pattern, wanted) : 0;
+        unsigned wanted = worker->issuing ? (unsigned)min_u64(idle_count, most) : 0;
+        unsigned count = wanted ? pattern_claim(&worker->pattern, wanted) : 0;
         if (UNLIKELY(count == 0 && idle_count == depth))
             return;
         idle_count -= count;
-        count_depth(load->stats, depth - idle_count, count);
+        count_depth(worker->stats, depth - idle_count, count);
         struct io **batch = idle + idle_count;
-        FOR_PATTERN_KIND(load->pattern.kind, generate, load, batch, count, now)
+        WITH_GENERATOR(worker->pattern.generator, generate, worker, batch, count, now)
         if (writes)
-            fill_writes(load, batch, count);
+            fill_writes(worker, batch, count);
         bool more_to_issue = count == most && idle_count > 0;
         int finished =
             engine->exchange(engine, batch, count, more_to_issue ? 0 : ENGINE_WAIT_FOREVER, batch);
-        now = stopwatch_read(&load->watch);
+        now = stopwatch_read(&worker->watch);
         if (UNLIKELY(finished < 0)) {
-            load_fail_engine(load, -finished);
+            load_worker_fail_engine(worker, -finished);
             return;
         }
-        bool due = now >= load->next_checkpoint;
+        bool due = now >= worker->next_checkpoint;
         if (UNLIKELY(due))
-            load_checkpoint(load, now, finished > 0 ? batch[0] : NULL);
-        count_finished(load, batch, (unsigned)finished, now);
+            load_worker_checkpoint(worker, now, finished > 0 ? batch[0] : NULL);
+        count_finished(worker, batch, (unsigned)finished, now);
         idle_count += (unsigned)finished;
         if (UNLIKELY(due))
-            now = stopwatch_read(&load->watch);
+            now = stopwatch_read(&worker->watch);
     }
 }

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 #include "phase/generators/arrivals.h"
-#include "phase/load_worker.h"
+#include "phase/loops/loop.h"
 
 #define BACKLOG_STEPS 1024
 #define MOST_BATCH 16
@@ -27,7 +27,7 @@ struct pending_io {
 };
 
 struct pacer {
-    struct load_context *load;
+    struct load_worker *worker;
     struct pending_io *pending;
     struct io **idle, **batch, **done;
     unsigned idle_count, batch_count, in_flight;
@@ -39,65 +39,67 @@ struct pacer {
     struct io *held; /* under --verify: it comes before that, and waits for an overlapping I/O */
     uint64_t lead_ns, most_lead_ns;
     bool waited; /* an I/O slot was free before the next arrival was due */
-    /* Where each direction has a pace of its own, `arrivals` is a copy of the next one's. */
+    /* Where each operation has a pace of its own, `arrivals` is a copy of the next one's. */
     struct arrival_times of_op[MIX_OPS];
     enum io_op next_op;
 };
 
 static ALWAYS_INLINE struct pending_io *pending_of(const struct pacer *pacer, const struct io *io)
 {
-    return &pacer->pending[io - pacer->load->worker->io_slots];
+    return &pacer->pending[io - pacer->worker->process->io_slots];
 }
 
-/* The mix chooses, unless that direction is not yet due and the other is due sooner. */
+/* The mix chooses, unless that operation is not yet due and another is due sooner. */
 static void choose_op(struct pacer *pacer, uint64_t now)
 {
-    struct pattern *pattern = &pacer->load->pattern;
-    enum io_op op =
-        operations_pick(operations_of(pacer->load->job), (uint16_t)random_next(&pattern->random));
-    enum io_op other = op == IO_READ ? IO_WRITE : IO_READ;
-    uint64_t due = pacer->of_op[op].due;
-    pacer->next_op = due > now && pacer->of_op[other].due < due ? other : op;
-    pacer->arrivals = pacer->of_op[pacer->next_op];
-    pattern->operations.write_from = pacer->next_op == IO_WRITE ? 0 : UINT16_MAX + 1;
+    const struct job *job = pacer->worker->job;
+    struct pattern *pattern = &pacer->worker->pattern;
+    enum io_op op = operations_pick(operations_of(job), (uint16_t)random_next(&pattern->random));
+    if (pacer->of_op[op].due > now)
+        FOR_EACH_MIX_OP (other)
+            if (pacer->of_op[other].due < pacer->of_op[op].due && job_does(job, other))
+                op = other;
+    pacer->next_op = op;
+    pacer->arrivals = pacer->of_op[op];
+    pattern->operations = operations_only(op);
 }
 
-/* A direction with no rate is always due. */
+/* An operation with no rate is always due. */
 static void plan_each_op(struct pacer *pacer)
 {
-    const struct load_context *load = pacer->load;
-    struct job one = *load->job;
-    for (enum io_op op = IO_READ; op <= IO_WRITE; op++, one.load.seed++) {
-        double rate = op == IO_READ ? one.load.op_rates[IO_READ] : one.load.op_rates[IO_WRITE];
-        one.load.rate = rate > 0 ? rate : INFINITY;
-        pacer->of_op[op] = arrivals_of(&one, load->worker->index, load->start);
+    const struct load_worker *worker = pacer->worker;
+    struct job one = *worker->job;
+    FOR_EACH_MIX_OP (op) {
+        one.load.rate = one.load.op_rates[op] > 0 ? one.load.op_rates[op] : INFINITY;
+        pacer->of_op[op] = arrivals_of(&one, worker->process->index, worker->start);
+        one.load.seed++;
     }
-    choose_op(pacer, load->start);
+    choose_op(pacer, worker->start);
 }
 
 static void plan_arrivals(struct pacer *pacer)
 {
-    struct load_context *load = pacer->load;
-    pacer->arrivals = arrivals_of(load->job, load->worker->index, load->start);
-    pacer->remaining = load->pattern.remaining;
-    load->issuing = pacer->remaining > 0;
+    struct load_worker *worker = pacer->worker;
+    pacer->arrivals = arrivals_of(worker->job, worker->process->index, worker->start);
+    pacer->remaining = worker->pattern.remaining;
+    worker->issuing = pacer->remaining > 0;
     /* The last arrival is due at the deadline itself, and must have its chance. */
-    if (load->job->load.time_ns)
-        load->deadline += SERIES_FIRST_INTERVAL_NS;
-    double cpu_share = fmin(1, (double)load->cpus / load->job->load.workers);
+    if (worker->job->load.time_ns)
+        worker->deadline += SERIES_FIRST_INTERVAL_NS;
+    double cpu_share = fmin(1, (double)worker->cpus / worker->job->load.workers);
     pacer->most_lead_ns =
         (uint64_t)fmin(MOST_LEAD_NS, pacer->arrivals.gap * MOST_SPIN_SHARE * cpu_share);
     pacer->lead_ns = min_u64(FIRST_LEAD_NS, pacer->most_lead_ns);
-    if (job_paces_each_op(load->job))
+    if (job_paces_each_op(worker->job))
         plan_each_op(pacer);
     process_sleep_precisely();
 }
 
 static ALWAYS_INLINE bool has_arrivals(bool verifies, const struct pacer *pacer)
 {
-    const struct load_context *load = pacer->load;
+    const struct load_worker *worker = pacer->worker;
     /* A write that has been remembered must be made. */
-    return (load->issuing || (verifies && pacer->staged)) && pacer->arrivals.due <= pacer->end;
+    return (worker->issuing || (verifies && pacer->staged)) && pacer->arrivals.due <= pacer->end;
 }
 
 static void adjust_lead(struct pacer *pacer)
@@ -109,52 +111,54 @@ static void adjust_lead(struct pacer *pacer)
         pacer->lead_ns = elapsed_between(LEAD_STEP_NS, pacer->lead_ns);
 }
 
-static unsigned slot_of(const struct load_context *load, const struct io *io)
+static unsigned slot_of(const struct load_worker *worker, const struct io *io)
 {
-    return (unsigned)(io - load->worker->io_slots);
+    return (unsigned)(io - worker->process->io_slots);
 }
+
+_Static_assert(MIX_OPS == 2, "the verifier must learn what each operation leaves on the target");
 
 /* Stages the I/O that is held, if it may go. */
 static bool stage_verified(struct pacer *pacer, uint64_t *now)
 {
-    struct load_context *load = pacer->load;
+    struct load_worker *worker = pacer->worker;
     struct io *io = pacer->held;
     enum io_readiness readiness =
-        verifier_begin(load->verifier, slot_of(load, io), io,
-                       load->engine->setup.buffers + io->buffer, load->error);
+        verifier_begin(worker->verifier, slot_of(worker, io), io,
+                       worker->engine->setup.buffers + io->buffer, worker->error);
     if (UNLIKELY(readiness == IO_REFUSED)) {
-        load->failed = true;
-        load->issuing = false;
+        worker->failed = true;
+        worker->issuing = false;
     }
     if (UNLIKELY(readiness != IO_READY))
         return false;
     pacer->held = NULL;
     pacer->staged = io;
-    if (load->job->load.rate > 0)
-        pacer->staged_at = *now = stopwatch_read(&load->watch);
+    if (worker->job->load.rate > 0)
+        pacer->staged_at = *now = stopwatch_read(&worker->watch);
     return true;
 }
 
 static ALWAYS_INLINE bool stage(bool verifies, struct pacer *pacer, uint64_t *now)
 {
-    struct load_context *load = pacer->load;
+    struct load_worker *worker = pacer->worker;
     if (verifies && UNLIKELY(pacer->held))
         return stage_verified(pacer, now);
     if (pacer->idle_count == 0 || *now + pacer->lead_ns < pacer->arrivals.due)
         return false;
-    if (!pattern_claim(&load->pattern, 1))
-        return load->issuing = false;
+    if (!pattern_claim(&worker->pattern, 1))
+        return worker->issuing = false;
     struct io *io = pacer->idle[--pacer->idle_count];
-    pattern_next(&load->pattern, io);
+    pattern_next(&worker->pattern, io);
     if (verifies) {
         pacer->held = io;
         if (!stage_verified(pacer, now))
             return false;
     } else {
         if (io->op == IO_WRITE)
-            load_fill(load, io);
+            load_worker_fill(worker, io);
         pacer->staged = io;
-        pacer->staged_at = *now = stopwatch_read(&load->watch);
+        pacer->staged_at = *now = stopwatch_read(&worker->watch);
     }
     if (pacer->waited)
         adjust_lead(pacer);
@@ -163,72 +167,72 @@ static ALWAYS_INLINE bool stage(bool verifies, struct pacer *pacer, uint64_t *no
 
 static ALWAYS_INLINE void issue_what_is_due(bool verifies, struct pacer *pacer, uint64_t now)
 {
-    struct load_context *load = pacer->load;
+    struct load_worker *worker = pacer->worker;
     while (has_arrivals(verifies, pacer) && pacer->batch_count < MOST_BATCH &&
            (pacer->staged || stage(verifies, pacer, &now)) && pacer->arrivals.due <= now) {
         struct io *io = pacer->batch[pacer->batch_count++] = pacer->staged;
         uint64_t due = pacer->arrivals.due;
         *pending_of(pacer, io) = (struct pending_io){
             .due = due, .length = io->length, .op = io->op, .awaited = pacer->waited};
-        load->stats->spun_ns += elapsed_between(pacer->staged_at, due);
+        worker->stats->spun_ns += elapsed_between(pacer->staged_at, due);
         pacer->staged = NULL;
         pacer->waited = false;
         arrivals_advance(&pacer->arrivals);
-        if (job_paces_each_op(load->job)) {
+        if (job_paces_each_op(worker->job)) {
             pacer->of_op[pacer->next_op] = pacer->arrivals;
             choose_op(pacer, now);
         }
         /* Waiting for an arrival past the count would lengthen the elapsed time. */
         if (--pacer->remaining == 0)
-            load->issuing = false;
+            worker->issuing = false;
     }
 }
 
 static ALWAYS_INLINE void count_pending(struct pacer *pacer, const struct pending_io *pending,
                                         uint64_t now)
 {
-    struct worker_stats *stats = pacer->load->stats;
+    struct worker_stats *stats = pacer->worker->stats;
     uint64_t from = pending->submitted;
     if (pending->due) {
         histogram_add(&stats->service, elapsed_between(pending->submitted, now));
         if (pending->awaited)
             histogram_add(&stats->lateness, elapsed_between(pending->due, pending->submitted));
-        if (!pacer->load->job->load.capped)
+        if (!pacer->worker->job->load.capped)
             from = pending->due;
     }
     io_stats_count(&stats->io, pending->op, 1, pending->length, elapsed_between(from, now));
 }
 
-static ALWAYS_INLINE bool flush_is_due(struct load_context *load, enum io_op finished)
+static ALWAYS_INLINE bool flush_is_due(struct load_worker *worker, enum io_op finished)
 {
-    const struct job *job = load->job;
+    const struct job *job = worker->job;
     if (job->load.sync_every == 0)
         return false;
     if (finished == IO_WRITE)
-        return ++load->unflushed == job->load.sync_every;
-    return job->load.flush_after_reads && load->unflushed == 0 &&
-           load->stats->io.of[IO_WRITE].ios > 0;
+        return ++worker->unflushed == job->load.sync_every;
+    return job->load.flush_after_reads && finished == IO_READ && worker->unflushed == 0 &&
+           worker->stats->io.of[IO_WRITE].ios > 0;
 }
 
 static ALWAYS_INLINE void complete(bool verifies, struct pacer *pacer, struct io *io, uint64_t now)
 {
-    struct load_context *load = pacer->load;
-    bool commits = job_times_commits(load->job);
-    if (!io_succeeded(io) && load_finish_io(load, io))
-        now = stopwatch_read(&load->watch);
+    struct load_worker *worker = pacer->worker;
+    bool commits = job_times_commits(worker->job);
+    if (!io_succeeded(io) && load_worker_finish_io(worker, io))
+        now = stopwatch_read(&worker->watch);
     if (verifies && io->op != IO_FLUSH)
-        verifier_end(load->verifier, slot_of(load, io), io,
-                     load->engine->setup.buffers + io->buffer);
+        verifier_end(worker->verifier, slot_of(worker, io), io,
+                     worker->engine->setup.buffers + io->buffer);
     if (io_succeeded(io) && io->op == IO_FLUSH) {
-        io_stats_count(&load->stats->io, IO_FLUSH, 1, 0, elapsed_between(io->started, now));
+        io_stats_count(&worker->stats->io, IO_FLUSH, 1, 0, elapsed_between(io->started, now));
         if (commits)
             count_pending(pacer, pending_of(pacer, io), now);
     } else if (io_succeeded(io)) {
-        bool flush = flush_is_due(load, io->op);
+        bool flush = flush_is_due(worker, io->op);
         if (!flush || !commits)
             count_pending(pacer, pending_of(pacer, io), now);
         if (flush) {
-            load->unflushed = 0;
+            worker->unflushed = 0;
             io->op = IO_FLUSH;
             io->length = 0;
             pacer->batch[pacer->batch_count++] = io;
@@ -243,7 +247,7 @@ static ALWAYS_INLINE void complete(bool verifies, struct pacer *pacer, struct io
 static ALWAYS_INLINE uint64_t patience(bool verifies, struct pacer *pacer, uint64_t now)
 {
     if (verifies && UNLIKELY(pacer->held) && has_arrivals(verifies, pacer))
-        return verifier_nap_ns(pacer->load->verifier, now);
+        return verifier_nap_ns(pacer->worker->verifier, now);
     if (!has_arrivals(verifies, pacer) || (!pacer->staged && pacer->idle_count == 0))
         return ENGINE_WAIT_FOREVER;
     pacer->waited |= now < pacer->arrivals.due;
@@ -254,8 +258,8 @@ static ALWAYS_INLINE uint64_t patience(bool verifies, struct pacer *pacer, uint6
 
 static ALWAYS_INLINE int exchange(bool verifies, struct pacer *pacer)
 {
-    struct load_context *load = pacer->load;
-    uint64_t now = stopwatch_read(&load->watch), wait = patience(verifies, pacer, now);
+    struct load_worker *worker = pacer->worker;
+    uint64_t now = stopwatch_read(&worker->watch), wait = patience(verifies, pacer, now);
     unsigned count = pacer->batch_count;
     pacer->batch_count = 0;
     pacer->in_flight += count;
@@ -265,8 +269,8 @@ static ALWAYS_INLINE int exchange(bool verifies, struct pacer *pacer)
             pending_of(pacer, pacer->batch[i])->submitted = now;
     }
     if (pacer->in_flight > 0) {
-        count_depth(load->stats, pacer->in_flight, count);
-        return load->engine->exchange(load->engine, pacer->batch, count, wait, pacer->done);
+        count_depth(worker->stats, pacer->in_flight, count);
+        return worker->engine->exchange(worker->engine, pacer->batch, count, wait, pacer->done);
     }
     if (wait > 0 && wait != ENGINE_WAIT_FOREVER)
         clock_sleep(wait);
@@ -287,75 +291,77 @@ static void add_backlog(struct histogram *latency, uint64_t backlog, uint64_t fi
 /* Arrivals that never got their turn have waited too; leaving them out would hide a last stall. */
 static void count_backlog(struct pacer *pacer, uint64_t now)
 {
-    struct load_context *load = pacer->load;
+    struct load_worker *worker = pacer->worker;
     uint64_t due = pacer->arrivals.due;
-    if (due > pacer->end || now < load->deadline || load->failed)
+    if (due > pacer->end || now < worker->deadline || worker->failed)
         return;
     double gap = pacer->arrivals.gap;
     uint64_t backlog = min_u64((uint64_t)((double)(pacer->end - due) / gap) + 1, pacer->remaining);
-    uint64_t reads = backlog * mix_pct(load->job->load.mix, IO_READ) / 100;
-    load->stats->unissued = backlog;
+    uint64_t pct = 0, counted = 0;
+    worker->stats->unissued = backlog;
     FOR_EACH_MIX_OP (op) {
-        uint64_t share = op == IO_READ ? reads : backlog - reads;
+        pct += mix_pct(worker->job->load.mix, op);
+        uint64_t share = backlog * pct / 100 - counted;
+        counted += share;
         if (share > 0)
-            add_backlog(&load->stats->io.of[op].latency, share, due,
+            add_backlog(&worker->stats->io.of[op].latency, share, due,
                         gap * (double)backlog / (double)share, now);
     }
 }
 
 static ALWAYS_INLINE void pace(bool verifies, struct pacer *pacer)
 {
-    struct load_context *load = pacer->load;
-    uint64_t now = stopwatch_read(&load->watch);
+    struct load_worker *worker = pacer->worker;
+    uint64_t now = stopwatch_read(&worker->watch);
     while (has_arrivals(verifies, pacer) || pacer->in_flight + pacer->batch_count > 0) {
         issue_what_is_due(verifies, pacer, now);
         int finished = exchange(verifies, pacer);
-        now = stopwatch_read(&load->watch);
+        now = stopwatch_read(&worker->watch);
         if (finished < 0) {
-            load_fail_engine(load, -finished);
+            load_worker_fail_engine(worker, -finished);
             return;
         }
         /* A late wake-up at the very end is ours, not the device's: what is due still goes out. */
-        if (now >= load->next_checkpoint && (finished > 0 || now < load->deadline))
-            load_checkpoint(load, now, finished > 0 ? pacer->done[0] : NULL);
+        if (now >= worker->next_checkpoint && (finished > 0 || now < worker->deadline))
+            load_worker_checkpoint(worker, now, finished > 0 ? pacer->done[0] : NULL);
         pacer->in_flight -= (unsigned)finished;
         for (int i = 0; i < finished; i++)
             complete(verifies, pacer, pacer->done[i], now);
     }
-    if (load->job->load.rate > 0 && !load->job->load.capped)
+    if (worker->job->load.rate > 0 && !worker->job->load.capped)
         count_backlog(pacer, now);
 }
 
-void loop_paced(struct load_context *load)
+void loop_paced(struct load_worker *worker)
 {
-    size_t depth = load->job->load.depth;
+    size_t depth = worker->job->load.depth;
     struct io **lists = memory_zeroed(3 * depth, sizeof(void *));
     struct pacer pacer = {
-        .load = load,
+        .worker = worker,
         .pending = memory_zeroed(depth, sizeof(struct pending_io)),
         .idle = lists,
         .batch = lists + depth,
         .done = lists + 2 * depth,
-        .end = load->deadline,
+        .end = worker->deadline,
         .remaining = UINT64_MAX,
     };
     while (pacer.idle_count < depth) {
-        pacer.idle[pacer.idle_count] = &load->worker->io_slots[pacer.idle_count];
+        pacer.idle[pacer.idle_count] = &worker->process->io_slots[pacer.idle_count];
         pacer.idle_count++;
     }
-    if (load->job->load.rate > 0)
+    if (worker->job->load.rate > 0)
         plan_arrivals(&pacer);
     /* The loop is made twice, so that only a load that verifies pays for it. */
-    if (load->verifier) {
+    if (worker->verifier) {
         process_sleep_precisely();
         pace(true, &pacer);
-        verifier_withdraw(load->verifier);
+        verifier_withdraw(worker->verifier);
     } else {
         pace(false, &pacer);
     }
     /* There may be no arrival near the end, but the time that passed is still what was asked. */
-    if (pacer.arrivals.poisson && load->issuing)
-        load_sleep_until(load, pacer.end);
+    if (pacer.arrivals.poisson && worker->issuing)
+        load_worker_sleep_until(worker, pacer.end);
     free(pacer.pending);
     free(lists);
 }

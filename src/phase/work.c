@@ -1,0 +1,171 @@
+/* A worker's life in a phase: it sets up, runs its loop and flushes. */
+#include <stdlib.h>
+
+#include "engine/engine_choice.h"
+#include "load/cpu_list.h"
+#include "phase/loops/loop.h"
+#include "phase/running_job.h"
+#include "platform/page_cache.h"
+
+#define SLOW_FLUSH_NS (50 * NS_PER_MS)
+#define FIRST_SAMPLES 8
+#define WORKER_BITS 10
+
+_Static_assert(MOST_WORKERS <= 1 << WORKER_BITS, "each worker needs generations of its own");
+
+/* Once there is no more room, the last one stands for all that follow. */
+static void note_slow_flush(struct load_worker *worker, uint64_t started, uint64_t ns)
+{
+    struct worker_stats *stats = worker->stats;
+    uint64_t from_ns = elapsed_between(worker->process->start, started);
+    if (stats->slow_flush_count < MOST_SLOW_FLUSHES)
+        stats->slow_flushes[stats->slow_flush_count++].from_ns = from_ns;
+    stats->slow_flushes[stats->slow_flush_count - 1].to_ns = from_ns + ns;
+}
+
+/* Returns how long it took. */
+static uint64_t flush_file(struct load_worker *worker, unsigned file)
+{
+    struct io *io = worker->process->io_slots,
+              **done = memory_zeroed(worker->job->load.depth, sizeof(void *));
+    io->length = 0;
+    io->file = file;
+    worker_begin_call(worker->process, IO_FLUSH, 0);
+    int finished = 0;
+    for (unsigned count = 1; finished == 0; count = 0)
+        finished = worker->engine->exchange(worker->engine, &io, count, ENGINE_WAIT_FOREVER, done);
+    uint64_t ns = clock_now() - io->started;
+    if (ns >= SLOW_FLUSH_NS)
+        note_slow_flush(worker, io->started, ns);
+    worker_end_call(worker->process);
+    if (finished < 0)
+        load_worker_fail_engine(worker, -finished);
+    else if (!io_succeeded(io))
+        load_worker_finish_io(worker, io);
+    free(done);
+    return ns;
+}
+
+static uint64_t flush(struct load_worker *worker)
+{
+    uint64_t ns = 0;
+    for (unsigned file = 0; file < worker->engine->setup.file_count && !worker->failed; file++)
+        ns += flush_file(worker, file);
+    return ns;
+}
+
+static void await_start(struct load_worker *worker)
+{
+    worker->start = worker->last_checkpoint = worker->process->start + worker->job->load.delay_ns;
+    load_worker_sleep_until(worker, worker->start);
+    worker->issuing = clock_now() >= worker->start;
+    worker->deadline =
+        worker->job->load.time_ns ? worker->start + worker->job->load.time_ns : UINT64_MAX;
+    worker->next_upkeep = worker->start + SERIES_FIRST_INTERVAL_NS;
+    stopwatch_start(&worker->watch);
+}
+
+static void run_loop(struct load_worker *worker)
+{
+    const struct job *job = worker->job;
+    if (job->load.rate > 0 || job->load.sync_every > 0 || worker->verifier)
+        loop_paced(worker);
+    else if (job->load.engine == ENGINE_SYNC)
+        loop_one_at_a_time(worker);
+    else
+        loop_queued(worker);
+}
+
+static void drop_cache(struct load_worker *worker)
+{
+    worker_begin_call(worker->process, IO_FLUSH, worker->job->offset);
+    for (unsigned file = 0; file < worker->engine->setup.file_count; file++)
+        page_cache_release(worker->engine->setup.fds[file], worker->job->offset, worker->job->size);
+    worker_end_call(worker->process);
+}
+
+static bool ends_with_flush(const struct load_worker *worker, const struct target *target)
+{
+    return !worker->failed && job_writes(worker->job) && !worker->job->load.unflushed &&
+           target->facts.kind != TARGET_NULL;
+}
+
+/* The loop is left after each pass only where something is to be done between two. */
+static void run_passes(struct load_worker *worker, const struct target *target)
+{
+    const struct job *job = worker->job;
+    struct pattern *pattern = &worker->pattern;
+    bool drops =
+        job->load.drop_cache && job->load.cached && (job_is_sequential(job) || job->load.each_once);
+    uint64_t left = pattern->remaining, pass = UINT64_MAX;
+    if ((drops || job->load.loops > 1) && job->load.rate == 0 && !pattern->stream.cursor)
+        pass = job->load.loops > 1 ? (left - 1) / job->load.loops + 1 : tiling_records(job);
+    for (;;) {
+        left -= pattern->remaining = min_u64(left, pass);
+        run_loop(worker);
+        if (left > 0 && job->load.loops > 1 && ends_with_flush(worker, target))
+            worker->stats->between_loops_ns += flush(worker);
+        worker->issuing = !worker->failed;
+        if (left == 0 || !load_worker_goes_on(worker))
+            return;
+        if (job->load.drop_cache && job->load.cached)
+            drop_cache(worker);
+    }
+}
+
+static void work(struct load_worker *worker, const struct running_job *running)
+{
+    const struct job *job = worker->job;
+    await_start(worker);
+    if (worker->issuing)
+        run_passes(worker, running->target);
+    worker->stats->span_ns = max_u64(1, elapsed_between(worker->start, clock_now()));
+    load_worker_chart(worker);
+    bool last = atomic_fetch_add(&running->shared->finished, 1) + 1 == job->load.workers;
+    if (last && job->load.ends_phase)
+        worker_stop_all(worker->process);
+    /* Direct is not durable. The parent may not touch the target, so the last worker flushes. */
+    if ((last || job->load.file_per_worker) && ends_with_flush(worker, running->target))
+        worker->stats->flush_ns = flush(worker);
+    worker_finish(worker->process);
+}
+
+bool work_on_job(struct worker *process, const struct running_job *running, struct error *error)
+{
+    const struct job *job = running->job;
+    const struct target *target =
+        running->target + (job->load.file_per_worker ? process->index : 0);
+    struct load_worker worker = {
+        .stamp = {.run = running->run,
+                  .generation = (uint64_t)process->index << (DATA_GENERATION_BITS - WORKER_BITS) |
+                                (job->load.verify_later ? 0 : DATA_UNVERIFIED)},
+        .zeros = data_zeros(job->load.compressible_pct),
+        .job = job,
+        .path = target->facts.path,
+        .process = process,
+        .stats = &running->shared->of[process->index],
+        .error = error,
+        .cpus = job->load.cpus[0] ? cpu_list_used(job->load.cpus, job->load.workers)
+                                  : running->result->host.cpus,
+        .samples_due = job_does(job, IO_READ) ? FIRST_SAMPLES : 0,
+    };
+    /* Pinned first, so that the buffers lie in the processor's own memory. */
+    if (!engines_pin(job, process->index, error))
+        return false;
+    if (!(worker.engine = engines_open(job, target, process->io_slots, error)))
+        return false;
+    TEXT_COPY(worker.stats->shortfall, worker.engine->shortfall);
+    pattern_init(&worker.pattern, job, process->index, &running->shared->cursor);
+    if (job->load.drop_cache)
+        drop_cache(&worker);
+    for (unsigned file = 0; file < worker.engine->setup.file_count; file++)
+        page_cache_advise(worker.engine->setup.fds[file], job->offset, job->size, job->load.advice);
+    if (running->verified)
+        worker.verifier = verifier_open(running->verified, job, target, process->index);
+    if (worker_start(process))
+        work(&worker, running);
+    verifier_close(worker.verifier);
+    pattern_free(&worker.pattern);
+    engines_close(worker.engine);
+    return !worker.failed;
+}
