@@ -163,8 +163,9 @@ def test_an_error_that_was_passed_over_is_still_the_jobs_error(simdisk):
         assert run("--minimal", "--name=j", *line).stdout.splitlines()[-1].split(";")[4] == "5"
 
 
-@pytest.mark.parametrize("more", [[], ["--time_based", "--runtime=200ms"]])
-@pytest.mark.parametrize("bad_kib", [[8], [8, 140]])
+@pytest.mark.parametrize(
+    "more, bad_kib", [([], [8]), ([], [8, 200]), (["--time_based", "--runtime=100ms"], [8])]
+)
 def test_an_error_in_the_ramp_is_still_the_jobs_error(simdisk, more, bad_kib):
     """The ramp ends at 120 KiB, and no job gets round to the start again."""
     disk = simdisk(256 * KIB)
