@@ -16,8 +16,8 @@ struct worker_stats {
     uint64_t sampled_reads, zero_reads;
     uint64_t unissued; /* under --rate: due, but still waiting when time ran out */
     uint64_t spun_ns;  /* under --rate: spent on the processor, waiting for an I/O to be due */
-    struct series_point failed[IO_FLUSH + 1]; /* that the job tolerates, by operation */
-    uint64_t failed_ns;                       /* that those took */
+    struct series_point failed[ENGINE_OPS]; /* that the job tolerates, by operation */
+    uint64_t failed_ns;                     /* that those took */
     int first_error;
     char shortfall[160];
     uint64_t at_depth[DEPTH_CLASSES];

@@ -71,10 +71,11 @@ static struct span liveness_block(const struct pass_context *scan, enum io_op op
 {
     const struct pass *pass = scan->pass;
     uint64_t block = scan->target->facts.logical_block;
+    bool changes = io_op_traits(op)->changes_target;
     uint64_t last =
-        op == IO_WRITE ? pass->end - pass->first - 1 : scan->target->facts.size_bytes / block - 1;
+        changes ? pass->end - pass->first - 1 : scan->target->facts.size_bytes / block - 1;
     uint64_t index = last * sign / (LIVENESS_TRIES - 1);
-    if (op == IO_WRITE)
+    if (changes)
         return (struct span){layout_piece(&pass->layout, pass->first + index).offset, block};
     return (struct span){index * block, block};
 }

@@ -11,6 +11,8 @@
 #define FIO_MOST_JOBS 4096 /* clones included */
 #define FIO_MOST_PERCENTILES 20
 #define FIO_DIRECTIONS 2 /* IO_READ and IO_WRITE */
+_Static_assert(FIO_DIRECTIONS == MIX_OPS,
+               "each operation needs its options and lines in fio's forms");
 
 enum fio_class { FIO_HONOURED, FIO_NO_EFFECT, FIO_REFUSED };
 enum fio_rw { FIO_READ, FIO_WRITE, FIO_RW, FIO_RANDREAD, FIO_RANDWRITE, FIO_RANDRW };
