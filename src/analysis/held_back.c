@@ -98,6 +98,18 @@ static void warn_straddles(struct result *result)
                     size_label(chunk).text, now, term(TERM_ALIGN_RECORDS), aligned);
 }
 
+static void warn_maybe_merged(const struct host_limits *before, const struct host_limits *after,
+                              struct result *result)
+{
+    const struct job *job = &result->job;
+    if ((before->uncounted_merges || after->uncounted_merges) && !job->load.cached &&
+        job_has_neighbours(job) && job->load.workers * job->load.depth > 1)
+        warning_add(&result->warnings, "maybe-merged",
+                    "The I/O scheduler may have merged these I/Os into fewer requests, and the "
+                    "disk keeps no counters that would show it. Write 1 to queue/iostats, or 2 to "
+                    "queue/nomerges, in the disk's folder under /sys/block.");
+}
+
 void warn_held_back(const struct host_limits *before, const struct host_limits *after,
                     const double per_second[IO_LIMIT_KINDS], struct result *result)
 {
@@ -106,4 +118,5 @@ void warn_held_back(const struct host_limits *before, const struct host_limits *
     warn_throttled(before, after, per_second, result);
     warn_rebuilding(before, after, result);
     warn_straddles(result);
+    warn_maybe_merged(before, after, result);
 }

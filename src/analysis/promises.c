@@ -13,6 +13,17 @@
 #define LEAST_LATE_IOS 20
 #define ROUNDING 1e-9 /* so that 999 is within 0.1% of 1000 */
 
+enum promise_kind { MIN_IOPS, MIN_RATE, MAX_P99 };
+
+static const struct {
+    const char *name;
+    struct label (*label)(double);
+} kinds[] = {
+    [MIN_IOPS] = {"min-iops", iops_label},
+    [MIN_RATE] = {"min-rate", rate_label},
+    [MAX_P99] = {"max-p99", latency_label},
+};
+
 /* What a promise is held against. */
 struct measure {
     double value;
@@ -72,11 +83,11 @@ static struct measure lasting_iops(const struct result *result)
 
 /* A fall too near the end to count as a cliff may be a pause, so it misses no promise. */
 static void doubt_late_fall(const struct result *result, struct promise *promise,
-                            struct label (*label)(double))
+                            enum promise_kind kind)
 {
     const struct series *series = &result->series;
     double end = (double)series->loaded_ns, from = (1 - LATE_SHARE) * end;
-    double done = text_equal(promise->name, "min-iops")
+    double done = kind == MIN_IOPS
                       ? series_ios_between(series, from, end) * result_request_share(result)
                       : series_bytes_between(series, from, end);
     double late = done * 1e9 / (end - from);
@@ -85,7 +96,7 @@ static void doubt_late_fall(const struct result *result, struct promise *promise
         TEXT_APPEND(
             promise->message,
             " But the last tenth of the run made only %s, so a burst may have ended: raise -t.",
-            label(late).text);
+            kinds[kind].label(late).text);
 }
 
 /* The series has latency only in wide classes, so this is the least that the p99 can have been. */
@@ -128,10 +139,9 @@ static double in_powers_of_ten(double bytes)
     return 0;
 }
 
-static void explain_near_miss(struct promise *promise, double miss_pct)
+static void explain_near_miss(struct promise *promise, enum promise_kind kind, double miss_pct)
 {
-    double decimal =
-        text_equal(promise->name, "min-rate") ? in_powers_of_ten(promise->promised) : 0;
+    double decimal = kind == MIN_RATE ? in_powers_of_ten(promise->promised) : 0;
     if (decimal > 0 && promise->measured >= decimal)
         TEXT_APPEND(promise->message,
                     " rawio counts MB as MiB. If the promise is in powers of ten, as vendors' "
@@ -142,11 +152,37 @@ static void explain_near_miss(struct promise *promise, double miss_pct)
                     ceil(miss_pct * 10 - ROUNDING) / 10);
 }
 
-static bool check_promise(struct result *result, const char *name, double promised,
-                          struct measure measure, struct label (*label)(double),
-                          double tolerance_pct)
+/* Whether merging makes void a figure that would keep the promise; if so, says why. */
+static bool is_undone_by_merges(const struct result *result, enum promise_kind kind,
+                                struct promise *promise)
 {
-    bool is_ceiling = text_starts_with(name, "max");
+    /* At a pace, the latency is promised for that many requests. */
+    bool paced_p99 = kind == MAX_P99 && result->job.load.rate > 0;
+    struct label measured = kinds[kind].label(promise->measured),
+                 promised = kinds[kind].label(promise->promised);
+    if (paced_p99 && warning_find(&result->warnings, "merged")) {
+        TEXT_FORMAT(promise->message,
+                    "A p99 of %s does not keep the promised %s at that pace: the kernel merged "
+                    "the I/Os, so the device was sent only %s.",
+                    measured.text, promised.text,
+                    iops_label(result->iops * result_request_share(result)).text);
+    } else if ((paced_p99 || kind == MIN_IOPS) && warning_find(&result->warnings, "maybe-merged")) {
+        promise->unclear = true;
+        TEXT_FORMAT(promise->message,
+                    "%s%s cannot be held against the promised %s: the kernel may have merged the "
+                    "I/Os. Set the disk's queue/iostats to 1, or its queue/nomerges to 2.",
+                    paced_p99 ? "A p99 of " : "", measured.text, promised.text);
+    } else {
+        return false;
+    }
+    return true;
+}
+
+static bool check_promise(struct result *result, enum promise_kind kind, double promised,
+                          struct measure measure, double tolerance_pct)
+{
+    struct label (*label)(double) = kinds[kind].label;
+    bool is_ceiling = kind == MAX_P99;
     if (promised == 0)
         return true;
     struct promise *promise = LIST_ADD(result->promises);
@@ -155,7 +191,11 @@ static bool check_promise(struct result *result, const char *name, double promis
     *promise = (struct promise){.promised = promised,
                                 .measured = measured,
                                 .kept = miss_pct <= tolerance_pct * (1 + ROUNDING)};
-    TEXT_COPY(promise->name, name);
+    TEXT_COPY(promise->name, kinds[kind].name);
+    if (promise->kept && is_undone_by_merges(result, kind, promise)) {
+        promise->kept = false;
+        return false;
+    }
     if (measure.after_cliff)
         TEXT_COPY(promise->message,
                   is_ceiling ? "After the cliff, a p99 of at least " : "After the cliff, ");
@@ -175,12 +215,12 @@ static bool check_promise(struct result *result, const char *name, double promis
     else if (merged && promise->kept)
         TEXT_APPEND(promise->message, " The kernel merged I/Os, so that is for larger requests.");
     if (!promise->kept)
-        explain_near_miss(promise, miss_pct);
+        explain_near_miss(promise, kind, miss_pct);
     /* I/Os are merged while they wait for the device, so more of them would not help. */
     if (!promise->kept && !is_ceiling && measured > 0 && !measure.after_cliff && !merged)
         advise_on_load(result, promise);
     if (promise->kept && !is_ceiling)
-        doubt_late_fall(result, promise, label);
+        doubt_late_fall(result, promise, kind);
     if (promise->kept &&
         (warning_find(&result->warnings, "cached") || warning_find(&result->warnings, "unwritten")))
         TEXT_APPEND(promise->message, " But see the warnings: the figure may not be the device's.");
@@ -193,11 +233,10 @@ bool judge_promises(const struct load_spec *load, double tolerance_pct, struct r
         return true;
     struct measure rate =
         lasting_speed(result, result->kib_per_s * 1024, result->cliff.after_kib_per_s * 1024);
-    bool kept = check_promise(result, "min-iops", load->min_iops, lasting_iops(result), iops_label,
-                              tolerance_pct);
-    kept &=
-        check_promise(result, "min-rate", (double)load->min_rate, rate, rate_label, tolerance_pct);
-    kept &= check_promise(result, "max-p99", (double)load->max_p99_ns, lasting_p99(result),
-                          latency_label, tolerance_pct);
+    bool kept =
+        check_promise(result, MIN_IOPS, load->min_iops, lasting_iops(result), tolerance_pct);
+    kept &= check_promise(result, MIN_RATE, (double)load->min_rate, rate, tolerance_pct);
+    kept &= check_promise(result, MAX_P99, (double)load->max_p99_ns, lasting_p99(result),
+                          tolerance_pct);
     return kept;
 }

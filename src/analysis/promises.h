@@ -5,7 +5,8 @@
 #include "load/load_spec.h"
 #include "result/result.h"
 
-/* Records each of the load's promises in a result that has been judged. False if one was missed. */
+/* Records each of the load's promises in a result that has been judged. False unless all were kept.
+ */
 bool judge_promises(const struct load_spec *load, double tolerance_pct, struct result *result);
 
 #endif

@@ -26,6 +26,7 @@ struct host_limits {
     struct cpu_limit cpu[MOST_CPU_LIMITS]; /* our cgroup's and those above it; cores 0 if unused */
     struct io_limit io[IO_LIMIT_KINDS];    /* the tightest of each kind */
     char array[ARRAY_STATE_SIZE];          /* as in target_facts */
+    bool uncounted_merges; /* a scheduler under the target may merge I/Os, with no count of it */
 };
 
 #endif

@@ -34,8 +34,11 @@ static const struct field steady_fields[] = {
 static const struct schema steady_schema = SCHEMA(struct steady, steady_fields);
 
 static const struct field promise_fields[] = {
-    FIELD(struct promise, name, 0),     FIELD(struct promise, promised, 0),
-    FIELD(struct promise, measured, 0), FIELD(struct promise, kept, 0),
+    FIELD(struct promise, name, 0),
+    FIELD(struct promise, promised, 0),
+    FIELD(struct promise, measured, 0),
+    FIELD(struct promise, kept, 0),
+    FIELD(struct promise, unclear, FIELD_OPTIONAL),
     FIELD(struct promise, message, 0),
 };
 static const struct schema promise_schema = SCHEMA(struct promise, promise_fields);

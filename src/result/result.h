@@ -42,6 +42,7 @@ struct promise {
     char name[16]; /* min-iops; min-rate, in bytes a second; max-p99, in nanoseconds */
     double promised, measured;
     bool kept;
+    bool unclear;      /* not kept, though the figure would keep it */
     char message[640]; /* a whole sentence */
 };
 

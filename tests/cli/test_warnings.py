@@ -106,6 +106,40 @@ def test_merged(scheduled_disk, tmp_path):
     assert chosen.splitlines()[1].split()[-2:] == ["1024", str(result["device_requests"])]
 
 
+@pytest.fixture
+def uncounted_queue(scheduled_disk):
+    queue = Path("/sys/block", Path(scheduled_disk.path).name, "queue")
+    before = (queue / "iostats").read_text()
+    (queue / "iostats").write_text("0")
+    yield queue
+    (queue / "iostats").write_text(before)
+
+
+def test_merges_that_nothing_counts_keep_no_promise(scheduled_disk, uncounted_queue):
+    load, path = ("-c", "4k", "-p", 1, "-q", 8, "-t", "50ms"), scheduled_disk.path
+    for promise in ("--min-iops", 1), ("--rate", 200, "--max-p99", "60s"):
+        result = one_result("-SR", *load, *promise, path, status=4)
+        assert "queue/iostats" in message_of("maybe-merged", result)
+        assert result["promises"][0]["unclear"] and not result["promises"][0]["kept"]
+    text = rawio("-SR", *load, "--min-iops", 1, path, status=4).stdout
+    assert "Unclear" in text and "incomplete" not in text
+    search = rawio("sweep", "-SR", *load, "--max-p99", "60s", path, status=4)
+    assert "no rate can be judged" in search.stderr
+    rawio("-SR", *load, "--min-iops", "1m", path, status=1)
+    rawio("-SR", *load, "--min-rate", 1, "--max-p99", "60s", path)
+    rawio("-RR", *load, "--min-iops", 1, path)
+    rawio("-SR", "-p", 1, "-n", 4, "--min-iops", 1, path)
+    (uncounted_queue / "nomerges").write_text("2")
+    rawio("-SR", *load, "--min-iops", 1, path)
+
+
+def test_a_pace_that_only_merging_kept_keeps_no_p99(scheduled_disk):
+    job = ["-SR", "-c", "4k", "-p", 1, "-q", 1024, "-n", 1024, "--max-p99", "60s"]
+    result = one_result(*job, "--rate", "50k", scheduled_disk.path, status=1)
+    assert "the device was sent only" in result["promises"][0]["message"]
+    assert "merged" in warning_codes(one_result(*job, scheduled_disk.path))
+
+
 def test_too_short(disk):
     assert "8 I/Os" in message_of("too-short", one_result("-RR", "-n", 8, disk.path))
 

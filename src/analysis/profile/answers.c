@@ -28,6 +28,8 @@ static void add_doubts(const struct profile_rows *rows, struct answer *answer)
                       "data: see the warning 'unwritten'."},
         {"merged", "The kernel joined neighbouring I/Os, so the device served fewer and larger "
                    "requests: see the warning 'merged'."},
+        {"maybe-merged", "The kernel may have joined neighbouring I/Os into fewer requests: see "
+                         "the warning 'maybe-merged'."},
         {"throttled", "A cgroup's limit held it back, so the device may do better."},
         {"cpu-bound", "The CPU was the limit in some of these, so the device may do better."},
     };

@@ -50,6 +50,12 @@ static void say_figure(const struct result *row, double whole, struct answer *an
         return;
     }
     const struct promise *promise = row->promises.items;
+    if (promise->unclear) {
+        if (answer->verdict != ANSWER_MISSED)
+            answer->verdict = ANSWER_UNCLEAR;
+        remark_add(&answer->sentences, "%s", promise->message);
+        return;
+    }
     if (!promise->kept || answer->verdict == ANSWER_MEASURED)
         answer->verdict = promise->kept ? ANSWER_KEPT : ANSWER_MISSED;
     remark_add(&answer->sentences, "%s %s the promised %s%s: %s with %s%s.", direction,

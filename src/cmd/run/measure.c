@@ -15,7 +15,7 @@
 struct measurement {
     struct session session;
     LIST(struct phase) phases;
-    unsigned misses;
+    unsigned misses, unclear; /* rows with a promise that was missed; that could not be judged */
 };
 
 /* Each target has all its phases before the next has any, unless they are to run together. */
@@ -105,8 +105,13 @@ static void judge_row(struct measurement *measurement, const struct phase_job *f
         judge_result(row);
     else
         judge_run(run_options_of(request)->steady, request->repeat > 0, row);
-    measurement->misses +=
-        !judge_promises(fitted->spec, run_options_of(request)->tolerance_pct, row);
+    if (judge_promises(fitted->spec, run_options_of(request)->tolerance_pct, row))
+        return;
+    bool missed = false;
+    FOR_EACH (const struct promise, promise, row->promises)
+        missed |= !promise->kept && !promise->unclear;
+    measurement->misses += missed;
+    measurement->unclear += !missed;
 }
 
 /* Each load's rows, and then its total. */
@@ -265,6 +270,9 @@ bool measure(const struct request *request, const struct observer *observer,
     free(measurement.phases.items);
     ok = session_close(session, ok, error);
     unsigned misses = measurement.misses;
+    if (ok && misses == 0 && measurement.unclear > 0)
+        return FAIL_UNDECIDED(error, ERROR_FAILED,
+                              "a promise cannot be judged: see the warning 'maybe-merged'");
     if (misses == 0 || (!ok && error->class == ERROR_VERDICT))
         return ok;
     if (!ok)

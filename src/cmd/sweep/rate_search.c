@@ -116,6 +116,15 @@ static void add_limit(struct searches *searches, const struct result *row, struc
     *(struct limit *)document_add(searches->session.document, &limit_section) = *limit;
 }
 
+static bool check_requests_known(const struct result *row, struct error *error)
+{
+    return !warning_find(&row->warnings, "maybe-merged") ||
+           FAIL(error, ERROR_FAILED,
+                "no rate can be judged on %s: the kernel may merge these I/Os, and does not count "
+                "them; set the disk's queue/iostats to 1, or its queue/nomerges to 2",
+                row->id);
+}
+
 /* The last run has the rows: it is the one that confirms, or the lightest that missed. */
 static bool run_search(struct searches *searches, struct phase *phase, struct error *error)
 {
@@ -125,7 +134,8 @@ static bool run_search(struct searches *searches, struct phase *phase, struct er
     struct limit limit = {.max_p99_ns = spec->max_p99_ns};
     double rate = 0;
     bool ok;
-    while ((ok = run_at(session, phase, rate, limit.runs.count + 1, rows, error))) {
+    while ((ok = run_at(session, phase, rate, limit.runs.count + 1, rows, error) &&
+                 check_requests_known(rows, error))) {
         *LIST_ADD(limit.runs) = search_judge(rows, limit.max_p99_ns);
         if ((rate = search_next_rate(&limit.runs, seconds_from_ns(spec->load.time_ns))) == 0)
             break;

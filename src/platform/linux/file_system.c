@@ -209,6 +209,24 @@ static void count_bottom(const struct sysfs *disk, struct disk_counters *counter
     free(stack.items);
 }
 
+static bool may_merge(const struct sysfs *disk)
+{
+    char schedulers[160];
+    return SYSFS_TEXT(disk, "queue/scheduler", schedulers) && strchr(schedulers, '[') &&
+           !strstr(schedulers, "[none]") && sysfs_number(disk, "queue/nomerges") != 2;
+}
+
+bool merges_go_uncounted(const struct sysfs *device)
+{
+    disk_stack stack = disk_stack_under(device);
+    bool uncounted = false;
+    FOR_EACH (const struct stacked_disk, each, stack)
+        uncounted |= may_merge(&each->disk) &&
+                     !(keeps_counts(&each->disk) && keeps_counts(&stack.items[0].disk));
+    free(stack.items);
+    return uncounted;
+}
+
 bool descriptor_counters(int fd, struct disk_counters *counters)
 {
     char text[512], *at;

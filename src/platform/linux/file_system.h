@@ -7,4 +7,7 @@
 /* The block device that is open at `fd`, or the one that holds that file. It may not exist. */
 struct sysfs block_device_of(int fd);
 
+/* Whether an I/O scheduler under that device may merge requests that no counters would show. */
+bool merges_go_uncounted(const struct sysfs *device);
+
 #endif

@@ -95,5 +95,6 @@ void limits_in_force(int fd, struct host_limits *limits)
     read_cpu_limits(limits->cpu);
     read_io_limits(&device, limits->io);
     disk_stack_array_state(&device, limits->array);
+    limits->uncounted_merges = merges_go_uncounted(&device);
 }
 #endif

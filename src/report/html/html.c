@@ -196,8 +196,8 @@ void html_flags(struct buffer *out, const struct result *row)
         html(out, " <span class='flag bad'>incomplete</span>");
     FOR_EACH (const struct promise, promise, row->promises)
         if (!promise->kept)
-            html(out, " <span class='flag bad' title='%s'>missed %s</span>", promise->message,
-                 promise->name);
+            html(out, " <span class='flag bad' title='%s'>%s %s</span>", promise->message,
+                 promise->unclear ? "unclear" : "missed", promise->name);
     if (row->cliff.before_kib_per_s > 0)
         html(out, " <span class='flag warn'>cliff</span>");
     FOR_EACH (const struct warning, warning, row->warnings)

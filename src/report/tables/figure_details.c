@@ -200,7 +200,10 @@ void details_on_figures(detail_list *details, const row_list *rows)
     FOR_EACH_ROW (row, *rows)
         FOR_EACH (const struct promise, promise, row->promises) {
             buffer_add(&text, promise->message);
-            detail_add(details, row, promise->kept ? "Kept" : "Missed",
+            detail_add(details, row,
+                       promise->kept      ? "Kept"
+                       : promise->unclear ? "Unclear"
+                                          : "Missed",
                        promise->kept ? TONE_GOOD : TONE_BAD, &text);
         }
     buffer_free(&text);
