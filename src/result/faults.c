@@ -23,7 +23,7 @@ static const struct field fault_fields[] = {
 
 const struct schema fault_schema = SCHEMA(struct fault, fault_fields);
 
-static size_t first_ending_after(const fault_list *faults, uint64_t offset)
+static size_t first_ending_after(const fault_array *faults, uint64_t offset)
 {
     size_t low = 0, high = faults->count;
     while (low < high) {
@@ -52,7 +52,7 @@ static struct fault joined(struct fault first, const struct fault *second)
 }
 
 /* The fault overlaps nothing, and belongs before item `at`. */
-static bool insert(fault_list *faults, size_t at, struct fault fault)
+static bool insert(fault_array *faults, size_t at, struct fault fault)
 {
     struct fault *items = faults->items;
     size_t from = at, to = at;
@@ -81,7 +81,7 @@ static struct fault part_of(const struct fault *whole, uint64_t from, uint64_t t
     return part;
 }
 
-uint64_t faults_add(fault_list *faults, struct fault fault)
+uint64_t faults_add(fault_array *faults, struct fault fault)
 {
     uint64_t spilled = 0, end = fault_end(&fault);
     for (uint64_t from = fault.offset; from < end;) {
@@ -96,11 +96,11 @@ uint64_t faults_add(fault_list *faults, struct fault fault)
     return spilled;
 }
 
-uint64_t faults_merge(fault_list *faults, const fault_list *more)
+uint64_t faults_merge(fault_list *faults, const fault_array *more)
 {
     if (more->count == 0)
         return 0;
-    fault_list all = {memory_zeroed(FAULTS_MOST, sizeof *all.items), 0};
+    fault_array all = {memory_zeroed(FAULTS_MOST, sizeof *all.items), 0};
     uint64_t spilled = 0;
     FOR_EACH (const struct fault, fault, *faults)
         spilled += faults_add(&all, *fault);
@@ -113,7 +113,7 @@ uint64_t faults_merge(fault_list *faults, const fault_list *more)
     return spilled;
 }
 
-uint64_t faults_within(const fault_list *faults, uint64_t offset, uint64_t length)
+uint64_t faults_within(const fault_array *faults, uint64_t offset, uint64_t length)
 {
     uint64_t bytes = 0, end = offset + length;
     for (size_t i = first_ending_after(faults, offset);
@@ -123,7 +123,7 @@ uint64_t faults_within(const fault_list *faults, uint64_t offset, uint64_t lengt
     return bytes;
 }
 
-const struct fault *faults_at(const fault_list *faults, uint64_t offset)
+const struct fault *faults_at(const fault_array *faults, uint64_t offset)
 {
     size_t at = first_ending_after(faults, offset);
     return at < faults->count && faults->items[at].offset <= offset ? &faults->items[at] : NULL;

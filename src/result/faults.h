@@ -1,7 +1,4 @@
-/*
- * Fault lists that are kept in order, with neighbours merged. Each has room for FAULTS_MOST items
- * from the start and never moves, so it may lie in shared memory.
- */
+/* Ranges of a target that went wrong, kept in order with neighbours merged. */
 #ifndef RAWIO_RESULT_FAULTS_H
 #define RAWIO_RESULT_FAULTS_H
 
@@ -37,7 +34,14 @@ struct fault {
     uint32_t status; /* the device's own, where it gave one */
 };
 
+/* As a document holds them. */
 typedef LIST(struct fault) fault_list;
+
+/* As they are found. One that is added to lies in room for FAULTS_MOST, as in shared memory. */
+typedef ARRAY(struct fault) fault_array;
+
+/* A list's items, to be read. */
+#define FAULTS_OF(list) (&(const fault_array){(list).items, (list).count})
 
 extern const char *const fault_kind_names[];
 extern const struct schema fault_schema;
@@ -48,21 +52,21 @@ static inline uint64_t fault_end(const struct fault *fault)
 }
 
 /* What is listed already keeps its kind. Returns the bytes for which there was no room. */
-uint64_t faults_add(fault_list *faults, struct fault fault);
+uint64_t faults_add(fault_array *faults, struct fault fault);
 
-/* The same for each of `more`, where `faults` is an ordinary list on the heap. */
-uint64_t faults_merge(fault_list *faults, const fault_list *more);
+/* The same for each of `more`. */
+uint64_t faults_merge(fault_list *faults, const fault_array *more);
 
 /* How many bytes of a range are in the list. */
-uint64_t faults_within(const fault_list *faults, uint64_t offset, uint64_t length);
+uint64_t faults_within(const fault_array *faults, uint64_t offset, uint64_t length);
 
-static inline uint64_t faults_bytes(const fault_list *faults)
+static inline uint64_t faults_bytes(const fault_array *faults)
 {
     return faults_within(faults, 0, UINT64_MAX);
 }
 
 /* The fault that covers this byte, or NULL. */
-const struct fault *faults_at(const fault_list *faults, uint64_t offset);
+const struct fault *faults_at(const fault_array *faults, uint64_t offset);
 
 /* A read or write error in the span, with the evidence of the I/O that showed it. */
 struct fault fault_from_io(const struct io *failure, struct span span);

@@ -203,7 +203,7 @@ static struct span slow_edge(struct delay_search *search, struct span span, bool
 
 bool pass_narrow_delay(struct pass_context *scan, struct io *io, uint64_t latency_ns)
 {
-    fault_list *slow = scan->pass->slow;
+    fault_array *slow = scan->pass->slow;
     struct delay_search search = {.scan = scan, .io = io, .op = (enum io_op)io->op};
     struct span span = {io->offset, io->length};
     if (faults_within(slow, span.offset, span.length) > 0)

@@ -41,14 +41,14 @@ struct pass {
     uint64_t time_ns;  /* it starts no piece after this long; 0: no limit */
     uint64_t max_rate; /* bytes a second; 0: no limit */
     struct pass_counts *counts;
-    fault_list *faults;
+    fault_array *faults;
 
     /* The rest is optional. */
     _Atomic uint64_t *moved; /* grows by each piece's bytes, for another process to watch */
     uint64_t max_latency_ns;
-    fault_list *slow;
+    fault_array *slow;
     uint64_t late_ns; /* a read that takes longer goes to `late`, whole */
-    fault_list *late;
+    fault_array *late;
     bool zeros;         /* are written or checked for, and not the stamp's data */
     bool stop_at_fault; /* it starts no piece once `faults` holds one */
     uint64_t break_end; /* what lies below this offset was flushed before a break */

@@ -35,7 +35,7 @@ int pass_exchange(const struct pass_context *scan, struct io *io, uint64_t wait_
     return count;
 }
 
-uint64_t pass_list(fault_list *faults, struct fault fault)
+uint64_t pass_list(fault_array *faults, struct fault fault)
 {
     fault.found_unix_us = clock_unix_ns() / NS_PER_US;
     return faults_add(faults, fault);

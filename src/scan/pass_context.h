@@ -24,7 +24,7 @@ void pass_prepare(const struct pass_context *scan, struct io *io, enum io_op op,
 void pass_inspect(struct pass_context *scan, const struct io *io);
 
 /* As faults_add(), with the time. */
-uint64_t pass_list(fault_list *faults, struct fault fault);
+uint64_t pass_list(fault_array *faults, struct fault fault);
 
 /* Calls the engine. Negative, with the error set, if the engine itself broke. */
 int pass_exchange(const struct pass_context *scan, struct io *io, uint64_t wait_ns,

@@ -15,7 +15,7 @@ static void judge_blank_disk(const struct receipts *receipts)
     known_writes_add_receipts(&known, receipts);
     findings_start(&findings, plan, &known, DATA_SECTOR);
     findings_judge(&findings, blank, (struct span){plan->offset + plan->record, sizeof blank});
-    findings_finish(&findings, &(fault_list){0}, receipts, &durability);
+    findings_finish(&findings, &(fault_array){0}, receipts, &durability);
     MUST(durability.faults.count == 1 && durability.lost <= durability.acknowledged);
     FOR_EACH (const struct receipt, receipt, receipts->list) {
         uint64_t offset = plan_offset_of(plan, receipt->write), first;

@@ -18,7 +18,7 @@ static void faults_agree_with_a_map(void)
 {
     for (uint64_t seed = 0; seed < 200; seed++) {
         struct random random = random_stream(seed, 0);
-        fault_list faults = {room, 0};
+        fault_array faults = {room, 0};
         unsigned map[SECTORS] = {0}, marked = 0;
         for (int i = 0; i < 40; i++) {
             uint64_t first = random_below(&random, SECTORS - 8),
@@ -41,7 +41,7 @@ static void faults_agree_with_a_map(void)
 
 static void a_full_list_still_merges(void)
 {
-    fault_list faults = {room, 0};
+    fault_array faults = {room, 0};
     for (uint64_t i = 0; i < FAULTS_MOST; i++)
         CHECK_EQUAL(faults_add(&faults, (struct fault){.offset = 2 * i, .length = 1}), 0);
     CHECK_EQUAL(faults_add(&faults, (struct fault){.offset = MIB, .length = 7}), 7);

@@ -72,7 +72,7 @@ static enum outcome check_cut(const struct cut *cut, uint64_t *damaged_bytes)
     memset(&findings, 0, offsetof(struct findings, room));
     findings_start(&findings, &cut->plan, &known, DATA_SECTOR);
     findings_judge(&findings, cut->disk, (struct span){0, LENGTH});
-    findings_finish(&findings, &(fault_list){0}, &receipts, &found);
+    findings_finish(&findings, &(fault_array){0}, &receipts, &found);
     enum outcome outcome = found.faults.count ? FAILS : known.receipts_missing ? IN_DOUBT : PASSES;
     *damaged_bytes = receipts.damaged_bytes;
     schema_free(&durability_schema, &found);

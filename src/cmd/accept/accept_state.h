@@ -39,9 +39,11 @@ struct known_name {
     char path[PATH_LIMIT];
 };
 
-typedef LIST(struct transfer) transfer_list;
+typedef ARRAY(struct transfer) transfer_array;
+typedef ARRAY(struct latency_class) latency_class_array;
 typedef LIST(struct result) result_list;
 
+/* Its arrays lie in a bound_state, or belong to the saved_run that was read from a file. */
 struct accept_state {
     /* What was asked for, of which disk. */
     uint64_t run;
@@ -52,12 +54,12 @@ struct accept_state {
     char fail_on[FAIL_ON_LIMIT];
     enum finish finish;
     struct target_facts target;
-    LIST(struct known_name) names; /* every path by which the run has known the disk */
-    uint64_t fingerprint;          /* of the parts of the disk's ends that the run leaves alone */
-    uint64_t sample_fingerprint;   /* of a scan's samples between the ends */
-    uint64_t set;                  /* shared by the runs of one command */
-    char command[COMMAND_LIMIT];   /* that resumes them all */
-    bool was_blank;                /* the first survey met no data but rawio's */
+    ARRAY(struct known_name) names; /* every path by which the run has known the disk */
+    uint64_t fingerprint;           /* of the parts of the disk's ends that the run leaves alone */
+    uint64_t sample_fingerprint;    /* of a scan's samples between the ends */
+    uint64_t set;                   /* shared by the runs of one command */
+    char command[COMMAND_LIMIT];    /* that resumes them all */
+    bool was_blank;                 /* the first survey met no data but rawio's */
     char updated[32];
     double seconds_left; /* as estimated then */
 
@@ -76,18 +78,18 @@ struct accept_state {
     bool needs_consent;   /* it last stopped at data, or at a sector that it could not check */
 
     /* What it has found. */
-    fault_list faults, slow;
-    fault_list late_reads; /* not yet read again, so perhaps the host's doing */
-    fault_list weak;
-    latency_class_list read_latency;
+    fault_array faults, slow;
+    fault_array late_reads; /* not yet read again, so perhaps the host's doing */
+    fault_array weak;
+    latency_class_array read_latency;
     bool finish_done;
     uint64_t not_blank; /* bytes, after a trim */
     bool loses_again;   /* what was lost in a break was lost again without one */
     bool half_written;  /* verify: the run that wrote the disk did not finish */
     uint64_t unlisted, unlisted_in_step;
     struct counterfeit counterfeit;
-    LIST(struct accept_step) steps;
-    transfer_list write_regions, read_regions;
+    ARRAY(struct accept_step) steps;
+    transfer_array write_regions, read_regions;
     struct transfer written, read; /* by the sequential steps, or a quick run's samples */
     struct transfer random_early, random_late;       /* the first quarter, and the second half */
     struct transfer random_last, random_before_last; /* intervals */
@@ -100,7 +102,7 @@ struct accept_state {
     char failed_before[400]; /* why the verdict was fail when the run was resumed */
     char dropped[400];       /* why an unfinished run on this disk gave way to this one */
     char excused[400];       /* a read error in a sector that the run may not have written yet */
-    remark_list incidents;   /* hangs and disappearances */
+    ARRAY(struct remark) incidents; /* hangs and disappearances */
 
     /* Read from the files of rawio 1.0, and at once made into faults and incidents. */
     fault_list suspects, rewritten;

@@ -59,8 +59,6 @@ struct latency_class {
     uint64_t reads;
 };
 
-typedef LIST(struct latency_class) latency_class_list;
-
 /* The rows of the speed tests are in the document's results, under the same ID. */
 struct acceptance {
     char id[ID_LIMIT];
@@ -88,12 +86,12 @@ struct acceptance {
     LIST(struct region) regions;
     double write_kib_per_s; /* of the sequential passes; 0 if there was none */
     double read_kib_per_s;
-    uint64_t worst_ns;               /* of any I/O */
-    latency_class_list read_latency; /* of the sequential passes */
-    fault_list weak_sectors;         /* slow to read, and slow again when read later */
-    enum finish left_holding;        /* once --finish has been carried out and checked */
-    uint32_t pid;                    /* from --status: the process of a run that is live, */
-    double seconds_left;             /* and its estimate at the last checkpoint */
+    uint64_t worst_ns;                       /* of any I/O */
+    LIST(struct latency_class) read_latency; /* of the sequential passes */
+    fault_list weak_sectors;                 /* slow to read, and slow again when read later */
+    enum finish left_holding;                /* once --finish has been carried out and checked */
+    uint32_t pid;                            /* from --status: the process of a run that is live, */
+    double seconds_left;                     /* and its estimate at the last checkpoint */
     struct smart smart_before;
     struct smart smart_after;
     struct smart_record smart;

@@ -214,7 +214,7 @@ static double seconds_before_last(const struct receipts *receipts, uint64_t writ
     return then == NONE ? NAN : (double)(last - then) / 1000;
 }
 
-void findings_finish(struct findings *findings, const fault_list *unreadable,
+void findings_finish(struct findings *findings, const fault_array *unreadable,
                      const struct receipts *receipts, struct durability *durability)
 {
     const struct write_plan *plan = &findings->plan;

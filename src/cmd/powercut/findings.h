@@ -50,7 +50,7 @@ struct findings {
     uint64_t lost, oldest_lost, torn, untorn_bytes, garbled_bytes, at_rest_damaged_bytes;
     uint64_t faulty_to;
     uint64_t unlisted_bytes;
-    fault_list faults;
+    fault_array faults;
     struct fault room[FAULTS_MOST];
 };
 
@@ -61,7 +61,7 @@ void findings_start(struct findings *findings, const struct write_plan *plan,
 void findings_judge(void *context, const unsigned char *data, struct span span);
 
 /* Adds what could not be read, and fills in the report's figures and faults. */
-void findings_finish(struct findings *findings, const fault_list *unreadable,
+void findings_finish(struct findings *findings, const fault_array *unreadable,
                      const struct receipts *receipts, struct durability *durability);
 
 #endif

@@ -105,7 +105,7 @@ static bool name_run(struct range_scan *scan, struct write_plan *plan, struct er
 
 static bool lay_out(struct range_scan *scan, const struct write_plan *plan, struct error *error)
 {
-    const fault_list *errors = &scan->shared->errors;
+    const fault_array *errors = &scan->shared->errors;
     struct pass pass = {.kind = PASS_WRITE,
                         .stamp = plan_stamp(plan, (struct mark){.kind = MARK_LAYOUT})};
     return range_scan_run(scan, pass, plan_range(plan), "laying out (do not cut yet)", error) &&

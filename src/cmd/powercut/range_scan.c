@@ -56,7 +56,7 @@ bool range_scan_run(struct range_scan *scan, struct pass pass, struct span range
     struct scan_shared *shared = scan->shared;
     struct progress line = {.bytes_per_s = NAN, .iops = NAN, .seconds_left = NAN};
     TEXT_FORMAT(line.label, "%s %s", scan->id, label);
-    shared->errors = (fault_list){shared->room, 0};
+    shared->errors = (fault_array){shared->room, 0};
     scan->unlisted_bytes = 0;
     pass.job = &scan->job;
     pass.layout = layout_whole(range, scan->job.record_max);

@@ -9,7 +9,7 @@
 
 struct scan_shared {
     struct pass_counts counts;
-    fault_list errors; /* of the last scan */
+    fault_array errors; /* of the last scan */
     struct fault room[FAULTS_MOST];
     struct known_writes known;
     struct findings findings;

@@ -18,7 +18,7 @@ enum earlier_data {
 /* In shared memory, for all the workers of a job. */
 struct fault_log {
     struct spin_lock lock;
-    fault_list faults;
+    fault_array faults;
     uint64_t unlisted_bytes;
     struct fault room[FAULTS_MOST];
 };

@@ -172,14 +172,15 @@ static uint64_t complete_rows(struct session *session, const struct session_targ
             findings->tested == tested ? row_of(session->document, findings) : NULL;
         if (!row)
             continue;
-        faults_merge(&row->faults, &findings->row.faults);
-        unlisted += faults_merge(&all, &row->faults) + findings->row.verify.unlisted_bytes;
+        faults_merge(&row->faults, FAULTS_OF(findings->row.faults));
+        unlisted +=
+            faults_merge(&all, FAULTS_OF(row->faults)) + findings->row.verify.unlisted_bytes;
         row->verify.unlisted_bytes = findings->row.verify.unlisted_bytes;
         row->verify.read_back = findings->row.verify.read_back;
         row->verify.memory_bytes = atomic_load(&session->verify.pool->used);
         row->verify.complete = complete;
     }
-    uint64_t bytes = faults_bytes(&all) + unlisted;
+    uint64_t bytes = faults_bytes(FAULTS_OF(all)) + unlisted;
     free(all.items);
     return bytes;
 }

@@ -66,7 +66,7 @@ static void record_counterfeit(const struct probe *probe, enum counterfeit_kind 
  */
 static bool find_wrap(const struct probe *probe)
 {
-    const fault_list *seen = &probe->disk->shared->scratch;
+    const fault_array *seen = &probe->disk->shared->scratch;
     struct span range = probe->range;
     struct span rest = {range.offset + probe->block,
                         min_u64(range.length - probe->block, MOST_ALIAS_READS * probe->block)};
@@ -87,7 +87,7 @@ static bool find_wrap(const struct probe *probe)
 }
 
 /* The first lost sample, if all after it are lost too and it is not the very first; otherwise 0. */
-static uint64_t edge_of_loss(const fault_list *faults, const struct layout *samples)
+static uint64_t edge_of_loss(const fault_array *faults, const struct layout *samples)
 {
     uint64_t edge = 0;
     for (uint64_t i = 0; i < samples->count; i++) {
@@ -127,7 +127,7 @@ static bool find_discard(struct probe *probe, uint64_t lost_at)
     struct span doubt = {probe->range.offset, lost_at + probe->sector - probe->range.offset};
     for (uint32_t round = 1; doubt.length > 2 * probe->sector; round++) {
         struct layout samples = samples_of(probe, doubt);
-        const fault_list *seen = &probe->disk->shared->scratch;
+        const fault_array *seen = &probe->disk->shared->scratch;
         bool outlasted;
         probe->stamp = state_stamp(probe->disk->state, WRITE_PROBE, round);
         if (!put(probe, samples) || !outlast_cache(probe, &outlasted) || !look(probe, samples, 0))

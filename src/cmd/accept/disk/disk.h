@@ -50,7 +50,7 @@ struct disk_shared {
     struct error error;
     char save_error[400];
     struct bound_state bound;
-    fault_list scratch;
+    fault_array scratch;
     struct fault scratch_room[FAULTS_MOST];
     size_t speed_length;
     char speed[4 << 20]; /* the speed tests' results, as JSON */

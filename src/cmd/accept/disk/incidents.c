@@ -33,11 +33,11 @@ static bool has_vanished(const struct disk_run *disk)
 
 static void add_incident(struct disk_run *disk)
 {
-    remark_list *incidents = &disk->state->incidents;
-    incidents->count += incidents->count < MOST_INCIDENTS;
-    TEXT_FORMAT(incidents->items[incidents->count - 1].message, "%s, in the %s phase: %s",
-                date_label(clock_unix_ns() / NS_PER_S).text, step_names[disk->state->step],
-                disk->shared->error.message);
+    struct accept_state *state = disk->state;
+    state->incidents.count += state->incidents.count < MOST_INCIDENTS;
+    TEXT_FORMAT(state->incidents.items[state->incidents.count - 1].message,
+                "%s, in the %s phase: %s", date_label(clock_unix_ns() / NS_PER_S).text,
+                step_names[state->step], disk->shared->error.message);
     disk->shared->incident = true;
 }
 

@@ -103,7 +103,7 @@ static bool run_pass(struct disk_run *disk, const struct pass *pass, struct erro
 static bool read_in_pieces(struct disk_run *disk, const struct fault *late, uint64_t piece,
                            fault_list *slow, struct error *error)
 {
-    fault_list *found = &disk->shared->scratch;
+    fault_array *found = &disk->shared->scratch;
     struct job one_at_a_time = disk->job;
     struct layout layout = layout_whole((struct span){late->offset, late->length}, piece);
     struct pass pass = disk_pass(disk, PASS_READ, layout, (struct data_stamp){0});
@@ -166,7 +166,7 @@ bool weak_sectors_find(struct disk_run *disk, struct error *error)
 }
 
 /* As in a scan, they are faults, unless a break may have torn them. */
-static void list_unreadable(struct disk_run *disk, const fault_list *unreadable)
+static void list_unreadable(struct disk_run *disk, const fault_array *unreadable)
 {
     struct accept_state *state = disk->state;
     FOR_EACH (struct fault, fault, *unreadable) {
@@ -215,7 +215,7 @@ static bool read_until(struct disk_run *disk, struct pass *pass, uint64_t deadli
 }
 
 /* Takes over the list. With `late`, slow reads are listed there. */
-static bool read_spans(struct disk_run *disk, span_list spans, fault_list *late,
+static bool read_spans(struct disk_run *disk, span_list spans, fault_array *late,
                        struct error *error)
 {
     struct pass pass = read_pass(disk, layout_listed(&spans, disk->record));

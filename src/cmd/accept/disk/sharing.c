@@ -22,7 +22,7 @@ static bool smart_progress(const struct smart_record *record, const char *id, st
     return record->paused_at_c > 0;
 }
 
-static void show_faults(struct disk_view *view, const fault_list *faults)
+static void show_faults(struct disk_view *view, const fault_array *faults)
 {
     for (size_t i = 0; i < faults->count && view->fault_count + i < MOST_FAULTS_SHOWN; i++)
         view->faults[view->fault_count + i] = faults->items[i];

@@ -17,7 +17,7 @@ struct survey_context {
     const struct accept_state *state;
     struct survey survey;
     struct pass_counts counts;
-    fault_list unreadable;
+    fault_array unreadable;
     struct fault room[FAULTS_MOST];
 };
 

@@ -16,7 +16,7 @@ static bool is_lost(const struct fault *fault)
            (fault->kind == FAULT_CORRUPT && fault->bits / 2 > fault->length);
 }
 
-void add_losses(struct losses *losses, const fault_list *faults)
+void add_losses(struct losses *losses, const fault_array *faults)
 {
     uint64_t lost_to = 0;
     FOR_EACH (const struct fault, fault, *faults) {
@@ -35,7 +35,7 @@ void add_losses(struct losses *losses, const fault_list *faults)
     }
 }
 
-struct losses losses_in(const fault_list *faults)
+struct losses losses_in(const fault_array *faults)
 {
     struct losses losses = {0};
     add_losses(&losses, faults);

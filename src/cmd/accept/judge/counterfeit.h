@@ -11,8 +11,8 @@ struct losses {
     uint64_t modulus; /* divides every distance by which data was misplaced */
 };
 
-void add_losses(struct losses *losses, const fault_list *faults);
-struct losses losses_in(const fault_list *faults);
+void add_losses(struct losses *losses, const fault_array *faults);
+struct losses losses_in(const fault_array *faults);
 
 /* Less than this is a bad patch on an honest disk. */
 uint64_t least_loss(struct span range);

@@ -11,7 +11,7 @@
 static const uint64_t class_starts_ms[LATENCY_CLASSES] = {0,   1,   2,   5,    10,   20,  50,
                                                           100, 200, 500, 1000, 2000, 5000};
 
-void read_latency_add(latency_class_list *classes, const struct histogram *reads)
+void read_latency_add(latency_class_array *classes, const struct histogram *reads)
 {
     for (; classes->count < LATENCY_CLASSES; classes->count++)
         classes->items[classes->count] =
@@ -26,7 +26,7 @@ void read_latency_add(latency_class_list *classes, const struct histogram *reads
 }
 
 /* The median is taken as the start of its class, so a weak sector is not missed by rounding. */
-uint64_t read_latency_limit(const latency_class_list *classes)
+uint64_t read_latency_limit(const latency_class_array *classes)
 {
     uint64_t total = 0, seen = 0;
     FOR_EACH (const struct latency_class, band, *classes)

@@ -33,7 +33,7 @@ static double median(double *rates, size_t count)
     return rates[count / 2];
 }
 
-static double median_around(const transfer_list *transfers, size_t middle, size_t reach)
+static double median_around(const transfer_array *transfers, size_t middle, size_t reach)
 {
     double rates[MOST_REGIONS];
     size_t count = 0;
@@ -44,7 +44,7 @@ static double median_around(const transfer_list *transfers, size_t middle, size_
     return median(rates, count);
 }
 
-static bool is_slow(const transfer_list *transfers, size_t index)
+static bool is_slow(const transfer_array *transfers, size_t index)
 {
     const struct transfer *transfer = &transfers->items[index];
     double rate = kib_per_s(transfer);

@@ -18,7 +18,7 @@ static int by_offset(const void *a, const void *b)
     return (int)first->kind - (int)second->kind;
 }
 
-static void copy_faults(fault_list *to, const fault_list *from)
+static void copy_faults(fault_list *to, const fault_array *from)
 {
     FOR_EACH (const struct fault, fault, *from)
         *LIST_ADD(*to) = *fault;
@@ -241,15 +241,16 @@ static void judge_half_written(const struct accept_state *state, struct ending e
 {
     struct accept_state reached = *state;
     uint64_t unwritten = state->unlisted;
-    reached.faults = (fault_list){0};
+    fault_list certain = {0};
     reached.unlisted = 0;
     FOR_EACH (const struct fault, fault, state->faults)
         if (may_be_unwritten(fault))
             unwritten += fault->length;
         else
-            *LIST_ADD(reached.faults) = *fault;
+            *LIST_ADD(certain) = *fault;
+    reached.faults = *FAULTS_OF(certain);
     judge_state(&reached, ending, acceptance);
-    free(reached.faults.items);
+    free(certain.items);
     if (unwritten == 0)
         return;
     acceptance->bytes_verified -= min_u64(unwritten, acceptance->bytes_verified);

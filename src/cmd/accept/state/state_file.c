@@ -133,7 +133,7 @@ void state_encode(const struct saved_run *saved, struct buffer *out)
     buffer_free(&body);
 }
 
-static bool faults_are_sound(const fault_list *faults, const struct accept_state *state)
+static bool faults_are_sound(const fault_array *faults, const struct accept_state *state)
 {
     uint64_t from = state->range.offset, end = span_end(state->range);
     uint64_t block = state->target.logical_block;
@@ -173,8 +173,9 @@ static bool is_sound(const struct accept_state *state)
            state->incidents.count <= MOST_INCIDENTS && state->steps.count <= MOST_STEPS &&
            state->write_regions.count <= MOST_REGIONS &&
            state->read_regions.count <= MOST_REGIONS && faults_are_sound(&state->faults, state) &&
-           faults_are_sound(&state->slow, state) && faults_are_sound(&state->suspects, state) &&
-           faults_are_sound(&state->rewritten, state) &&
+           faults_are_sound(&state->slow, state) &&
+           faults_are_sound(FAULTS_OF(state->suspects), state) &&
+           faults_are_sound(FAULTS_OF(state->rewritten), state) &&
            faults_are_sound(&state->late_reads, state) && faults_are_sound(&state->weak, state) &&
            state->read_latency.count <= LATENCY_CLASSES;
 }
@@ -192,6 +193,13 @@ static void make_faults_of(struct accept_state *state, fault_list *excused)
     *excused = (fault_list){0};
 }
 
+static void make_incident(struct accept_state *state)
+{
+    state->incidents.items = memory_resized(state->incidents.items, 1, sizeof(struct remark));
+    state->incidents.count = 1;
+    TEXT_COPY(state->incidents.items[0].message, state->incident);
+}
+
 /* rawio 1.0 gave data that was wrong after a break a second chance, and kept one incident. */
 static void migrate(struct accept_state *state)
 {
@@ -200,7 +208,7 @@ static void migrate(struct accept_state *state)
     if (text_starts_with(state->incident, "the disk is dead") && !state->failure[0])
         TEXT_COPY(state->failure, state->incident);
     else if (state->incident[0] && state->incidents.count == 0)
-        remark_add(&state->incidents, "%s", state->incident);
+        make_incident(state);
     state->incident[0] = '\0';
     /* Older files have this only in words. */
     state->failure_in_doubt |= strstr(state->failure, "known only by the run's name") != NULL;
