@@ -346,7 +346,7 @@ static bool refuse_live_run(struct match *match)
 }
 
 /* What is known of a disk, and of the saved run that it was in. */
-enum fact {
+enum match_fact {
     UNREACHABLE = 1 << 0,
     BROKEN = 1 << 1, /* dead or hung */
     NO_RUN = 1 << 2, /* there is none, or --restart drops it */
