@@ -1,5 +1,7 @@
 #include "cli/commands.h"
 
+#include "import/reader.h"
+
 /* In the order of the help, which begins with the plain run. */
 #define COMMANDS(ROW)     \
     ROW(run_command)      \
@@ -24,7 +26,10 @@ const struct command *const commands[] = {COMMANDS(POINT_TO) NULL};
 
 void commands_register(void)
 {
-    FOR_EACH_COMMAND (command)
+    FOR_EACH_COMMAND (command) {
         for (size_t i = 0; i < COUNT_OF(command->views) && command->views[i]; i++)
             view_register(command->views[i]);
+        if (command->reader)
+            reader_register(command->reader);
+    }
 }

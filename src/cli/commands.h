@@ -15,7 +15,7 @@ extern const struct command *const commands[]; /* NULL-ended */
 #define FOR_EACH_COMMAND(each) FOR_EACH_COMMAND_FROM(each, 0)
 #define FOR_EACH_NAMED_COMMAND(each) FOR_EACH_COMMAND_FROM(each, 1)
 
-/* Makes their findings known to documents and reports. Once, before any is made or read. */
+/* Makes their views and readers known. Once, before any document is made or read. */
 void commands_register(void);
 
 #endif

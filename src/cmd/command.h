@@ -33,6 +33,7 @@ struct command {
     const char *examples;
     command_function *run;
     const struct view *views[2];
+    const struct result_reader *reader; /* of the results of the program that it stands in for */
 
     enum operand_kind operand_kind;
     bool parses_itself; /* and prints for itself: it stands in for another program */

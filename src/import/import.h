@@ -2,12 +2,12 @@
 #ifndef RAWIO_IMPORT_IMPORT_H
 #define RAWIO_IMPORT_IMPORT_H
 
-#include "import/import_limits.h"
+#include "import/reader.h"
 #include "result/document.h"
 
 /*
- * Reads the JSON of rawio or fio, or fio's text and the tables and CSV of rawio, Bonnie and
- * Bonnie++ within other text, in any encoding of base/encoding.h. A row that
+ * Reads JSON, or tables and CSV within other text, in any encoding of base/encoding.h: rawio's own,
+ * and those of each registered reader. A row that
  * cannot be read with certainty is left out, and named in the document's notes. The document starts
  * zeroed, and is zeroed after a failure (ERROR_USAGE). `name` is the file's, for messages and for
  * runs that have no label.

@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "base/schema_field.h"
-#include "import/file_label.h"
 
 static void keep_if_same(char *into, const char *from)
 {
@@ -113,6 +112,14 @@ static void label_ids(struct document *document, const message_list *ids, const 
                 label_id(item + section->other_id, ids, label);
         }
     }
+}
+
+void read_file_label(const char *name, char label[ID_LIMIT])
+{
+    text_copy(label, ID_LIMIT, name);
+    char *dot = strrchr(label, '.');
+    if (dot && dot > text_base_name(label) && !strchr(dot, '/'))
+        *dot = '\0';
 }
 
 /* The base name, unless another file has it too. */

@@ -7,7 +7,7 @@
 #include <string.h>
 
 #include "import/cells.h"
-#include "import/import_limits.h"
+#include "import/reader.h"
 
 /* The length of what shows as a space or as nothing: a web page's spaces, a terminal's colours. */
 static size_t blank_length(const char *at, bool *shows)
@@ -119,18 +119,21 @@ static void close_up_thousands(char *line, char delimiter)
     }
 }
 
-static bool has_table_in_cells(const struct paste *paste, char delimiter)
+static bool has_table_in_cells(const struct paste *paste, char delimiter,
+                               const char *const *headings)
 {
-    return paste_has_cell(paste, delimiter, "%CP") || paste_has_cell(paste, delimiter, "%User");
+    while (*headings && !paste_has_cell(paste, delimiter, *headings))
+        headings++;
+    return *headings != NULL;
 }
 
-void paste_split_words(struct paste *paste)
+void paste_split_words(struct paste *paste, const char *const *headings)
 {
     for (const char *delimiter = CELL_DELIMITERS; *delimiter; delimiter++)
-        if (has_table_in_cells(paste, *delimiter))
+        if (has_table_in_cells(paste, *delimiter, headings))
             for (size_t i = 0; i < paste->lines.count; i++)
                 close_up_thousands(paste->lines.items[i], *delimiter);
-    bool commas = has_table_in_cells(paste, ',');
+    bool commas = has_table_in_cells(paste, ',', headings);
     for (size_t i = 0; i < paste->lines.count; i++)
         split_line(paste, i, commas ? " \t;|\"`," : " \t;|\"`");
 }
@@ -176,7 +179,11 @@ void paste_leave_out(struct paste *paste, size_t line, const char *format, ...)
     va_start(arguments, format);
     vsnprintf(cause, sizeof cause, format, arguments);
     va_end(arguments);
-    message_add(&paste->document->notes, "%s: line %zu is left out: %s", paste->name, line, cause);
+    char note[sizeof paste->first_left_out];
+    TEXT_FORMAT(note, "line %zu is left out: %s", line, cause);
+    message_add(&paste->document->notes, "%s: %s", paste->name, note);
+    if (paste->left_out == 1)
+        TEXT_COPY(paste->first_left_out, note);
 }
 
 void paste_take_result(struct paste *paste, struct result *result)

@@ -17,14 +17,16 @@ struct paste {
     LIST(char *) lines; /* without mail's quoting; a reader blanks out what it has taken */
     LIST(struct word) words;
     size_t left_out;
+    char first_left_out[560]; /* its line and the cause */
+    struct error failure;     /* what a reader has to say if the text gives no row */
     bool over_limit;
 };
 
 /* The paste points into the text, and changes it. */
 void paste_split_lines(struct paste *paste, char *text);
 
-/* Ends the use of the lines. */
-void paste_split_words(struct paste *paste);
+/* Ends the use of the lines. Any of the headings, NULL-ended, shows a table in cells. */
+void paste_split_words(struct paste *paste, const char *const *headings);
 void paste_free(struct paste *paste);
 
 /* Past the end, an empty word on no line. */

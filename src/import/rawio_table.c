@@ -4,7 +4,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "import/import_limits.h"
+#include "import/reader.h"
 #include "result/metric.h"
 
 #define CLASSIC_FIGURES 5
@@ -142,7 +142,7 @@ static void read_footnote(struct reader *reader, size_t at)
     int test = text_equal(word(reader, at), "Incomplete:") ? raw_test_at(reader, at + 1) : -1;
     if (test < 0 && !(strchr(word(reader, at), '~') && text_equal(word(reader, at + 1), "=")))
         return;
-    reader->paste->over_limit |= ++reader->footnotes > READ_MOST_RESULTS / 4;
+    reader->paste->over_limit |= ++reader->footnotes > READ_MOST_ENTRIES;
     char id[ID_LIMIT];
     size_t end = at + 3;
     while (end < at + 2 + MOST_ID_WORDS && paste_same_line(reader->paste, at + 2, end))

@@ -399,11 +399,14 @@ def test_runs_that_share_a_name_are_numbered_in_their_order(read, tmp_path):
 def test_a_cut_anywhere_gives_no_wrong_rate(tmp_path):
     text = tables_only("bonniepp-1.96.txt")
     ((_, rates),) = RUNS["bonniepp-1.96.txt"]
+    read_whole = set()
     for cut in range(240, len(text), 5):
         (tmp_path / "cut").write_text(text[:cut])
         document = rawio_json("report", tmp_path / "cut", status=(0, 2))
         for _, found in runs_of({"results": [], **document}):
             assert all(got in (None, wanted) for got, wanted in zip(found, rates)), cut
+            read_whole |= set(found) - {None}
+    assert read_whole >= set(rates[:6]) - {None}, "the rows before a cut are still read"
 
 
 def test_a_run_with_no_label_takes_the_name_of_its_file(read):

@@ -8,6 +8,7 @@
 #include "cmd/command.h"
 #include "cmd/fs/sequence.h"
 #include "compat/bonnie/arguments.h"
+#include "compat/bonnie/results/reader.h"
 #include "platform/host.h"
 #include "process/barrier.h"
 #include "process/interrupt.h"
@@ -226,6 +227,7 @@ const struct command bonnie_command = {
     .operands = "ARGS",
     .summary = "the same, with Bonnie's flags and output",
     .run = command_bonnie,
+    .reader = &bonnie_result_reader,
     .parses_itself = true,
 };
 

@@ -11,6 +11,7 @@
 #include "compat/fio/input/fio_arguments.h"
 #include "compat/fio/output/fio_recorder.h"
 #include "compat/fio/output/fio_wording.h"
+#include "compat/fio/results/reader.h"
 #include "platform/files/files.h"
 #include "process/interrupt.h"
 #include "report/report.h"
@@ -347,5 +348,6 @@ const struct command fio_command = {
     .operands = "ARGS",
     .summary = "run fio's jobs, with its flags and output",
     .run = command_fio,
+    .reader = &fio_result_reader,
     .parses_itself = true,
 };

@@ -109,7 +109,7 @@ uint64_t fio_job_least_record(const struct fio_job *job);
 const struct fio_setting *fio_job_setting(const struct fio_job_set *set, const struct fio_job *job,
                                           const char *name);
 
-/* Puts the setting and its place before the error's message. Always false. */
+/* Puts the setting and where it was given before the error's message. Always false. */
 bool fio_blame(const struct fio_setting *setting, struct error *error);
 
 /* The same for the job's setting of that name; for the job itself if there is none. */

@@ -198,6 +198,8 @@ def test_every_option_of_fio_has_a_class(tmp_path):
         (tmp_path / "job.fio").write_text(f"[j]\n{name}=1\n")
         said = ours("--parse-only", tmp_path / "job.fio", status=(0, 2)).stderr
         assert "unknown option" not in said
+    (tmp_path / "job.fio").write_text("[j]\nno_such=1\n")
+    assert "unknown option" in ours("--parse-only", tmp_path / "job.fio", status=2).stderr
 
 
 @pytest.mark.skipif(not any(EXAMPLES.glob("*.fio")), reason="needs fio-examples")

@@ -32,7 +32,7 @@ void fio_option_complete(const char *start, struct buffer *names);
 
 void fio_job_defaults(struct fio_job *job);
 
-/* Fails with ERROR_USAGE, the setting and its place. */
+/* Fails with ERROR_USAGE, the setting and where it was given. */
 bool fio_setting_apply(const struct fio_setting *setting, struct fio_job *job, struct error *error);
 
 #endif

@@ -1,6 +1,6 @@
 /* Jobs as fio reported them, between its JSON or text and a document's rows. */
-#ifndef RAWIO_IMPORT_FIO_REPORTED_JOBS_H
-#define RAWIO_IMPORT_FIO_REPORTED_JOBS_H
+#ifndef RAWIO_COMPAT_FIO_RESULTS_REPORTED_JOBS_H
+#define RAWIO_COMPAT_FIO_RESULTS_REPORTED_JOBS_H
 
 #include "result/document.h"
 
@@ -54,6 +54,9 @@ double reported_seconds(const struct reported_job *job);
 
 /* Frees the jobs from `first` on. */
 void reported_jobs_cut(reported_job_list *jobs, size_t first);
+
+/* For a report that gave no row. Always false. */
+bool reported_no_job_ran(const struct document *document, struct error *error);
 
 /* Adds up each job's clones, and its clients, and moves all into rows. `name` is the file's. */
 void reported_jobs_to_results(reported_job_list *jobs, const char *name, struct document *document);

@@ -1,5 +1,5 @@
 /* Bonnie++'s CSV: 27 fields up to 1.03, 48 up to 1.97, and 50 since. */
-#include "import/bonnie/csv_reader.h"
+#include "compat/bonnie/results/csv_reader.h"
 
 #include <ctype.h>
 #include <math.h>
@@ -7,7 +7,6 @@
 #include <string.h>
 
 #include "base/units.h"
-#include "import/bonnie/fields.h"
 #include "import/cells.h"
 
 #define MOST_WRAPS 8

@@ -1,8 +1,8 @@
 /* Bonnie++'s CSV. */
-#ifndef RAWIO_IMPORT_BONNIE_CSV_READER_H
-#define RAWIO_IMPORT_BONNIE_CSV_READER_H
+#ifndef RAWIO_COMPAT_BONNIE_RESULTS_CSV_READER_H
+#define RAWIO_COMPAT_BONNIE_RESULTS_CSV_READER_H
 
-#include "import/bonnie/pasted_runs.h"
+#include "compat/bonnie/results/pasted_runs.h"
 
 /* Reads from the lines, and blanks out what it has taken. */
 void read_bonnie_csv(struct paste *paste, pasted_runs *runs);

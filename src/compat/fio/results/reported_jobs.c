@@ -1,4 +1,4 @@
-#include "import/fio/reported_jobs.h"
+#include "compat/fio/results/reported_jobs.h"
 
 #include <ctype.h>
 #include <math.h>
@@ -7,7 +7,7 @@
 
 #include "base/arith.h"
 #include "base/units.h"
-#include "import/file_label.h"
+#include "import/merge.h"
 
 const char *const reported_direction_names[] = {"read", "write", "trim", "mixed", NULL};
 
@@ -446,4 +446,11 @@ void reported_jobs_to_results(reported_job_list *jobs, const char *name, struct 
             add_rows(total, document);
     jobs_free(&totals);
     jobs_free(jobs);
+}
+
+bool reported_no_job_ran(const struct document *document, struct error *error)
+{
+    bool failed = document->errors.count > 0;
+    return FAIL(error, ERROR_USAGE, "fio's report has no job that read or wrote%s%s",
+                failed ? "; " : "", failed ? document->errors.items[0].message : "");
 }

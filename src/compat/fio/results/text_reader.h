@@ -1,6 +1,6 @@
 /* fio's default text, of 3.x. */
-#ifndef RAWIO_IMPORT_FIO_TEXT_READER_H
-#define RAWIO_IMPORT_FIO_TEXT_READER_H
+#ifndef RAWIO_COMPAT_FIO_RESULTS_TEXT_READER_H
+#define RAWIO_COMPAT_FIO_RESULTS_TEXT_READER_H
 
 #include "import/paste.h"
 

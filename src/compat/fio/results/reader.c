@@ -1,18 +1,23 @@
-#include "import/fio/json_reader.h"
+/* The reader of fio's results, and its part for the JSON of 2.x and 3.x. */
+#include "compat/fio/results/reader.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/units.h"
-#include "import/import_limits.h"
+#include "compat/fio/results/reported_jobs.h"
+#include "compat/fio/results/text_reader.h"
 
 #define USUAL_PORT 8765 /* of fio --server */
 
-bool is_fio_json(const struct json *json)
-{
-    return json_member(json, "fio version") != NULL;
-}
+/* Starts zeroed, and takes one file's reports in their order. */
+struct fio_json_reader {
+    reported_job_list jobs;
+    uint32_t reports;
+    size_t last_first;                /* the first job of the last report */
+    double last_end_ms, last_seconds; /* of that report */
+};
 
 struct source {
     const struct json *report, *job;
@@ -157,7 +162,7 @@ static double seconds_of(const struct reported_job *jobs, size_t count)
     return total + longest;
 }
 
-/* One more than the place of the first job from the same server; 0 without --client. */
+/* One more than the index of the first job from the same server; 0 without --client. */
 static uint32_t client_of(const struct json *first, const struct json *job)
 {
     const char *host = json_string(job, "hostname");
@@ -200,8 +205,10 @@ static bool goes_on(const struct fio_json_reader *reader, size_t first, double e
            end_ms - 1000 * seconds < reader->last_end_ms - 500 * reader->last_seconds;
 }
 
-void read_fio_json(struct fio_json_reader *reader, const struct json *report)
+/* A report replaces the one before, if that was the same run's under --status-interval. */
+static void read_report(void *state, const struct json *report)
 {
+    struct fio_json_reader *reader = state;
     double end_ms =
         fmax(json_number(report, "timestamp_ms"), 1000 * json_number(report, "timestamp"));
     size_t first = reader->jobs.count;
@@ -219,3 +226,24 @@ void read_fio_json(struct fio_json_reader *reader, const struct json *report)
     reader->last_end_ms = end_ms;
     reader->last_seconds = seconds;
 }
+
+static bool add_jobs(void *state, const char *name, struct document *document, struct error *error)
+{
+    reported_job_list *jobs = &((struct fio_json_reader *)state)->jobs;
+    bool fits = jobs->count <= READ_MOST_ENTRIES;
+    reported_jobs_cut(jobs, fits ? jobs->count : 0);
+    reported_jobs_to_results(jobs, name, document);
+    if (!fits)
+        return FAIL(error, ERROR_USAGE, "it has more than %d jobs of fio's", READ_MOST_ENTRIES);
+    return document->results.count > 0 || reported_no_job_ran(document, error);
+}
+
+const struct result_reader fio_result_reader = {
+    .program = "fio",
+    .state_size = sizeof(struct fio_json_reader),
+    .json_key = "fio version",
+    .read_json = read_report,
+    .end_json = add_jobs,
+    .read_lines = read_fio_text,
+    .unread_format = fio_unread_format,
+};

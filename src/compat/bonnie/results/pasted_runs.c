@@ -1,10 +1,19 @@
-#include "import/bonnie/fields.h"
+#include "compat/bonnie/results/pasted_runs.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/units.h"
+#include "import/reader.h"
+
+void pasted_runs_add(pasted_runs *runs, const struct pasted_run *run, struct paste *paste)
+{
+    if (runs->count < READ_MOST_ENTRIES)
+        *LIST_ADD(*runs) = *run;
+    else
+        paste->over_limit = true;
+}
 
 bool bonnie_is_pluses(const char *text)
 {

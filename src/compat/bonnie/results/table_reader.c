@@ -1,12 +1,11 @@
 /* The tables of Bonnie and Bonnie++, read as a stream of words, so that wrapping does no harm. */
-#include "import/bonnie/table_reader.h"
+#include "compat/bonnie/results/table_reader.h"
 
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/units.h"
-#include "import/bonnie/fields.h"
 
 #define ROW_FIGURES (2 * HALF_TESTS)
 #define FAST_ROW_FIGURES (ROW_FIGURES - 4) /* -f skips the per-character tests */

@@ -1,6 +1,6 @@
-/* Runs of Bonnie and Bonnie++, between their tables or CSV and a document's rows. */
-#ifndef RAWIO_IMPORT_BONNIE_PASTED_RUNS_H
-#define RAWIO_IMPORT_BONNIE_PASTED_RUNS_H
+/* Runs of Bonnie and Bonnie++ as they were pasted, and the fields that tables and CSV share. */
+#ifndef RAWIO_COMPAT_BONNIE_RESULTS_PASTED_RUNS_H
+#define RAWIO_COMPAT_BONNIE_RESULTS_PASTED_RUNS_H
 
 #include "import/paste.h"
 
@@ -32,7 +32,17 @@ typedef LIST(struct pasted_run) pasted_runs;
 
 void pasted_runs_add(pasted_runs *runs, const struct pasted_run *run, struct paste *paste);
 
-/* Counts each run once, however often the text shows it, and adds its rows to the document. */
-void bonnie_add_results(struct paste *paste, pasted_runs *runs);
+bool bonnie_is_pluses(const char *text);
+
+/* A rate and its %CPU. The rate may have Bonnie++ 2's k, m or g. */
+bool bonnie_parse_test(const char *rate, const char *cpu, bool whole, struct pasted_test *test);
+
+/* size[:chunk[:seekers:seeks]]; a bare size counts in `unit`, and is refused if that is 0. */
+bool bonnie_parse_size(const char *text, uint64_t unit, struct fs_detail *settings);
+
+/* files[:max[:min]][/directories] */
+bool bonnie_parse_files(const char *text, struct fs_detail *settings);
+
+void bonnie_set_version(struct fs_detail *settings, const char *version);
 
 #endif

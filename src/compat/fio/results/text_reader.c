@@ -1,13 +1,12 @@
-#include "import/fio/text_reader.h"
+#include "compat/fio/results/text_reader.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "import/fio/reported_jobs.h"
-#include "import/import_limits.h"
+#include "compat/fio/results/reported_jobs.h"
+#include "import/reader.h"
 
-#define MOST_JOBS (READ_MOST_RESULTS / 4)
 #define MOST_ROUNDING 0.011   /* between two figures of three digits */
 #define MOST_LOST_CARRY 0.112 /* 10.0 for 11.0, and rounding */
 
@@ -350,13 +349,16 @@ void read_fio_text(struct paste *paste)
         char *line = paste->lines.items[i];
         if (read_line(&reader, without_host(line + strspn(line, " \t")), i + 1))
             *line = '\0';
-        paste->over_limit |= reader.jobs.count > MOST_JOBS || reader.headings.count > MOST_JOBS ||
-                             reader.failures.count > MOST_JOBS;
+        paste->over_limit |= reader.jobs.count > READ_MOST_ENTRIES ||
+                             reader.headings.count > READ_MOST_ENTRIES ||
+                             reader.failures.count > READ_MOST_ENTRIES;
     }
     add_unreported_failures(&reader);
     free(reader.failures.items);
     free(reader.headings.items);
     reported_jobs_to_results(&reader.jobs, paste->name, paste->document);
+    if (paste->document->errors.count > 0)
+        reported_no_job_ran(paste->document, &paste->failure);
 }
 
 /* Version 2 has no name of the program, only its number, a job's name and 100 fields or more. */

@@ -1,20 +1,14 @@
-#include "import/bonnie/pasted_runs.h"
+#include "compat/bonnie/results/reader.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/arith.h"
-#include "import/file_label.h"
-#include "import/import_limits.h"
-
-void pasted_runs_add(pasted_runs *runs, const struct pasted_run *run, struct paste *paste)
-{
-    if (runs->count < READ_MOST_RESULTS / 4)
-        *LIST_ADD(*runs) = *run;
-    else
-        paste->over_limit = true;
-}
+#include "compat/bonnie/results/csv_reader.h"
+#include "compat/bonnie/results/pasted_runs.h"
+#include "compat/bonnie/results/table_reader.h"
+#include "import/merge.h"
 
 static bool has_half(const struct pasted_run *run, enum bonnie_half half)
 {
@@ -159,7 +153,8 @@ static void put_in_order(pasted_runs *runs)
         qsort(runs->items, runs->count, sizeof *runs->items, by_line);
 }
 
-void bonnie_add_results(struct paste *paste, pasted_runs *runs)
+/* Counts each run once, however often the text shows it. */
+static void add_results(struct paste *paste, pasted_runs *runs)
 {
     FOR_EACH (struct pasted_run, run, *runs) {
         if (run->table && !run->dropped)
@@ -184,3 +179,25 @@ void bonnie_add_results(struct paste *paste, pasted_runs *runs)
             add_rows(paste, run);
     }
 }
+
+static void read_csv(void *runs, struct paste *paste)
+{
+    read_bonnie_csv(paste, runs);
+}
+
+static void read_tables(void *state, struct paste *paste)
+{
+    pasted_runs *runs = state;
+    read_bonnie_tables(paste, runs);
+    if (!paste->over_limit)
+        add_results(paste, runs);
+    free(runs->items);
+}
+
+const struct result_reader bonnie_result_reader = {
+    .program = "Bonnie, Bonnie++",
+    .state_size = sizeof(pasted_runs),
+    .read_csv = read_csv,
+    .read_tables = read_tables,
+    .table_heading = "%CP",
+};
