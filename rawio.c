@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "analysis/profile/answers.h"
+#include "analysis/answers.h"
 #include "base/clock.h"
 #include "cli/completion.h"
 #include "cli/help.h"

@@ -2,7 +2,6 @@
 #ifndef RAWIO_ANALYSIS_JUDGE_H
 #define RAWIO_ANALYSIS_JUDGE_H
 
-#include "analysis/promises.h"
 #include "result/result.h"
 
 /* Finds a cliff, and warns of a stall, a rate that had not settled, or too short a run. */

@@ -1,5 +1,5 @@
 /* The profiles' answers, and the choice among probes, on recorded figures. */
-#include "analysis/profile/answers.h"
+#include "analysis/answers.h"
 
 #include "analysis/probes.h"
 #include "check.h"

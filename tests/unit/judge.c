@@ -4,6 +4,7 @@
 #include "base/units.h"
 #include "check.h"
 #include "cmd/fs/judge/fs_cache.h"
+#include "cmd/run/judge/promises.h"
 
 static struct result ten_seconds(void)
 {

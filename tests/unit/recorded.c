@@ -5,6 +5,7 @@
 #include "analysis/judge.h"
 #include "base/units.h"
 #include "check.h"
+#include "cmd/run/judge/promises.h"
 
 struct recording {
     uint32_t workers, record;

@@ -1,12 +1,11 @@
 /* compare. It never takes a saved result for a target, whatever consent is given. */
-#include "cmd/compare/compare.h"
-
 #include <stdlib.h>
 
 #include "cmd/command.h"
 #include "cmd/compare/judge/saved.h"
+#include "cmd/compare/live.h"
 #include "cmd/compare/options.h"
-#include "cmd/compare/show/compare_tables.h"
+#include "cmd/compare/show/compare_view.h"
 #include "import/saved_results.h"
 
 static const char *measuring_option(const struct request *request)

@@ -7,6 +7,7 @@
 #include "analysis/total.h"
 #include "base/random.h"
 #include "base/stats.h"
+#include "cmd/run/judge/promises.h"
 #include "cmd/run/options.h"
 #include "cmd/run/rounds.h"
 #include "cmd/run/shapes.h"

@@ -41,7 +41,7 @@ struct result_key knee_key(const struct knee *knee);
 bool knee_curve_has(const struct knee *knee, const struct result *result);
 bool knee_is_at(const struct knee *knee, const struct result *result);
 
-/* The result's place on the axis: mean bytes in a record, or a count. */
+/* The result's position on the axis: mean bytes in a record, or a count. */
 double sweep_load(enum sweep_axis axis, const struct result *result);
 
 #endif

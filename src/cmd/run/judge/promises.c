@@ -1,4 +1,4 @@
-#include "analysis/promises.h"
+#include "cmd/run/judge/promises.h"
 
 #include <inttypes.h>
 #include <math.h>

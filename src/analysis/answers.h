@@ -1,6 +1,6 @@
 /* From a profile's results to a few plain sentences for each target. */
-#ifndef RAWIO_ANALYSIS_PROFILE_ANSWERS_H
-#define RAWIO_ANALYSIS_PROFILE_ANSWERS_H
+#ifndef RAWIO_ANALYSIS_ANSWERS_H
+#define RAWIO_ANALYSIS_ANSWERS_H
 
 #include "load/profile.h"
 #include "result/document.h"

@@ -1,6 +1,6 @@
-/* Which target is faster, by how much, and how surely. The first is the baseline. */
-#ifndef RAWIO_CMD_COMPARE_COMPARE_H
-#define RAWIO_CMD_COMPARE_COMPARE_H
+/* Comparing targets by running them in turns. The first is the baseline. */
+#ifndef RAWIO_CMD_COMPARE_LIVE_H
+#define RAWIO_CMD_COMPARE_LIVE_H
 
 #include "result/document.h"
 #include "result/observer.h"

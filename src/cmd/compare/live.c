@@ -1,4 +1,4 @@
-#include "cmd/compare/compare.h"
+#include "cmd/compare/live.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 /* A result held against --min-iops, --min-rate and --max-p99. */
-#ifndef RAWIO_ANALYSIS_PROMISES_H
-#define RAWIO_ANALYSIS_PROMISES_H
+#ifndef RAWIO_CMD_RUN_JUDGE_PROMISES_H
+#define RAWIO_CMD_RUN_JUDGE_PROMISES_H
 
 #include "load/load_spec.h"
 #include "result/result.h"
