@@ -183,10 +183,10 @@ struct job_difference job_difference(const struct result *a, const struct result
         check_members(&found, a, b, &fs_detail_schema, offsetof(struct result, fs), fs_rules);
         return found;
     }
-    if (a->job.record_max && b->job.record_max)
+    found.unknown = !result_has_whole_job(a) || !result_has_whole_job(b);
+    if (!found.unknown || (a->job.record_max && b->job.record_max))
         check_text(&found, "records", "record", job_records_label(&a->job).text,
                    job_records_label(&b->job).text);
-    found.unknown = !result_has_whole_job(a) || !result_has_whole_job(b);
     if (!found.unknown) {
         check_settings(&found, a, b);
         found.sizes_differ = a->job.size != b->job.size && !are_slices(a, b);
