@@ -101,6 +101,10 @@ static void label_ids(struct document *document, const message_list *ids, const 
 {
     FOR_EACH (struct result, result, document->results)
         label_id(result->id, ids, label);
+    FOR_EACH (struct message, failure, document->errors)
+        label_id(failure->id, ids, label);
+    FOR_EACH (struct message, note, document->notes)
+        label_id(note->id, ids, label);
     FOR_EACH (struct answer, answer, document->answers)
         label_id(answer->id, ids, label);
     for (size_t i = 0; document_sections[i]; i++) {

@@ -9,6 +9,7 @@
 
 static const struct field message_fields[] = {
     FIELD(struct message, message, 0),
+    FIELD(struct message, id, FIELD_OPTIONAL),
 };
 const struct schema message_schema = SCHEMA(struct message, message_fields);
 
@@ -97,9 +98,19 @@ void message_add(message_list *messages, const char *format, ...)
     va_end(arguments);
 }
 
+void message_add_on(message_list *messages, const char *id, const char *format, ...)
+{
+    struct message *added = LIST_ADD(*messages);
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(added->message, sizeof added->message, format, arguments);
+    va_end(arguments);
+    TEXT_COPY(added->id, id);
+}
+
 void message_add_once(message_list *messages, const char *format, ...)
 {
-    struct message added;
+    struct message added = {0};
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(added.message, sizeof added.message, format, arguments);
@@ -113,14 +124,22 @@ void message_add_once(message_list *messages, const char *format, ...)
         message_add(messages, "further notes are left out");
 }
 
-void document_fail(struct document *document, const struct error *error)
+void document_fail_on(struct document *document, const char *id, const struct error *error)
 {
     document->complete &= error->undecided;
-    FOR_EACH (const struct message, known, document->errors)
-        if (text_equal(known->message, error->message))
+    FOR_EACH (struct message, known, document->errors)
+        if (text_equal(known->message, error->message)) {
+            if (!text_equal(known->id, id))
+                known->id[0] = '\0';
             return;
+        }
     if (error->message[0])
-        message_add(&document->errors, "%s", error->message);
+        message_add_on(&document->errors, id, "%s", error->message);
+}
+
+void document_fail(struct document *document, const struct error *error)
+{
+    document_fail_on(document, "", error);
 }
 
 void document_take_result(struct document *document, struct result *result)

@@ -13,6 +13,7 @@
 
 struct message {
     char message[ERROR_MESSAGE_MAX];
+    char id[ID_LIMIT]; /* of the one disk with a verdict that it is about; empty if it is for all */
 };
 
 typedef LIST(struct message) message_list;
@@ -87,12 +88,15 @@ disk_name_list document_disks(const struct document *document);
 bool document_has_findings(const struct document *document);
 
 void message_add(message_list *messages, const char *format, ...) PRINTF_LIKE(2, 3);
+void message_add_on(message_list *messages, const char *id, const char *format, ...)
+    PRINTF_LIKE(3, 4);
 
 /* Unless the list has it already, since every test finds the same things. */
 void message_add_once(message_list *messages, const char *format, ...) PRINTF_LIKE(2, 3);
 
 /* Records the error, unless it is there already, and marks the document incomplete. */
 void document_fail(struct document *document, const struct error *error);
+void document_fail_on(struct document *document, const char *id, const struct error *error);
 
 /* Moves the result in, and leaves it zeroed. */
 void document_take_result(struct document *document, struct result *result);

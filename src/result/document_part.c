@@ -1,18 +1,7 @@
 #include "result/document_part.h"
 
-#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
-
-/* Whether the name stands by itself in the text: sda is not in sdaa. */
-static bool mentions(const char *text, const char *name)
-{
-    for (const char *at = *name ? strstr(text, name) : NULL; at; at = strstr(at + 1, name))
-        if ((at == text || !isalnum((unsigned char)at[-1])) &&
-            !isalnum((unsigned char)at[strlen(name)]))
-            return true;
-    return false;
-}
 
 struct chosen {
     const char *const *ids;
@@ -25,19 +14,6 @@ static bool is_chosen(struct chosen chosen, const char *id)
         if (text_equal(chosen.ids[i], id))
             return true;
     return false;
-}
-
-static bool is_about_another(const disk_name_list *disks, struct chosen chosen, const char *text)
-{
-    bool other = false;
-    FOR_EACH (const struct disk_name, disk, *disks)
-        if (mentions(text, text_base_name(disk->target->path)) ||
-            (text_starts_with(text, disk->id) && text[strlen(disk->id)] == ':')) {
-            if (is_chosen(chosen, disk->id))
-                return false;
-            other = true;
-        }
-    return other;
 }
 
 #define KEEP(type, list, wanted)              \
@@ -70,9 +46,8 @@ void document_parts(const struct document *whole, const char *const *ids, size_t
 {
     struct chosen chosen = {ids, count};
     struct document view = *whole;
-    disk_name_list disks = document_disks(whole);
-    KEEP(const struct message, errors, !is_about_another(&disks, chosen, item->message));
-    KEEP(const struct message, notes, !is_about_another(&disks, chosen, item->message));
+    KEEP(const struct message, errors, !item->id[0] || is_chosen(chosen, item->id));
+    KEEP(const struct message, notes, !item->id[0] || is_chosen(chosen, item->id));
     KEEP(const struct message, plan, true);
     KEEP(const struct target_facts, targets, is_chosen(chosen, text_base_name(item->path)));
     KEEP(const struct result, results, is_chosen(chosen, item->id));
@@ -83,5 +58,4 @@ void document_parts(const struct document *whole, const char *const *ids, size_t
     FOR_EACH_FIELD (field, &document_schema)
         if (field->type == FIELD_LIST)
             free(any_list_at((char *)&view + field->offset).items);
-    free(disks.items);
 }

@@ -97,6 +97,17 @@ def test_random_writes_that_collapse_late_are_pointed_out(simdisk):
     assert "random-write-collapse" in warning_codes(found)
 
 
+def test_a_disks_error_is_in_its_own_file_alone(simdisk, tmp_path):
+    sound, dying = simdisk(2 * MIB), simdisk(2 * MIB)
+    dying.die(ops="W")
+    ids = "-I", "sound", "-I", "dying"
+    files = "-o", tmp_path / "%{id}.json"
+    rawio("accept", *BRIEF, "--overwrite", *ids, *files, sound.path, dying.path, status=1)
+    kept, lost = (json.loads((tmp_path / f"{name}.json").read_text()) for name in ids[1::2])
+    assert kept["complete"] and kept["errors"] == []
+    assert {error["id"] for error in lost["errors"]} == {"dying"}
+
+
 def test_a_set_is_reported_worst_first_and_in_a_file_for_each_disk(simdisk, tmp_path):
     disks = [simdisk(2 * MIB) for _ in range(3)]
     disks[1].unreadable(MIB + 64 * KIB, 128 * KIB, heals=True)

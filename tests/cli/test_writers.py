@@ -266,3 +266,23 @@ def test_the_latency_of_a_mix_is_not_called_a_commits(tmp_path):
     row["job"] |= {"sync_every": 1, "read_pct": 70}
     text = " ".join(report(tmp_path, documents.document(results=[row])).stdout.split())
     assert "of reads and of commits (write and flush) together" in text
+
+
+@pytest.mark.parametrize(
+    "error, shown_for",
+    [
+        ({"message": "it hung, unlike /dev/sdb", "id": "sdc"}, ["sdc"]),
+        ({"message": "the state cannot be removed"}, ["sdb", "sdc"]),
+        ({"message": "cannot read /dev/sdc: it hung"}, ["sdc"]),  # as 1.1.0 stored it
+    ],
+)
+@pytest.mark.parametrize("copies", [1, 2])
+def test_a_disks_part_has_its_own_errors_and_those_of_all(tmp_path, error, shown_for, copies):
+    paths = [tmp_path / f"{copy}.json" for copy in range(copies)]
+    for path in paths:
+        path.write_text(json.dumps(documents.acceptance() | {"errors": [error], "complete": False}))
+    for name in "sdb", "sdc":
+        part = json.loads(rawio("report", *paths, "--only", name, "--format", "json").stdout)
+        expected = [error["message"]] * copies if name in shown_for else []
+        assert [each["message"] for each in part["errors"]] == expected
+        assert part["complete"] == (not expected)

@@ -50,8 +50,9 @@ static bool check_disk(struct disk_set *set, struct disk_run *disk, struct error
 {
     const struct request *request = set->request;
     if (disk->target.facts.in_use[0])
-        message_add(&set->document->notes, "%s is in use (%s). It is only read, but that loads it.",
-                    disk->path, disk->target.facts.in_use);
+        message_add_on(&set->document->notes, disk->id,
+                       "%s is in use (%s). It is only read, but that loads it.", disk->path,
+                       disk->target.facts.in_use);
     return (!accept_options_of(request)->bad_blocks ||
             bad_blocks_check(disk->state, request, error)) &&
            (set->mode != ACCEPT_FULL || speed_tests(disk, false, error)) &&
@@ -214,12 +215,13 @@ static void note_left_undone(const struct disk_run *disk, message_list *notes)
     if (accept_options_of(request)->finish &&
         !text_equal(accept_options_of(request)->finish, finish_names[FINISH_KEEP]) &&
         !text_equal(accept_options_of(request)->finish, finish_names[disk->state->finish]))
-        message_add(notes, "%s had already finished, so it did not get --finish %s.", disk->id,
-                    accept_options_of(request)->finish);
+        message_add_on(notes, disk->id, "%s had already finished, so it did not get --finish %s.",
+                       disk->id, accept_options_of(request)->finish);
     if (accept_options_of(request)->self_test &&
         accept_options_of(request)->self_test != disk->state->smart.self_test)
-        message_add(notes, "%s had already finished, so it did not get --self-test %s.", disk->id,
-                    self_test_kind_names[accept_options_of(request)->self_test]);
+        message_add_on(notes, disk->id,
+                       "%s had already finished, so it did not get --self-test %s.", disk->id,
+                       self_test_kind_names[accept_options_of(request)->self_test]);
 }
 
 static void add_warnings(const struct disk_run *disk, struct acceptance *acceptance)
@@ -238,9 +240,9 @@ static void note_windows(const struct disk_set *set)
         if (disk->results.count == SPEED_TESTS)
             widest = max_u64(widest, state_window(disk->state).length);
     if (widest > 0 && set->disks.count == 1)
-        message_add(&set->document->notes,
-                    "%s: RW and SW kept to %s of the range, which was put back.",
-                    set->disks.items[0].id, size_label(widest).text);
+        message_add_on(&set->document->notes, set->disks.items[0].id,
+                       "%s: RW and SW kept to %s of the range, which was put back.",
+                       set->disks.items[0].id, size_label(widest).text);
     else if (widest > 0)
         message_add(&set->document->notes,
                     "RW and SW kept to at most %s of each disk, which was put back.",
@@ -267,14 +269,14 @@ static void report_disk(struct disk_set *set, struct disk_run *disk)
         set_resume_command(disk->state, set->request, acceptance);
     struct error lost = {0};
     if (!disk_take_results(disk, &lost))
-        document_fail(document, &lost);
+        document_fail_on(document, disk->id, &lost);
     add_warnings(disk, acceptance);
     FOR_EACH (struct result, result, disk->results) {
         TEXT_COPY(result->id, disk->id);
         document_take_result(document, result);
     }
     if (stopped)
-        document_fail(document, &shared->error);
+        document_fail_on(document, disk->id, &shared->error);
 }
 
 static bool is_elsewhere_in_set(const struct disk_set *set, const struct entry *entry)

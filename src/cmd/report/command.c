@@ -1,4 +1,5 @@
 /* rawio report: saved results, read and put together in one document. */
+#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -80,6 +81,35 @@ static bool choose_all(const char *wanted, const struct document *document, stri
     return found;
 }
 
+/* Whether the name stands by itself in the text: sda is not in sdaa. */
+static bool mentions(const char *text, const char *name)
+{
+    for (const char *at = *name ? strstr(text, name) : NULL; at; at = strstr(at + 1, name))
+        if ((at == text || !isalnum((unsigned char)at[-1])) &&
+            !isalnum((unsigned char)at[strlen(name)]))
+            return true;
+    return false;
+}
+
+/* Releases up to 1.1.0 stored no ID with a message, which instead names its disk. */
+static void supply_ids(const struct document *document, const message_list *messages)
+{
+    disk_name_list disks = document_disks(document);
+    FOR_EACH (struct message, message, *messages) {
+        const char *text = message->message, *id = "";
+        size_t named = 0;
+        FOR_EACH (const struct disk_name, disk, disks)
+            if (mentions(text, disk->target->path) ||
+                (text_starts_with(text, disk->id) && strchr(": ", text[strlen(disk->id)]))) {
+                id = disk->id;
+                named++;
+            }
+        if (named == 1 && !message->id[0])
+            TEXT_COPY(message->id, id);
+    }
+    free(disks.items);
+}
+
 static bool keep_only(const string_list *wanted, struct document *document, struct error *error)
 {
     string_list chosen = {0};
@@ -109,6 +139,10 @@ static bool command_report(const struct request *request, const struct observer 
     struct document *documents = memory_zeroed(count, sizeof *documents), merged = {0};
     bool ok = load_all(&request->targets, documents, error) &&
               (!options->sum || rank_by_file(&request->targets, documents, error));
+    for (size_t i = 0; ok && options->only.count > 0 && i < count; i++) {
+        supply_ids(&documents[i], &documents[i].errors);
+        supply_ids(&documents[i], &documents[i].notes);
+    }
     if (ok && !options->sum)
         documents_tell_apart(documents, request->targets.items, count);
     for (size_t i = 0; i < count; i++) {

@@ -38,30 +38,25 @@ static void write_main_table(const row_list *rows, const struct report_style *st
     text_table_in_full(&table, style, out);
 }
 
-static void write_fact(const char *label, const char *name, struct buffer *fact,
-                       const struct report_style *style, struct buffer *out)
-{
-    if (fact->length > 0)
-        text_item(out, style, TONE_STRONG, label, LABEL_COLUMNS, "%s%s%s", name, *name ? ": " : "",
-                  fact->data);
-    buffer_free(fact);
-}
-
 static void write_setting(const struct document *document, const row_list *rows,
                           const struct report_style *style, struct buffer *out)
 {
-    struct buffer fact = {0};
+    fact_list facts = {0};
     row_list targets = rows_by_target(rows);
-    text_gap(out);
     FOR_EACH_ROW (row, targets) {
-        describe_target(&row->target, &fact);
-        write_fact("Target", row->id, &fact, style, out);
+        struct buffer known = {0};
+        describe_target(&row->target, &known);
+        if (known.length > 0)
+            fact_add(&facts, "Target", "%s%s%s", row->id, *row->id ? ": " : "", known.data);
+        buffer_free(&known);
     }
     free(targets.items);
-    describe_host(&document->host, &fact);
-    write_fact("Host", "", &fact, style, out);
-    buffer_add(&fact, document->started);
-    write_fact("Started", "", &fact, style, out);
+    describe_host(&document->host, &fact_add(&facts, "Host", "%s", "")->text);
+    fact_add(&facts, "Started", "%s", document->started);
+    FOR_EACH (struct fact, fact, facts)
+        fact->tone = TONE_STRONG;
+    text_gap(out);
+    text_facts(&facts, LABEL_COLUMNS, style, out);
 }
 
 void text_results(const struct document *document, const struct report_style *style,
@@ -155,14 +150,6 @@ void text_verdict(const char *id, enum verdict verdict, const remark_list *reaso
     FOR_EACH (const struct remark, reason, *reasons)
         text_paragraph(out, 2, "%s", reason->message);
     text_gap(out);
-}
-
-void text_identity(const struct target_facts *facts, size_t hang, const struct report_style *style,
-                   struct buffer *out)
-{
-    fact_list list = {0};
-    facts_add_disk(&list, facts);
-    text_facts(&list, hang, style, out);
 }
 
 void text_faults(const struct target_facts *target, const fault_list *faults,

@@ -21,8 +21,6 @@ void text_details(detail_list *details, const row_list *all, const struct report
 /* The parts that every judgement of a disk has. */
 void text_verdict(const char *id, enum verdict verdict, const remark_list *reasons,
                   const struct report_style *style, struct buffer *out);
-void text_identity(const struct target_facts *facts, size_t hang, const struct report_style *style,
-                   struct buffer *out);
 void text_verify_faults(const struct document *document, const struct report_style *style,
                         struct buffer *out);
 void text_faults(const struct target_facts *target, const fault_list *faults,

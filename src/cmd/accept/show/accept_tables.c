@@ -53,9 +53,8 @@ static void add_first_fault(fact_list *facts, const struct acceptance *disk)
 
 static void add_progress(fact_list *facts, const struct acceptance *disk)
 {
-    struct buffer *text = &fact_add(facts, "Progress", "%s%%, ",
-                                    figure_label(floor(disk->progress_pct), UNIT_COUNT).text)
-                               ->text;
+    struct label done = figure_label(floor(disk->progress_pct), UNIT_COUNT);
+    struct buffer *text = &fact_add(facts, "Progress", "%s%%, ", done.text)->text;
     if (disk->pid)
         buffer_format(text, "running as process %" PRIu32, disk->pid);
     else
