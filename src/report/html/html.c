@@ -110,14 +110,39 @@ void html_table_section(struct buffer *out, const char *heading, struct table *t
     table_free(table);
 }
 
+static void write_facts(struct buffer *out, fact_list *facts)
+{
+    FOR_EACH (const struct fact, fact, *facts) {
+        if (fact->text.length == 0)
+            continue;
+        if (fact->tone == TONE_PLAIN)
+            html(out, "<dt>%s</dt><dd>", fact->label);
+        else
+            html(out, "<dt class=%s>%s</dt><dd>", html_tone(fact->tone), fact->label);
+        html(out, fact->is_code ? "<code>%s</code>" : "%s", fact->text.data);
+        if (fact->exact_bytes > 0)
+            buffer_format(out, " <small>%" PRIu64 " bytes</small>", fact->exact_bytes);
+        html(out, "</dd>\n");
+    }
+    facts_free(facts);
+}
+
+void html_facts(struct buffer *out, fact_list *facts)
+{
+    html(out, "<dl>");
+    write_facts(out, facts);
+    html(out, "</dl>\n");
+}
+
 void html_details(struct buffer *out, detail_list *details, const row_list *all)
 {
-    struct buffer facts = {0}, folded = {0};
+    fact_list facts = {0};
+    struct buffer folded = {0};
     struct string_map kinds = {0};
     details_name_rows(details, all);
     FOR_EACH (const struct detail, detail, *details) {
         if (detail->tone == TONE_STRONG)
-            html_fact(&facts, detail->label, detail->sentence.data);
+            buffer_add(&fact_begin(&facts, detail->label)->text, detail->sentence.data);
         else if (detail->tone == TONE_WARN &&
                  ++*string_map_at(&kinds, "%s", detail->label) > MOST_UNFOLDED)
             html_callout(&folded, detail->tone, detail->label, detail->sentence.data);
@@ -129,9 +154,11 @@ void html_details(struct buffer *out, detail_list *details, const row_list *all)
                       "<details><summary class=lead>The evidence for the other flagged "
                       "rows</summary>%s</details>\n",
                       folded.data);
-    if (facts.length > 0)
-        buffer_format(out, "<dl class=lead>%s</dl>\n", facts.data);
-    buffer_free(&facts);
+    if (facts.count > 0) {
+        html(out, "<dl class=lead>");
+        write_facts(out, &facts);
+        html(out, "</dl>\n");
+    }
     buffer_free(&folded);
     string_map_free(&kinds);
     details_free(details);
@@ -155,39 +182,6 @@ void html_jobs(struct buffer *out, const row_list *rows)
              job->rows.count == rows->count ? job->text.data : job->sentence.data);
     }
     details_free(&jobs);
-}
-
-void html_fact(struct buffer *out, const char *term, const char *value)
-{
-    if (*value)
-        html(out, "<dt>%s</dt><dd>%s</dd>\n", term, value);
-}
-
-void html_facts(struct buffer *out, fact_list *facts)
-{
-    html(out, "<dl>");
-    FOR_EACH (const struct fact, fact, *facts) {
-        if (fact->text.length == 0)
-            continue;
-        if (fact->tone == TONE_PLAIN)
-            html(out, "<dt>%s</dt><dd>%s", fact->label, fact->text.data);
-        else
-            html(out, "<dt class=%s>%s</dt><dd>%s", html_tone(fact->tone), fact->label,
-                 fact->text.data);
-        if (fact->exact_bytes > 0)
-            buffer_format(out, " <small>%" PRIu64 " bytes</small>", fact->exact_bytes);
-        html(out, "</dd>\n");
-    }
-    html(out, "</dl>\n");
-    facts_free(facts);
-}
-
-void html_size_fact(struct buffer *out, const char *term, uint64_t bytes)
-{
-    char exact[32] = "";
-    if (bytes >= KIB)
-        TEXT_FORMAT(exact, "%" PRIu64 " bytes", bytes);
-    html(out, "<dt>%s</dt><dd>%s <small>%s</small></dd>\n", term, size_label(bytes).text, exact);
 }
 
 void html_flags(struct buffer *out, const struct result *row)

@@ -28,10 +28,6 @@ void html_details(struct buffer *out, detail_list *details, const row_list *all)
 void html_cautions(struct buffer *out, const row_list *rows);
 void html_jobs(struct buffer *out, const row_list *rows);
 
-/* A term and its value in a <dl>; nothing if the value is empty. */
-void html_fact(struct buffer *out, const char *term, const char *value);
-void html_size_fact(struct buffer *out, const char *term, uint64_t bytes);
-
 /* Small tags for whatever casts doubt on the row. */
 void html_flags(struct buffer *out, const struct result *row);
 

@@ -62,15 +62,15 @@ static void write_header(const struct document *document, struct buffer *out)
 {
     html(out, "<header><p class=brand>rawio <small>%s</small></p><h1>", document->version);
     write_title(out, document);
-    html(out, "</h1><dl>");
-    struct buffer host = {0};
-    describe_host(&document->host, &host);
-    html_fact(out, "Started", document->started);
-    html_fact(out, "Host", buffer_text(&host));
-    buffer_free(&host);
-    if (*document->command_line)
-        html(out, "<dt>Command</dt><dd><code>%s</code></dd>", document->command_line);
-    html(out, "</dl></header>\n<main>");
+    html(out, "</h1>");
+    fact_list facts = {0};
+    fact_add(&facts, "Started", "%s", document->started);
+    describe_host(&document->host, &fact_begin(&facts, "Host")->text);
+    struct fact *command = fact_begin(&facts, "Command");
+    buffer_add(&command->text, document->command_line);
+    command->is_code = true;
+    html_facts(out, &facts);
+    html(out, "</header>\n<main>");
     if (!document->complete)
         html_callout(out, TONE_BAD, "Incomplete", "The run did not finish as it was asked to.");
     write_messages(out, &document->errors, TONE_BAD, ERROR_LABEL);

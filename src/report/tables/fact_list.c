@@ -5,6 +5,13 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+struct fact *fact_begin(fact_list *facts, const char *label)
+{
+    struct fact *fact = LIST_ADD(*facts);
+    fact->label = label;
+    return fact;
+}
+
 struct fact *fact_add(fact_list *facts, const char *label, const char *format, ...)
 {
     char text[2 * ERROR_MESSAGE_MAX];
@@ -12,8 +19,7 @@ struct fact *fact_add(fact_list *facts, const char *label, const char *format, .
     va_start(arguments, format);
     vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
-    struct fact *fact = LIST_ADD(*facts);
-    fact->label = label;
+    struct fact *fact = fact_begin(facts, label);
     buffer_add(&fact->text, text);
     return fact;
 }

@@ -12,11 +12,13 @@ struct fact {
     enum tone tone;       /* of the label */
     uint64_t exact_bytes; /* of a size that the text rounds; the page has room for it */
     bool page_only;
+    bool is_code; /* the page sets it in a fixed-width font */
 };
 
 typedef LIST(struct fact) fact_list;
 
 /* The fact stays where it is only until the next is added. */
+struct fact *fact_begin(fact_list *facts, const char *label); /* with no text yet */
 struct fact *fact_add(fact_list *facts, const char *label, const char *format, ...)
     PRINTF_LIKE(3, 4);
 struct fact *fact_add_size(fact_list *facts, const char *label, uint64_t bytes);

@@ -51,7 +51,7 @@ static void write_setting(const struct document *document, const row_list *rows,
         buffer_free(&known);
     }
     free(targets.items);
-    describe_host(&document->host, &fact_add(&facts, "Host", "%s", "")->text);
+    describe_host(&document->host, &fact_begin(&facts, "Host")->text);
     fact_add(&facts, "Started", "%s", document->started);
     FOR_EACH (struct fact, fact, facts)
         fact->tone = TONE_STRONG;
