@@ -220,7 +220,7 @@ def test_many_warnings_of_a_kind_are_folded_but_kept(show):
 
 
 def test_a_run_that_was_refused_says_why(browser, tmp_path):
-    rawio("accept", tmp_path / "missing", "-o", tmp_path / "refused.html", status=(2, 3))
+    rawio("accept", tmp_path / "missing", "-o", tmp_path / "refused.html", status=3)
     browser.open(tmp_path / "refused.html")
     assert browser.each("h1") == ["Disk acceptance"] and browser.each(".verdict") == []
     assert "missing" in browser.each(".callout.bad")[-1]

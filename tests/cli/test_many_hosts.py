@@ -266,6 +266,7 @@ def test_file_system_tests_on_four_ranks(cluster, tmp_path):
     rows = json.loads(done.stdout)["results"]
     assert [row["rank"].get("summed") for row in rows] == [4, None, None, None, None] * 12
     assert all(("iops" in row) != ("no-overlap" in warning_codes(row)) for row in rows)
+    assert done.returncode == (0 if all("iops" in row for row in rows) else 4)
     assert all(row["complete"] for row in rows if row["id"] != "sum")
     assert any("iops" in row for row in rows[::5]) and not list(directory.iterdir())
     # Nobody begins to read while another is still rewriting.

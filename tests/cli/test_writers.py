@@ -151,7 +151,7 @@ def test_warnings_of_one_code_with_different_causes_are_not_folded(tmp_path):
 
 def test_a_saved_text_file_carries_the_warnings_notes_and_errors(tmp_path):
     saved = documents.eventful_run() | {"errors": [{"message": "The disk hung."}]}
-    report(tmp_path, saved, "-o", tmp_path / "out.txt", status=(0, 4))
+    report(tmp_path, saved, "-o", tmp_path / "out.txt")
     text = (tmp_path / "out.txt").read_text()
     for words in ("Reads hit holes.", "The targets differ in size.", "error: The disk hung."):
         assert words in text
