@@ -193,7 +193,7 @@ def test_a_failing_call_on_the_files_is_never_a_pass(occupied, tmp_path, name):
             call for call in calls_in(log) if call.result == -1 and str(occupied) in call.text
         ]
         hits += bool(struck)
-        if struck and name in ("write", "read", "pread64", "pwrite64", "fsync", "syncfs"):
+        if struck and name in FALLIBLE.split(",") and name != "openat":
             assert done.returncode == 4, struck
         assert len(os.listdir(occupied)) == 2, (nth, done.stderr)
     assert hits, "no call on the files was made to fail"
