@@ -7,7 +7,7 @@
 #include "session/job_fit.h"
 #include "session/session.h"
 
-#define UNREACHED_BYTES_PER_S (64.0 * GIB)
+#define MOST_WRITES_PER_READ 32
 #define PART_LIMIT 512
 
 static struct job_range range_on(const struct session *session, const struct session_target *tested,
@@ -41,12 +41,13 @@ bool session_suits(const struct session *session, const struct load_spec *spec)
 }
 
 /*
- * The most I/Os that the job's time allows. How fast a target reads says nothing of how fast it
- * writes, as behind a write-back cache, so only a pace or a speed that no target has bounds them.
+ * The most I/Os that the job's time allows. Behind a write-back cache a target writes far faster
+ * than it reads. But without some bound, a minute's test would wait for a day's reading.
  */
-static double most_ios_in_time(const struct job *job)
+static double most_ios_in_time(const struct job *job, double read_rate)
 {
-    double per_second = UNREACHED_BYTES_PER_S / (double)job->record_min;
+    double per_second =
+        read_rate > 0 ? MOST_WRITES_PER_READ * read_rate / job->record_min : INFINITY;
     bool one_op_unpaced = (job->load.op_rates[IO_READ] > 0) != (job->load.op_rates[IO_WRITE] > 0);
     if (job->load.rate > 0 && !one_op_unpaced)
         per_second = fmin(per_second, job->load.rate);
@@ -54,14 +55,14 @@ static double most_ios_in_time(const struct job *job)
 }
 
 /* How often the job's count covers its range. */
-static double counted_passes(const struct job *job)
+static double counted_passes(const struct job *job, const struct target *target)
 {
     if (!job_writes(job) || !job->load.count)
         return 0;
     bool repeated = job->load.stream == STREAM_SAME && job_is_sequential(job);
     double ios = (double)job->load.count;
     if (job->load.time_ns)
-        ios = fmin(ios, most_ios_in_time(job));
+        ios = fmin(ios, most_ios_in_time(job, target->read_rate));
     return ios / (double)tiling_records(job) / (repeated ? job->load.workers : 1);
 }
 
@@ -79,7 +80,7 @@ static bool add_job(const struct session *session, const struct load_spec *spec,
                     tested->path);
     if (!job_fit(spec, &where, &fitted->job, error))
         return false;
-    used_range_of(tested, spec)->planned_passes += counted_passes(&fitted->job);
+    used_range_of(tested, spec)->planned_passes += counted_passes(&fitted->job, fitted->target);
     return verify_fit(tested, phase, error);
 }
 

@@ -107,6 +107,13 @@ def test_other_runs_do_not_read_it_all(slow_disk, line):
     assert "first read" not in rawio(*line.format(slow_disk.path).split(), dry_run(line)).stdout
 
 
+@pytest.mark.slow
+def test_a_job_that_its_time_bounds_does_not_wait_for_hours_of_reading(simdisk):
+    disk = simdisk(1024 * 1024 * MIB, bandwidth=200 * MIB)
+    line = FIO + " --rw=write --bs=1m --runtime=60"
+    assert "first read" not in rawio(*line.format(disk.path).split(), dry_run(line)).stdout
+
+
 def dry_run(line):
     return "--rawio-dry-run" if line.startswith("fio") else "--dry-run"
 
