@@ -271,7 +271,7 @@ static void write_line(struct csv *csv, const view_list *parts, const struct vie
 {
     FOR_EACH (const struct view *, part, *parts) {
         csv->part = csv->in_line ? (*part)->prefix : "";
-        csv->blank = *part != filled;
+        csv->blank = !filled || *part != filled;
         (*part)->line_cells(csv, csv->blank ? NULL : &index);
     }
     csv->part = "";

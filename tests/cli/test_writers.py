@@ -286,3 +286,9 @@ def test_a_disks_part_has_its_own_errors_and_those_of_all(tmp_path, error, shown
         expected = [error["message"]] * copies if name in shown_for else []
         assert [each["message"] for each in part["errors"]] == expected
         assert part["complete"] == (not expected)
+
+
+@pytest.mark.parametrize("command", ["accept", "verify", "powercut"])
+def test_the_csv_of_a_refusal_has_only_its_commands_headings(tmp_path, command):
+    text = rawio(command, tmp_path / "missing", "--format", "csv", status=3).stdout
+    assert text.startswith("id,verdict,") and len(text.splitlines()) == 1

@@ -108,11 +108,14 @@ static void write_all_figures(struct buffer *out, const row_list *rows)
 }
 
 /* A total would dwarf the others' curves. Its own are in the section of its phase. */
-static row_list without_totals(row_list rows)
+/* A total stays if it is all that there is. */
+static row_list without_totals(const row_list *rows)
 {
-    while (rows.count > 1 && rows.items[rows.count - 1]->total)
-        rows.count--;
-    return rows;
+    row_list kept = {0};
+    FOR_EACH_ROW (row, *rows)
+        if (kept.count == 0 || !row->total)
+            *LIST_ADD(kept) = row;
+    return kept;
 }
 
 /* Then the section of its phase has drawn it over time. */
@@ -137,15 +140,17 @@ void html_results(const struct document *document, struct buffer *out)
         if (points) {
             points->html_points(out, document, &group);
         } else {
-            row_list targets = without_totals(group);
+            row_list targets = without_totals(&group);
             html_jobs(out, &targets);
             write_bars(out, &group);
             struct table directions = directions_table(&group, false);
             html_table(out, &directions);
             html_cautions(out, &group);
             write_plots(out, &targets, group.count > 1 || !had_company(&rows, group.items[0]));
+            free(targets.items);
         }
         html(out, "</section>\n");
+        free(group.items);
     }
     if (rows.count > 0 && !points)
         write_all_figures(out, &rows);

@@ -146,6 +146,7 @@ static row_list loads_of(const row_list *phase)
             if (row->total || !has_total)
                 *LIST_ADD(loads) = row;
         first += group.count;
+        free(group.items);
     }
     return loads;
 }

@@ -67,10 +67,11 @@ row_list rows_by_test(const struct document *document, enum row_kinds kinds)
 
 row_list rows_of_test(const row_list *rows, size_t first)
 {
-    row_list group = {rows->items + first, 1};
-    while (first + group.count < rows->count &&
-           rows_share_test(group.items[0], group.items[group.count]))
-        group.count++;
+    row_list group = {0};
+    *LIST_ADD(group) = rows->items[first];
+    for (size_t i = first + 1; i < rows->count && rows_share_test(group.items[0], rows->items[i]);
+         i++)
+        *LIST_ADD(group) = rows->items[i];
     return group;
 }
 

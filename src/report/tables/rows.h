@@ -28,7 +28,7 @@ struct result_key row_group_key(const struct result *row);
 /* Each named load, and each mix with other shares, is a test of its own. */
 bool rows_share_test(const struct result *a, const struct result *b);
 
-/* The rows from `first` on that have its test. The list is a view, and is not freed. */
+/* The rows from `first` on that have its test. */
 row_list rows_of_test(const row_list *rows, size_t first);
 
 /* The first row of each target. */

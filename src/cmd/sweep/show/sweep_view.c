@@ -90,6 +90,7 @@ static struct buffer sweep_job(const row_list *rows)
         const struct result *row = group.items[0];
         describe_pace_and_cache(&group, *row->load ? row->load : test_names[row->test], &text);
         first += group.count;
+        free(group.items);
     }
     return text;
 }
@@ -164,6 +165,7 @@ static struct table sweep_table(const struct document *document, const row_list 
             struct bar bar = text_bar(row->kib_per_s > 0 ? row->kib_per_s / peak : 0, BAR_COLUMNS);
             add_row(&table, document, row, &columns, style->terminal ? bar.text : "");
         }
+        free(group.items);
     }
     return table;
 }
