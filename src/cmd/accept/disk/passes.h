@@ -1,4 +1,4 @@
-/* What every step is made of. No pass writes where it has not first read, if it has to. */
+/* The passes that steps are made of. Without consent, a pass reads before it writes. */
 #ifndef RAWIO_CMD_ACCEPT_DISK_PASSES_H
 #define RAWIO_CMD_ACCEPT_DISK_PASSES_H
 
