@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/schema_field.h"
+#include "base/string_map.h"
 
 void *any_list_add(void *member, size_t item_size)
 {
@@ -91,4 +92,29 @@ void schema_free(const struct schema *schema, void *object)
         free(list.items);
     }
     memset(object, 0, schema->size);
+}
+
+struct shared_copy {
+    struct buffer json;
+    void *object;
+};
+
+const void *schema_share(const struct schema *schema, void *object)
+{
+    static struct string_map places;
+    static LIST(struct shared_copy) copies;
+    struct buffer json = {0};
+    schema_write(schema, object, &json);
+    /* The map cuts a long key. */
+    size_t *place = string_map_at(&places, "%p %s", (const void *)schema, json.data);
+    if (*place > 0 && text_equal(copies.items[*place - 1].json.data, json.data)) {
+        buffer_free(&json);
+    } else {
+        struct shared_copy copy = {json, memory_zeroed(1, schema->size)};
+        schema_copy(schema, copy.object, object);
+        *LIST_ADD(copies) = copy;
+        *place = copies.count;
+    }
+    schema_free(schema, object);
+    return copies.items[*place - 1].object;
 }

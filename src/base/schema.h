@@ -29,7 +29,8 @@ enum field_type {
     FIELD_BUFFER, /* text of any length, in a struct buffer */
     FIELD_ENUM,
     FIELD_OBJECT,
-    FIELD_LIST /* a LIST() of structs */
+    FIELD_SHARED, /* a pointer from schema_share(), or NULL */
+    FIELD_LIST    /* a LIST() of structs */
 };
 
 enum field_flag {
@@ -68,6 +69,8 @@ struct schema {
     ANY_FIELD(#member, type, member, FIELD_ENUM, flags, names, NULL)
 #define OBJECT_FIELD(type, member, schema, flags) \
     ANY_FIELD(#member, type, member, FIELD_OBJECT, flags, NULL, &(schema))
+#define SHARED_FIELD(type, member, schema) \
+    {#member, FIELD_SHARED, FIELD_OPTIONAL, offsetof(type, member), sizeof(void *), NULL, &(schema)}
 #define LIST_FIELD(type, member, schema, flags) \
     ANY_FIELD(#member, type, member, FIELD_LIST, flags, NULL, &(schema))
 #define SCHEMA(type, fields) {fields, COUNT_OF(fields), sizeof(type)}
@@ -85,6 +88,12 @@ void schema_copy(const struct schema *schema, void *to, const void *from);
 
 /* Frees the object's lists and zeroes it. */
 void schema_free(const struct schema *schema, void *object);
+
+/*
+ * Takes over the object's lists, and gives a copy that never changes and lasts until the program
+ * ends, so that a struct which points to it can be assigned. Equal objects share one copy.
+ */
+const void *schema_share(const struct schema *schema, void *object);
 
 bool schema_is_empty(const struct schema *schema, const void *object);
 

@@ -1,4 +1,5 @@
 #include <math.h>
+#include <stdlib.h>
 
 #include "base/schema_field.h"
 
@@ -50,6 +51,18 @@ static bool read_list(struct reader *reader, const struct field *field, const st
     return true;
 }
 
+static bool read_shared(struct reader *reader, const struct schema *schema, const struct json *json,
+                        const void **member)
+{
+    void *object = memory_zeroed(1, schema->size);
+    bool ok = read_object(reader, schema, json, false, object);
+    if (ok)
+        *member = schema_share(schema, object);
+    schema_free(schema, object);
+    free(object);
+    return ok;
+}
+
 static bool read_value(struct reader *reader, const struct field *field, const struct json *json,
                        void *member)
 {
@@ -80,6 +93,8 @@ static bool read_value(struct reader *reader, const struct field *field, const s
         return read_enum(reader, field, json, member);
     case FIELD_OBJECT:
         return read_object(reader, field->schema, json, false, member);
+    case FIELD_SHARED:
+        return read_shared(reader, field->schema, json, member);
     case FIELD_LIST:
         return read_list(reader, field, json, member);
     }

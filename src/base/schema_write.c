@@ -112,6 +112,9 @@ static void write_value(const struct field *field, const char *member, size_t de
     case FIELD_OBJECT:
         write_object(field->schema, member, depth, out);
         break;
+    case FIELD_SHARED:
+        write_object(field->schema, *(const char *const *)value, depth, out);
+        break;
     case FIELD_LIST:
         write_list(field, any_list_at(member), depth, out);
         break;

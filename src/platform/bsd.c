@@ -14,6 +14,7 @@
 
 #include "platform/host.h"
 #include "platform/limits_in_force.h"
+#include "platform/stack.h"
 
 #ifdef __FreeBSD__
 #include <sys/disk.h>
@@ -137,6 +138,25 @@ bool platform_same_disk(int fd, int other_fd)
     return fstat(fd, &one) == 0 && fstat(other_fd, &other) == 0 &&
            (node_is_device(&one) ? one.st_rdev : one.st_dev) ==
                (node_is_device(&other) ? other.st_rdev : other.st_dev);
+}
+
+void platform_stack(int fd, const struct target_facts *facts, struct layer *top)
+{
+    (void)fd;
+    if (facts->kind != TARGET_CHARACTER && facts->kind != TARGET_BLOCK)
+        return;
+    TEXT_COPY(top->name, text_base_name(facts->path));
+    TEXT_COPY(top->model, facts->model);
+    TEXT_COPY(top->serial, facts->serial);
+    top->size_bytes = facts->size_bytes;
+}
+
+counter_list platform_stack_counters(const struct layer *stack)
+{
+    counter_list counters = {0};
+    if (stack)
+        (void)LIST_ADD(counters);
+    return counters;
 }
 
 bool descriptor_counters(int fd, struct disk_counters *counters)

@@ -35,6 +35,7 @@ static const struct field target_fields[] = {
     FIELD(struct target_facts, contents, FIELD_OPTIONAL),
     FIELD(struct target_facts, contents_limit, FIELD_OPTIONAL),
     FIELD(struct target_facts, in_use, FIELD_OPTIONAL),
+    SHARED_FIELD(struct target_facts, stack, layer_schema),
 };
 const struct schema target_facts_schema = SCHEMA(struct target_facts, target_fields);
 

@@ -4,6 +4,7 @@
 
 #include "base/memory.h"
 #include "base/schema.h"
+#include "result/stack.h"
 
 #define ID_LIMIT 128
 #define ARRAY_STATE_SIZE 128
@@ -54,8 +55,9 @@ struct target_facts {
     char file_system[32];         /* that holds a file or directory */
     char memory[160];   /* why memory, not a disk, answers even direct I/O: "it lies on tmpfs" */
     char contents[256]; /* "blank", "rawio data", "ext4 file system", ... where it was looked at */
-    char contents_limit[80]; /* how closely it was read, if not in full */
-    char in_use[512];        /* by what: "mounted on /srv" */
+    char contents_limit[80];   /* how closely it was read, if not in full */
+    char in_use[512];          /* by what: "mounted on /srv" */
+    const struct layer *stack; /* NULL where no disk is seen under it */
 };
 
 typedef LIST(struct target_facts) target_list;

@@ -6,11 +6,13 @@
 
 #include "base/units.h"
 #include "platform/platform.h"
+#include "platform/stack.h"
 #include "process/cleanup.h"
 #include "process/watched_call.h"
 
 #define HUNG_CLOSE_NS (NS_PER_S / 2)
 #define USUAL_DISKS 32
+#define USUAL_STACK_BYTES (64 * KIB)
 
 /* What a call is asked, and what it answers. */
 struct question {
@@ -85,6 +87,71 @@ bool device_describe(struct target *target, const struct stat *node, struct erro
     target->facts = question.target.facts;
     target->nvme_namespace = question.target.nvme_namespace;
     target->guard_fd = question.fd;
+    return ok;
+}
+
+/* A stack has pointers, so it comes back from the child as JSON. */
+struct stack_text {
+    const struct target *target;
+    size_t room, length;
+    char json[];
+};
+
+static bool write_stack(void *state, struct error *error)
+{
+    struct stack_text *answer = state;
+    struct layer top = {0};
+    struct buffer json = {0};
+    (void)error;
+    platform_stack(answer->target->guard_fd, &answer->target->facts, &top);
+    schema_write(&layer_schema, &top, &json);
+    answer->length = json.length;
+    text_copy(answer->json, answer->room, json.data);
+    schema_free(&layer_schema, &top);
+    buffer_free(&json);
+    return true;
+}
+
+static bool read_stack(const struct stack_text *answer, struct layer *top, struct error *error)
+{
+    struct json *json = json_parse(answer->json, answer->length, NULL, error);
+    bool ok = json && schema_read(&layer_schema, json, top, error);
+    json_free(json);
+    return ok;
+}
+
+static bool ask_stack(struct target *target, struct layer *top, struct error *error)
+{
+    struct watched_call call = {.name = target->facts.path,
+                                .purpose = "to learn what lies under it",
+                                .stall_ns = target->stall_ns,
+                                .hung = &target->hung,
+                                .run = write_stack};
+    for (size_t room = USUAL_STACK_BYTES;;) {
+        call.size = sizeof(struct stack_text) + room;
+        struct stack_text *answer = call.state = memory_zeroed(1, call.size);
+        answer->target = target;
+        answer->room = room;
+        bool ok = watched_call(&call, error), fits = answer->length < room;
+        ok = ok && (!fits || read_stack(answer, top, error));
+        room = answer->length + USUAL_STACK_BYTES;
+        free(answer);
+        if (!ok || fits)
+            return ok;
+    }
+}
+
+bool device_find_stack(struct target *target, struct error *error)
+{
+    struct layer top = {0};
+    bool ok = true;
+    if (is_disk(target))
+        ok = ask_stack(target, &top, error);
+    else if (target->facts.kind != TARGET_NULL)
+        platform_stack(target->guard_fd, &target->facts, &top);
+    if (ok && top.name[0])
+        target->facts.stack = schema_share(&layer_schema, &top);
+    schema_free(&layer_schema, &top);
     return ok;
 }
 

@@ -8,6 +8,9 @@
 /* Judges the kind of a device node, opens guard_fd and fills in the facts. */
 bool device_describe(struct target *target, const struct stat *node, struct error *error);
 
+/* Sets facts.stack, once guard_fd is open on a device, file or directory. */
+bool device_find_stack(struct target *target, struct error *error);
+
 /* As node_open(), for any kind of target. `hung` may be NULL. */
 int device_open(const struct target *target, int flags, const struct stat *node, bool *hung,
                 struct error *error);

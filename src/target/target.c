@@ -56,7 +56,7 @@ static bool describe(struct target *target, const struct stat *node, bool *can_b
     struct target_facts *facts = &target->facts;
     *can_bypass = true;
     if (node_is_device(node))
-        return device_describe(target, node, error) &&
+        return device_describe(target, node, error) && device_find_stack(target, error) &&
                ((facts->logical_block > 0 && facts->logical_block % DATA_SECTOR == 0) ||
                 FAIL(error, ERROR_REFUSED, "%s has %u-byte sectors; rawio needs a multiple of 512",
                      facts->path, (unsigned)facts->logical_block));
@@ -68,7 +68,7 @@ static bool describe(struct target *target, const struct stat *node, bool *can_b
     *can_bypass = platform_describe_file(target->guard_fd, facts);
     if (facts->kind == TARGET_FILE)
         facts->size_bytes = (uint64_t)node->st_size;
-    return true;
+    return device_find_stack(target, error);
 }
 
 static bool go_direct(struct target *target, bool can_bypass, struct error *error)
@@ -263,8 +263,10 @@ bool target_inspect(const char *path, uint64_t stall_ns, struct target_facts *fa
 
 bool target_describe_directory(int directory_fd, const char *path, struct target_facts *facts)
 {
-    *facts = (struct target_facts){.kind = TARGET_DIRECTORY};
-    platform_describe_file(directory_fd, facts);
+    struct target target = {.guard_fd = directory_fd, .facts.kind = TARGET_DIRECTORY};
+    platform_describe_file(directory_fd, &target.facts);
+    device_find_stack(&target, &(struct error){0});
+    *facts = target.facts;
     return TEXT_COPY(facts->path, path);
 }
 

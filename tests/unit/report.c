@@ -56,8 +56,17 @@ static void scramble(const struct schema *schema, void *object)
         case FIELD_OBJECT:
             scramble(field->schema, member);
             break;
+        case FIELD_SHARED:
+            if (pick(4) == 0) {
+                struct layer top = {0};
+                scramble(field->schema, &top);
+                *(const void **)member = schema_share(field->schema, &top);
+            }
+            break;
         case FIELD_LIST:
-            for (size_t items = pick(2) * pick(10); items > 0; items--)
+            /* A tree must die out. */
+            for (size_t items = pick(2) * pick(field->schema == schema ? 4 : 10); items > 0;
+                 items--)
                 scramble(field->schema, any_list_add(member, field->schema->size));
         }
     }
