@@ -58,6 +58,9 @@ void help_write(const struct command *command, bool verbose, struct buffer *out)
         write_option(known->option, help, out);
     }
     buffer_add(out, "\nDefaults are in parentheses. The manual is rawio(8).\n");
+    if (command == PLAIN_RUN || text_equal(command->name, "compare"))
+        buffer_add(out,
+                   "stripe-compare builds stripes and RAID on spare disks, and compares them.\n");
     if (is_short)
         buffer_add(
             out, "rawio --help -v shows more options, and rawio COMMAND --help a command's own.\n");

@@ -3,7 +3,7 @@
 import subprocess
 
 import pytest
-from support import RAWIO, ROOT, digest, need
+from support import RAWIO, ROOT, digest, need, rawio
 
 
 @pytest.fixture
@@ -30,6 +30,12 @@ def test_bad_arguments(refuse):
         (("--stripes", "48k"), "power of two"),
         (("--stripes", "64"), "needs a unit"),
         (("--stripes", ","), "names no size"),
+        (("--layouts", "bare,raid5"), "3 or more members"),
+        (("--layouts", "bare,ccd"), "Linux has no layout 'ccd'"),
+        (("--layouts", "md-64k,md-65536"), "needs a unit"),
+        (("--layouts", "md-1m,md-1024k"), "two or more to compare"),
+        (("--baseline", "md"), "needs a chunk size"),
+        (("--first-sync", "never"), "wait or skip"),
         (("--blocks", "1"), "2 or more"),
         (("-s", "1g"), "does not fit"),
         (("-p", "2 --overwrite"), "-p"),
@@ -39,6 +45,12 @@ def test_bad_arguments(refuse):
     ):
         assert words in refuse(*options, status=2)
     assert "not a block device" in refuse("/dev/null", status=3)
+
+
+def test_the_plan_names_the_baseline_first_and_says_how_raid_syncs(refuse):
+    options = "--dry-run --layouts bare,raid10,md-1m --stripes 8k,16k --baseline raid10-16k"
+    said = refuse(*options.split(), "--first-sync", "skip", status=0)
+    assert "of raid10-16k bare raid10-8k md-1024k, on" in said and "first sync: skipped" in said
 
 
 def test_a_member_in_use_is_refused_even_with_consent(refuse, mount):
@@ -62,3 +74,8 @@ def test_one_member_that_holds_data_stops_everything(refuse):
 def test_a_member_named_twice_is_refused(refuse):
     member = refuse.members[1].path
     assert member in refuse("--overwrite", member, status=3)
+
+
+def test_help_leads_to_the_script():
+    for command in [], ["compare"]:
+        assert "stripe-compare" in rawio(*command, "--help").stdout

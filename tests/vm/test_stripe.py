@@ -14,23 +14,24 @@ START, EXTENT = 4 << 20, 4 << 20
 def stripe(guest):
     """Runs the script, and `spy` in place of each measurement, with the device in $last.
 
-    Starting programs is what takes the time here, so `first` puts one layout before the others.
+    Starting programs is what takes the time here, so `first` runs one layout before `bare`.
     """
 
-    def run(members, spy, first=None):
+    def run(members, spy, first=None, options=""):
         home = guest.share / "stripe"
         shutil.rmtree(home, ignore_errors=True)
         home.mkdir()
         measures = f'case " $* " in *" --seed "*)\nfor last; do :; done\n{spy}\nesac'
         programs = {"spy": f'{measures}\nexec rawio "$@"'}
         if first:
-            programs["shuf"] = f"case $1 in -e) echo {first}; echo bare ;; *) echo 1 ;; esac"
+            programs["od"] = "echo 0"
+            options += f" --layouts {first},{'md' if first == 'bare' else 'bare'}"
         for name, text in programs.items():
             (home / name).write_text(f"#!/bin/sh\n{text}\n")
             (home / name).chmod(0o755)
         return guest.run(
             "cd /mnt/share/stripe; PATH=$PWD:$PATH RAWIO=spy "
-            f"stripe-compare -o out --blocks 2 {QUICK} {' '.join(members)}; exit $?"
+            f"stripe-compare -o out --blocks 2 {QUICK} {options} {' '.join(members)}; exit $?"
         )
 
     run.read = lambda name: (guest.share / "stripe" / name).read_text()
@@ -71,6 +72,41 @@ def test_one_table_and_page_from_the_same_extents(guest, stripe):
     lvm = rf"lvm 0 {2 * EXTENT // 512} striped 2 128 \S+ {start} \S+ {start}\n"
     assert len(re.findall(lvm, seen)) == 2
     assert seen.count(f"--offset 4m -s 4m {members[0]}\n") == 2
+    assert_left_blank(guest, members)
+
+
+RAID_STATE = """(cd /sys/block/${last#/dev/}/md
+    echo $(cat level chunk_size sync_action degraded resync_start sync_completed last_sync_action \
+        component_size dev-*/offset)) >>seen"""
+
+
+def test_raid_is_measured_after_its_sync_and_against_any_baseline(guest, stripe):
+    members = guest.spares(4)
+    beyond = f"bs=1M seek={(START + EXTENT) >> 20} conv=fsync status=none"
+    guest.check(
+        f"modprobe --all raid10 raid456; echo 'the only copy' | dd of={members[0]} {beyond}"
+    )
+    options = "--overwrite --layouts raid10,raid5-128k --baseline raid5-128k"
+    done = stripe(members, RAID_STATE, options=options)
+    assert done.returncode == 0, done.stderr
+    assert "RR against raid5-128k" in done.stdout and "first sync: waited for" in done.stderr
+    rest = f"{EXTENT >> 10}" + f" {START // 512}" * 4
+    assert set(stripe.read("seen").splitlines()) == {
+        f"raid10 65536 idle 0 none none resync {rest}",
+        f"raid5 131072 idle 0 none none recovery {rest}",
+    }
+    assert (
+        guest.check(f"tail -c +{START + EXTENT + 1} {members[0]} | head -c 13") == "the only copy"
+    )
+    assert_left_blank(guest, members[1:])
+
+
+def test_the_first_sync_can_be_skipped(guest, stripe):
+    members = guest.spares(4)
+    guest.check("modprobe raid456")
+    done = stripe(members, RAID_STATE + "; exit 4", first="raid6", options="--first-sync skip")
+    assert done.returncode == 4 and "first sync: skipped" in done.stderr, done.stderr
+    assert stripe.read("seen").startswith("raid6 65536 idle 0 none none none ")
     assert_left_blank(guest, members)
 
 
