@@ -375,7 +375,7 @@ def test_every_format_tells_the_findings_live_and_from_a_file(disk, receipts, tm
         "powercut", "--check", disk.path, "--receipts", receipts, "-I", "<b>", *saving, status=1
     )
     assert re.search(r"^<b>: fail\n.*lost 1 write that.*^stale ", live.stdout, re.S | re.M)
-    assert rawio("report", files[0], status=(0, 1)).stdout == live.stdout
+    assert rawio("report", files[0]).stdout == live.stdout
     page = files[1].read_text()
     assert "Power-cut test: &#60;b&#62;" in page and "lost 1 write that" in page
     (row,) = csv.DictReader(io.StringIO(files[2].read_text()))

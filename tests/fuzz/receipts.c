@@ -1,6 +1,6 @@
 /* powercut's receipts, whose figures steer the check. */
 #include "base/encoding.h"
-#include "cmd/powercut/findings.h"
+#include "cmd/powercut/judge/findings.h"
 #include "fuzz.h"
 
 static void judge_blank_disk(const struct receipts *receipts)

@@ -78,7 +78,7 @@ def seeded_cut(make_disk, receipts, seed, honest):
 
     acknowledged = receipted(receipts)
     assert len(acknowledged) <= found["acknowledged"] <= len(acknowledged) + workers
-    damaged, promised = set(), set()
+    damaged, promised = set(), {}
     for block in range(0, size, sector):
         if before[block : block + sector] != after[block : block + sector]:
             sectors = range(block, block + sector, SECTOR)
@@ -91,11 +91,13 @@ def seeded_cut(make_disk, receipts, seed, honest):
             )
             in_doubt = end_only and next_write <= max(acknowledged) + 2 * workers
             if (write is None or write in acknowledged) and not in_doubt:
-                promised.update(sectors)
-    assert promised <= faulty_sectors(found) <= damaged, seed
+                promised.update(dict.fromkeys(sectors, write))
+    assert set(promised) <= faulty_sectors(found) <= damaged, seed
     assert (found["lost"] == 0) == honest
     (entry,) = alone.get("durability", [{"verdict": "refused", "faults": []}])
-    assert faulty_sectors(entry) <= damaged, seed
+    vouched = range(entry.get("acknowledged", 0))
+    lost = {at for at, write in promised.items() if vouched and (write is None or write in vouched)}
+    assert lost <= faulty_sectors(entry) <= damaged, seed
     # Stamps vouch only for the writes before the oldest that is under way, and on a busy machine
     # one worker's first write can outlast so short a run.
     certain = "no-fault-found" if honest else "fail"

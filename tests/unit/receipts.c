@@ -3,7 +3,7 @@
 
 #include "base/random.h"
 #include "check.h"
-#include "cmd/powercut/findings.h"
+#include "cmd/powercut/judge/findings.h"
 
 #define RECORDS 64
 #define LENGTH ((size_t)RECORDS * DATA_SECTOR)

@@ -1,10 +1,9 @@
-/* powercut. */
+/* powercut's options, and the choice between its two commands. */
 #include <inttypes.h>
 #include <stdlib.h>
 
 #include "base/encoding.h"
 #include "cmd/command.h"
-#include "cmd/powercut/options.h"
 #include "cmd/powercut/powercut.h"
 #include "cmd/powercut/show/durability_view.h"
 #include "platform/files/files.h"

@@ -2,7 +2,7 @@
 #ifndef RAWIO_CMD_POWERCUT_RANGE_SCAN_H
 #define RAWIO_CMD_POWERCUT_RANGE_SCAN_H
 
-#include "cmd/powercut/findings.h"
+#include "cmd/powercut/judge/findings.h"
 #include "result/document.h"
 #include "scan/pass.h"
 #include "session/request.h"

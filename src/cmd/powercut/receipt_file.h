@@ -2,7 +2,7 @@
 #ifndef RAWIO_CMD_POWERCUT_RECEIPT_FILE_H
 #define RAWIO_CMD_POWERCUT_RECEIPT_FILE_H
 
-#include "cmd/powercut/receipts.h"
+#include "cmd/powercut/judge/receipts.h"
 #include "process/worker_pool.h"
 #include "result/document.h"
 #include "session/request.h"

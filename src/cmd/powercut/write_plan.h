@@ -6,10 +6,11 @@
 #ifndef RAWIO_CMD_POWERCUT_WRITE_PLAN_H
 #define RAWIO_CMD_POWERCUT_WRITE_PLAN_H
 
+#include "base/arith.h"
+#include "base/span.h"
 #include "base/units.h"
 #include "cmd/powercut/durability.h"
 #include "data/data.h"
-#include "scan/layout.h"
 
 #define PLAN_MOST_WORKERS 256
 #define PLAN_MOST_RECORD (4 * MIB)

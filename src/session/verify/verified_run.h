@@ -37,7 +37,7 @@ struct verified_run {
     LIST(struct job_findings) findings; /* in the order in which the jobs first ran */
 };
 
-/* verify_rules.c: refuses what cannot be verified, and notes how the phase's last job writes. */
+/* Refuses what cannot be verified, and notes how the phase's last job writes. */
 bool verify_fit(struct session_target *tested, const struct phase *phase, struct error *error);
 
 /* Which of the target's shares of zeros that is; HISTORY_DATA_KINDS if none. */
@@ -45,7 +45,7 @@ unsigned verify_data_kind(const struct verified_target *verified, double compres
 bool verify_add_data_kind(struct session_target *tested, double compressible_pct,
                           struct error *error);
 
-/* verify_memory.c: before the first write, with every job fitted. A dry run only plans. */
+/* Before the first write, with every job fitted. A dry run only plans. */
 bool verify_open(struct session *session, struct error *error);
 
 /* Around each run of a phase. The second is due either way, and narrows the I/Os that failed. */

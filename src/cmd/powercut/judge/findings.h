@@ -3,10 +3,10 @@
  * learn what had been acknowledged, then to hold each sector against that. Nothing here points to
  * memory that a worker could change, so the structs may be shared.
  */
-#ifndef RAWIO_CMD_POWERCUT_FINDINGS_H
-#define RAWIO_CMD_POWERCUT_FINDINGS_H
+#ifndef RAWIO_CMD_POWERCUT_JUDGE_FINDINGS_H
+#define RAWIO_CMD_POWERCUT_JUDGE_FINDINGS_H
 
-#include "cmd/powercut/receipts.h"
+#include "cmd/powercut/judge/receipts.h"
 #include "result/faults.h"
 
 /* What is known of a run's writes, from its receipts and from the stamps on the disk. */

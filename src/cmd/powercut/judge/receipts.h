@@ -1,6 +1,6 @@
 /* Receipts as text: a heading, then a line for each acknowledged write. See docs/formats.md. */
-#ifndef RAWIO_CMD_POWERCUT_RECEIPTS_H
-#define RAWIO_CMD_POWERCUT_RECEIPTS_H
+#ifndef RAWIO_CMD_POWERCUT_JUDGE_RECEIPTS_H
+#define RAWIO_CMD_POWERCUT_JUDGE_RECEIPTS_H
 
 #include "cmd/powercut/write_plan.h"
 

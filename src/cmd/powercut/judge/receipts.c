@@ -1,4 +1,4 @@
-#include "cmd/powercut/receipts.h"
+#include "cmd/powercut/judge/receipts.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -1,4 +1,4 @@
-#include "cmd/powercut/findings.h"
+#include "cmd/powercut/judge/findings.h"
 
 #include <math.h>
 
