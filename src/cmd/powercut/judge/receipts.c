@@ -96,7 +96,9 @@ static bool take_heading(const struct words *words, struct receipts *receipts)
     if (!plan_is_valid(&plan) || !spells(words, receipts_heading(&plan)))
         return false;
     free(receipts->list.items);
-    *receipts = (struct receipts){.headed = true, .plan = plan};
+    memset(receipts, 0, sizeof *receipts);
+    receipts->headed = true;
+    receipts->plan = plan;
     return true;
 }
 
