@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "analysis/cliff.h"
+#include "analysis/peers.h"
 #include "analysis/total.h"
 #include "base/stats.h"
 #include "base/terms.h"
@@ -180,6 +181,7 @@ static void judge(struct result *result, const char *also)
     warn_stalled(result);
     warn_company_changed(result);
     warn_unsteady(result, also);
+    judge_members(result);
     if (result->seconds < LEAST_SECONDS || result->ios < LEAST_IOS)
         warning_add(&result->warnings, "too-short",
                     "%" PRIu64 " I/Os in %s are too few to repeat well. Allow at least 1 s and %d "

@@ -4,9 +4,12 @@
 
 #include "analysis/evidence.h"
 #include "analysis/held_back.h"
+#include "analysis/links.h"
 #include "base/clock.h"
 #include "base/units.h"
 #include "phase/running_job.h"
+#include "platform/stack.h"
+#include "target/device_calls.h"
 
 struct job_sum {
     struct worker_stats stats;
@@ -121,6 +124,35 @@ static void read_counters_again(struct running_job *job)
         job->result->disk = *after;
 }
 
+static void count_members(struct running_job *job)
+{
+    const struct layer *stack = job->target->facts.stack;
+    counter_list before = job->layers;
+    job->layers = platform_stack_counters(stack);
+    counters_since(&job->layers, &before);
+    free(before.items);
+    job->result->members = members_of(stack, &job->layers);
+}
+
+/* The target was opened at rest, when a PCIe link may have slowed itself. */
+static void read_links_again(const struct running_job *job)
+{
+    struct target again = *job->target;
+    if (job->result->complete && links_may_be_idle(again.facts.stack) &&
+        device_find_stack(&again, &(struct error){0}))
+        job->result->target.stack = again.facts.stack;
+}
+
+static void judge_links(const struct running_job *jobs, size_t count)
+{
+    traffic_list traffic = {0};
+    for (const struct running_job *job = jobs; job < jobs + count; job++)
+        traffic_add(&traffic, job->target->facts.stack, &job->layers);
+    for (const struct running_job *job = jobs; job < jobs + count; job++)
+        warn_links(&traffic, job->result);
+    free(traffic.items);
+}
+
 static bool share_a_disk(const struct running_job *one, const struct running_job *other)
 {
     return one->counted && other->counted && one->disk.disk == other->disk.disk;
@@ -192,8 +224,12 @@ void collect_phase(struct running_job *jobs, const struct worker_group *groups, 
                    const struct pool_outcome *outcome)
 {
     struct evidence *evidence = memory_zeroed(count, sizeof *evidence);
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < count; i++) {
         read_counters_again(&jobs[i]);
+        count_members(&jobs[i]);
+    }
+    for (size_t i = 0; i < count; i++)
+        read_links_again(&jobs[i]);
     for (size_t i = 0; i < count; i++) {
         struct job_sum sum = {0};
         evidence[i] = collect_job(&jobs[i], &groups[i], &sum);
@@ -210,5 +246,6 @@ void collect_phase(struct running_job *jobs, const struct worker_group *groups, 
         judge_limits(&jobs[i], jobs, count);
         evidence_warn(&evidence[i], jobs[i].result);
     }
+    judge_links(jobs, count);
     free(evidence);
 }

@@ -5,6 +5,7 @@
 #include "base/random.h"
 #include "phase/running_job.h"
 #include "platform/host.h"
+#include "platform/stack.h"
 
 struct run {
     struct running_job *jobs;
@@ -24,6 +25,7 @@ static void read_counters(void *context)
     for (struct running_job *job = run->jobs; job < run->jobs + run->count; job++) {
         limits_in_force(job->target->fd, &job->limits);
         job->counted = target_counters(job->target, &job->disk);
+        job->layers = platform_stack_counters(job->target->facts.stack);
     }
 }
 
@@ -116,8 +118,10 @@ bool run_phase(const struct phase *phase, const struct run_context *context, str
         ok = ok && add_job(&run, &phase->items[i], &results[i], error);
     }
     ok = ok && run_jobs(&run, context, error);
-    for (size_t i = 0; i < run.count; i++)
+    for (size_t i = 0; i < run.count; i++) {
         process_unmap(run.jobs[i].shared, shared_size(run.jobs[i].job));
+        free(run.jobs[i].layers.items);
+    }
     free(run.jobs);
     free(run.groups);
     return ok;

@@ -16,6 +16,7 @@ struct running_job {
     struct result *result;
     bool counted;              /* the disk's counters could be read */
     struct disk_counters disk; /* as they were at the start; after the run, how far they moved */
+    counter_list layers;       /* the same for each layer of the stack */
     struct host_limits limits; /* as they were at the start */
 };
 

@@ -94,6 +94,8 @@ static const struct field result_fields[] = {
     OP_FIELD("read", IO_READ),
     OP_FIELD("write", IO_WRITE),
     OBJECT_FIELD(struct result, alone, alone_schema, FIELD_OPTIONAL),
+    LIST_FIELD(struct result, members, member_schema, FIELD_OPTIONAL),
+    OBJECT_FIELD(struct result, slow_member, slow_member_schema, FIELD_OPTIONAL),
     OBJECT_FIELD(struct result, series, series_schema, FIELD_OPTIONAL),
     OBJECT_FIELD(struct result, cliff, cliff_schema, FIELD_OPTIONAL),
     LIST_FIELD(struct result, samples, sample_schema, FIELD_OPTIONAL),
@@ -206,6 +208,9 @@ static void pool(struct result *total, const struct result *run)
     blend(&total->total_pct, run->total_pct, weight);
     blend(&total->waiting_pct, run->waiting_pct, weight);
     blend(&total->achieved_depth, run->achieved_depth, weight);
+    members_add(&total->members, &run->members);
+    if (!text_equal(total->slow_member.name, run->slow_member.name))
+        total->slow_member = (struct slow_member){0};
     series_append(&total->series, &run->series);
     warning_add_all(&total->warnings, &run->warnings);
 }

@@ -7,6 +7,7 @@
 #include "result/faults.h"
 #include "result/fs_detail.h"
 #include "result/latency.h"
+#include "result/members.h"
 #include "result/rank.h"
 #include "result/run_summary.h"
 #include "result/series.h"
@@ -103,6 +104,8 @@ struct result {
     struct latency flush_ns;    /* under --sync */
     struct op_figures of[MIX_OPS];
     struct alone_figures alone;
+    member_list members;
+    struct slow_member slow_member;
     struct series series;
     struct cliff cliff;
     LIST(struct sample) samples;

@@ -2,9 +2,11 @@
 
 import contextlib
 import itertools
+import json
 import os
 import select
 import shutil
+import socket
 import subprocess
 from pathlib import Path
 from typing import Iterator, NamedTuple, Sequence
@@ -152,6 +154,9 @@ class Guest:
         command += ["-serial", f"file:{self._console}", "-serial", "stdio"]
         command += ["-kernel", str(KERNEL / "vmlinuz"), "-initrd", str(_make_initramfs(home))]
         command += ["-append", "console=ttyS0 quiet panic=-1 mitigations=off no_timer_check"]
+        monitor, theirs = socket.socketpair()
+        command += ["-chardev", f"socket,id=monitor,fd={theirs.fileno()}"]
+        command += ["-mon", "chardev=monitor,mode=control"]
         exports = {"usr": Path("/usr"), "kernel": KERNEL, "project": ROOT}
         for tag, path in {**exports, "share": self.share}.items():
             options = f"path={path},mount_tag={tag},readonly={'on' if tag in exports else 'off'}"
@@ -161,8 +166,13 @@ class Guest:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             bufsize=0,
+            pass_fds=[theirs.fileno()],
         )
+        self._monitor = monitor.makefile("rw")
+        monitor.close()
+        theirs.close()
         self._await_status("booting", 300)
+        self._tell_qemu("qmp_capabilities")
         if not disks:
             self.wait_for(*(space.char for space in NVME.values()), *SPARES)
 
@@ -170,6 +180,14 @@ class Guest:
         if self._qemu.returncode is None:
             self._qemu.kill()
             self._qemu.communicate()
+            self._monitor.close()
+
+    def _tell_qemu(self, command: str, **arguments: object) -> None:
+        print(json.dumps({"execute": command, "arguments": arguments}), file=self._monitor)
+        self._monitor.flush()
+        answers = map(json.loads, self._monitor)
+        answer = next(each for each in answers if "return" in each or "error" in each)
+        assert "return" in answer, answer
 
     def _await_status(self, what: str, timeout: float) -> int:
         assert self._qemu.stdout
@@ -223,6 +241,23 @@ class Guest:
         assert count <= len(SPARES)
         self.blank(*SPARES[:count])
         return SPARES[:count]
+
+    @contextlib.contextmanager
+    def throttled(self, iops: Sequence[int]) -> Iterator[None]:
+        """Hold the first spares to so many requests a second each."""
+
+        def limit(rates: Sequence[int]) -> None:
+            others = dict.fromkeys(("bps", "bps_rd", "bps_wr", "iops_rd", "iops_wr"), 0)
+            for number, rate in enumerate(rates):
+                self._tell_qemu(
+                    "block_set_io_throttle", device=f"spare{number}", iops=rate, **others
+                )
+
+        limit(iops)
+        try:
+            yield
+        finally:
+            limit([0] * len(iops))
 
     def nvme(self, name: str = "plain") -> Namespace:
         """A namespace from the NVME table, blank."""
