@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 
 #include "base/error.h"
+#include "base/string_map.h"
 
 static inline bool node_is_device(const struct stat *node)
 {
@@ -19,6 +20,15 @@ static inline bool node_same(const struct stat *a, const struct stat *b)
         return false;
     return node_is_device(a) ? a->st_rdev == b->st_rdev
                              : a->st_dev == b->st_dev && a->st_ino == b->st_ino;
+}
+
+/* The map's number for the node, which is one for all that are node_same(). */
+static inline size_t *node_entry(struct string_map *map, const struct stat *node)
+{
+    bool device = node_is_device(node);
+    return string_map_at(map, "%o:%jx:%jx", (unsigned)(node->st_mode & S_IFMT),
+                         (uintmax_t)(device ? node->st_rdev : node->st_dev),
+                         (uintmax_t)(device ? 0 : node->st_ino));
 }
 
 /* Opens the path and makes sure that it is still the node that was judged. -1 on failure. */

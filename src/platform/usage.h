@@ -11,6 +11,9 @@ struct usage {
     char user[512];  /* "mounted on /srv" */
     char doubt[512]; /* a check that could not be made */
     bool transient;  /* the user may be a probe, such as udev's, that is gone in a moment */
+    /* If this is set beforehand, the processes that started this one are named apart. */
+    bool spares_callers;
+    char caller[96];
 };
 
 enum usage_scope {

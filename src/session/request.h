@@ -42,6 +42,7 @@ struct request {
     /* Consent. */
     bool overwrite;
     string_list overwrite_serials;
+    struct consent *script; /* see struct target_access */
     enum guard_reading guard;
     bool read_only, dry_run;
 

@@ -47,6 +47,7 @@ struct target_access session_access(const struct request *request, const struct 
         .guard = request->guard,
         .overwrite = request->overwrite,
         .overwrite_serials = &request->overwrite_serials,
+        .script = request->script,
         .offset = request->spec.offset,
         .size = request->spec.size,
         .streams = write ? 1 : 0,

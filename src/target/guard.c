@@ -33,7 +33,6 @@ static bool refuse_usage(struct target *target, const struct usage *usage, struc
 static void find_user(struct target *target, enum usage_scope scope, struct usage *usage)
 {
     struct stat node;
-    *usage = (struct usage){0};
     if (fstat(target->guard_fd, &node) != 0)
         usage_doubt(usage, errno, "its device number");
     else
@@ -45,7 +44,7 @@ static void find_user(struct target *target, enum usage_scope scope, struct usag
 
 void guard_note_user(struct target *target, enum usage_scope scope)
 {
-    struct usage usage;
+    struct usage usage = {0};
     find_user(target, scope, &usage);
     if (!usage.user[0] && usage.doubt[0] && scope != USAGE_SYSTEM)
         TEXT_FORMAT(target->facts.in_use, "not known: %.480s", usage.doubt);
@@ -70,6 +69,18 @@ static bool check_labels(const struct target *target, struct error *error)
                 round_up(last, max_u64(8 * KIB, facts->stripe_chunk)));
 }
 
+static bool is_scripts_file(const struct target *target, const struct target_access *access)
+{
+    return access->script && target->facts.kind == TARGET_FILE;
+}
+
+/* Whether other runs may write the rest. Whoever lengthens or removes a file needs all of it. */
+static bool takes_only_its_range(const struct target *target, const struct target_access *access)
+{
+    return access->slices > 0 || (is_scripts_file(target, access) && !access->any_size &&
+                                  target->size < target->facts.size_bytes);
+}
+
 bool guard_before_opening(struct target *target, const struct target_access *access,
                           struct error *error)
 {
@@ -87,10 +98,13 @@ bool guard_before_opening(struct target *target, const struct target_access *acc
         return false;
     struct usage usage;
     unsigned tries = 0;
+    bool shared = takes_only_its_range(target, access);
     do {
-        find_user(target, access->slices ? USAGE_OUTSIDE : USAGE_ALL, &usage);
+        usage = (struct usage){.spares_callers = is_scripts_file(target, access)};
+        find_user(target, shared ? USAGE_OUTSIDE : USAGE_ALL, &usage);
     } while (usage.transient && usage_retry(&tries));
-    if (usage_is_free(&usage) && access->slices)
+    TEXT_COPY(target->caller, usage.caller);
+    if (usage_is_free(&usage) && shared)
         lock_mark_rank(target->guard_fd, &usage);
     return usage_is_free(&usage) || refuse_usage(target, &usage, error);
 }
@@ -106,7 +120,13 @@ static bool serial_is_named(const struct target_facts *facts, const struct targe
         FOR_EACH (const char *const, serial, *access->overwrite_serials)
             if (text_equal(*serial, facts->serial))
                 return true;
-    return false;
+    return has_serial(facts) && consent_names_serial(access->script, facts->serial);
+}
+
+static bool path_is_named(const struct target *target, const struct target_access *access)
+{
+    struct stat node;
+    return fstat(target->fd, &node) == 0 && consent_names_node(access->script, &node);
 }
 
 static bool user_agrees(const struct target *target, const struct target_access *access,
@@ -140,6 +160,7 @@ static bool refuse_contents(const struct target_facts *facts, const struct targe
                      term(TERM_OVERWRITE));
     error_append(error, "; to destroy what is on it, add %s%s%s", term(TERM_OVERWRITE),
                  by_serial ? "=" : "", by_serial ? facts->serial : "");
+    consent_advise(access->script, by_serial ? facts->serial : NULL, facts->path, error);
     return false;
 }
 
@@ -153,6 +174,11 @@ bool guard_judge(struct target *target, const struct target_access *access,
     contents_describe(contents, facts);
     TEXT_FORMAT(reason, contents->foreign ? "it holds data (%s)" : "it could not be checked (%s)",
                 facts->contents);
+    if (target->caller[0]) {
+        struct usage usage = {0};
+        usage_found(&usage, "%s, and %s", target->caller, reason);
+        return refuse_usage(target, &usage, error);
+    }
     target->given_up = user_agrees(target, access, reason);
     return target->given_up ||
            (interrupt_check(error) && refuse_contents(facts, access, reason, error));
@@ -171,7 +197,8 @@ static bool judge_contents(struct target *target, const struct target_access *ac
                     "%s",
                     facts->path, term(TERM_OVERWRITE), facts->serial, facts->serial_shared_with,
                     term(TERM_OVERWRITE));
-    target->given_up = named || access->overwrite;
+    target->given_up =
+        !target->caller[0] && (named || access->overwrite || path_is_named(target, access));
     /* A dry run still looks, to say what would be lost. */
     if (target->given_up && !access->dry_run)
         return true;
@@ -235,7 +262,7 @@ static void claim(struct target *target, const struct target_access *access, str
 static void lock(const struct target *target, const struct target_access *access,
                  struct usage *usage)
 {
-    bool sliced = access->slices > 0;
+    bool sliced = takes_only_its_range(target, access);
     unsigned tries = 0;
     do {
         *usage = (struct usage){0};

@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "data/data.h"
+#include "platform/lock.h"
 #include "platform/platform.h"
 #include "target/signature.h"
 
@@ -86,7 +87,8 @@ bool reader_examine(const struct reader *reader, unsigned char *bytes, struct sp
         if (contents_add(&all, bytes, span))
             contents_merge(reader->found, &all);
         foreign_at = all.foreign ? first_foreign(reader, bytes, span) : UINT64_MAX;
-    } while (foreign_at != UINT64_MAX && access->slices > 0 && !reader->found->foreign &&
+    } while (foreign_at != UINT64_MAX && !reader->found->foreign &&
+             (access->slices > 0 || lock_shows_other_rank(reader->target->guard_fd)) &&
              usage_retry(&tries));
     if (foreign_at != UINT64_MAX && !reader->found->foreign) {
         reader->found->foreign = true;

@@ -9,6 +9,7 @@
 #include "platform/volume.h"
 #include "result/facts.h"
 #include "result/observer.h"
+#include "target/consent.h"
 
 /* How much of a range is read before it is written without consent. */
 enum guard_reading { GUARD_AUTO, GUARD_FULL, GUARD_SAMPLES };
@@ -28,11 +29,16 @@ struct target_access {
     enum guard_reading guard;
     bool overwrite;
     const string_list *overwrite_serials; /* may be NULL */
-    struct extent offset, size;           /* as asked for */
-    span_list parts;        /* if not empty, only these parts of that range will be written */
-    uint32_t streams;       /* so many sequential writers start evenly spread over each part */
-    uint32_t slice, slices; /* slices > 0: take and lock only this part of that range */
-    uint64_t stall_ns;      /* for opening it, the guard's own reads, and closing it */
+    /*
+     * Only for a script written for another program; else NULL. Such a script may also hold a file
+     * open that has no data, and may give ranges of one file to several runs.
+     */
+    struct consent *script;
+    struct extent offset, size; /* as asked for */
+    span_list parts;            /* if not empty, only these parts of that range will be written */
+    uint32_t streams;           /* so many sequential writers start evenly spread over each part */
+    uint32_t slice, slices;     /* slices > 0: take and lock only this part of that range */
+    uint64_t stall_ns;          /* for opening it, the guard's own reads, and closing it */
     const struct observer *observer; /* to ask for the target's name */
     /*
      * Optional, for a run that is resumed: whether a 512-byte sector that is neither blank nor
@@ -52,6 +58,7 @@ struct target {
     bool hung;             /* set by whoever left a worker in it: target_close() must not wait */
     bool scratch;          /* a nameless file in a directory, writable, with room but no data yet */
     bool given_up;         /* the user has consented to lose what it holds */
+    char caller[96];       /* the script's process that holds it open; then no consent counts */
     bool all_read;         /* the guard has read all that will be written */
     double read_rate;      /* the guard's, in bytes a second; 0 if it is not known */
     uint64_t offset, size; /* the range to test: whole logical blocks, unless it was widened */

@@ -279,6 +279,7 @@ static bool perform(struct fio_run *run, struct error *error)
     run->observer.progress = on_progress;
     run->observer.interval = on_interval;
     run->observer.interval_ns = fio_recorder_period(run->recorder);
+    request->script = consent_from_environment();
     struct target_access access = session_access(request, &run->observer, true);
     list_files(run);
     if (!check_outputs(run, error))
@@ -339,6 +340,7 @@ static bool command_fio(const struct request *request, const struct observer *ob
     free(run.clones.items);
     fio_files_free(&run.files);
     free(run.uses.items);
+    consent_free(run.arguments.request.script);
     fio_arguments_free(&run.arguments);
     return ok;
 }

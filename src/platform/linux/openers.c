@@ -16,6 +16,7 @@
 struct hold {
     const struct overlap *written, *locked;
     bool rank;
+    bool standard; /* as its standard input, output or error */
 };
 
 /* The process has ended, or is not ours to look at. */
@@ -35,6 +36,7 @@ static void read_descriptor(const struct sysfs *process, const char *number,
     unsigned long mode = flags ? strtoul(flags + strlen("flags:"), NULL, 8) : 0;
     if (mode & (O_WRONLY | O_RDWR))
         hold->written = overlap;
+    hold->standard |= strtoul(number, NULL, 10) <= STDERR_FILENO;
     if (strstr(details, "\nlock:"))
         hold->locked = overlap;
     TEXT_FORMAT(mark, " %" PRId64 " ", (int64_t)LOCK_RANK_BYTE);
@@ -75,6 +77,30 @@ static bool is_our_own(const struct sysfs *proc, const char *pid)
             SYSFS_TEXT(&process, "comm", name) && text_equal(name, own_name));
 }
 
+/* This process, its parent, and so on up to the first process, which has not called it. */
+static bool is_a_caller(const struct sysfs *proc, const char *pid)
+{
+    char each[32], status[1024];
+    sysfs_link_name(proc, "self", each, sizeof each);
+    while (!text_equal(each, pid)) {
+        struct sysfs process = sysfs_child(proc, each);
+        const char *line =
+            SYSFS_TEXT(&process, "status", status) ? strstr(status, "\nPPid:") : NULL;
+        long parent = line ? strtol(line + strlen("\nPPid:"), NULL, 10) : 0;
+        if (parent == 0 || (parent == 1 && getppid() != 1))
+            return false;
+        TEXT_FORMAT(each, "%ld", parent);
+    }
+    return true;
+}
+
+static bool is_spared(const struct sysfs *proc, const char *pid, const struct hold *hold,
+                      const struct usage *usage)
+{
+    return usage->spares_callers && hold->written && !hold->written->via[0] && !hold->locked &&
+           !hold->standard && is_a_caller(proc, pid);
+}
+
 void overlaps_find_process(const overlap_list *overlaps, enum usage_scope scope,
                            struct usage *usage)
 {
@@ -90,7 +116,12 @@ void overlaps_find_process(const overlap_list *overlaps, enum usage_scope scope,
         struct sysfs process = sysfs_child(&proc, pid->text);
         struct hold hold = find_hold(&process, overlaps, usage);
         const struct overlap *held = hold.written ? hold.written : hold.locked;
-        if (held && is_our_own(&proc, pid->text)) {
+        if (is_spared(&proc, pid->text, &hold, usage)) {
+            SYSFS_TEXT(&process, "comm", name);
+            if (!usage->caller[0])
+                TEXT_FORMAT(usage->caller, "open for writing in process %.20s, %s", pid->text,
+                            name);
+        } else if (held && is_our_own(&proc, pid->text)) {
             usage_found(usage, "%snamed twice in this command, or open as its output", held->via);
         } else if (held && !(hold.rank && scope == USAGE_OUTSIDE)) {
             SYSFS_TEXT(&process, "comm", name);

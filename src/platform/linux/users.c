@@ -151,7 +151,7 @@ void platform_find_user(const struct stat *node, int fd, enum usage_scope scope,
     FOR_EACH (const struct overlap, overlap, overlaps)
         if (scope != USAGE_SYSTEM && !usage->user[0] && overlap->probe)
             probe_claim(overlap, usage);
-    if (scope != USAGE_SYSTEM && !usage->user[0] && S_ISREG(node->st_mode))
+    if (scope != USAGE_SYSTEM && !usage->user[0] && !usage->caller[0] && S_ISREG(node->st_mode))
         ask_for_lease(fd, scope, usage);
     free(overlaps.items);
 }

@@ -32,7 +32,7 @@ def test_a_users_file_is_refused_and_nothing_is_left_made(more, users_file, tmp_
     before = digest(users_file)
     line = ["--name=first", "--size=1m", "--name=j", "--stonewall", "--filename=thesis"]
     said = ours(*line, *more.split(), cwd=tmp_path, status=3).stderr
-    assert "it holds data" in said and said.endswith("add --rawio-overwrite\n")
+    assert "it holds data" in said and "add --rawio-overwrite," in said
     assert digest(users_file) == before and os.listdir(tmp_path) == ["thesis"]
     ours(*line, *more.split(), "--rawio-overwrite", cwd=tmp_path)
 
