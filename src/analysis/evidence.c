@@ -50,7 +50,7 @@ static void warn_cached(const struct evidence *evidence, struct result *result)
 {
     const struct job *job = &result->job;
     uint64_t written = evidence->written_bytes,
-             read = result->bytes - min_u64(result->bytes, written);
+             read = result->bytes - min_u64(result->bytes, written + result->of[IO_TRIM].bytes);
     bool reads_missed = evidence->disk.read_bytes < read / 2 &&
                         (job->load.cached || !warning_find(&result->warnings, "unwritten"));
     bool writes_missed = evidence->disk.written_bytes < written / 2;
@@ -100,8 +100,8 @@ static uint64_t count_merges(const struct disk_counters *disk, const struct disk
 {
     uint64_t merges = disk->bottom[op].merges, sent = all->sent[op].ios;
     const uint64_t bytes[] = {disk->read_bytes, disk->written_bytes};
-    _Static_assert(COUNT_OF(bytes) == MIX_OPS && COUNT_OF(disk->bottom) == MIX_OPS,
-                   "each operation needs the disk's counters");
+    _Static_assert(COUNT_OF(bytes) == DRAWN_OPS && COUNT_OF(disk->bottom) == DRAWN_OPS,
+                   "each operation that moves data needs the disk's counters");
     uint64_t moved = bytes[op];
     uint64_t too_few = sent - min_u64(sent, disk->bottom[op].requests);
     uint64_t others = (moved - min_u64(moved, all->sent[op].bytes)) / LEAST_PIECE + all->pieces[op];
@@ -118,7 +118,10 @@ static void count_requests(const struct evidence *evidence, const struct disk_wo
     double merged = 0;
     uint64_t requests = 0;
     bool alone = true;
-    FOR_EACH_MIX_OP (op) {
+    /* The counters that are read leave out trims. */
+    if (result->of[IO_TRIM].ios > 0)
+        return;
+    for (enum io_op op = IO_READ; op < DRAWN_OPS; op++) {
         double ios = (double)result->of[op].ios;
         if (ios == 0)
             continue;
@@ -152,7 +155,9 @@ static void warn_other_io(const struct evidence *evidence, const struct disk_wor
     uint64_t read = all->sent[IO_READ].bytes, written = all->sent[IO_WRITE].bytes;
     /* Read-ahead and a file system's journal are I/O that we cause but do not count. */
     bool own_reads_known = !all->cached;
-    bool own_writes_known = written == 0 || (!all->in_file && !all->cached);
+    /* Some kernels and drivers count a trim as a write. */
+    bool own_writes_known =
+        all->sent[IO_TRIM].bytes == 0 && (written == 0 || (!all->in_file && !all->cached));
     uint64_t foreign =
         (own_reads_known ? evidence->disk.read_bytes - min_u64(evidence->disk.read_bytes, read)
                          : 0) +

@@ -28,6 +28,10 @@ static void drop_what_is_for_others(const struct arguments *arguments, struct lo
     FOR_EACH (const struct test_choice, other, arguments->tests) {
         if (mix_changes_target(other->mix) && !load_spec_writes(spec))
             load_drop_what(NEEDS_WRITES, spec);
+        if (mix_pct(other->mix, IO_WRITE) > 0 && spec->load.mix.trim_pct == 100) {
+            spec->load.compressible_pct = 0;
+            spec->load.write_sync = WRITE_SYNC_NONE;
+        }
         if (!test_is_sequential(other->test) && test_is_sequential(spec->load.test))
             load_drop_what(NEEDS_RANDOM, spec);
     }

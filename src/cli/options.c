@@ -51,6 +51,8 @@ static const struct option options[] = {
      TEST(TEST_SW, TEST_SW)},
     {"--mix", .kind = VALUE_PERCENT, "random, PCT % reads and the rest writes", .parse = add_mix,
      .scope = FOR_LOADS, GROUP_TESTS, .is_common = true},
+    {"--random-trim", {"-RT"}, .help = "random trim, varying length", TEST(TEST_RT, TEST_RT)},
+    {"--sequential-trim", {"-ST"}, .help = "sequential trim", TEST(TEST_ST, TEST_ST)},
     {"--all", {"-a"}, .help = "RR, SR, RW and SW", TEST(TEST_RR, TEST_SW)},
     {"--profile", .kind = VALUE_TEXT, "built-in tests for one question; 'list' shows them",
      AT(profile), .most = 64, .choices = profile_names, .group = GROUP_TESTS, .is_common = true},

@@ -30,6 +30,7 @@ static uint16_t opcode_of(enum io_op op, const struct engine_setup *setup)
         return IOCB_CMD_PWRITE;
     case IO_FLUSH:
         return setup->flush_metadata ? IOCB_CMD_FSYNC : IOCB_CMD_FDSYNC;
+    case IO_TRIM:
     case IO_OTHER:
         break;
     }

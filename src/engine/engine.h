@@ -7,6 +7,7 @@
 #include "base/units.h"
 #include "load/io.h"
 #include "load/job.h"
+#include "result/facts.h"
 
 #define ENGINE_WAIT_FOREVER UINT64_MAX
 
@@ -14,6 +15,7 @@ struct engine_setup {
     const int *fds; /* struct io's `file` is an index into these */
     unsigned file_count;
     int *own_fds; /* the same, if they were opened for this engine alone; else NULL */
+    const struct target_facts *facts; /* for trims, which only the sync and NVMe engines take */
     bool writable;
     bool poll;
     bool flush_metadata; /* a flush is fsync(), not fdatasync() */

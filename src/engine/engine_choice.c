@@ -12,7 +12,7 @@
 
 static size_t buffer_stride(const struct job *job)
 {
-    return (size_t)round_up(job->record_max, (uint64_t)getpagesize());
+    return (size_t)round_up(job_only_trims(job) ? 1 : job->record_max, (uint64_t)getpagesize());
 }
 
 /* Linux merges neighbours that reach a disk's queue in one call, even with no scheduler. */
@@ -37,6 +37,7 @@ static struct engine_setup setup_for(const struct job *job, const struct target 
     return (struct engine_setup){
         .fds = &target->fd,
         .file_count = 1,
+        .facts = &target->facts,
         .writable = target->writable,
         .poll = job->load.poll,
         .flush_metadata = job->load.flush_metadata,
@@ -166,8 +167,28 @@ static bool loses_depth(const struct job *job, const struct target_facts *facts)
            facts->kind != TARGET_NULL;
 }
 
+static bool queues_trims(const struct job *job)
+{
+    return job_does(job, IO_TRIM) && (job->load.depth > 1 || job->load.engine == ENGINE_URING ||
+                                      job->load.engine == ENGINE_AIO);
+}
+
+static void excuse_trims(struct job *job)
+{
+    if (job->load.depth > 1 || job_does(job, IO_WRITE))
+        TEXT_FORMAT(job->fallback,
+                    "A trim is a call that waits, so each worker did one I/O at a time, by plain "
+                    "calls. For more at once, raise %s",
+                    term(TERM_WORKERS));
+    job->load.depth = 1;
+    job->load.submit_batch = 0;
+    job->load.engine = ENGINE_AUTO;
+}
+
 void engines_excuse_depth(struct job *job, const struct target *target)
 {
+    if (queues_trims(job))
+        excuse_trims(job);
     job->excused_depth = loses_depth(job, &target->facts);
     if (job->excused_depth)
         TEXT_FORMAT(job->fallback,
@@ -222,6 +243,11 @@ static bool try_queued_engines(struct job *job, const struct target *target, str
 
 bool engines_choose(struct job *job, const struct target *target, struct error *error)
 {
+    if (queues_trims(job))
+        return FAIL(error, ERROR_USAGE,
+                    "a trim is a call that waits, so it cannot be queued; use %s 1 with no "
+                    "--engine, and more workers",
+                    term(TERM_DEPTH));
     if (!check_memory(job, error))
         return false;
     if (job->load.engine == ENGINE_AUTO && target->facts.kind == TARGET_NVME)

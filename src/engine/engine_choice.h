@@ -27,7 +27,7 @@ void engines_close(struct engine *engine);
 /* Moves the calling worker to its processor, if the job has --cpus. */
 bool engines_pin(const struct job *job, unsigned worker, struct error *error);
 
-/* Before engines_choose(): makes a depth that AIO cannot keep a warning, and not a refusal. */
+/* Before engines_choose(): makes a depth that cannot be kept a warning, and not a refusal. */
 void engines_excuse_depth(struct job *job, const struct target *target);
 
 #endif

@@ -13,6 +13,7 @@
 #include "base/terms.h"
 #include "engine/nvme.h"
 #include "engine/ring.h"
+#include "engine/sync.h"
 
 #define IOCTL_IO_COMMAND _IOWR('N', 0x43, struct nvme_command)
 
@@ -24,6 +25,8 @@ int32_t nvme_perform(const struct engine_setup *setup, const struct io *io)
     uint32_t moved = 0;
     if (objection)
         return objection;
+    if (io->op == IO_TRIM)
+        return sync_perform(setup, io);
     do {
         struct nvme_command command = nvme_command_for(setup, io, moved);
         /* Not ioctl(): C libraries disagree on the type of its request. */
@@ -124,7 +127,8 @@ static bool admit(struct nvme_ring *nvme, struct io *io)
 {
     const struct engine_setup *setup = &nvme->engine.setup;
     /* Some kernels cannot poll for a command that has no data. */
-    if (UNLIKELY(nvme_objection(setup, io) || (setup->poll && !io_op_traits(io->op)->moves_data))) {
+    if (UNLIKELY(nvme_objection(setup, io) || io->op == IO_TRIM ||
+                 (setup->poll && !io_op_traits(io->op)->moves_data))) {
         io->result = nvme_perform(setup, io);
         return false;
     }

@@ -45,7 +45,8 @@ static inline struct nvme_command nvme_command_for(const struct engine_setup *se
     if (io->op == IO_FLUSH)
         return (struct nvme_command){.opcode = NVME_FLUSH, .namespace_id = setup->nvme_namespace};
     static const uint8_t opcodes[] = {NVME_READ, NVME_WRITE};
-    _Static_assert(COUNT_OF(opcodes) == MIX_OPS, "each operation needs its command");
+    _Static_assert(COUNT_OF(opcodes) == DRAWN_OPS,
+                   "each operation that moves data needs its command");
     int shift = __builtin_ctz(setup->logical_block);
     uint32_t length = (uint32_t)min_u64(io->length - start, setup->max_transfer);
     uint64_t block = (io->offset + start) >> shift;

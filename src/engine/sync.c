@@ -12,6 +12,7 @@
 
 #include "base/memory.h"
 #include "base/terms.h"
+#include "target/trim.h"
 
 static int32_t flush(const struct engine_setup *setup, int fd)
 {
@@ -38,6 +39,11 @@ static int32_t flush(const struct engine_setup *setup, int fd)
 int32_t sync_perform(const struct engine_setup *setup, const struct io *io)
 {
     int fd = engine_fd(setup, io);
+    if (UNLIKELY(io->op == IO_TRIM)) {
+        int32_t failure = trim_range(fd, setup->facts, setup->nvme_namespace,
+                                     (struct span){io->offset, io->length});
+        return failure ? failure : (int32_t)io->length;
+    }
     return io->op == IO_FLUSH
                ? flush(setup, fd)
                : sync_transfer(fd, io->op, setup->buffers + io->buffer, io->length, io->offset);

@@ -24,6 +24,7 @@ static ALWAYS_INLINE int32_t sync_transfer(int fd, enum io_op op, char *buffer, 
     case IO_WRITE:
         write = true;
         break;
+    case IO_TRIM:
     case IO_FLUSH:
     case IO_OTHER:
         return -EINVAL;

@@ -84,6 +84,7 @@ static uint8_t opcode_of(enum io_op op, bool fixed_buffers)
         return fixed_buffers ? IORING_OP_WRITE_FIXED : IORING_OP_WRITE;
     case IO_FLUSH:
         return IORING_OP_FSYNC;
+    case IO_TRIM:
     case IO_OTHER:
         break;
     }

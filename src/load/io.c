@@ -22,6 +22,8 @@ bool io_fail(const struct io *io, const char *path, struct error *error)
         if (error->code == ENOSPC)
             error_append(error, "; on a copy-on-write file system or a thin volume, even a rewrite "
                                 "takes new space");
+        if (error->code == EOPNOTSUPP && io->op == IO_TRIM)
+            error->class = ERROR_REFUSED;
     }
     return false;
 }

@@ -1,4 +1,4 @@
-/* One read, write or flush, as the engines take it and the worker pool watches it. */
+/* One read, write, trim or flush, as the engines take it and the worker pool watches it. */
 #ifndef RAWIO_LOAD_IO_H
 #define RAWIO_LOAD_IO_H
 
@@ -13,11 +13,14 @@
 enum io_op {
     IO_READ,
     IO_WRITE,
+    /* Those above move data, and are all that a generator draws. */
+    IO_TRIM,
     /* Those above have a range, a share in a mix and figures of their own. */
     IO_FLUSH,
     IO_OTHER /* a call that only needs watching; no engine takes it */
 };
 
+#define DRAWN_OPS ((unsigned)IO_TRIM)
 #define MIX_OPS ((unsigned)IO_FLUSH)
 #define ENGINE_OPS ((unsigned)IO_OTHER)
 #define FOR_EACH_MIX_OP(op) for (enum io_op op = IO_READ; (op) < MIX_OPS; (op)++)
@@ -33,10 +36,8 @@ struct io_traits {
 static inline const struct io_traits *io_op_traits(uint32_t op)
 {
     static const struct io_traits traits[] = {
-        {"read", true, true, false},
-        {"write", true, true, true},
-        {"flush", false, false, false},
-        {"call", false, false, true},
+        {"read", true, true, false},    {"write", true, true, true},  {"trim", true, false, true},
+        {"flush", false, false, false}, {"call", false, false, true},
     };
     _Static_assert(sizeof traits / sizeof *traits == IO_OTHER + 1, "a row for each operation");
     return &traits[op < IO_OTHER ? op : IO_OTHER];
@@ -56,7 +57,7 @@ struct io {
     uint64_t started; /* clock_now() at submission; 0 while idle */
     uint64_t buffer;  /* an offset into the engine's buffers */
     uint32_t length;  /* 0 for a flush */
-    int32_t result;   /* bytes moved, or -errno; so it equals length on success */
+    int32_t result;   /* bytes moved or trimmed, or -errno; so it equals length on success */
     uint32_t op;      /* enum io_op */
     uint32_t file;    /* an index into the engine's descriptors */
     uint32_t tag;     /* the caller's own */

@@ -3,9 +3,9 @@
 #include "load/settings.h"
 
 const char *const test_names[] = {
-    "RR",        "SR",      "RW",         "SW",        "MX",      "putc",
-    "put_block", "rewrite", "getc",       "get_block", "seeks",   "seq_create",
-    "seq_stat",  "seq_del", "ran_create", "ran_stat",  "ran_del", NULL,
+    "RR",       "SR",        "RW",         "SW",       "MX",        "RT",    "ST",
+    "putc",     "put_block", "rewrite",    "getc",     "get_block", "seeks", "seq_create",
+    "seq_stat", "seq_del",   "ran_create", "ran_stat", "ran_del",   NULL,
 };
 const char *const engine_names[] = {"auto", "sync", "uring", "aio", "nvme", NULL};
 const char *const stream_names[] = {"shared", "split", "same", NULL};
@@ -17,11 +17,11 @@ const char *const write_sync_names[] = {"none", "dsync", "sync", NULL};
 const char *test_title(enum test test)
 {
     static const char *const titles[TEST_COUNT] = {
-        "random read",        "sequential read",     "random write",  "sequential write",
-        "random mix",         "per-character write", "block write",   "rewrite",
-        "per-character read", "block read",          "random seeks",  "sequential create",
-        "sequential stat",    "sequential delete",   "random create", "random stat",
-        "random delete",
+        "random read",   "sequential read",   "random write",       "sequential write",
+        "random mix",    "random trim",       "sequential trim",    "per-character write",
+        "block write",   "rewrite",           "per-character read", "block read",
+        "random seeks",  "sequential create", "sequential stat",    "sequential delete",
+        "random create", "random stat",       "random delete",
     };
     return titles[test];
 }
@@ -46,7 +46,7 @@ static const struct field job_fields[] = {
 #define FITTED(type, member, ...) FIELD(struct job, member, FIRST(__VA_ARGS__, 0)),
 #include "load/settings.inc"
 };
-_Static_assert(MIX_OPS == 2, "settings.inc needs a key for each operation's share and rate");
+_Static_assert(MIX_OPS == 3, "settings.inc needs a key for each operation's share");
 const struct schema job_schema = SCHEMA(struct job, job_fields);
 
 int load_order(const struct job *a, const struct job *b)

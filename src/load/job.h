@@ -20,6 +20,8 @@ enum test {
     TEST_RW,
     TEST_SW,
     TEST_MX,
+    TEST_RT,
+    TEST_ST,
     /* The file-system tests, in the order of Bonnie++'s table. */
     TEST_PUTC,
     TEST_PUT_BLOCK,
@@ -84,7 +86,7 @@ static inline bool test_is_fs(enum test test)
 
 static inline bool test_is_sequential(enum test test)
 {
-    return test == TEST_SR || test == TEST_SW;
+    return test == TEST_SR || test == TEST_SW || test == TEST_ST;
 }
 
 /* Whether its records are taken in order, by a stream that wraps round. */
@@ -108,6 +110,11 @@ static inline bool job_does(const struct job *job, enum io_op op)
 static inline bool job_writes(const struct job *job)
 {
     return mix_changes_target(job->load.mix);
+}
+
+static inline bool job_only_trims(const struct job *job)
+{
+    return mix_pct(job->load.mix, IO_TRIM) == 100;
 }
 
 /* Whether a write and its flush are timed as one commit. */

@@ -2,8 +2,9 @@
 
 struct load_spec load_spec_of(enum test test)
 {
-    return (struct load_spec){
-        .load.test = test, .load.mix = mix_of_reads(test == TEST_RR || test == TEST_SR ? 100 : 0)};
+    struct mix mix = {.read_pct = test == TEST_RR || test == TEST_SR ? 100 : 0,
+                      .trim_pct = test == TEST_RT || test == TEST_ST ? 100 : 0};
+    return (struct load_spec){.load.test = test, .load.mix = mix};
 }
 
 bool load_spec_writes(const struct load_spec *spec)

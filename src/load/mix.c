@@ -5,6 +5,8 @@ static uint32_t stated_pct(struct mix mix, enum io_op op)
     switch (op) {
     case IO_READ:
         return mix.read_pct;
+    case IO_TRIM:
+        return mix.trim_pct;
     case IO_WRITE:
     case IO_FLUSH:
     case IO_OTHER:

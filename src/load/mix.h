@@ -7,6 +7,7 @@
 /* Writes take what the others leave, so a mix that nobody has set is one that the guard sees. */
 struct mix {
     uint32_t read_pct;
+    uint32_t trim_pct; /* 100; or 50, where each record is trimmed and then written */
 };
 
 uint32_t mix_pct(struct mix mix, enum io_op op);

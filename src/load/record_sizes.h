@@ -8,6 +8,7 @@
 #include "base/error.h"
 
 #define MOST_RECORD (UINT64_C(64) << 20)
+#define MOST_TRIM (UINT64_C(1) << 30) /* in a load that needs no buffers */
 #define MOST_RECORD_SHARES 16
 #define RECORD_TEXT_LIMIT 384
 

@@ -29,6 +29,7 @@
 /* What it does */
 CHOICE(enum test, test, test_names, STORED, .differs = DIFFERS_NEVER)
 PART("read_pct", mix.read_pct, STORED, .differs = DIFFERS_NEVER)
+PART("trim_pct", mix.trim_pct, IF_SET, .differs = DIFFERS_NEVER)
 SETTING(uint32_t, workers, STORED, .usual = DEFAULT_WORKERS, .differs = DIFFERS_NEVER,
         LOAD("--workers", VALUE_COUNT, "worker processes (8)"), .option.letters = {"-p"},
         WITHIN(1, MOST_WORKERS), .option.parse = set_workers, COMMON)

@@ -38,12 +38,13 @@ static void add_worker(struct job_sum *sum, const struct worker_stats *worker,
     all->first_error = all->first_error ? all->first_error : worker->first_error;
     for (size_t i = 0; i < DEPTH_CLASSES; i++)
         all->at_depth[i] += worker->at_depth[i];
+    all->added_ios += worker->added_ios;
     all->unissued += worker->unissued;
     all->spun_ns += worker->spun_ns;
     all->flush_ns = max_u64(all->flush_ns, worker->flush_ns);
     all->span_ns = max_u64(all->span_ns, span_ns);
     sum->loaded_ns = min_u64(sum->loaded_ns, span_ns);
-    sum->most_ios = max_u64(sum->most_ios, io_stats_done(&worker->io).ios);
+    sum->most_ios = max_u64(sum->most_ios, io_stats_done(&worker->io).ios - worker->added_ios);
     if (worker->shortfall[0])
         sum->shortfall = worker->shortfall;
     if (job->load.rate > 0) {
@@ -85,18 +86,19 @@ static struct evidence collect_job(const struct running_job *running,
     io_stats_store(&all->io, result);
     result->flush_seconds = seconds_from_ns(all->flush_ns);
     result->next_record =
-        job->first_record + (job->load.stream == STREAM_SHARED ? result->ios : sum->most_ios);
+        job->first_record +
+        (job->load.stream == STREAM_SHARED ? result->ios - all->added_ios : sum->most_ios);
     set_times(result, elapsed_ns, group->cpu, all->spun_ns);
     latency_from_histogram(&result->service_ns, &all->service);
     latency_from_histogram(&result->lateness_ns, &all->lateness);
     series_from_timeline(&result->series, &all->timeline, all->span_ns);
     result->series.loaded_ns = min_u64(result->series.span_ns, sum->loaded_ns);
-    result->counts = (struct run_counts){group->cpu.sleeps + group->cpu.preemptions,
-                                         group->cpu.major_faults,
-                                         group->cpu.minor_faults,
-                                         sum->failed_ios,
-                                         all->first_error,
-                                         {0}};
+    result->counts = (struct run_counts){.switches = group->cpu.sleeps + group->cpu.preemptions,
+                                         .major_faults = group->cpu.major_faults,
+                                         .minor_faults = group->cpu.minor_faults,
+                                         .failed_ios = sum->failed_ios,
+                                         .first_error = all->first_error};
+    result->counts.added_ios = all->added_ios;
     memcpy(result->counts.at_depth, all->at_depth, sizeof all->at_depth);
     result->achieved_depth = busy_ns(job, all) / (double)all->span_ns;
     struct evidence evidence = {

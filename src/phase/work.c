@@ -68,7 +68,8 @@ static void await_start(struct load_worker *worker)
 static void run_loop(struct load_worker *worker)
 {
     const struct job *job = worker->job;
-    if (job->load.rate > 0 || job->load.sync_every > 0 || worker->verifier)
+    if (job->load.rate > 0 || job->load.sync_every > 0 || worker->verifier ||
+        job_does(job, IO_TRIM))
         loop_paced(worker);
     else if (job->load.engine == ENGINE_SYNC)
         loop_one_at_a_time(worker);

@@ -14,8 +14,9 @@ struct worker_stats {
     uint64_t flush_ns;                     /* of the final flush */
     uint64_t between_loops_ns;             /* in the flushes that ended the loops before the last */
     uint64_t sampled_reads, zero_reads;
-    uint64_t unissued; /* under --rate: due, but still waiting when time ran out */
-    uint64_t spun_ns;  /* under --rate: spent on the processor, waiting for an I/O to be due */
+    uint64_t added_ios; /* that were counted, but are none of the generator's */
+    uint64_t unissued;  /* under --rate: due, but still waiting when time ran out */
+    uint64_t spun_ns;   /* under --rate: spent on the processor, waiting for an I/O to be due */
     struct series_point failed[ENGINE_OPS]; /* that the job tolerates, by operation */
     uint64_t failed_ns;                     /* that those took */
     int first_error;

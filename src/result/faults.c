@@ -131,8 +131,9 @@ const struct fault *faults_at(const fault_array *faults, uint64_t offset)
 
 struct fault fault_from_io(const struct io *failure, struct span span)
 {
-    _Static_assert(MIX_OPS == 2, "each operation needs a kind of fault");
-    struct fault fault = {.kind = failure->op == IO_WRITE ? FAULT_WRITE_ERROR : FAULT_READ_ERROR,
+    struct fault fault = {.kind = failure->op == IO_WRITE || failure->op == IO_TRIM
+                                      ? FAULT_WRITE_ERROR
+                                      : FAULT_READ_ERROR,
                           .offset = span.offset,
                           .length = span.length};
     if (failure->result <= IO_DEVICE_STATUS)

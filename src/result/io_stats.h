@@ -24,13 +24,13 @@ static ALWAYS_INLINE void io_stats_count(struct io_stats *stats, uint32_t op, ui
     of->bytes += bytes;
 }
 
-/* The I/Os but for the flushes, and the bytes that they moved. */
+/* The I/Os but for the flushes, and the bytes that they moved or trimmed. */
 static inline struct series_point io_stats_done(const struct io_stats *stats)
 {
     struct series_point done = {0};
     FOR_EACH_MIX_OP (op) {
         done.ios += stats->of[op].ios;
-        done.bytes += io_op_traits(op)->moves_data ? stats->of[op].bytes : 0;
+        done.bytes += stats->of[op].bytes;
     }
     return done;
 }

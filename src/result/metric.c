@@ -61,6 +61,7 @@ const struct metric metrics[METRIC_COUNT] = {
     METRIC("alone_p99_ns", "p99", UNIT_NS, alone.p99_ns, true),
     METRIC("mib_per_s", "MiB/s", UNIT_MIB_PER_S, kib_per_s, false),
     METRIC("device_requests", "Requests", UNIT_COUNT, device_requests, true),
+    OP_METRIC_ROWS("trim", IO_TRIM),
 };
 
 static bool applies(const struct result *result, enum metric_id id)
@@ -134,7 +135,7 @@ enum metric_id metric_of_speed(const struct result *result)
 
 enum metric_id metric_of_op(enum metric_id id, enum io_op op)
 {
-    static const enum metric_id firsts[] = {METRIC_READ, METRIC_WRITE};
+    static const enum metric_id firsts[] = {METRIC_READ, METRIC_WRITE, METRIC_TRIM};
     _Static_assert(COUNT_OF(firsts) == MIX_OPS, "each operation needs its OP_METRIC_ROWS");
     enum metric_id first = firsts[op];
     for (enum metric_id own = first; own < first + OP_METRICS; own++)

@@ -49,7 +49,8 @@ enum metric_id {
     METRIC_ALONE_P99,
     METRIC_MIB_PER_S, /* it and those after it have no column by this order */
     METRIC_DEVICE_REQUESTS,
-    METRIC_COUNT
+    METRIC_TRIM,
+    METRIC_COUNT = METRIC_TRIM + OP_METRICS
 };
 
 enum unit_kind {

@@ -61,7 +61,7 @@ static const struct schema alone_schema = SCHEMA(struct alone_figures, alone_fie
 
 #define OP_FIELD(key, op) \
     ANY_FIELD(key, struct result, of[op], FIELD_OBJECT, FIELD_OPTIONAL, NULL, &op_schema)
-_Static_assert(MIX_OPS == 2, "each operation needs an OP_FIELD, and a p99 in struct sample");
+_Static_assert(MIX_OPS == 3, "each operation needs an OP_FIELD");
 
 static const struct field result_fields[] = {
     ENUM_FIELD(struct result, test, test_names, FIELD_REQUIRED),
@@ -93,6 +93,7 @@ static const struct field result_fields[] = {
     OBJECT_FIELD(struct result, flush_ns, latency_schema, FIELD_OPTIONAL),
     OP_FIELD("read", IO_READ),
     OP_FIELD("write", IO_WRITE),
+    OP_FIELD("trim", IO_TRIM),
     OBJECT_FIELD(struct result, alone, alone_schema, FIELD_OPTIONAL),
     LIST_FIELD(struct result, members, member_schema, FIELD_OPTIONAL),
     OBJECT_FIELD(struct result, slow_member, slow_member_schema, FIELD_OPTIONAL),

@@ -5,7 +5,9 @@
 
 struct label mix_label(struct mix mix)
 {
-    _Static_assert(MIX_OPS == 2, "the reads' share must tell any two mixes apart");
+    _Static_assert(MIX_OPS == 3, "the label must tell any two mixes apart");
+    if (mix.trim_pct > 0)
+        return (struct label){"trim, then write"};
     struct label label;
     TEXT_FORMAT(label.text, "%u%% reads", mix_pct(mix, IO_READ));
     return label;

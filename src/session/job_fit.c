@@ -8,6 +8,7 @@
 #include "engine/engine_choice.h"
 #include "load/settings.h"
 #include "phase/generators/tiling.h"
+#include "target/trim.h"
 
 #define DEFAULT_ALIGN (4 * KIB)
 #define DEFAULT_RANDOM_MAX (32 * KIB)
@@ -16,9 +17,9 @@
 static bool check_multiple(const char *option, uint64_t bytes, const struct job *job,
                            const struct target_facts *facts, struct error *error)
 {
-    /* The page cache takes any length, but a raw node has none. */
+    /* The page cache takes any length, but a raw node has none, and a trim passes it by. */
     return bytes % facts->logical_block == 0 ||
-           (job->load.cached && facts->kind != TARGET_CHARACTER) ||
+           (job->load.cached && facts->kind != TARGET_CHARACTER && !job_does(job, IO_TRIM)) ||
            FAIL(error, ERROR_USAGE,
                 "%s %" PRIu64 " does not suit %s, which moves whole sectors; use a multiple of "
                 "%" PRIu32,
@@ -187,6 +188,10 @@ static bool check_target(const struct job *job, const struct target *target, str
 {
     const struct target_facts *facts = &target->facts;
     char byte;
+    if (job_does(job, IO_TRIM) &&
+        (!target_check_trim(target, error) ||
+         !check_multiple(term(TERM_OFFSET), job->offset, job, facts, error)))
+        return false;
     if (job->load.poll && !facts->can_poll)
         return FAIL(error, ERROR_USAGE,
                     "%s: %s has no polled queue; for NVMe, load the driver with nvme.poll_queues=N",

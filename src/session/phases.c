@@ -57,12 +57,14 @@ static double most_ios_in_time(const struct job *job, double read_rate)
 /* How often the job's count covers its range. */
 static double counted_passes(const struct job *job, const struct target *target)
 {
-    if (!job_writes(job) || !job->load.count)
+    /* Trims can cover a whole disk in seconds, however short their time. */
+    if (!job_writes(job) || (!job->load.count && !job_only_trims(job)))
         return 0;
     bool repeated = job->load.stream == STREAM_SAME && job_is_sequential(job);
-    double ios = (double)job->load.count;
+    double ios = job->load.count ? (double)job->load.count : INFINITY;
+    /* A trim moves nothing, so the speed of reading sets it no bound. */
     if (job->load.time_ns)
-        ios = fmin(ios, most_ios_in_time(job, target->read_rate));
+        ios = fmin(ios, most_ios_in_time(job, job_only_trims(job) ? 0 : target->read_rate));
     return ios / (double)tiling_records(job) / (repeated ? job->load.workers : 1);
 }
 
@@ -142,6 +144,13 @@ static void describe_records(const struct job *job, char text[PART_LIMIT])
         text_copy(text, PART_LIMIT, size_label(job->record_max).text);
 }
 
+static const char *verb_for(const struct job *job)
+{
+    if (job_does(job, IO_TRIM))
+        return job_only_trims(job) ? "DISCARD" : "DISCARD and WRITE";
+    return !job_writes(job) ? "read" : job_does(job, IO_READ) ? "read and WRITE" : "WRITE";
+}
+
 void session_plan(const struct session *session, const struct phase *phase, uint64_t times)
 {
     FOR_EACH (const struct phase_job, fitted, *phase) {
@@ -154,10 +163,7 @@ void session_plan(const struct session *session, const struct phase *phase, uint
                     "%s %s%s%s: would %s%s %s%s, within %s from offset %" PRIu64
                     "; records of %s, %" PRIu32 " worker%s at depth %" PRIu32 " (%s), %s.",
                     test_names[job->load.test], fitted->id, name[0] ? " " : "", name,
-                    fitted > phase->items ? "at the same time " : "",
-                    !job_writes(job)          ? "read"
-                    : !job_does(job, IO_READ) ? "WRITE"
-                                              : "read and WRITE",
+                    fitted > phase->items ? "at the same time " : "", verb_for(job),
                     job->load.file_per_worker ? "a scratch file for each worker in "
                     : fitted->target->scratch ? "a scratch file in "
                                               : "",

@@ -104,12 +104,17 @@ static bool check_load(const struct request *request, const struct load_spec *sp
     bool writes = load_spec_writes(spec);
     if (request->read_only && (writes || spec->fill == FILL_ALWAYS || spec->trim_first))
         return FAIL(error, ERROR_USAGE, "--read-only forbids %s",
-                    writes             ? "a write test"
-                    : spec->trim_first ? "--trim-first"
-                                       : "--prefill");
+                    spec->load.mix.trim_pct ? "a trim test"
+                    : writes                ? "a write test"
+                    : spec->trim_first      ? "--trim-first"
+                                            : "--prefill");
     if (!writes && load_option_that(NEEDS_WRITES, spec))
         return FAIL(error, ERROR_USAGE, "%s needs a test that writes: -RW, -SW or --mix",
                     load_option_that(NEEDS_WRITES, spec));
+    if (spec->load.mix.trim_pct == 100 &&
+        (spec->load.compressible_pct > 0 || spec->load.write_sync))
+        return FAIL(error, ERROR_USAGE, "%s is for writes, and a trim writes no data",
+                    term(spec->load.write_sync ? TERM_DSYNC : TERM_COMPRESSIBLE));
     if (spec->load.poll && spec->load.cached)
         return FAIL(error, ERROR_USAGE, "%s needs direct I/O; %s", term(TERM_POLL),
                     term(TERM_GO_DIRECT));

@@ -31,9 +31,9 @@ struct session_target {
     bool direct;      /* some load bypasses the page cache */
     uint32_t streams; /* the most offsets in a range at which sequential writes start */
     LIST(struct used_range) ranges;
-    span_list written_parts;            /* for the guard, if there are several */
-    uint64_t written_bytes;             /* so far */
-    uint64_t stream_bytes[TEST_MX + 1]; /* how far each sequential test has come */
+    span_list written_parts;          /* for the guard, if there are several */
+    uint64_t written_bytes;           /* so far */
+    uint64_t stream_bytes[TEST_PUTC]; /* how far each sequential test has come */
     struct verified_target verify;
 };
 

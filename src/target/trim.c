@@ -15,6 +15,11 @@ static bool is_file(const struct target_facts *facts)
     return facts->kind == TARGET_FILE || facts->kind == TARGET_DIRECTORY;
 }
 
+bool target_trims_to_zeros(const struct target_facts *facts)
+{
+    return is_file(facts);
+}
+
 static bool cannot_trim(const struct target_facts *facts, struct error *error)
 {
     return FAIL(error, ERROR_REFUSED, "cannot trim %s: %s", facts->path,
@@ -45,6 +50,23 @@ static bool trim_failed(const struct target_facts *facts, uint64_t offset, int32
     return false;
 }
 
+int32_t trim_range(int fd, const struct target_facts *facts, uint32_t nvme_namespace,
+                   struct span range)
+{
+    if (!is_file(facts) && facts->max_trim < facts->logical_block)
+        return -EOPNOTSUPP;
+    /* Everywhere else the kernel divides what is too long for the device. */
+    uint64_t most =
+        facts->kind == TARGET_NVME ? min_u64(facts->max_trim, LARGEST_PART) : LARGEST_PART;
+    int32_t result = 0;
+    for (uint64_t done = 0, part; result == 0 && done < range.length; done += part) {
+        part = range.length - done <= most ? range.length - done
+                                           : round_down(most, facts->logical_block);
+        result = platform_trim(fd, facts, nvme_namespace, range.offset + done, part);
+    }
+    return result;
+}
+
 bool target_trim(const struct target *target, uint64_t offset, uint64_t length, struct error *error)
 {
     const struct target_facts *facts = &target->facts;
@@ -55,16 +77,9 @@ bool target_trim(const struct target *target, uint64_t offset, uint64_t length, 
         return FAIL(error, ERROR_REFUSED,
                     "cannot trim %s: only whole blocks of a range that is open for writing can be",
                     facts->path);
-    uint64_t most = is_file(facts) ? LARGEST_PART : min_u64(facts->max_trim, LARGEST_PART);
-    most = round_down(most, facts->logical_block);
-    for (uint64_t done = 0; done < length; done += most) {
-        int32_t result = most == 0 ? -EOPNOTSUPP
-                                   : platform_trim(target->fd, facts, target->nvme_namespace,
-                                                   offset + done, min_u64(most, length - done));
-        if (result == -EOPNOTSUPP)
-            return cannot_trim(facts, error);
-        if (result < 0)
-            return trim_failed(facts, offset + done, result, error);
-    }
-    return true;
+    int32_t result =
+        trim_range(target->fd, facts, target->nvme_namespace, (struct span){offset, length});
+    if (result == -EOPNOTSUPP)
+        return cannot_trim(facts, error);
+    return result == 0 || trim_failed(facts, offset, result, error);
 }

@@ -34,7 +34,9 @@ bool fio_job_does(const struct fio_job *job, enum io_op op)
     unsigned rw = job->rw.value % FIO_RANDREAD;
     if (rw == FIO_RW)
         return mix_pct(mix_of_reads((uint32_t)job->rwmixread), op) > 0;
-    return op == (rw == FIO_READ ? IO_READ : IO_WRITE);
+    if (rw == FIO_TRIMWRITE)
+        return op != IO_READ;
+    return op == (rw == FIO_READ ? IO_READ : rw == FIO_TRIM ? IO_TRIM : IO_WRITE);
 }
 
 double fio_job_compressible_pct(const struct fio_job *job)
@@ -51,7 +53,10 @@ struct record_sizes fio_job_records(const struct fio_job *job, enum io_op op)
 
 uint64_t fio_job_least_record(const struct fio_job *job)
 {
-    return min_u64(fio_job_records(job, IO_READ).min, fio_job_records(job, IO_WRITE).min);
+    uint64_t least = UINT64_MAX;
+    FOR_EACH_MIX_OP (op)
+        least = min_u64(least, fio_job_records(job, op).min);
+    return least;
 }
 
 static const struct fio_setting *last_named(const struct fio_setting *settings, size_t count,

@@ -10,12 +10,23 @@
 
 #define FIO_MOST_JOBS 4096 /* clones included */
 #define FIO_MOST_PERCENTILES 20
-#define FIO_DIRECTIONS 2 /* IO_READ and IO_WRITE */
+#define FIO_DIRECTIONS 3 /* IO_READ, IO_WRITE and IO_TRIM */
 _Static_assert(FIO_DIRECTIONS == MIX_OPS,
                "each operation needs its options and lines in fio's forms");
 
 enum fio_class { FIO_HONOURED, FIO_NO_EFFECT, FIO_REFUSED };
-enum fio_rw { FIO_READ, FIO_WRITE, FIO_RW, FIO_RANDREAD, FIO_RANDWRITE, FIO_RANDRW };
+enum fio_rw {
+    FIO_READ,
+    FIO_WRITE,
+    FIO_RW,
+    FIO_TRIM,
+    FIO_TRIMWRITE,
+    FIO_RANDREAD,
+    FIO_RANDWRITE,
+    FIO_RANDRW,
+    FIO_RANDTRIM,
+    FIO_RANDTRIMWRITE
+};
 enum fio_log { FIO_LOG_BW, FIO_LOG_IOPS, FIO_LOG_LAT, FIO_LOGS };
 enum fio_allocation { FIO_ALLOCATE, FIO_TRUNCATE };
 enum fio_advice { FIO_ADVISE_BY_RW, FIO_ADVISE_NOT, FIO_ADVISE_RANDOM, FIO_ADVISE_SEQUENTIAL };
@@ -40,7 +51,7 @@ struct fio_percentiles {
     double pct[FIO_MOST_PERCENTILES];
 };
 
-/* Members have the names of fio's options. An array of two is for reads and writes. */
+/* Members have the names of fio's options. An array has a value for each direction. */
 struct fio_job {
     const char *name, *description;
     const char *section; /* which names its files, whatever `name` says */
@@ -102,7 +113,7 @@ bool fio_job_does(const struct fio_job *job, enum io_op op);
 double fio_job_compressible_pct(const struct fio_job *job);
 struct record_sizes fio_job_records(const struct fio_job *job, enum io_op op);
 
-/* The least record of either direction. */
+/* The least record of any direction. */
 uint64_t fio_job_least_record(const struct fio_job *job);
 
 /* The setting of that name that holds for the job, or NULL. */

@@ -24,20 +24,29 @@ static bool is_mixed(const struct fio_job *job)
 /* The direction whose values hold, unless the job has both. */
 static enum io_op main_op(const struct fio_job *job)
 {
-    return fio_job_does(job, IO_READ) ? IO_READ : IO_WRITE;
+    return fio_job_does(job, IO_READ) ? IO_READ : fio_job_does(job, IO_TRIM) ? IO_TRIM : IO_WRITE;
+}
+
+static bool trims_then_writes(const struct fio_job *job)
+{
+    return fio_job_does(job, IO_TRIM) && fio_job_does(job, IO_WRITE);
 }
 
 static void set_test(const struct fio_job *job, struct load_spec *spec)
 {
-    bool reads = fio_job_does(job, IO_READ), random = fio_job_is_random(job);
+    static const enum test in_order[MIX_OPS] = {TEST_SR, TEST_SW, TEST_ST};
+    static const enum test at_random[MIX_OPS] = {TEST_RR, TEST_RW, TEST_RT};
+    bool two_ops = is_mixed(job) || trims_then_writes(job), random = fio_job_is_random(job);
     double random_pct = random ? (double)job->percentage_random[main_op(job)] : 0;
     struct record_sizes sizes = fio_job_records(job, main_op(job));
     /* A sequential test takes a range of lengths for its longest. */
-    if (!is_mixed(job) && random_pct == 0 && (sizes.count > 0 || sizes.min == sizes.max)) {
-        *spec = load_spec_of(reads ? TEST_SR : TEST_SW);
+    if (!two_ops && random_pct == 0 && (sizes.count > 0 || sizes.min == sizes.max)) {
+        *spec = load_spec_of(in_order[main_op(job)]);
         return;
     }
-    *spec = load_spec_of(is_mixed(job) ? TEST_MX : reads ? TEST_RR : TEST_RW);
+    *spec = load_spec_of(two_ops ? TEST_MX : at_random[main_op(job)]);
+    if (trims_then_writes(job))
+        spec->load.mix = (struct mix){.trim_pct = 50};
     if (is_mixed(job))
         spec->load.mix = mix_of_reads((uint32_t)job->rwmixread);
     spec->load.sequential_pct = 100 - random_pct;
@@ -58,6 +67,7 @@ static void set_records(const struct fio_job *job, struct load_spec *spec)
 {
     struct record_sizes writes = fio_job_records(job, IO_WRITE);
     spec->records = fio_job_records(job, main_op(job));
+    spec->records.max = min_u64(spec->records.max, MOST_TRIM);
     uint64_t least = spec->records.min, divisor = record_sizes_divisor(&spec->records);
     if (is_mixed(job) && !same_sizes(&spec->records, &writes)) {
         spec->write_records = writes;
@@ -92,8 +102,13 @@ static void set_pace(const struct fio_job *job, struct load_spec *spec)
         spec->load.op_rates[IO_WRITE] = direction_iops(job, IO_WRITE);
         spec->load.rate = spec->load.op_rates[IO_READ] + spec->load.op_rates[IO_WRITE];
     } else {
-        spec->max_rate = job->rate[main_op(job)];
-        spec->load.rate = (double)job->rate_iops[main_op(job)];
+        enum io_op op = main_op(job);
+        if (trims_then_writes(job) && direction_iops(job, IO_WRITE) > 0 &&
+            (direction_iops(job, op) == 0 ||
+             direction_iops(job, IO_WRITE) < direction_iops(job, op)))
+            op = IO_WRITE;
+        spec->max_rate = job->rate[op];
+        spec->load.rate = (double)job->rate_iops[op];
     }
     spec->load.capped = spec->load.rate > 0 || spec->max_rate > 0;
     spec->load.arrivals = spec->load.capped ? job->rate_process.value : ARRIVALS_EVEN;
@@ -115,6 +130,7 @@ static void set_caching(const struct fio_job *job, struct load_spec *spec)
 
 static void set_writing(const struct fio_job *job, struct load_spec *spec)
 {
+    spec->load.unflushed = load_spec_writes(spec) && !job->end_fsync && !job->fsync_on_close;
     if (!fio_job_does(job, IO_WRITE))
         return;
     spec->load.write_sync = job->sync.value;
@@ -122,14 +138,13 @@ static void set_writing(const struct fio_job *job, struct load_spec *spec)
     spec->load.flush_metadata = job->fsync || !job->fdatasync;
     spec->load.flush_apart = true;
     spec->load.flush_after_reads = spec->load.sync_every && is_mixed(job);
-    spec->load.unflushed = !job->end_fsync && !job->fsync_on_close;
     spec->load.compressible_pct = fio_job_compressible_pct(job);
 }
 
 /* A job that only reads says that its range was written with verify, whatever do_verify is. */
 static void set_verifying(const struct fio_job *job, struct load_spec *spec)
 {
-    spec->load.verify_later = job->verify.value && fio_job_does(job, IO_WRITE);
+    spec->load.verify_later = job->verify.value && load_spec_writes(spec);
     spec->load.verify_earlier = job->verify.value && !spec->load.verify_later;
     spec->load.verify = spec->load.verify_earlier || (spec->load.verify_later && job->do_verify);
 }
@@ -171,6 +186,24 @@ static bool differs_by_direction(const struct fio_job *job, const uint64_t *valu
     return is_mixed(job) && fio_job_is_random(job) && values[IO_READ] != values[IO_WRITE];
 }
 
+static const char *find_record_conflict(const struct fio_job *job, struct error *error)
+{
+    FOR_EACH_MIX_OP (op) {
+        struct record_sizes sizes = fio_job_records(job, op), trims = fio_job_records(job, IO_TRIM);
+        if (!fio_job_does(job, op))
+            continue;
+        if (op == IO_TRIM ? sizes.min > MOST_TRIM : sizes.max > MOST_RECORD)
+            error_set(error, ERROR_USAGE, 0, "a %s has at most %s", io_op_name(op),
+                      size_label(op == IO_TRIM ? MOST_TRIM : MOST_RECORD).text);
+        else if (trims_then_writes(job) && !same_sizes(&sizes, &trims))
+            error_set(error, ERROR_USAGE, 0, "not supported: a write has the size of its trim");
+        else
+            continue;
+        return job->bssplit[op].max ? "bssplit" : job->bsrange[op].max ? "bsrange" : "bs";
+    }
+    return NULL;
+}
+
 /* Gives the option that cannot be had as it stands, or NULL. */
 static const char *find_conflict(const struct fio_job *job, struct error *error)
 {
@@ -179,6 +212,8 @@ static const char *find_conflict(const struct fio_job *job, struct error *error)
                                                                            : NULL;
     if (name) {
         error_set(error, ERROR_USAGE, 0, "not supported: a mix has one value for both directions");
+    } else if ((name = find_record_conflict(job, error))) {
+        return name;
     } else if (job->fsync && job->fdatasync) {
         error_set(error, ERROR_USAGE, 0, "not supported together with fsync");
         name = "fdatasync";
@@ -207,6 +242,8 @@ static bool make_load(struct fio_job_set *set, struct fio_clone *clone, struct e
     spec->load.workers = 1;
     set_queue(job, spec);
     spec->load.tolerated = job->continue_on_error.value;
+    if (spec->load.tolerated & 1U << IO_WRITE && fio_job_does(job, IO_TRIM))
+        spec->load.tolerated |= 1U << IO_TRIM;
     spec->load.poll = job->hipri;
     TEXT_COPY(spec->load.cpus, job->cpus_allowed ? pick_cpu(set, clone) : "");
     spec->load.seed = random_seed_from(random_stream(seed, clone->index).state);
@@ -240,6 +277,8 @@ static void add_notes(const struct fio_job *job, message_list *notes)
                     "%s: the depth is 1, not %" PRIu64 ", as in fio: ioengine=%s does one I/O at a "
                     "time. Use libaio or io_uring.",
                     job->name, job->iodepth, job->ioengine.word);
+    if (fio_job_does(job, IO_TRIM) && fio_job_records(job, IO_TRIM).max > MOST_TRIM)
+        message_add(notes, "%s: no trim is longer than %s.", job->name, size_label(MOST_TRIM).text);
     if (job->late_directory)
         message_add(notes,
                     "%s: directory=%s does nothing, as in fio, because filename comes before it.",
@@ -352,6 +391,10 @@ bool fio_clone_set_range(const struct fio_job_set *set, struct fio_clone *clone,
         error_set(error, ERROR_USAGE, 0, "a share needs size in bytes");
         return fio_job_blame(set, job, "io_size", error);
     }
+    /* fio draws only lengths that fit. */
+    if (spec->records.count == 0 && spec->size.bytes >= spec->records.min)
+        spec->records.max =
+            min_u64(spec->records.max, round_down(spec->size.bytes, spec->records.min));
     if (!runs_for_its_time(job))
         set_amount(job, size, spec);
     return true;

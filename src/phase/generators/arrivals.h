@@ -7,6 +7,10 @@
 #include "base/random.h"
 #include "load/job.h"
 
+/* Beyond the streams of the generators. A seed's arrivals depend on it, so it stays as it is. */
+#define FIRST_ARRIVALS_STREAM 17
+_Static_assert(TEST_PUTC <= FIRST_ARRIVALS_STREAM, "each test has a stream for its generator");
+
 struct arrival_times {
     uint64_t due;
     double fraction; /* of a nanosecond, carried so that the rate does not drift */
@@ -41,8 +45,8 @@ static inline struct arrival_times arrivals_of(const struct job *job, unsigned w
         .due = start,
         .gap = 1e9 / job->load.rate * job->load.workers,
         .poisson = job->load.arrivals == ARRIVALS_POISSON,
-        .random =
-            random_stream(job->load.seed, (uint64_t)(TEST_COUNT + job->load.test) << 32 | worker),
+        .random = random_stream(job->load.seed,
+                                (uint64_t)(FIRST_ARRIVALS_STREAM + job->load.test) << 32 | worker),
     };
     if (arrivals.poisson)
         arrivals_advance(&arrivals);

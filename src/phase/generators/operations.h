@@ -1,4 +1,4 @@
-/* The operation of the next I/O, from 16 random bits. */
+/* The operation of the next I/O, from 16 random bits. A trim takes the place of a write. */
 #ifndef RAWIO_PHASE_GENERATORS_OPERATIONS_H
 #define RAWIO_PHASE_GENERATORS_OPERATIONS_H
 
@@ -7,7 +7,7 @@
 #define OPERATION_DRAWS 0x10000
 
 struct operations {
-    uint32_t ends[MIX_OPS - 1]; /* a draw from here up belongs to a later operation */
+    uint32_t ends[DRAWN_OPS - 1]; /* a draw from here up belongs to a later operation */
 };
 
 static inline struct operations operations_of(const struct job *job)

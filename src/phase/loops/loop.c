@@ -116,7 +116,7 @@ static ALWAYS_INLINE void count_finished(struct load_worker *worker, struct io *
                                          unsigned count, uint64_t now)
 {
     for (unsigned i = 0; i < count;) {
-        uint64_t started = done[i]->started, sums[MIX_OPS] = {0};
+        uint64_t started = done[i]->started, sums[DRAWN_OPS] = {0};
         do {
             struct io *io = done[i];
             if (UNLIKELY(!io_succeeded(io)))
@@ -125,7 +125,7 @@ static ALWAYS_INLINE void count_finished(struct load_worker *worker, struct io *
                 sums[io->op] += UINT64_C(1) << BATCH_BYTES_BITS | io->length;
             io->started = 0;
         } while (++i < count && done[i]->started == started);
-        FOR_EACH_MIX_OP (op)
+        for (enum io_op op = IO_READ; op < DRAWN_OPS; op++)
             count_alike(worker, op, sums[op], elapsed_between(started, now));
     }
 }

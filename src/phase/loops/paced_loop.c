@@ -1,6 +1,6 @@
 /*
- * The loop for --rate, --sync and --verify, where an I/O waits for its time or for another that it
- * overlaps, or is followed by a flush or a check.
+ * The loop for --rate, --sync, --verify and trims, where an I/O waits for its time or for another
+ * that it overlaps, follows a trim, or is followed by a flush or a check.
  */
 #include <stdlib.h>
 
@@ -42,6 +42,7 @@ struct pacer {
     /* Where each operation has a pace of its own, `arrivals` is a copy of the next one's. */
     struct arrival_times of_op[MIX_OPS];
     enum io_op next_op;
+    bool trims, only_trims;
 };
 
 static ALWAYS_INLINE struct pending_io *pending_of(const struct pacer *pacer, const struct io *io)
@@ -116,7 +117,7 @@ static unsigned slot_of(const struct load_worker *worker, const struct io *io)
     return (unsigned)(io - worker->process->io_slots);
 }
 
-_Static_assert(MIX_OPS == 2, "the verifier must learn what each operation leaves on the target");
+_Static_assert(MIX_OPS == 3, "the verifier must learn what each operation leaves on the target");
 
 /* Stages the I/O that is held, if it may go. */
 static bool stage_verified(struct pacer *pacer, uint64_t *now)
@@ -150,6 +151,8 @@ static ALWAYS_INLINE bool stage(bool verifies, struct pacer *pacer, uint64_t *no
         return worker->issuing = false;
     struct io *io = pacer->idle[--pacer->idle_count];
     pattern_next(&worker->pattern, io);
+    if (UNLIKELY(pacer->only_trims))
+        io->op = IO_TRIM;
     if (verifies) {
         pacer->held = io;
         if (!stage_verified(pacer, now))
@@ -172,6 +175,8 @@ static ALWAYS_INLINE void issue_what_is_due(bool verifies, struct pacer *pacer, 
            (pacer->staged || stage(verifies, pacer, &now)) && pacer->arrivals.due <= now) {
         struct io *io = pacer->batch[pacer->batch_count++] = pacer->staged;
         uint64_t due = pacer->arrivals.due;
+        if (UNLIKELY(pacer->trims))
+            io->op = IO_TRIM;
         *pending_of(pacer, io) = (struct pending_io){
             .due = due, .length = io->length, .op = io->op, .awaited = pacer->waited};
         worker->stats->spun_ns += elapsed_between(pacer->staged_at, due);
@@ -208,10 +213,22 @@ static ALWAYS_INLINE bool flush_is_due(struct load_worker *worker, enum io_op fi
     const struct job *job = worker->job;
     if (job->load.sync_every == 0)
         return false;
-    if (finished == IO_WRITE)
+    if (finished == IO_WRITE || finished == IO_TRIM)
         return ++worker->unflushed == job->load.sync_every;
     return job->load.flush_after_reads && finished == IO_READ && worker->unflushed == 0 &&
            worker->stats->io.of[IO_WRITE].ios > 0;
+}
+
+/* The write was staged before its trim, so its data is made and the verifier knows of it. */
+static void write_what_was_trimmed(struct pacer *pacer, struct io *io, uint64_t now)
+{
+    struct pending_io *pending = pending_of(pacer, io);
+    count_pending(pacer, pending, now);
+    pacer->worker->stats->added_ios++;
+    io->op = IO_WRITE;
+    *pending =
+        (struct pending_io){.due = pending->due ? now : 0, .length = io->length, .op = IO_WRITE};
+    pacer->batch[pacer->batch_count++] = io;
 }
 
 static ALWAYS_INLINE void complete(bool verifies, struct pacer *pacer, struct io *io, uint64_t now)
@@ -220,6 +237,10 @@ static ALWAYS_INLINE void complete(bool verifies, struct pacer *pacer, struct io
     bool commits = job_times_commits(worker->job);
     if (!io_succeeded(io) && load_worker_finish_io(worker, io))
         now = stopwatch_read(&worker->watch);
+    if (UNLIKELY(io->op == IO_TRIM) && !pacer->only_trims && io_succeeded(io)) {
+        write_what_was_trimmed(pacer, io, now);
+        return;
+    }
     if (verifies && io->op != IO_FLUSH)
         verifier_end(worker->verifier, slot_of(worker, io), io,
                      worker->engine->setup.buffers + io->buffer);
@@ -344,6 +365,8 @@ void loop_paced(struct load_worker *worker)
         .done = lists + 2 * depth,
         .end = worker->deadline,
         .remaining = UINT64_MAX,
+        .trims = job_does(worker->job, IO_TRIM),
+        .only_trims = job_only_trims(worker->job),
     };
     while (pacer.idle_count < depth) {
         pacer.idle[pacer.idle_count] = &worker->process->io_slots[pacer.idle_count];

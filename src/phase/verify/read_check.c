@@ -266,10 +266,41 @@ static void check_earlier(struct read_check *check, const unsigned char *data, s
     judge_gap(check, &gap);
 }
 
+/*
+ * A hole reads as zeros. A device may return a blank sector or what was there before, which is
+ * not always known; but never what this run wrote somewhere else.
+ */
+static void check_trimmed(struct read_check *check, const unsigned char *data, struct span span)
+{
+    static const unsigned char zeros[DATA_SECTOR];
+    struct gap gap = {0};
+    for (uint64_t at = span.offset; at < span_end(span); at += DATA_SECTOR, data += DATA_SECTOR) {
+        struct data_stamp stamp;
+        uint64_t source = 0;
+        bool blank = sector_is_blank(data) && (data[0] == 0 || !check->trims_to_zeros);
+        bool own = !blank && data_identify(data, &source, &stamp);
+        if (own && source != at && stamp.run == check->history->run)
+            add_fault(check, &gap,
+                      (struct fault){.kind = FAULT_MISPLACED, .offset = at, .source = source});
+        else if (!blank && check->trims_to_zeros)
+            add_fault(check, &gap,
+                      (struct fault){.kind = own ? FAULT_STALE : FAULT_CORRUPT,
+                                     .offset = at,
+                                     .bits = own ? 0 : data_bits_apart(data, zeros)});
+        else if (blank || (own && source == at))
+            check->counts->checked_bytes += DATA_SECTOR;
+        else
+            check->counts->unchecked_bytes += DATA_SECTOR;
+    }
+    list_gap_fault(check, &gap);
+}
+
 void read_check_extent(struct read_check *check, const unsigned char *data,
                        struct history_extent extent)
 {
-    if (extent.version != VERSION_UNWRITTEN)
+    if (history_kind(extent.version) == HISTORY_TRIMMED)
+        check_trimmed(check, data, (struct span){extent.offset, extent.length});
+    else if (extent.version != VERSION_UNWRITTEN)
         check_written(check, data, extent);
     else if (check->earlier_data != EARLIER_IGNORED)
         check_earlier(check, data, (struct span){extent.offset, extent.length});

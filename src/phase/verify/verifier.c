@@ -7,6 +7,7 @@
 #include "base/terms.h"
 #include "data/data_record.h"
 #include "process/process.h"
+#include "target/trim.h"
 
 #define NAP_FOR_EACH_BLOCKER_NS (5 * NS_PER_US)
 #define MOST_NAP_NS NS_PER_MS
@@ -82,6 +83,7 @@ struct verifier *verifier_open(struct verified_job *verified, const struct job *
                   .runs = &verified->of[worker].runs,
                   .strays = &verified->strays,
                   .block = target->facts.logical_block,
+                  .trims_to_zeros = target_trims_to_zeros(&target->facts),
                   .earlier_data = job_writes(job)            ? EARLIER_IGNORED
                                   : job->load.verify_earlier ? EARLIER_REQUIRED
                                                              : EARLIER_POSSIBLE},
@@ -122,13 +124,16 @@ static enum io_readiness begin_write(struct verifier *verifier, struct queued_io
     struct verified_file *file = verifier->file;
     struct write_history *history = &file->history;
     bool whole_blocks = (io->offset | io->length) % (UINT64_C(1) << history->block_shift) == 0;
-    uint16_t version = whole_blocks ? history_write(history, queued->span, verifier->job->data_kind)
-                                    : VERSION_UNWRITTEN;
+    unsigned kind = io->op == IO_TRIM ? HISTORY_TRIMMED : verifier->job->data_kind;
+    uint16_t version =
+        whole_blocks ? history_write(history, queued->span, kind) : VERSION_UNWRITTEN;
     if (UNLIKELY(version == VERSION_UNWRITTEN))
         overlap_queue_leave(&file->queue, queued);
     spin_lock_release(&file->lock);
     if (UNLIKELY(version == VERSION_UNWRITTEN))
         return refuse(verifier, io, whole_blocks, error);
+    if (kind == HISTORY_TRIMMED)
+        return IO_READY;
     struct data_stamp stamp = history_stamp(history, version);
     data_fill_record(buffer, io->length, io->offset, &stamp, history_zeros(history, version));
     return IO_READY;
@@ -145,7 +150,7 @@ enum io_readiness verifier_begin(struct verifier *verifier, unsigned slot, const
         spin_lock_take(&file->lock);
         if (!verifier->waiting) {
             queued->span = (struct span){io->offset, io->length};
-            queued->writes = io->op == IO_WRITE;
+            queued->writes = io_op_traits(io->op)->changes_target;
             if (!overlap_queue_enter(&file->queue, queued)) {
                 spin_lock_release(&file->lock);
                 verifier->waiting = queued;
@@ -213,7 +218,8 @@ static COLD void remember_failure(struct verifier *verifier, const struct io *io
     if (!job->blames_medium(io->result))
         return;
     spin_lock_take(&job->failed_lock);
-    bool kept = keep_for_narrowing(job, (struct failed_io){*io, verifier->file_index});
+    bool kept =
+        io->op != IO_TRIM && keep_for_narrowing(job, (struct failed_io){*io, verifier->file_index});
     spin_lock_release(&job->failed_lock);
     if (!kept)
         fault_log_add(&job->other_failures,

@@ -74,7 +74,7 @@ uint64_t verifier_nap_ns(struct verifier *verifier, uint64_t now);
 /* Gives up the I/O that is waiting, if one is. */
 void verifier_withdraw(struct verifier *verifier);
 
-/* For a read or a write that has finished or failed. */
+/* For a read, write or trim that has finished or failed. */
 void verifier_end(struct verifier *verifier, unsigned slot, const struct io *io,
                   const void *buffer);
 

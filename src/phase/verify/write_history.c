@@ -13,14 +13,14 @@
 #define GRANULE 16
 
 /* A version is a count of writes, which wraps, and under it the kind of data. */
-#define KIND_BITS 2
+#define KIND_BITS 3
 #define MOST_COUNT (UINT16_MAX >> KIND_BITS)
 
 /* A stamp's generation is the version, the block's shift, and a bit that no other load reaches. */
 #define SHIFT_AT 16
 #define HISTORY_MARK (UINT64_C(1) << 37)
 
-_Static_assert(HISTORY_DATA_KINDS == 1 << KIND_BITS, "a version holds the kind");
+_Static_assert(HISTORY_TRIMMED < 1 << KIND_BITS, "a version holds the kind");
 _Static_assert(HISTORY_MOST_BYTES / GRANULE - 1 <= UINT32_MAX, "a region must find its list");
 
 /* It lasts until the next begins. */
@@ -297,6 +297,11 @@ struct data_stamp history_stamp(const struct write_history *history, uint16_t ve
     return (struct data_stamp){history->run,
                                HISTORY_MARK | (uint64_t)history->block_shift << SHIFT_AT | version,
                                DATA_BENCHMARK};
+}
+
+unsigned history_kind(uint16_t version)
+{
+    return version % (1U << KIND_BITS);
 }
 
 uint32_t history_zeros(const struct write_history *history, uint16_t version)

@@ -16,6 +16,7 @@
 
 #define HISTORY_MOST_BYTES (UINT64_C(64) << 30)
 #define HISTORY_DATA_KINDS 4 /* how many shares of zeros one target's writes may have */
+#define HISTORY_TRIMMED HISTORY_DATA_KINDS /* the kind of a trim, which counts as a write */
 #define VERSION_UNWRITTEN 0
 
 /* Zeroed, shared memory that a run's histories draw on. Nothing is ever given back. */
@@ -69,6 +70,7 @@ uint16_t history_write(struct write_history *history, struct span span, unsigned
 bool history_forget(struct write_history *history, struct span span);
 
 struct data_stamp history_stamp(const struct write_history *history, uint16_t version);
+unsigned history_kind(uint16_t version);
 uint32_t history_zeros(const struct write_history *history, uint16_t version);
 
 #endif

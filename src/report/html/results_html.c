@@ -81,8 +81,10 @@ static void write_plots(struct buffer *out, const row_list *rows, bool over_time
         trace_latency(plot_curve(&service, row->id, i), &row->service_ns);
         trace_latency(plot_curve(&flush, row->id, i), &row->flush_ns);
         if (result_is_mixed(row) && rows->count == 1) {
-            _Static_assert(MIX_OPS == 2, "each operation needs its curve");
-            trace_latency(plot_curve(&latency, "reads", 1), &row->of[IO_READ].latency_ns);
+            _Static_assert(MIX_OPS == 3, "each operation needs its curve");
+            bool trims = row->of[IO_TRIM].ios > 0;
+            trace_latency(plot_curve(&latency, trims ? "trims" : "reads", 1),
+                          &row->of[trims ? IO_TRIM : IO_READ].latency_ns);
             trace_latency(plot_curve(&latency, "writes", 2), &row->of[IO_WRITE].latency_ns);
         }
     }

@@ -6,6 +6,7 @@
 #include "engine/engine_choice.h"
 #include "platform/node.h"
 #include "scan/pass.h"
+#include "target/trim.h"
 
 #define READ_BACK_RECORD (128 * KIB)
 #define READ_BACK_DEPTH 32
@@ -81,7 +82,8 @@ static struct file_pass *file_pass_open(const struct session *session,
     scan->check = (struct read_check){.history = &findings->tested->verify.files[file].history,
                                       .log = &scan->log,
                                       .counts = &scan->checked,
-                                      .block = block};
+                                      .block = block,
+                                      .trims_to_zeros = target_trims_to_zeros(&scan->target.facts)};
     fault_log_init(&scan->log);
     return scan;
 }
@@ -90,6 +92,7 @@ static void file_pass_close(struct file_pass *scan, struct job_findings *finding
 {
     struct target *targets = findings->tested->target;
     findings_add(findings, &scan->log);
+    findings->tested->verify.checked_bytes += scan->checked.checked_bytes;
     targets->hung |= scan->target.hung;
     if (scan->target.fd != targets[file].fd && !targets->hung)
         close(scan->target.fd);

@@ -340,11 +340,10 @@ static bool parse_directions(struct per_direction kind, const struct fio_option 
                              struct error *error)
 {
     char piece[FIO_VALUE_LIMIT] = "";
-    struct record_sizes trim;
     if (!text[strspn(text, ",")])
         return FAIL(error, ERROR_USAGE, "it is empty");
-    for (size_t i = 0; i <= FIO_DIRECTIONS; i++) {
-        void *own = i < FIO_DIRECTIONS ? (void *)((char *)member + i * kind.size) : &trim;
+    for (size_t i = 0; i < FIO_DIRECTIONS; i++) {
+        void *own = (char *)member + i * kind.size;
         next_piece(&text, ",", piece);
         if (*piece && !kind.parse(option, piece, job, own, error))
             return false;

@@ -164,7 +164,7 @@ static void write_row(struct writer *writer, const struct fio_report *report,
     write_settings(writer, "job options", &job->settings);
     write_direction(writer, "read", job, &row->of[IO_READ]);
     write_direction(writer, "write", job, &row->of[IO_WRITE]);
-    write_direction(writer, "trim", job, &(struct fio_direction){0});
+    write_direction(writer, "trim", job, &row->of[IO_TRIM]);
     begin(writer, "sync", "{");
     whole(writer, "total_ios", row->flush_latency.count);
     write_latency(writer, "lat_ns", &row->flush_latency, &job->percentile_list);

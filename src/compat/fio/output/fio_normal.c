@@ -161,8 +161,8 @@ static void write_row(const struct fio_report *report, const struct fio_row *row
         buffer_add_visible(out, job->description);
         buffer_add(out, "]\n");
     }
-    write_direction(row, IO_READ, out);
-    write_direction(row, IO_WRITE, out);
+    FOR_EACH_MIX_OP (op)
+        write_direction(row, op, out);
     write_latency_classes(row, out);
     if (row->flush_latency.count > 0) {
         buffer_add(out, "  fsync/fdatasync/sync_file_range:\n");
@@ -178,9 +178,10 @@ static void write_row(const struct fio_report *report, const struct fio_row *row
     write_depths("     submit", fio_batch_labels, row->batch_pct, out);
     write_depths("     complete", fio_batch_labels, row->batch_pct, out);
     buffer_format(out,
-                  "     issued rwts: total=%" PRIu64 ",%" PRIu64 ",0,%" PRIu64
+                  "     issued rwts: total=%" PRIu64 ",%" PRIu64 ",%" PRIu64 ",%" PRIu64
                   " short=0,0,0,0 dropped=0,0,0,0\n",
-                  row->of[IO_READ].sum.ios, row->of[IO_WRITE].sum.ios, row->flush_latency.count);
+                  row->of[IO_READ].sum.ios, row->of[IO_WRITE].sum.ios, row->of[IO_TRIM].sum.ios,
+                  row->flush_latency.count);
     if (job->continue_on_error.value)
         buffer_format(out, "     errors    : total=%" PRIu64 ", first_error=%d/<%s>\n",
                       row->counts.failed_ios, row->counts.first_error,
@@ -194,13 +195,15 @@ static void write_group(const struct fio_report *report, const struct fio_job *j
                         struct buffer *out)
 {
     buffer_format(out, "\nRun status group %u (all jobs):\n", job->group);
-    for (enum io_op op = IO_READ; op <= IO_WRITE; op++) {
+    FOR_EACH_MIX_OP (op) {
         struct fio_group_sum sum = fio_report_group(report, job->group, op);
         if (sum.bytes > 0)
             buffer_format(
                 out,
                 "  %s: bw=%s (%s), %s-%s (%s-%s), io=%s (%s), run=%" PRIu64 "-%" PRIu64 "msec\n",
-                op == IO_READ ? " READ" : "WRITE",
+                op == IO_READ    ? " READ"
+                : op == IO_WRITE ? "WRITE"
+                                 : " TRIM",
                 bytes_label(job, sum.bytes_per_s, false, "B/s").text,
                 bytes_label(job, sum.bytes_per_s, true, "B/s").text,
                 bytes_label(job, sum.least_bytes_per_s, false, "B/s").text,
@@ -237,9 +240,9 @@ void fio_write_banner(const struct fio_job_set *set, struct buffer *out)
         buffer_add_visible(out, job->name);
         buffer_format(out, ": (g=%u): rw=%s, bs=", job->group,
                       job->rw.value == FIO_RW ? "rw" : job->rw.word);
-        for (const char *letter = "RWT"; *letter; letter++) {
-            struct record_sizes sizes = fio_job_records(job, *letter == 'R' ? IO_READ : IO_WRITE);
-            buffer_format(out, "(%c) %s-%s, ", *letter,
+        FOR_EACH_MIX_OP (op) {
+            struct record_sizes sizes = fio_job_records(job, op);
+            buffer_format(out, "(%c) %s-%s, ", "RWT"[op],
                           bytes_label(job, (double)sizes.min, false, "B").text,
                           bytes_label(job, (double)sizes.max, false, "B").text);
         }

@@ -124,7 +124,7 @@ void fio_recorder_close(struct fio_recorder *recorder)
     if (!recorder)
         return;
     FOR_EACH (struct clone_record, record, recorder->clones)
-        for (enum io_op op = IO_READ; op <= IO_WRITE; op++)
+        FOR_EACH_MIX_OP (op)
             schema_free(&latency_schema, &record->so_far[op].latency_ns);
     FOR_EACH (struct log, log, recorder->logs) {
         buffer_free(&log->path);
@@ -220,6 +220,7 @@ static void add_interim(struct fio_report *report, const struct clone_record *re
 {
     struct result result = {.of[IO_READ] = record->so_far[IO_READ],
                             .of[IO_WRITE] = record->so_far[IO_WRITE],
+                            .of[IO_TRIM] = record->so_far[IO_TRIM],
                             .seconds = seconds_from_ns(record->elapsed_ns),
                             .depth = (uint32_t)record->clone->spec.load.depth};
     fio_report_add(report, &report->rows.items[record->row], &result);
@@ -233,7 +234,7 @@ void fio_recorder_report(struct fio_recorder *recorder, const struct document *d
         struct row_record sampled = *record;
         struct fio_row *row = LIST_ADD(report->rows);
         row->job = record->job;
-        for (enum io_op op = IO_READ; op <= IO_WRITE; op++) {
+        FOR_EACH_MIX_OP (op) {
             take_sample(&sampled, op);
             row->of[op].kib_per_s = sampled.kib_per_s[op];
             row->of[op].iops = sampled.iops[op];
@@ -279,7 +280,7 @@ static void save_log(const struct log *log, message_list *errors)
 void fio_recorder_save_logs(struct fio_recorder *recorder, message_list *errors)
 {
     FOR_EACH (struct clone_record, record, recorder->clones)
-        for (enum io_op op = IO_READ; op <= IO_WRITE; op++)
+        FOR_EACH_MIX_OP (op)
             if (record->windows[op].ios > 0)
                 log_window(recorder, record, op);
     FOR_EACH (const struct log, log, recorder->logs)

@@ -56,11 +56,10 @@ static double known(double figure)
 
 void fio_report_add(struct fio_report *report, struct fio_row *row, const struct result *result)
 {
-    const struct op_figures *figures[] = {&result->of[IO_READ], &result->of[IO_WRITE]};
     double seconds = known(result->seconds);
-    for (enum io_op op = IO_READ; op <= IO_WRITE; op++) {
-        op_figures_add(&row->of[op].sum, figures[op]);
-        if (figures[op]->ios > 0)
+    FOR_EACH_MIX_OP (op) {
+        op_figures_add(&row->of[op].sum, &result->of[op]);
+        if (result->of[op].ios > 0)
             row->longest_seconds[op] = fmax(row->longest_seconds[op], seconds);
     }
     latency_merge(&row->flushes, &result->flush_ns);
@@ -75,7 +74,8 @@ void fio_report_add(struct fio_report *report, struct fio_row *row, const struct
         row->counts.first_error = result->counts.first_error;
     row->queued |= result->depth > 1;
     if (result->depth == 1)
-        row->counts.at_depth[0] += result->of[IO_READ].ios + result->of[IO_WRITE].ios;
+        row->counts.at_depth[0] +=
+            result->of[IO_READ].ios + result->of[IO_WRITE].ios + result->of[IO_TRIM].ios;
     for (size_t i = 0; result->depth > 1 && i < DEPTH_CLASSES; i++)
         row->counts.at_depth[min_u64(i, FIO_DEPTH_CLASSES - 1)] += result->counts.at_depth[i];
     if (row->job->disk_util && result->disk.name[0])
@@ -113,8 +113,9 @@ static struct fio_latency summarise(const struct latency *latency,
 
 static void classify_latencies(struct fio_row *row)
 {
-    double count = (double)(row->of[IO_READ].latency.count + row->of[IO_WRITE].latency.count);
-    for (enum io_op op = IO_READ; op <= IO_WRITE; op++) {
+    double count = (double)(row->of[IO_READ].latency.count + row->of[IO_WRITE].latency.count +
+                            row->of[IO_TRIM].latency.count);
+    FOR_EACH_MIX_OP (op) {
         size_t class = 0;
         FOR_EACH (const struct bucket, bucket, row->of[op].sum.latency_ns.buckets) {
             while (bucket->ns >= fio_latency_classes[class].below_ns)
@@ -139,7 +140,7 @@ static void classify_depths(struct fio_row *row)
 static void finish_row(struct fio_row *row)
 {
     const struct fio_percentiles *list = &row->job->percentile_list;
-    for (enum io_op op = IO_READ; op <= IO_WRITE; op++) {
+    FOR_EACH_MIX_OP (op) {
         struct fio_direction *of = &row->of[op];
         double seconds = row->longest_seconds[op];
         of->runtime_ms = (uint64_t)ceil(seconds * 1000);
@@ -184,7 +185,7 @@ void fio_report_finish(struct fio_report *report, uint64_t elapsed_ns)
     FOR_EACH (struct fio_row, row, report->rows)
         finish_row(row);
     FOR_EACH (struct fio_row, row, report->rows)
-        for (enum io_op op = IO_READ; op <= IO_WRITE; op++) {
+        FOR_EACH_MIX_OP (op) {
             double whole = fio_report_group(report, row->job->group, op).bytes_per_s;
             row->of[op].group_pct = fmin(100, known(100 * row->of[op].bytes_per_s / whole));
         }
@@ -193,7 +194,7 @@ void fio_report_finish(struct fio_report *report, uint64_t elapsed_ns)
 void fio_report_free(struct fio_report *report)
 {
     FOR_EACH (struct fio_row, row, report->rows) {
-        for (enum io_op op = IO_READ; op <= IO_WRITE; op++)
+        FOR_EACH_MIX_OP (op)
             schema_free(&latency_schema, &row->of[op].sum.latency_ns);
         schema_free(&latency_schema, &row->flushes);
     }
