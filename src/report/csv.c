@@ -236,6 +236,8 @@ static void later_result_cells(struct csv *csv, const struct result *result)
     verify_cells(csv, result);
     csv_member_cells(csv, "", &result_schema, result,
                      "phase overlap_seconds total load device_requests");
+    for (enum metric_id id = METRIC_TRIM; id < METRIC_TRIM + OP_METRICS; id++)
+        number_cell(csv, metrics[id].key, metric_value(result, id));
 }
 
 static size_t result_count(const struct document *document)

@@ -8,6 +8,7 @@
 #include "session/session.h"
 
 #define MOST_WRITES_PER_READ 32
+#define MOST_TRIMS_PER_S 1e6
 #define PART_LIMIT 512
 
 static struct job_range range_on(const struct session *session, const struct session_target *tested,
@@ -48,6 +49,9 @@ static double most_ios_in_time(const struct job *job, double read_rate)
 {
     double per_second =
         read_rate > 0 ? MOST_WRITES_PER_READ * read_rate / job->record_min : INFINITY;
+    /* A trim moves nothing, so the speed of reading says nothing of it. */
+    if (job_only_trims(job))
+        per_second = MOST_TRIMS_PER_S;
     bool one_op_unpaced = (job->load.op_rates[IO_READ] > 0) != (job->load.op_rates[IO_WRITE] > 0);
     if (job->load.rate > 0 && !one_op_unpaced)
         per_second = fmin(per_second, job->load.rate);
@@ -57,14 +61,13 @@ static double most_ios_in_time(const struct job *job, double read_rate)
 /* How often the job's count covers its range. */
 static double counted_passes(const struct job *job, const struct target *target)
 {
-    /* Trims can cover a whole disk in seconds, however short their time. */
+    /* Long trims can cover a whole disk in a few seconds. */
     if (!job_writes(job) || (!job->load.count && !job_only_trims(job)))
         return 0;
     bool repeated = job->load.stream == STREAM_SAME && job_is_sequential(job);
     double ios = job->load.count ? (double)job->load.count : INFINITY;
-    /* A trim moves nothing, so the speed of reading sets it no bound. */
     if (job->load.time_ns)
-        ios = fmin(ios, most_ios_in_time(job, job_only_trims(job) ? 0 : target->read_rate));
+        ios = fmin(ios, most_ios_in_time(job, target->read_rate));
     return ios / (double)tiling_records(job) / (repeated ? job->load.workers : 1);
 }
 

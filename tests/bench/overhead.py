@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 
 from harness import BUILD, ROUNDS, Figures, every_turn, fio, fio_queue, heading, rawio
-from harness import show_paired, take_turns, timed
+from harness import GIB, loop_device, show_paired, take_turns, timed
 
 # Short turns, and many: the machine's speed wanders more slowly than that.
 COUNT = 800_000
@@ -54,6 +54,23 @@ def fresh_data() -> None:
         ROUNDS,
     )
     show_paired("rawio / fio", iops["rawio"], iops["fio"], ">= 6")
+
+
+def trims() -> None:
+    heading("4 KiB random trims of a loop device over memory, 1 worker: IOPS")
+    with loop_device(GIB) as disk:
+        iops = every_turn(
+            {
+                "rawio": lambda: ours(
+                    "-RT", "-c", "4k", "-p", 1, "--overwrite", disk, count=20_000
+                ),
+                "fio": lambda: theirs(
+                    disk, "trim", rw="randtrim", bs="4k", direct=1, norandommap=1
+                ),
+            },
+            TURNS,
+        )
+    show_paired("rawio / fio", iops["rawio"], iops["fio"], ">= 1")
 
 
 def patterns(depth: int, log: Path) -> None:
@@ -119,6 +136,7 @@ def main() -> None:
     reads(1, ">= 0.97", ">= 1.25")
     reads(32, ">= 0.95", ">= 1.8")
     fresh_data()
+    trims()
     with tempfile.TemporaryDirectory() as directory:
         for depth in 1, 32:
             patterns(depth, Path(directory, "log.csv"))

@@ -277,3 +277,14 @@ def test_a_disk_is_accepted_and_verified(freebsd):
     freebsd.run("verify", "/dev/da2")
     poke(image, 3 * MIB, b"changed")
     freebsd.run("verify", "/dev/da2", status=1)
+
+
+def test_trims_take_their_range_and_a_disk_that_cannot_is_refused(freebsd):
+    image = freebsd.add("da2", 3 * MIB, candelete=1, **DISK)
+    trims = ("-ST", "--passes", 1, "--offset", "1m", "-s", "1m")
+    rows = freebsd.json("-SW", "--passes", 1, "--verify", "--then", *trims, "/dev/da2")["results"]
+    assert rows[1]["trim"]["bytes"] == MIB
+    assert image.read_bytes().find(bytes(MIB)) in range(MIB - 4, MIB + 1)
+    assert bytes(MIB + 512) not in image.read_bytes()
+    freebsd.add("da3", **DISK)
+    assert "cannot trim /dev/da3" in freebsd.run(*trims, "/dev/da3", status=3).stderr

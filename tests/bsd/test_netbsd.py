@@ -222,3 +222,14 @@ def test_smart_is_read_through_an_nvme_disks_controller(netbsd, tmp_path, monkey
     monkeypatch.setenv("PATH", str(tmp_path), prepend=":")
     netbsd.run("accept", "-t", "50ms", f"/dev/r{name}")
     assert {line.split()[-1] for line in (tmp_path / "asked").read_text().splitlines()} == {node}
+
+
+def test_trims_take_their_range_and_a_disk_that_cannot_is_refused(netbsd):
+    image = add(netbsd, "wd0d", 3 * MIB, discard=1)
+    trims = ("-ST", "--passes", 1, "--offset", "1m", "-s", "1m")
+    rows = netbsd.json("-SW", "--passes", 1, "--verify", "--then", *trims, "/dev/rwd0d")["results"]
+    assert rows[1]["trim"]["bytes"] == MIB
+    assert image.read_bytes().find(bytes(MIB)) in range(MIB - 4, MIB + 1)
+    assert bytes(MIB + 512) not in image.read_bytes()
+    add(netbsd, "sd2d")
+    assert "cannot trim" in netbsd.run(*trims, "/dev/rsd2d", status=3).stderr

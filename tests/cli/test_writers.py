@@ -224,7 +224,7 @@ def test_csv_columns_are_those_of_the_first_release(tmp_path):
 def test_csv_has_the_devices_requests_after_the_released_columns(tmp_path):
     known, unknown = result(device_requests=17), result("RR")
     rows = csv_rows(tmp_path, document(results=[known, unknown]))
-    assert list(rows[0])[-2:] == ["load", "device_requests"]
+    assert ",load,device_requests,trim_kib_per_s," in ",".join(rows[0])
     assert [row["device_requests"] for row in rows] == ["17", ""]
     read = json.loads(rawio("report", tmp_path / "out.csv", "--format", "json").stdout)
     assert [row.get("device_requests") for row in read["results"]] == [17, None]

@@ -19,7 +19,7 @@ static struct verification judge_reads(const struct write_history *history, uint
     static struct stray_log strays;
     struct run_table runs = {0};
     struct verification counts = {0};
-    struct read_check check = {history, &found, &counts, DATA_SECTOR, rule, &runs, &strays};
+    struct read_check check = {history, &found, &counts, DATA_SECTOR, rule, &runs, &strays, false};
     found.faults = (fault_array){found.room, 0};
     strays.count = 0;
     for (size_t at = 0; at < LENGTH; at += length)
@@ -222,6 +222,31 @@ static void no_damage_or_lost_write_passes_where_this_run_wrote(void)
         do_damage(&random, base);
         judge(&history, LAST, base, EARLIER_IGNORED);
         check_that_the_faults_are_the_damage(base, seed);
+    }
+}
+
+static void test_what_a_trim_may_leave(void)
+{
+    struct write_history history = {.run = 7};
+    struct data_stamp stamp = history_stamp(&history, 8);
+    const struct history_extent trimmed = {4096, 5 * DATA_SECTOR, HISTORY_TRIMMED};
+    memset(disk, 0, DATA_SECTOR);
+    memset(disk + DATA_SECTOR, 0xff, DATA_SECTOR);
+    data_fill(disk + 1024, DATA_SECTOR, 4096 + 1024, &stamp);
+    memset(disk + 1536, 'x', DATA_SECTOR);
+    data_fill(disk + 2048, DATA_SECTOR, 65536, &stamp);
+    for (int is_hole = 0; is_hole <= 1; is_hole++) {
+        struct verification counts = {0};
+        struct read_check check = {.history = &history,
+                                   .log = &found,
+                                   .counts = &counts,
+                                   .block = DATA_SECTOR,
+                                   .trims_to_zeros = is_hole};
+        found.faults = (fault_array){found.room, 0};
+        read_check_extent(&check, disk, trimmed);
+        CHECK_EQUAL(faults_bytes(&found.faults), is_hole ? 2048 : 512);
+        CHECK_EQUAL(counts.unchecked_bytes, is_hole ? 0 : 512);
+        CHECK(faults_at(&found.faults, 4096 + 2048)->kind == FAULT_MISPLACED);
     }
 }
 

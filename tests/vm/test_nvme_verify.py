@@ -23,3 +23,15 @@ def test_a_device_error_is_narrowed(guest):
     line = f"-SW -p 1 --passes 1 --offset {UNWRITABLE_AT - 320 * KIB} -s {MIB}"
     (fault,) = verified(guest, f"{line} {NVME['bad-sectors'].char}", 1)["faults"]
     assert (fault["kind"], fault["offset"], fault["length"]) == ("write-error", UNWRITABLE_AT, 512)
+
+
+@pytest.mark.parametrize("node", ["char", "block"])
+def test_a_load_of_trims_takes_its_range_and_verifies(guest, node):
+    space = guest.nvme("4kn")
+    trims = "-RT -p 2 -c 64k --passes 1 --offset 2m -s 4m"
+    zero = f"cmp -s -n 1M -i $at:0 {space.block} /dev/zero && echo zero || echo data"
+    seen = guest.check(
+        f"""rawio -SW -p 1 -c 1m -n 8 -s 8m --verify --then {trims} {getattr(space, node)} >&2
+        for at in 1M 2M 5M 6M; do {zero}; done"""
+    )
+    assert seen.split() == ["data", "zero", "zero", "data"]

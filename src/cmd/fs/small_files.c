@@ -11,6 +11,8 @@
 #include "cmd/fs/names.h"
 #include "platform/files/private_dir.h"
 
+#define FIRST_ORDER_STREAM 5 /* a seed's order of files depends on it, so it stays as it is */
+
 /* What is done to each file: false after a failure; *bytes is how much it read. */
 typedef bool file_action(struct fs_context *fs, int directory, const char *path, uint64_t *bytes);
 
@@ -214,7 +216,9 @@ static bool visit_at_random(struct fs_context *fs, file_action *action)
 {
     struct file_set set = own_files(fs);
     struct small_file file;
-    uint64_t order = random_stream(~set.key, 2 * fs->pass->number + fs->pass->test).state;
+    uint64_t order = random_stream(~set.key, 2 * fs->pass->number + FIRST_ORDER_STREAM +
+                                                 fs->pass->test - TEST_PUTC)
+                         .state;
     for (uint64_t i = 0, bytes = 0; i < set.count && !fs->stopping; i++) {
         file_set_get(&set, shuffled(i, set.count, order), &file);
         uint64_t began = fs_begin(fs, IO_OTHER, 0);

@@ -28,10 +28,10 @@ struct read_check {
     struct fault_log *log;
     struct verification *counts;
     uint32_t block; /* the target's logical block */
-    bool trims_to_zeros;
     enum earlier_data earlier_data;
     struct run_table *runs; /* this and the next are for earlier data */
     struct stray_log *strays;
+    bool trims_to_zeros;
 };
 
 /* The log is zeroed. */

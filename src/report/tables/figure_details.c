@@ -135,9 +135,10 @@ static enum tone say_outcome(const struct result *row, struct buffer *out)
         buffer_add(out, "no fault found. ");
         return verify->foreign_bytes > 0 ? TONE_WARN : TONE_GOOD;
     }
-    buffer_add(out, row->of[IO_WRITE].bytes > 0 ? "its writes were read back with a later load's. "
-                                                : "nothing could be checked. ");
-    return row->of[IO_WRITE].bytes > 0 ? TONE_STRONG : TONE_WARN;
+    bool changed = row->of[IO_WRITE].bytes > 0 || row->of[IO_TRIM].bytes > 0;
+    buffer_add(out, changed ? "its writes were read back with a later load's. "
+                            : "nothing could be checked. ");
+    return changed ? TONE_STRONG : TONE_WARN;
 }
 
 static void say_reads(const struct result *row, struct buffer *out)

@@ -151,7 +151,7 @@ def test_includes_variables_and_keywords(tmp_path):
         ("nrfiles=2", "nrfiles=2: not supported"),
         ("filename=a:b", "a job has one file"),
         ("percentile_list=", "is not a number"),
-        ("rw=randtrim", "does not trim"),
+        ("trim_percentage=50", "use rw=trim"),
         ("fdatasync=1\nfsync=1", "together with fsync"),
     ],
 )
