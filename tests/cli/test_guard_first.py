@@ -45,6 +45,7 @@ def all_said(process, status):
         "-SW --passes 1 {}",
         "-SW --passes 1 -t 1s {}",
         "-RW --passes 1 {}",
+        "-ST -t 1s {}",
         "-RR --prefill {}",
         "-RR --trim-first {}",
         "-SW -c 1m -n 256 {}",

@@ -225,7 +225,7 @@ static void no_damage_or_lost_write_passes_where_this_run_wrote(void)
     }
 }
 
-static void test_what_a_trim_may_leave(void)
+static void a_trim_may_leave_what_was_there_only_on_a_device(void)
 {
     struct write_history history = {.run = 7};
     struct data_stamp stamp = history_stamp(&history, 8);
@@ -256,5 +256,6 @@ int main(void)
     RUN(no_damage_passes_where_an_earlier_run_wrote_everything);
     RUN(a_misplaced_record_is_found_whatever_the_reads);
     RUN(no_damage_or_lost_write_passes_where_this_run_wrote);
+    RUN(a_trim_may_leave_what_was_there_only_on_a_device);
     return check_summary();
 }
