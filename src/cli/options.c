@@ -38,8 +38,9 @@ static const char *const shells[] = {"bash", "zsh", "fish", NULL};
 
 /* clang-format off */
 #define AT(name) MEMBER(struct arguments, request.name)
-#define TEST(first, last) .least = (first), (last), .parse = add_test, .scope = FOR_LOADS, \
-    .group = GROUP_TESTS, .is_common = true
+#define RARER_TEST(first, last) .least = (first), (last), .parse = add_test, .scope = FOR_LOADS, \
+    .group = GROUP_TESTS
+#define TEST(first, last) RARER_TEST(first, last), .is_common = true
 
 /* Those that several commands share, and that describe no load. */
 static const struct option options[] = {
@@ -51,8 +52,8 @@ static const struct option options[] = {
      TEST(TEST_SW, TEST_SW)},
     {"--mix", .kind = VALUE_PERCENT, "random, PCT % reads and the rest writes", .parse = add_mix,
      .scope = FOR_LOADS, GROUP_TESTS, .is_common = true},
-    {"--random-trim", {"-RT"}, .help = "random trim, varying length", TEST(TEST_RT, TEST_RT)},
-    {"--sequential-trim", {"-ST"}, .help = "sequential trim", TEST(TEST_ST, TEST_ST)},
+    {"--random-trim", {"-RT"}, .help = "random trim, varying length", RARER_TEST(TEST_RT, TEST_RT)},
+    {"--sequential-trim", {"-ST"}, .help = "sequential trim", RARER_TEST(TEST_ST, TEST_ST)},
     {"--all", {"-a"}, .help = "RR, SR, RW and SW", TEST(TEST_RR, TEST_SW)},
     {"--profile", .kind = VALUE_TEXT, "built-in tests for one question; 'list' shows them",
      AT(profile), .most = 64, .choices = profile_names, .group = GROUP_TESTS, .is_common = true},

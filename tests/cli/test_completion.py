@@ -13,7 +13,7 @@ from support import need, rawio, tool
 CASES = {
     "rawio acc": {"accept"},
     "rawio --wor": {"--workers"},
-    "rawio -S": {"-SR", "-SW"},
+    "rawio -S": {"-SR", "-ST", "-SW"},
     "rawio -RR --engine ": {"auto", "sync", "uring", "aio", "nvme"},
     "rawio --format=cs": {"csv"},
     "rawio --max-": {"--max-p99", "--max-rate"},

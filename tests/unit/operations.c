@@ -26,7 +26,7 @@ static void draws_follow_the_shares(void)
         FOR_EACH_MIX_OP (op)
             CHECK_NEAR(drawn[op], mix_pct(job.load.mix, op) / 100.0 * OPERATION_DRAWS, 0.001);
     }
-    FOR_EACH_MIX_OP (op) {
+    for (enum io_op op = IO_READ; op < DRAWN_OPS; op++) {
         CHECK_EQUAL(operations_pick(operations_only(op), 0), op);
         CHECK_EQUAL(operations_pick(operations_only(op), UINT16_MAX), op);
     }
