@@ -6,7 +6,7 @@ import io
 import pytest
 from fio_support import one_job, ours
 from guarding import poke
-from support import KIB, MIB, blank_file, digest, one_result, rawio, rawio_json, tool
+from support import KIB, MIB, blank_file, digest, one_result, rawio, rawio_json
 
 FILL = ("-SW", "-p", 1, "--passes", 1)
 

@@ -2,6 +2,7 @@
 
 import json
 
+import pytest
 from lab.guest import NVME, UNWRITABLE_AT
 from lab.simdisk import KIB, MIB
 
