@@ -35,6 +35,18 @@ struct document {
     struct any_list sections[MOST_SECTIONS]; /* in the order of document_sections */
 };
 
+/* What compare was given. */
+struct saved_reports {
+    const struct document *files;
+    const char *const *paths;
+    size_t count;
+    bool fail_if_worse;
+};
+
+/* Adds to the document, and fails as a command does. */
+typedef bool reports_comparer(const struct saved_reports *reports, struct document *document,
+                              struct error *error);
+
 /* A list of its own that a command adds to documents. The offsets are into an item. */
 struct section {
     const char *key; /* in JSON */
@@ -44,6 +56,10 @@ struct section {
     size_t target;      /* of its target_facts, where an item is a verdict on a disk; else 0 */
     size_t finished;    /* of a bool: this disk's run is over, though another's may not be */
     bool file_for_each; /* -o can name a file for each item */
+
+    /* compare fills this list, where every report has items of that other one. */
+    const struct section *drawn_from;
+    reports_comparer *compare;
 };
 
 extern const struct schema message_schema;

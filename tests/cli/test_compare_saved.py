@@ -539,3 +539,23 @@ def test_the_output_in_the_docs(name, start):
     text = rawio("report", FIXTURES / f"{name}-1.json").stdout
     shown = textwrap.indent(text[text.index(start) :], "    ")
     assert shown in (ROOT / "docs/comparing.md").read_text()
+
+
+def test_any_saved_side_can_be_the_baseline(save):
+    files = [save(row(name, speed, speed + 1)) for name, speed in (("a", 100), ("b", 200))]
+    for wanted in "b", files[1]:
+        found = compared("--baseline", wanted, "--fail-if-slower", *files, status=1)
+        assert (found["baseline"], found["id"], found["verdict"]) == ("b", "a", "slower")
+    assert "sides: a, b\n" in rawio("compare", "--baseline", "c", *files, status=2).stderr
+
+
+def test_any_target_can_be_the_baseline_and_its_rounds_stay_paired(tmp_path):
+    def sides(*arguments):
+        found = rawio_json("compare", *arguments)["comparisons"]
+        return [(each["baseline"], each["id"], each["basis"]) for each in found]
+
+    targets, saved = [blank_file(tmp_path / name, MIB) for name in "abc"], tmp_path / "live.json"
+    live = ("-RR", "-p", 1, "-n", 8, "--rounds", 2, "-o", saved, *targets)
+    assert sides("--baseline", "b", *live) == [("b", name, "paired-rounds") for name in "ac"]
+    assert sides("--baseline", "c", saved) == [("c", name, "paired-rounds") for name in "ab"]
+    assert "sides: a, b, c\n" in rawio("compare", "--baseline", "d", *live, status=2).stderr

@@ -5,6 +5,7 @@
 #include "cmd/accept/judge/fail_on.h"
 #include "cmd/accept/options.h"
 #include "cmd/accept/show/accept_tables.h"
+#include "cmd/accept/show/history_view.h"
 
 static bool check_options(const struct request *request, struct error *error)
 {
@@ -170,7 +171,7 @@ const struct command accept_command = {
     .examples = "  rawio accept /dev/sdb /dev/sdc -o disks.html\n"
                 "  rawio accept --read-only /dev/sdb\n",
     .run = command_accept,
-    .views = {&accept_view},
+    .views = {&accept_view, &history_view},
     .uses = accept_uses,
     .options = options,
     .options_size = sizeof(struct accept_options),

@@ -23,7 +23,8 @@ struct live_comparison {
     load_list loads; /* the request's, each with the length of a round */
     uint64_t rounds;
     struct random random; /* gives each round its seed and its order */
-    size_t targets;       /* so many sides for each phase, the baseline first */
+    size_t targets;       /* so many sides for each phase */
+    size_t baseline;      /* which of them */
     LIST(struct side) sides;
     pair_list pairs;
 };
@@ -121,8 +122,9 @@ static void record_phase(struct live_comparison *live, struct side *sides)
             sides[target].totals[i].phase = number;
     }
     for (size_t i = 0; i < sides->phase.count; i++) {
-        for (size_t target = 1; target < live->targets && !sides->phase.items[i].spec->on; target++)
-            add_pair(live, &sides->totals[i], &sides[target].totals[i]);
+        for (size_t target = 0; target < live->targets && !sides->phase.items[i].spec->on; target++)
+            if (target != live->baseline)
+                add_pair(live, &sides[live->baseline].totals[i], &sides[target].totals[i]);
         for (size_t target = 0; target < live->targets; target++) {
             struct result *total = &sides[target].totals[i];
             if (total->ios == 0)
@@ -145,6 +147,25 @@ static bool run_phases(struct live_comparison *live, struct error *error)
     return ok;
 }
 
+/* By its ID, or else by its path. */
+static bool find_baseline(const struct request *request, size_t *index, struct error *error)
+{
+    const char *wanted = compare_options_of(request)->baseline;
+    char id[ID_LIMIT], ids[ERROR_MESSAGE_MAX] = "";
+    if (!wanted)
+        return true;
+    for (*index = 0; *index < request->targets.count; ++*index) {
+        session_target_id(request, *index, id);
+        if (text_equal(id, wanted))
+            return true;
+        TEXT_APPEND(ids, "%s%s", *ids ? ", " : "", id);
+    }
+    for (*index = 0; *index < request->targets.count; ++*index)
+        if (text_equal(request->targets.items[*index], wanted))
+            return true;
+    return FAIL(error, ERROR_USAGE, "--baseline: '%s' is not one of the sides: %s", wanted, ids);
+}
+
 bool compare_live(const struct request *request, const struct observer *observer,
                   struct document *document, struct error *error)
 {
@@ -156,6 +177,8 @@ bool compare_live(const struct request *request, const struct observer *observer
     if (live.targets < 2)
         return FAIL(error, ERROR_USAGE,
                     "compare needs two or more targets, of which the first is the baseline");
+    if (!find_baseline(request, &live.baseline, error))
+        return false;
     bool ok = session_open(&live.session, request, observer, document, error) &&
               fit_sides(&live, error) && session_prepare(&live.session, error);
     if (ok && !request->dry_run)

@@ -1,4 +1,4 @@
-/* Comparing targets by running them in turns. The first is the baseline. */
+/* Comparing targets by running them in turns. */
 #ifndef RAWIO_CMD_COMPARE_LIVE_H
 #define RAWIO_CMD_COMPARE_LIVE_H
 

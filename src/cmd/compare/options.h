@@ -10,7 +10,8 @@ struct compare_options {
     uint64_t rounds;
     double margin_pct;
     enum sides_by by;
-    bool fail_if_slower;
+    const char *baseline;
+    bool fail_if_slower, fail_if_worse;
 };
 
 static inline const struct compare_options *compare_options_of(const struct request *request)

@@ -1,8 +1,10 @@
 #include "cmd/compare/judge/saved.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 #include "analysis/job_difference.h"
+#include "base/string_map.h"
 #include "cmd/compare/judge/pair.h"
 #include "cmd/compare/judge/run_group.h"
 #include "cmd/compare/options.h"
@@ -44,9 +46,17 @@ static bool are_paired_by_file(const struct run_group *a, const struct run_group
 static enum comparison_basis stored_basis(const struct document *file, const struct result *a,
                                           const struct result *b)
 {
-    FOR_EACH (const struct comparison, stored, comparisons_of(file))
-        if (comparison_has_row(stored, stored->id, b) && text_equal(stored->baseline, a->id))
-            return stored->basis;
+    const struct comparison *of_a = NULL, *of_b = NULL;
+    FOR_EACH (const struct comparison, stored, comparisons_of(file)) {
+        of_a = comparison_has_row(stored, stored->id, a) ? stored : of_a;
+        of_b = comparison_has_row(stored, stored->id, b) ? stored : of_b;
+    }
+    if (of_b && text_equal(of_b->baseline, a->id))
+        return of_b->basis;
+    /* The baseline may have been another. */
+    if (of_a && (text_equal(of_a->baseline, b->id) || (of_b && of_a->basis == of_b->basis &&
+                                                       text_equal(of_a->baseline, of_b->baseline))))
+        return of_a->basis;
     return BASIS_WITHIN_ONE_RUN;
 }
 
@@ -270,21 +280,58 @@ static bool check_something_matched(const struct saved_comparison *saved, struct
                 "give more files, or name them with -I");
 }
 
-/* The figures are not this machine's. */
-static void take_host(struct document *document, const struct document *files, size_t count)
+/* By its name, or by a file that holds that side alone. */
+static const char *side_called(const struct saved_comparison *saved, const char *wanted)
 {
-    document->host = files[0].host;
-    for (size_t i = 1; i < count; i++)
-        if (!text_equal(files[i].host.name, files[0].host.name))
-            document->host = (struct host_facts){0};
+    const char *in_file = NULL;
+    bool alone = true;
+    FOR_EACH (const struct run_group, group, saved->groups) {
+        if (text_equal(group->name, wanted))
+            return group->name;
+        FOR_EACH (const struct saved_run, run, group->runs)
+            if (text_equal(saved->request->targets.items[run->file], wanted)) {
+                alone &= !in_file || text_equal(in_file, group->name);
+                in_file = group->name;
+            }
+    }
+    return alone ? in_file : NULL;
+}
+
+static bool refuse_baseline(const run_group_list *groups, const char *wanted, struct error *error)
+{
+    struct string_map seen = {0};
+    error_set(error, ERROR_USAGE, 0, "--baseline: '%s' is not one of the sides", wanted);
+    FOR_EACH (const struct run_group, group, *groups)
+        if ((*string_map_at(&seen, "%s", group->name))++ == 0)
+            error_append(error, "%s %s", seen.count > 1 ? "," : ":", group->name);
+    string_map_free(&seen);
+    return false;
+}
+
+static bool put_baseline_first(struct saved_comparison *saved, struct error *error)
+{
+    const char *wanted = compare_options_of(saved->request)->baseline;
+    if (!wanted)
+        return true;
+    const char *name = side_called(saved, wanted);
+    if (!name)
+        return refuse_baseline(&saved->groups, wanted, error);
+    run_group_list ordered = {0};
+    for (int others = 0; others < 2; others++)
+        FOR_EACH (const struct run_group, group, saved->groups)
+            if (text_equal(group->name, name) != others)
+                *LIST_ADD(ordered) = *group;
+    free(saved->groups.items);
+    saved->groups = ordered;
+    return true;
 }
 
 bool compare_saved(const struct request *request, const struct document *files,
                    struct document *document, struct error *error)
 {
     struct saved_comparison saved = {.request = request, .files = files, .document = document};
-    take_host(document, files, request->targets.count);
-    bool ok = run_groups_gather(&saved.groups, request, files, &document->notes, error);
+    bool ok = run_groups_gather(&saved.groups, request, files, &document->notes, error) &&
+              put_baseline_first(&saved, error);
     if (ok) {
         match_groups(&saved);
         pairs_judge(&saved.pairs, compare_options_of(request)->margin_pct, document);

@@ -1,4 +1,4 @@
-/* Compares saved results. The first side is the baseline. */
+/* Compares saved results. The baseline is the first side, unless one is named. */
 #ifndef RAWIO_CMD_COMPARE_JUDGE_SAVED_H
 #define RAWIO_CMD_COMPARE_JUDGE_SAVED_H
 
