@@ -14,6 +14,21 @@ static const struct field estimate_fields[] = {
 };
 static const struct schema estimate_schema = SCHEMA(struct estimate, estimate_fields);
 
+static const struct field difference_fields[] = {
+    FIELD(struct difference, what, 0),
+    FIELD(struct difference, baseline, 0),
+    FIELD(struct difference, value, 0),
+};
+static const struct schema difference_schema = SCHEMA(struct difference, difference_fields);
+
+static const struct field cause_fields[] = {
+    FIELD(struct gap_cause, member, 0),
+    FIELD(struct gap_cause, serial, FIELD_OPTIONAL),
+    FIELD(struct gap_cause, in_baseline, 0),
+    FIELD(struct gap_cause, sentence, 0),
+};
+static const struct schema cause_schema = SCHEMA(struct gap_cause, cause_fields);
+
 static const struct field comparison_fields[] = {
     ENUM_FIELD(struct comparison, test, test_names, FIELD_REQUIRED),
     FIELD(struct comparison, load, FIELD_OPTIONAL),
@@ -38,6 +53,8 @@ static const struct field comparison_fields[] = {
     FIELD(struct comparison, margin_pct, 0),
     FIELD(struct comparison, rounds_needed, FIELD_OPTIONAL),
     FIELD(struct comparison, sentence, 0),
+    LIST_FIELD(struct comparison, differences, difference_schema, FIELD_OPTIONAL),
+    OBJECT_FIELD(struct comparison, cause, cause_schema, FIELD_OPTIONAL),
 };
 const struct schema comparison_schema = SCHEMA(struct comparison, comparison_fields);
 

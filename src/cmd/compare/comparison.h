@@ -37,6 +37,22 @@ struct estimate {
     double low, high;
 };
 
+#define DIFFERENCE_LIMIT 200
+
+/* Something that is known of both sides' stacks, and is not the same. */
+struct difference {
+    char what[16]; /* "chunk", "write cache" */
+    char baseline[DIFFERENCE_LIMIT], value[DIFFERENCE_LIMIT];
+};
+
+/* The slow member of the slower side. It has no name if there is none. */
+struct gap_cause {
+    char member[LAYER_NAME_SIZE];
+    char serial[96];
+    bool in_baseline;
+    char sentence[480];
+};
+
 struct comparison {
     enum test test; /* these four are the rows' key */
     char load[LOAD_NAME_LIMIT];
@@ -59,7 +75,9 @@ struct comparison {
     double margin_pct;
     uint32_t rounds_needed; /* in all, to settle an unclear verdict; 0: not known */
     char sentence[800];     /* all of the above in plain words */
-    enum doubt doubt;       /* not stored */
+    LIST(struct difference) differences;
+    struct gap_cause cause;
+    enum doubt doubt; /* not stored */
 };
 
 extern const struct schema comparison_schema;

@@ -7,6 +7,7 @@
 #include "analysis/judge.h"
 #include "base/random.h"
 #include "cmd/compare/judge/pair.h"
+#include "cmd/compare/judge/why.h"
 #include "cmd/compare/options.h"
 #include "session/session.h"
 
@@ -111,6 +112,8 @@ static void add_pair(struct live_comparison *live, const struct result *baseline
     struct pair *pair = pair_add(&live->pairs, baseline, other, BASIS_PAIRED_ROUNDS);
     pair->jobs_differ =
         note_differences(&live->session.document->notes, baseline, baseline->id, other, other->id);
+    struct traits ours = traits_of(&baseline->target, ""), theirs = traits_of(&other->target, "");
+    comparison_add_differences(&pair->comparison, &ours, &theirs);
 }
 
 /* A load on a target of its own is only company: its rows are shown, but not compared. */
@@ -122,17 +125,18 @@ static void record_phase(struct live_comparison *live, struct side *sides)
             sides[target].totals[i].phase = number;
     }
     for (size_t i = 0; i < sides->phase.count; i++) {
+        for (size_t target = 0; target < live->targets; target++) {
+            struct result *total = &sides[target].totals[i];
+            total->complete = total->samples.count == live->rounds;
+            if (total->ios > 0)
+                judge_result(total);
+        }
         for (size_t target = 0; target < live->targets && !sides->phase.items[i].spec->on; target++)
             if (target != live->baseline)
                 add_pair(live, &sides[live->baseline].totals[i], &sides[target].totals[i]);
-        for (size_t target = 0; target < live->targets; target++) {
-            struct result *total = &sides[target].totals[i];
-            if (total->ios == 0)
-                continue;
-            total->complete = total->samples.count == live->rounds;
-            judge_result(total);
-            document_take_result(live->session.document, total);
-        }
+        for (size_t target = 0; target < live->targets; target++)
+            if (sides[target].totals[i].ios > 0)
+                document_take_result(live->session.document, &sides[target].totals[i]);
     }
 }
 

@@ -6,6 +6,7 @@
 #include "analysis/job_difference.h"
 #include "base/arith.h"
 #include "base/stats.h"
+#include "cmd/compare/judge/why.h"
 #include "cmd/compare/judge/words.h"
 
 /* The chance that any throughput interval of a document misses. */
@@ -91,6 +92,8 @@ struct pair *pair_add(pair_list *pairs, const struct result *baseline, const str
     pair->flushes_apart = other->flush_ns.max > 0 && !job_times_commits(&other->job);
     pair->kept_pace =
         baseline->job.load.rate == other->job.load.rate && kept_pace(baseline) && kept_pace(other);
+    pair->baseline_slow = baseline->slow_member;
+    pair->other_slow = other->slow_member;
     take_samples(&pair->baseline, baseline);
     take_samples(&pair->other, other);
     /* An interrupted round has samples that lack their partners. */
@@ -405,6 +408,7 @@ void pairs_judge(pair_list *pairs, double margin_pct, struct document *document)
         pair->comparison.confidence = 1 - FAMILY_ERROR / fmax(1, intervals);
         pair->comparison.margin_pct = margin_pct;
         judge(pair);
+        comparison_find_cause(&pair->comparison, &pair->baseline_slow, &pair->other_slow);
         *(struct comparison *)document_add(document, &comparison_section) = pair->comparison;
         free(pair->baseline.items);
         free(pair->other.items);

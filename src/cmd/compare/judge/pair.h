@@ -11,6 +11,7 @@ typedef LIST(struct sample) sample_list;
 struct pair {
     struct comparison comparison; /* with its key, IDs and basis */
     sample_list baseline, other;
+    struct slow_member baseline_slow, other_slow;
     bool jobs_differ;
     bool paced;         /* one at least */
     bool pace_unknown;  /* of one at least, whose file does not hold its job */

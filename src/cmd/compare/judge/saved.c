@@ -7,6 +7,7 @@
 #include "base/string_map.h"
 #include "cmd/compare/judge/pair.h"
 #include "cmd/compare/judge/run_group.h"
+#include "cmd/compare/judge/why.h"
 #include "cmd/compare/options.h"
 
 /* The document's row i is group i, pooled. */
@@ -126,10 +127,30 @@ static void note_unmatched(const struct saved_comparison *saved)
     buffer_free(&list);
 }
 
+static struct traits traits_of_run(const struct saved_comparison *saved,
+                                   const struct saved_run *run)
+{
+    const struct host_facts *own = &run->row->host;
+    return traits_of(&run->row->target,
+                     *own->system ? own->system : saved->files[run->file].host.system);
+}
+
+static struct traits traits_of_group(const struct saved_comparison *saved,
+                                     const struct run_group *group)
+{
+    struct traits common = traits_of_run(saved, group->runs.items);
+    for (size_t i = 1; i < group->runs.count; i++) {
+        struct traits more = traits_of_run(saved, &group->runs.items[i]);
+        traits_keep_common(&common, &more);
+    }
+    return common;
+}
+
 static void add_pairs(struct saved_comparison *saved, const struct run_group *baseline)
 {
     const struct result *ours = row_of(saved, baseline);
     bool mixed = note_mixed_jobs(saved, baseline);
+    struct traits our_traits = traits_of_group(saved, baseline);
     FOR_EACH (const struct run_group, group, saved->groups) {
         if (group == baseline || !run_groups_match(group, baseline))
             continue;
@@ -140,6 +161,8 @@ static void add_pairs(struct saved_comparison *saved, const struct run_group *ba
         pair->jobs_differ = note_differences(&saved->document->notes, baseline->runs.items[0].row,
                                              ours->id, group->runs.items[0].row, theirs->id);
         pair->jobs_differ |= note_mixed_jobs(saved, group) || mixed;
+        struct traits their_traits = traits_of_group(saved, group);
+        comparison_add_differences(&pair->comparison, &our_traits, &their_traits);
     }
 }
 

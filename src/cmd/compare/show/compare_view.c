@@ -118,6 +118,60 @@ static void write_operations(const struct comparison *first, const struct compar
     text_next_table(table, style, out);
 }
 
+static bool same_differences(const struct comparison *a, const struct comparison *b)
+{
+    bool same = a->differences.count == b->differences.count && text_equal(a->id, b->id) &&
+                text_equal(a->baseline, b->baseline);
+    for (size_t i = 0; same && i < a->differences.count; i++)
+        same = text_equal(a->differences.items[i].baseline, b->differences.items[i].baseline) &&
+               text_equal(a->differences.items[i].value, b->differences.items[i].value);
+    return same;
+}
+
+/* Every test of two sides finds the same, so it is shown once, after all the verdicts. */
+static struct table differences_table(const struct document *document,
+                                      const struct comparison *comparison)
+{
+    struct table table = {.layout = "ltt"};
+    table_headings(&table, "", comparison->baseline, comparison->id, NULL);
+    if (comparison->differences.count == 0)
+        return table;
+    for (const struct comparison *earlier = comparisons_of(document).items; earlier < comparison;
+         earlier++)
+        if (same_differences(earlier, comparison))
+            return table;
+    FOR_EACH (const struct difference, difference, comparison->differences) {
+        table_cell(&table, "%s", difference->what);
+        table_cell(&table, "%s", difference->baseline);
+        table_cell(&table, "%s", difference->value);
+    }
+    return table;
+}
+
+static void text_differences(const struct document *document, const struct report_style *style,
+                             struct buffer *out)
+{
+    FOR_EACH (const struct comparison, comparison, comparisons_of(document)) {
+        struct table table = differences_table(document, comparison);
+        if (table_has_rows(&table))
+            text_heading(out, style, "How %s differs from %s", comparison->id,
+                         comparison->baseline);
+        text_table_in_full(&table, style, out);
+    }
+}
+
+static void html_differences(const struct document *document, struct buffer *out)
+{
+    FOR_EACH (const struct comparison, comparison, comparisons_of(document)) {
+        struct table table = differences_table(document, comparison);
+        if (table_has_rows(&table)) {
+            html(out, "<h3>How %s differs from %s</h3>", comparison->id, comparison->baseline);
+            html_table(out, &table);
+        }
+        table_free(&table);
+    }
+}
+
 static void write_group(const struct comparison *first, const struct comparison *end,
                         const struct report_style *style, struct buffer *out)
 {
@@ -135,10 +189,14 @@ static void write_group(const struct comparison *first, const struct comparison 
     }
     text_table(&table, style, out);
     write_operations(first, end, style, out);
-    for (const struct comparison *comparison = first; comparison < end; comparison++)
+    for (const struct comparison *comparison = first; comparison < end; comparison++) {
         text_item(out, style, comparison_tone(comparison->verdict),
                   comparison_verdict_names[comparison->verdict], VERDICT_COLUMNS, "%s",
                   comparison->sentence);
+        if (*comparison->cause.sentence)
+            text_item(out, style, TONE_WARN, "why", VERDICT_COLUMNS, "%s",
+                      comparison->cause.sentence);
+    }
 }
 
 static void text_compare(const struct document *document, const struct report_style *style,
@@ -157,6 +215,7 @@ static void text_compare(const struct document *document, const struct report_st
     text_gap(out);
     text_paragraph(out, 0, "%s", legend.data);
     buffer_free(&legend);
+    text_differences(document, style, out);
 }
 
 /* A ratio's distance from 1, on a scale where a half and a double are as far. */
@@ -226,6 +285,8 @@ static void write_row(struct buffer *out, const struct document *document,
              estimate_label(comparison->write_p99).text);
     if (comparison->flush_p99.ratio > 0)
         html(out, "<br>p99 of flushes %s.", estimate_label(comparison->flush_p99).text);
+    if (*comparison->cause.sentence)
+        html(out, "<br><b>Why:</b> %s", comparison->cause.sentence);
     html(out, "</td></tr>\n");
 }
 
@@ -267,6 +328,7 @@ static void html_comparisons(const struct document *document, struct buffer *out
         if (i + 1 == count || !share_baseline(comparison, comparison + 1))
             html(out, "</table></div>\n");
     }
+    html_differences(document, out);
     html(out, "</section>\n");
 }
 
