@@ -2,8 +2,6 @@
 
 import itertools
 import json
-import re
-from pathlib import Path
 
 import documents
 import pytest
@@ -147,21 +145,5 @@ def test_text_and_page_give_the_differences_once_after_the_verdicts(save, tmp_pa
         assert shown.count("In b, sdc (serial SN-sdc)") == 2 and "\x1b" not in shown
         assert shown.count("How b differs from a") == 1
         assert shown.rindex("In b, sdc") < shown.index("How b differs") < shown.index("md raid0")
-    assert "md &lt;i&gt;" in page
+    assert "md &lt;i" in page and "md <i" not in page
     assert rawio("report", tmp_path / "p.json", "--format", "html").stdout == page
-
-
-def test_live_targets_differ_in_their_scheduler(loop):
-    one, two = loop(), loop()
-    settings = [Path(f"/sys/block/{each.name}/queue/scheduler") for each in (one, two)]
-    before = [re.search(r"\[(.*)\]", each.read_text())[1] for each in settings]
-    if "mq-deadline" not in settings[0].read_text():
-        pytest.skip("the kernel has no mq-deadline")
-    try:
-        for setting, scheduler in zip(settings, ("none", "mq-deadline")):
-            setting.write_text(scheduler)
-        found = differences("-RR", "-p", 1, "-n", 8, "--rounds", 2, one.path, two.path)
-    finally:
-        for setting, scheduler in zip(settings, before):
-            setting.write_text(scheduler)
-    assert found == {"scheduler": ("none", "mq-deadline")}

@@ -136,6 +136,10 @@ def try_example(line, directory):
     saved = any(re.fullmatch(r"\d+\.json", word) for word in words)
     if not (command == "compare" and saved):
         words = shortened(command, words)
+    if "--fail-if-worse" in words:
+        disk = blank_file(directory / "disk", MIB)
+        for report in (word for word in words if re.fullmatch(r"\d+\.json", word)):
+            rawio("accept", "--read-only", "-o", report, disk, **options)
     if command == "verify":
         rawio(
             "accept", "-t", "2ms", *(word for word in words if word.startswith("disk")), **options
