@@ -1,6 +1,7 @@
 """rawio compare on saved acceptances."""
 
 import csv
+import html
 import itertools
 import json
 
@@ -189,7 +190,8 @@ def test_every_format_is_drawn_again_from_the_json(save, tmp_path):
         assert (tmp_path / f"again.{kind}").read_text() == path.read_text()
         assert "\x1b" not in path.read_text()
     page = outputs["html"].read_text()
-    assert "&lt;b" in page and "<b>\\x1b" not in page and page.count("<figure") == 3
+    assert "<b>\\x1b" in html.unescape(page)
+    assert "<b>\\x1b" not in page and page.count("<figure") == 3
     lines = csv.DictReader(outputs["csv"].read_text().splitlines())
     assert [(line["reallocated"], line["fault_bytes"]) for line in lines] == [
         ("0", "0"),

@@ -1,5 +1,6 @@
 """What compare says of the two stacks, and of the member behind a gap."""
 
+import html
 import itertools
 import json
 
@@ -145,5 +146,5 @@ def test_text_and_page_give_the_differences_once_after_the_verdicts(save, tmp_pa
         assert shown.count("In b, sdc (serial SN-sdc)") == 2 and "\x1b" not in shown
         assert shown.count("How b differs from a") == 1
         assert shown.rindex("In b, sdc") < shown.index("How b differs") < shown.index("md raid0")
-    assert "md &lt;i" in page and "md <i" not in page
+    assert "md <i>" in html.unescape(page) and "md <i" not in page
     assert rawio("report", tmp_path / "p.json", "--format", "html").stdout == page
