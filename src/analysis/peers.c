@@ -18,41 +18,28 @@
 #define STRAY_SHARE 0.05 /* of the work: metadata, and other programs' probes */
 #define MOST_NAMED 4
 
-struct peer {
-    const struct layer *layer; /* that does the work */
-    const struct member_figures *figures;
-};
-
-typedef LIST(struct peer) peer_list;
-
 struct finding {
-    struct peer slow, usual;
+    struct worked_member slow, usual;
     const struct layer *volume;
     double usual_ns; /* that the usual peer would take for one of its requests */
 };
 
 typedef LIST(struct finding) finding_list;
 
-static bool holds_data(const struct layer *volume, const struct layer *member)
+static bool holds_data(enum member_role role)
 {
-    return volume->placement != PLACEMENT_UNKNOWN &&
-           (member->role == ROLE_UNKNOWN || member->role == ROLE_DATA ||
-            member->role == ROLE_MIRROR || member->role == ROLE_PATH);
+    return role == ROLE_UNKNOWN || role == ROLE_DATA || role == ROLE_MIRROR || role == ROLE_PATH;
 }
 
 /* A disk's own counters are taken, since only they show what others do on its other partitions. */
-static peer_list peers_in(const struct layer *volume, const struct result *result)
+static worked_list peers_in(const struct layer *volume, const struct result *result)
 {
-    peer_list peers = {0};
-    FOR_EACH (const struct layer, member, volume->members) {
-        const struct layer *layer = layer_at_work(result->target.stack, member);
-        const struct member_figures *figures = member_named(&result->members, layer->name);
-        bool wanted = figures && holds_data(volume, member);
-        FOR_EACH (const struct peer, peer, peers)
-            wanted &= peer->figures != figures;
-        if (wanted)
-            *LIST_ADD(peers) = (struct peer){layer, figures};
-    }
+    worked_list peers = members_at_work(result->target.stack, volume, &result->members);
+    size_t kept = 0;
+    FOR_EACH (const struct worked_member, peer, peers)
+        if (holds_data(peer->role))
+            peers.items[kept++] = *peer;
+    peers.count = kept;
     return peers;
 }
 
@@ -155,16 +142,16 @@ static bool is_slow(struct finding *finding, const struct result *result)
 
 static int by_latency(const void *a, const void *b)
 {
-    uint64_t one = ((const struct peer *)a)->figures->mean_latency_ns,
-             other = ((const struct peer *)b)->figures->mean_latency_ns;
+    uint64_t one = ((const struct worked_member *)a)->figures->mean_latency_ns,
+             other = ((const struct worked_member *)b)->figures->mean_latency_ns;
     return (one > other) - (one < other);
 }
 
-static void find_slow(const struct layer *volume, const peer_list *peers,
+static void find_slow(const struct layer *volume, const worked_list *peers,
                       const struct result *result, finding_list *findings)
 {
-    peer_list active = {0};
-    FOR_EACH (const struct peer, peer, *peers)
+    worked_list active = {0};
+    FOR_EACH (const struct worked_member, peer, *peers)
         if (peer->figures->ios >= LEAST_REQUESTS && peer->figures->bytes > 0 &&
             peer->figures->did.clock_ns > 0)
             *LIST_ADD(active) = *peer;
@@ -214,13 +201,14 @@ static void warn_slow(const struct finding *worst, const finding_list *findings,
         }
     if (count >= MOST_NAMED)
         buffer_format(&others, " and %zu more", count - MOST_NAMED + 1);
-    warning_add(&result->warnings, "slow-member",
-                "%s took %s a request, where its peers in %s took %s for like work. It was busy "
-                "%.0f%% of the time, and they %.0f%%. Read it alone to confirm that, and check its "
-                "SMART data and its cable.%s%s",
-                who.data, latency_label((double)member->mean_latency_ns).text, worst->volume->name,
-                latency_label(worst->usual_ns).text, member->busy_pct, usual->busy_pct,
-                buffer_text(&others), count > 0 ? "." : "");
+    warning_add(
+        &result->warnings, "slow-member",
+        "%s took %s a request, where its peers in %s took %s for like work. It was busy "
+        "%.0f%% of the time, and they %.0f%%. Read it alone to confirm that, and check its "
+        "SMART data and its cable. If a second run names another, each has a cap on its rate.%s%s",
+        who.data, latency_label((double)member->mean_latency_ns).text, worst->volume->name,
+        latency_label(worst->usual_ns).text, member->busy_pct, usual->busy_pct,
+        buffer_text(&others), count > 0 ? "." : "");
     buffer_free(&who);
     buffer_free(&others);
 }
@@ -275,18 +263,20 @@ static void explain_uneven(const struct layer *volume, const struct job *job, st
         buffer_add(out, "Spread the offsets over whole stripes, or use a smaller chunk.");
 }
 
-static void warn_uneven(const struct layer *volume, const peer_list *peers, struct result *result)
+static void warn_uneven(const struct layer *volume, const worked_list *peers, struct result *result)
 {
     double most = 0, all = 0, reached_bytes = 0, ios = 0;
-    FOR_EACH (const struct peer, peer, *peers) {
+    FOR_EACH (const struct worked_member, peer, *peers) {
         most = fmax(most, (double)peer->figures->bytes);
         all += (double)peer->figures->bytes;
         ios += (double)peer->figures->ios;
     }
+    /* What others moved on one member is no measure of the load's share. */
+    double stray = STRAY_SHARE * fmin(most, (double)result->bytes / (double)peers->count);
     size_t reached = 0;
     struct buffer names = {0}, cause = {0};
-    FOR_EACH (const struct peer, peer, *peers)
-        if ((double)peer->figures->bytes > STRAY_SHARE * most) {
+    FOR_EACH (const struct worked_member, peer, *peers)
+        if ((double)peer->figures->bytes > stray) {
             reached_bytes += (double)peer->figures->bytes;
             if (reached++ < MOST_NAMED)
                 buffer_format(&names, "%s%s", reached > 1 ? ", " : "", peer->layer->name);
@@ -314,9 +304,9 @@ void judge_members(struct result *result)
     layer_list layers = stack_layers(result->target.stack);
     FOR_EACH (const struct stack_entry, entry, layers) {
         const struct layer *volume = entry->layer;
-        if (volume->members.count < 2)
+        if (volume->placement == PLACEMENT_UNKNOWN)
             continue;
-        peer_list peers = peers_in(volume, result);
+        worked_list peers = peers_in(volume, result);
         /* A rebuild gives each member work of its own. */
         if (!volume->activity[0] && !warning_find(&result->warnings, "rebuilding")) {
             find_slow(volume, &peers, result, &findings);

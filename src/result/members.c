@@ -139,7 +139,7 @@ static const struct layer *first_named(const struct layer *stack, const struct l
     return first;
 }
 
-const struct layer *layer_at_work(const struct layer *stack, const struct layer *member)
+static const struct layer *layer_at_work(const struct layer *stack, const struct layer *member)
 {
     for (unsigned depth = 0; depth < STACK_MOST_DEPTH; depth++) {
         if (member->repeated)
@@ -149,4 +149,25 @@ const struct layer *layer_at_work(const struct layer *stack, const struct layer 
         member = member->members.items;
     }
     return member;
+}
+
+worked_list members_at_work(const struct layer *stack, const struct layer *volume,
+                            const member_list *members)
+{
+    worked_list found = {0};
+    if (volume->members.count < 2)
+        return found;
+    FOR_EACH (const struct layer, member, volume->members) {
+        const struct layer *layer = layer_at_work(stack, member);
+        const struct member_figures *figures = member_named(members, layer->name);
+        struct worked_member *same = NULL;
+        FOR_EACH (struct worked_member, known, found)
+            same = known->figures == figures ? known : same;
+        /* LVM's RAID keeps an image and its metadata on each disk. */
+        if (same && same->role == ROLE_METADATA)
+            same->role = member->role;
+        else if (!same && figures)
+            *LIST_ADD(found) = (struct worked_member){layer, figures, member->role};
+    }
+    return found;
 }

@@ -44,7 +44,19 @@ void members_add(member_list *into, const member_list *from);
 
 const struct member_figures *member_named(const member_list *members, const char *name);
 
-/* The one disk or volume that does a member's work, under its partitions and mappings. */
-const struct layer *layer_at_work(const struct layer *stack, const struct layer *member);
+/* A volume's member, as the one disk or volume that does its work, under partitions and mappings.
+ */
+struct worked_member {
+    const struct layer *layer;
+    const struct member_figures *figures;
+    enum member_role role;
+};
+
+typedef LIST(struct worked_member) worked_list;
+
+/* Those of a volume with several members that have figures, each once. The caller frees the items.
+ */
+worked_list members_at_work(const struct layer *stack, const struct layer *volume,
+                            const member_list *members);
 
 #endif

@@ -27,6 +27,7 @@ void html_details(struct buffer *out, detail_list *details, const row_list *all)
 /* All that is to be said of these rows beside their figures: warnings, cliffs, promises. */
 void html_cautions(struct buffer *out, const row_list *rows);
 void html_jobs(struct buffer *out, const row_list *rows);
+void html_members(struct buffer *out, const row_list *rows);
 
 /* Small tags for whatever casts doubt on the row. */
 void html_flags(struct buffer *out, const struct result *row);

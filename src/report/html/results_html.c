@@ -148,6 +148,7 @@ void html_results(const struct document *document, struct buffer *out)
             struct table directions = directions_table(&group, false);
             html_table(out, &directions);
             html_cautions(out, &group);
+            html_members(out, &group);
             write_plots(out, &targets, group.count > 1 || !had_company(&rows, group.items[0]));
             free(targets.items);
         }

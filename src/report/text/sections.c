@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "report/tables/answer_tables.h"
+#include "report/tables/member_table.h"
 #include "report/tables/verdict_table.h"
 
 void text_details(detail_list *details, const row_list *all, const struct report_style *style,
@@ -86,6 +87,7 @@ void text_verbose(const struct document *document, const struct report_style *st
     if (style->verbose && rows.count > 0) {
         text_next_table(rows_table(&rows, COLUMNS_LATENCY), style, out);
         text_next_table(rows_table(&rows, COLUMNS_WORK), style, out);
+        text_next_table(member_table(&rows), style, out);
         write_setting(document, &rows, style, out);
     }
     free(rows.items);

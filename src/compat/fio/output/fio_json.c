@@ -192,19 +192,31 @@ static void write_row(struct writer *writer, const struct fio_report *report,
     end(writer, "}");
 }
 
-static void write_disk(struct writer *writer, const struct fio_disk *disk)
+static void write_disk(struct writer *writer, const fio_disk_list *disks,
+                       const struct fio_disk *disk)
 {
-    const struct disk_counters *did = &disk->counters;
+    struct fio_disk_figures did = fio_disk_own(disk);
     begin(writer, NULL, "{");
-    string(writer, "name", did->name);
-    whole(writer, "read_ios", did->reads);
-    whole(writer, "write_ios", did->writes);
-    whole(writer, "read_merges", did->read_merges);
-    whole(writer, "write_merges", did->write_merges);
-    whole(writer, "read_ticks", did->read_ms);
-    whole(writer, "write_ticks", did->write_ms);
-    whole(writer, "in_queue", did->queued_ms);
-    decimal(writer, "util", fio_disk_busy_pct(disk));
+    string(writer, "name", disk->counters.name);
+    whole(writer, "read_ios", did.ios[0]);
+    whole(writer, "write_ios", did.ios[1]);
+    whole(writer, "read_merges", did.merges[0]);
+    whole(writer, "write_merges", did.merges[1]);
+    whole(writer, "read_ticks", did.ticks[0]);
+    whole(writer, "write_ticks", did.ticks[1]);
+    whole(writer, "in_queue", did.in_queue);
+    decimal(writer, "util", did.util_pct);
+    if (disk->members.count > 0) {
+        did = fio_disk_aggregate(disks, disk);
+        whole(writer, "aggr_read_ios", did.ios[0]);
+        whole(writer, "aggr_write_ios", did.ios[1]);
+        whole(writer, "aggr_read_merges", did.merges[0]);
+        whole(writer, "aggr_write_merge", did.merges[1]); /* so fio spells it */
+        whole(writer, "aggr_read_ticks", did.ticks[0]);
+        whole(writer, "aggr_write_ticks", did.ticks[1]);
+        whole(writer, "aggr_in_queue", did.in_queue);
+        decimal(writer, "aggr_util", did.util_pct);
+    }
     end(writer, "}");
 }
 
@@ -224,7 +236,7 @@ void fio_write_json(const struct fio_report *report, bool with_bins, struct buff
     if (report->disks.count > 0) {
         begin(&writer, "disk_util", "[");
         FOR_EACH (const struct fio_disk, disk, report->disks)
-            write_disk(&writer, disk);
+            write_disk(&writer, &report->disks, disk);
         end(&writer, "]");
     }
     end(&writer, "}\n");

@@ -215,6 +215,15 @@ static void write_group(const struct fio_report *report, const struct fio_job *j
     }
 }
 
+static void write_disk_figures(const char *prefix, struct fio_disk_figures did, struct buffer *out)
+{
+    buffer_format(out,
+                  "%sios=%" PRIu64 "/%" PRIu64 ", %smerge=%" PRIu64 "/%" PRIu64 ", %sticks=%" PRIu64
+                  "/%" PRIu64 ", %sin_queue=%" PRIu64 ", %sutil=%3.2f%%",
+                  prefix, did.ios[0], did.ios[1], prefix, did.merges[0], did.merges[1], prefix,
+                  did.ticks[0], did.ticks[1], prefix, did.in_queue, prefix, did.util_pct);
+}
+
 void fio_write_normal(const struct fio_report *report, struct buffer *out)
 {
     buffer_add(out, "\n");
@@ -225,12 +234,13 @@ void fio_write_normal(const struct fio_report *report, struct buffer *out)
             write_group(report, row->job, out);
     buffer_add(out, report->disks.count ? "\nDisk stats (read/write):\n" : "");
     FOR_EACH (const struct fio_disk, disk, report->disks) {
-        const struct disk_counters *did = &disk->counters;
-        buffer_format(out,
-                      "  %s: ios=%" PRIu64 "/%" PRIu64 ", merge=%" PRIu64 "/%" PRIu64
-                      ", ticks=%" PRIu64 "/%" PRIu64 ", in_queue=%" PRIu64 ", util=%3.2f%%\n",
-                      did->name, did->reads, did->writes, did->read_merges, did->write_merges,
-                      did->read_ms, did->write_ms, did->queued_ms, fio_disk_busy_pct(disk));
+        buffer_format(out, "%s%s: ", disk->members.count > 0 ? "    " : "  ", disk->counters.name);
+        write_disk_figures("", fio_disk_own(disk), out);
+        if (disk->members.count > 0) {
+            buffer_add(out, ", ");
+            write_disk_figures("aggr", fio_disk_aggregate(&report->disks, disk), out);
+        }
+        buffer_add(out, "\n");
     }
 }
 

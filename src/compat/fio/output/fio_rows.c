@@ -35,20 +35,6 @@ double fio_samples_deviation(const struct fio_samples *samples)
     return samples->moments.count > 1 ? moments_deviation(&samples->moments) : 0;
 }
 
-/* The jobs of a phase each saw all that their disk did, so one speaks for them. */
-static void add_disk(struct fio_report *report, const struct result *result)
-{
-    struct fio_disk *disk = NULL;
-    FOR_EACH (struct fio_disk, known, report->disks)
-        disk = text_equal(known->counters.name, result->disk.name) ? known : disk;
-    if (!disk)
-        disk = LIST_ADD(report->disks);
-    else if (result->phase && result->phase == disk->phase)
-        return;
-    disk->phase = result->phase;
-    disk_counters_add(&disk->counters, &result->disk, 1);
-}
-
 static double known(double figure)
 {
     return isfinite(figure) ? figure : 0;
@@ -78,16 +64,8 @@ void fio_report_add(struct fio_report *report, struct fio_row *row, const struct
             result->of[IO_READ].ios + result->of[IO_WRITE].ios + result->of[IO_TRIM].ios;
     for (size_t i = 0; result->depth > 1 && i < DEPTH_CLASSES; i++)
         row->counts.at_depth[min_u64(i, FIO_DEPTH_CLASSES - 1)] += result->counts.at_depth[i];
-    if (row->job->disk_util && result->disk.name[0])
-        add_disk(report, result);
-}
-
-double fio_disk_busy_pct(const struct fio_disk *disk)
-{
-    const struct disk_counters *counters = &disk->counters;
-    return counters->clock_ms
-               ? fmin(100, 100 * (double)counters->busy_ms / (double)counters->clock_ms)
-               : 0;
+    if (row->job->disk_util)
+        fio_disks_add(&report->disks, result);
 }
 
 static struct fio_latency summarise(const struct latency *latency,
@@ -199,5 +177,5 @@ void fio_report_free(struct fio_report *report)
         schema_free(&latency_schema, &row->flushes);
     }
     free(report->rows.items);
-    free(report->disks.items);
+    fio_disks_free(&report->disks);
 }

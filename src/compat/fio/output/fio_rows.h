@@ -4,6 +4,7 @@
 
 #include "base/stats.h"
 #include "compat/fio/fio_job.h"
+#include "compat/fio/output/fio_disks.h"
 
 #define FIO_DEPTH_CLASSES 7
 #define FIO_LATENCY_CLASSES 32
@@ -56,15 +57,10 @@ struct fio_group_sum {
     double bytes_per_s, least_bytes_per_s, most_bytes_per_s;
 };
 
-struct fio_disk {
-    struct disk_counters counters;
-    uint32_t phase; /* the last that was counted */
-};
-
 struct fio_report {
     const struct fio_job_set *set;
     LIST(struct fio_row) rows;
-    LIST(struct fio_disk) disks;
+    fio_disk_list disks;
     uint64_t unix_ms, elapsed_s;
     char date[32];
 };
@@ -87,7 +83,6 @@ void fio_report_free(struct fio_report *report);
 
 struct fio_group_sum fio_report_group(const struct fio_report *report, unsigned group,
                                       enum io_op op);
-double fio_disk_busy_pct(const struct fio_disk *disk);
 
 /* The formats. */
 void fio_write_normal(const struct fio_report *report, struct buffer *out);

@@ -40,15 +40,14 @@ static void write_direction(const struct fio_job *job, const struct fio_directio
                   of->kib_per_s.moments.mean, fio_samples_deviation(&of->kib_per_s));
 }
 
-static void write_disk(const struct fio_disk *disk, struct buffer *out)
+static void write_disk(const char *name, struct fio_disk_figures did, struct buffer *out)
 {
-    const struct disk_counters *did = &disk->counters;
-    const uint64_t counts[] = {did->reads,   did->writes,   did->read_merges, did->write_merges,
-                               did->read_ms, did->write_ms, did->queued_ms};
-    write_text(did->name, out);
+    const uint64_t counts[] = {did.ios[0],   did.ios[1],   did.merges[0], did.merges[1],
+                               did.ticks[0], did.ticks[1], did.in_queue};
+    write_text(name, out);
     for (size_t i = 0; i < COUNT_OF(counts); i++)
         buffer_format(out, ";%" PRIu64, counts[i]);
-    buffer_format(out, ";%3.2f%%", fio_disk_busy_pct(disk));
+    buffer_format(out, ";%3.2f%%", did.util_pct);
 }
 
 void fio_write_terse(const struct fio_report *report, struct buffer *out)
@@ -68,8 +67,11 @@ void fio_write_terse(const struct fio_report *report, struct buffer *out)
         for (size_t i = 0; i < FIO_LATENCY_CLASSES; i++)
             if (!text_equal(fio_latency_classes[i].unit, "ns"))
                 buffer_format(out, ";%3.2f%%", row->latency_pct[i]);
-        FOR_EACH (const struct fio_disk, disk, report->disks)
-            write_disk(disk, out);
+        FOR_EACH (const struct fio_disk, disk, report->disks) {
+            write_disk(disk->counters.name, fio_disk_own(disk), out);
+            if (disk->members.count > 0)
+                write_disk("slaves", fio_disk_aggregate(&report->disks, disk), out);
+        }
         if (job->continue_on_error.value)
             buffer_format(out, ";%" PRIu64 ";%d", row->counts.failed_ios, row->counts.first_error);
         if (job->description)
