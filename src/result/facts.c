@@ -20,6 +20,7 @@ static const struct field target_fields[] = {
     FIELD(struct target_facts, read_only, FIELD_OPTIONAL),
     FIELD(struct target_facts, rotational, FIELD_OPTIONAL),
     FIELD(struct target_facts, can_poll, FIELD_OPTIONAL),
+    FIELD(struct target_facts, buffers_writes, FIELD_OPTIONAL),
     FIELD(struct target_facts, model, FIELD_OPTIONAL),
     FIELD(struct target_facts, serial, FIELD_OPTIONAL),
     FIELD(struct target_facts, serial_shared_with, FIELD_OPTIONAL),
@@ -38,6 +39,31 @@ static const struct field target_fields[] = {
     SHARED_FIELD(struct target_facts, stack, layer_schema),
 };
 const struct schema target_facts_schema = SCHEMA(struct target_facts, target_fields);
+
+/* Whether all its bytes lie in order on its first member. */
+static bool passes_through(const struct layer *layer)
+{
+    return (layer->placement == PLACEMENT_LINEAR && layer->members.count == 1) ||
+           (layer->placement == PLACEMENT_MIRROR && layer->members.count > 0);
+}
+
+void facts_take_from_stack(struct target_facts *facts, const struct layer *stack)
+{
+    const struct layer *layer = stack;
+    uint64_t offset = 0;
+    stack_array_state(stack, facts->array);
+    for (; passes_through(layer); layer = layer->members.items)
+        offset += layer->members.items[0].offset_bytes;
+    uint64_t chunk = layer->chunk_bytes;
+    bool striped = layer->placement == PLACEMENT_STRIPE || layer->placement == PLACEMENT_PARITY ||
+                   layer->placement == PLACEMENT_STRIPED_MIRROR;
+    if (!striped || chunk == 0 || layer->data_members == 1 || facts->kind == TARGET_FILE ||
+        facts->kind == TARGET_DIRECTORY)
+        return;
+    facts->stripe_chunk = chunk;
+    facts->stripe_width = chunk * layer->data_members;
+    facts->stripe_offset = (chunk - offset % chunk) % chunk;
+}
 
 struct contents_label facts_contents(const struct target_facts *facts)
 {

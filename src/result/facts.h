@@ -7,7 +7,6 @@
 #include "result/stack.h"
 
 #define ID_LIMIT 128
-#define ARRAY_STATE_SIZE 128
 
 enum target_kind {
     TARGET_UNKNOWN,
@@ -32,7 +31,7 @@ struct target_facts {
     uint32_t max_transfer;   /* the most that one I/O may move; 0 where the kernel splits for us */
     uint64_t max_trim;       /* the most that a device discards at once; 0 if it cannot */
     uint64_t label_ends[32]; /* of the sectors that NetBSD protects as disklabels; then zeros */
-    /* As a device reports its stripe; 0 where it does not. */
+    /* Of the stripe that a device lies on; 0 where no layer says that there is one. */
     uint64_t stripe_chunk;  /* on one member */
     uint64_t stripe_width;  /* across all that hold data */
     uint64_t stripe_offset; /* where the first whole chunk starts */
@@ -41,6 +40,7 @@ struct target_facts {
     bool rotational;
     bool can_poll;       /* the driver has queues whose completions are polled for */
     bool maps_buffers;   /* FreeBSD maps the buffer of each I/O, and limits how many */
+    bool buffers_writes; /* the file system sends direct writes through the page cache */
     char controller[64]; /* the node that gives its SMART data, if that is another */
     char no_flush[112];  /* why it cannot be flushed */
     char model[96];
@@ -61,6 +61,9 @@ struct target_facts {
 };
 
 typedef LIST(struct target_facts) target_list;
+
+/* Sets the state of its array and, of a device, its stripe. */
+void facts_take_from_stack(struct target_facts *facts, const struct layer *stack);
 
 struct contents_label {
     char text[360];

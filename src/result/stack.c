@@ -1,5 +1,9 @@
 #include "result/stack.h"
 
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+
 const char *const layer_kind_names[] = {"unknown", "disk", "partition",      "md",
                                         "dm",      "loop", "nvme-multipath", "btrfs",
                                         "geom",    "ccd",  "raidframe",      NULL};
@@ -77,14 +81,55 @@ const struct schema layer_schema = SCHEMA(struct layer, layer_fields);
 static void add_layers(struct stack_entry entry, layer_list *layers)
 {
     *LIST_ADD(*layers) = entry;
-    FOR_EACH (const struct layer, member, entry.layer->members)
-        add_layers((struct stack_entry){member, entry.layer, entry.depth + 1}, layers);
+    struct stack_entry below = {.parent = entry.layer,
+                                .depth = entry.depth + 1,
+                                .one_of = entry.one_of * entry.layer->members.count,
+                                .behind_file =
+                                    entry.behind_file || entry.layer->backing_file.length > 0};
+    FOR_EACH (const struct layer, member, entry.layer->members) {
+        below.layer = member;
+        add_layers(below, layers);
+    }
 }
 
 layer_list stack_layers(const struct layer *stack)
 {
     layer_list layers = {0};
     if (stack)
-        add_layers((struct stack_entry){.layer = stack}, &layers);
+        add_layers((struct stack_entry){.layer = stack, .one_of = 1}, &layers);
     return layers;
+}
+
+static void describe_array(const struct layer *array, char text[ARRAY_STATE_SIZE])
+{
+    text_format(text, ARRAY_STATE_SIZE, "%.40s is", array->label[0] ? array->label : array->name);
+    if (array->missing > 0)
+        text_append(text, ARRAY_STATE_SIZE,
+                    " degraded, without %" PRIu32 " of its %" PRIu32 " members%s", array->missing,
+                    array->slots, array->activity[0] ? ", and is" : "");
+    if (array->activity[0])
+        text_append(text, ARRAY_STATE_SIZE, " %s", array->activity);
+    if (array->activity[0] && array->done_pct > 0)
+        text_append(text, ARRAY_STATE_SIZE, " (%.0f%% done)", floor(array->done_pct));
+}
+
+void stack_array_state(const struct layer *stack, char text[ARRAY_STATE_SIZE])
+{
+    layer_list layers = stack_layers(stack);
+    text[0] = '\0';
+    FOR_EACH (const struct stack_entry, entry, layers)
+        if (!text[0] && (entry->layer->missing > 0 || entry->layer->activity[0]))
+            describe_array(entry->layer, text);
+    free(layers.items);
+}
+
+const struct layer *stack_write_through(const struct layer *stack)
+{
+    layer_list layers = stack_layers(stack);
+    const struct layer *found = NULL;
+    FOR_EACH (const struct stack_entry, entry, layers)
+        if (!found && !entry->behind_file && text_equal(entry->layer->write_cache, "write through"))
+            found = entry->layer;
+    free(layers.items);
+    return found;
 }

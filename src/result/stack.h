@@ -5,6 +5,7 @@
 #include "base/memory.h"
 #include "base/schema.h"
 
+#define ARRAY_STATE_SIZE 128
 #define LAYER_NAME_SIZE 64
 #define STACK_MOST_DEPTH 11 /* so that a stored one stays within JSON_MOST_DEPTH */
 
@@ -63,7 +64,7 @@ struct queue_settings {
     bool uncounted; /* the kernel keeps no counters for it */
 };
 
-/* A link further up, as from a controller, bridge or hub. Disks that name the same one share it. */
+/* A link on the way up, as of a dock, controller or bridge. Disks that name one alike share it. */
 struct uplink {
     char name[LAYER_NAME_SIZE]; /* "PCIe 0000:01:00.0", "USB 2-1" */
     char speed[32];
@@ -126,12 +127,20 @@ extern const struct schema layer_schema;
 struct stack_entry {
     const struct layer *layer, *parent;
     unsigned depth;
+    uint64_t one_of;  /* it is one of so many at its level */
+    bool behind_file; /* under a loop device's file, so it holds much else */
 };
 
 typedef LIST(struct stack_entry) layer_list;
 
 /* Every layer, each before its members; none for NULL. The caller frees the items. */
 layer_list stack_layers(const struct layer *stack);
+
+/* Says which array in the stack is degraded or busy with itself, or leaves the text empty. */
+void stack_array_state(const struct layer *stack, char text[ARRAY_STATE_SIZE]);
+
+/* The first layer that is sent no flushes, as it claims to have no volatile cache; or NULL. */
+const struct layer *stack_write_through(const struct layer *stack);
 
 /* The kernel's counts for one layer, whoever caused them. */
 struct layer_counters {

@@ -149,8 +149,10 @@ bool device_find_stack(struct target *target, struct error *error)
         ok = ask_stack(target, &top, error);
     else if (target->facts.kind != TARGET_NULL)
         platform_stack(target->guard_fd, &target->facts, &top);
-    if (ok && top.name[0])
+    if (ok && top.name[0]) {
+        facts_take_from_stack(&target->facts, &top);
         target->facts.stack = schema_share(&layer_schema, &top);
+    }
     schema_free(&layer_schema, &top);
     return ok;
 }

@@ -6,13 +6,12 @@
 #include <fcntl.h>
 #include <linux/fs.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/ioctl.h>
 #include <sys/sysmacros.h>
 #include <unistd.h>
 
 #include "base/text.h"
-#include "platform/linux/disk_stack.h"
+#include "platform/linux/layers.h"
 #include "platform/linux/nvme_node.h"
 #include "platform/linux/overlap.h"
 #include "platform/linux/sector_format.h"
@@ -66,7 +65,6 @@ static bool describe_block(int fd, struct target_facts *facts, struct error *err
     if (fstat(fd, &node) == 0) {
         struct sysfs device = sysfs_block(node.st_rdev);
         sysfs_describe_device(&device, facts);
-        disk_stack_array_state(&device, facts->array);
         sysfs_find_shared_serial(&device, facts);
         if (facts->size_bytes == 0 && sector_format_is_suspect(&device))
             sector_format_describe(fd, &device, facts);
@@ -133,16 +131,6 @@ int32_t platform_trim(int fd, const struct target_facts *facts, uint32_t nvme_na
         fallocate(fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, (off_t)offset, (off_t)length));
 }
 
-/* So that sdz comes before sdaa, and loop9 before loop10. */
-static int by_name(const void *a, const void *b)
-{
-    const char *first = a, *second = b;
-    size_t letters = strcspn(first, DIGITS), others = strcspn(second, DIGITS);
-    if (strncmp(first, second, 2) == 0 && letters != others)
-        return letters < others ? -1 : 1;
-    return strverscmp(first, second);
-}
-
 static void list_disk(const struct sysfs *device, target_list *disks)
 {
     bool empty = sysfs_number(device, "size") == 0;
@@ -151,11 +139,14 @@ static void list_disk(const struct sysfs *device, target_list *disks)
     struct target_facts *facts = LIST_ADD(*disks);
     struct stat node = {.st_mode = S_IFBLK, .st_rdev = sysfs_device_number(device)};
     struct usage usage = {0};
+    struct layer top = {0};
     facts->kind = TARGET_BLOCK;
     facts->unopened = true;
     sysfs_node_path(device, facts->path, sizeof facts->path);
     sysfs_describe_device(device, facts);
-    disk_stack_array_state(device, facts->array);
+    stack_of_device(node.st_rdev, STACK_SHAPE, &top);
+    facts_take_from_stack(facts, &top);
+    schema_free(&layer_schema, &top);
     if (empty)
         TEXT_COPY(facts->format, "Linux gives it a size of 0, as it does to a format with metadata "
                                  "or 520-byte sectors; name it to rawio info for the cause");
@@ -167,13 +158,10 @@ bool platform_list_disks(target_list *disks, struct error *error)
 {
     const struct sysfs all = {"/sys/block"};
     entry_list names = {0};
-    int code = directory_entries(all.path, &names);
-    if (code == 0 && names.count > 0) {
-        qsort(names.items, names.count, sizeof *names.items, by_name);
-        FOR_EACH (const struct entry_name, name, names) {
-            struct sysfs device = sysfs_child(&all, name->text);
-            list_disk(&device, disks);
-        }
+    int code = sorted_entries(all.path, &names);
+    for (size_t i = 0; code == 0 && i < names.count; i++) {
+        struct sysfs device = sysfs_child(&all, names.items[i].text);
+        list_disk(&device, disks);
     }
     free(names.items);
     return code == 0 ||

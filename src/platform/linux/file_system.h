@@ -1,13 +1,10 @@
-/* Linux: the disk under an open file. */
+/* Linux: the mount that holds a file. */
 #ifndef RAWIO_PLATFORM_LINUX_FILE_SYSTEM_H
 #define RAWIO_PLATFORM_LINUX_FILE_SYSTEM_H
 
-#include "platform/linux/sysfs.h"
+#include "platform/linux/mount_table.h"
 
-/* The block device that is open at `fd`, or the one that holds that file. It may not exist. */
-struct sysfs block_device_of(int fd);
-
-/* Whether an I/O scheduler under that device may merge requests that no counters would show. */
-bool merges_go_uncounted(const struct sysfs *device);
+bool mount_of_descriptor(int fd, struct mount_entry *mount);
+bool mount_of_path(const char *absolute_path, struct mount_entry *mount);
 
 #endif

@@ -5,10 +5,9 @@
 #include <stdlib.h>
 
 #include "base/text.h"
+#include "platform/linux/layers.h"
 #include "platform/linux/mount_table.h"
 #include "platform/linux/nvme_node.h"
-
-#define STACK_LIMIT 8
 
 struct disk {
     struct sysfs directory;
@@ -121,8 +120,8 @@ static void add_other_paths(struct search *search, const struct sysfs *disk, dev
             add_twin(search, twin);
 }
 
-/* Adds what shares a block device's sectors, and gives the number of its whole disk. */
-static dev_t add_relatives(struct search *search, dev_t number)
+/* Adds what shares a block device's sectors. */
+static void add_relatives(struct search *search, dev_t number)
 {
     struct sysfs device = sysfs_block(number), disk = sysfs_whole_disk(&device);
     dev_t whole = sysfs_device_number(&disk), generic = nvme_node_beside(&disk);
@@ -135,7 +134,6 @@ static dev_t add_relatives(struct search *search, dev_t number)
     if (generic != 0)
         add(search, (struct stat){.st_mode = S_IFCHR, .st_rdev = generic}, NULL, NULL, false);
     add_other_paths(search, &disk, whole);
-    return whole;
 }
 
 static void report_loops_above(struct search *search)
@@ -158,8 +156,8 @@ static bool loops_overlap(const struct disk *a, const struct disk *b)
                               : text_equal(a->backing_path, b->backing_path);
 }
 
-/* Adds what lies under and beside a loop device. Gives the next disk down, or 0. */
-static dev_t add_under_loop(struct search *search, dev_t number)
+/* Adds a loop device's backing file, and the other loop devices on the same part of it. */
+static void add_beside_loop(struct search *search, dev_t number)
 {
     FOR_EACH (const struct disk, loop, search->disks) {
         if (loop->number != number || !loop->backing_path)
@@ -170,9 +168,19 @@ static dev_t add_under_loop(struct search *search, dev_t number)
         if (loop->backing.st_mode)
             add(search, loop->backing, "its backing file", loop->backing_path,
                 S_ISBLK(loop->backing.st_mode));
-        return S_ISBLK(loop->backing.st_mode) ? add_relatives(search, loop->backing.st_rdev) : 0;
     }
-    return 0;
+}
+
+static void add_under_loops(struct search *search, dev_t device)
+{
+    struct layer top = {0};
+    stack_of_device(device, STACK_SAME_BYTES, &top);
+    for (const struct layer *layer = &top; layer; layer = layer->members.items) {
+        add_beside_loop(search, layer_device(layer));
+        if (layer->kind == LAYER_LOOP && layer->members.count > 0)
+            add_relatives(search, layer_device(layer->members.items));
+    }
+    schema_free(&layer_schema, &top);
 }
 
 void overlaps_find(const struct stat *target, overlap_list *overlaps, struct usage *usage)
@@ -180,10 +188,11 @@ void overlaps_find(const struct stat *target, overlap_list *overlaps, struct usa
     struct search search = {.overlaps = overlaps, .usage = usage};
     read_disks(&search);
     add(&search, *target, NULL, NULL, S_ISBLK(target->st_mode));
-    dev_t disk = S_ISBLK(target->st_mode) ? add_relatives(&search, target->st_rdev) : 0;
+    if (S_ISBLK(target->st_mode))
+        add_relatives(&search, target->st_rdev);
     report_loops_above(&search);
-    for (int depth = 0; disk != 0 && depth < STACK_LIMIT; depth++)
-        disk = add_under_loop(&search, disk);
+    if (S_ISBLK(target->st_mode))
+        add_under_loops(&search, target->st_rdev);
     FOR_EACH (struct disk, each, search.disks)
         free(each->backing_path);
     free(search.disks.items);

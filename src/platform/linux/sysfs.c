@@ -47,8 +47,12 @@ struct sysfs sysfs_whole_disk(const struct sysfs *device)
     return sysfs_number(device, "partition") ? sysfs_child(device, "..") : *device;
 }
 
-static ssize_t read_attribute(const struct sysfs *directory, const char *name, char *bytes,
-                              size_t size)
+bool sysfs_has(const struct sysfs *directory, const char *name)
+{
+    return access(sysfs_child(directory, name).path, F_OK) == 0;
+}
+
+ssize_t sysfs_bytes(const struct sysfs *directory, const char *name, void *bytes, size_t size)
 {
     int fd = open(sysfs_child(directory, name).path, O_RDONLY | O_CLOEXEC);
     if (fd < 0)
@@ -71,7 +75,7 @@ static void copy_trimmed(char *to, size_t size, char *from, size_t length)
 bool sysfs_text(const struct sysfs *directory, const char *name, char *text, size_t size)
 {
     char bytes[4097];
-    ssize_t got = read_attribute(directory, name, bytes, sizeof bytes - 1);
+    ssize_t got = sysfs_bytes(directory, name, bytes, sizeof bytes - 1);
     text[0] = '\0';
     if (got >= 0)
         copy_trimmed(text, size, bytes, (size_t)got);
@@ -86,8 +90,14 @@ uint64_t sysfs_number(const struct sysfs *directory, const char *name)
 
 dev_t sysfs_device_number(const struct sysfs *directory)
 {
-    char text[32], *colon;
+    char text[32];
     SYSFS_TEXT(directory, "dev", text);
+    return device_number_from(text);
+}
+
+dev_t device_number_from(const char *text)
+{
+    char *colon;
     unsigned high = (unsigned)strtoul(text, &colon, 10);
     return *colon == ':' ? makedev(high, (unsigned)strtoul(colon + 1, NULL, 10)) : 0;
 }
@@ -144,6 +154,23 @@ int directory_entries(const char *path, entry_list *entries)
     return code;
 }
 
+static int by_name(const void *a, const void *b)
+{
+    const char *first = a, *second = b;
+    size_t letters = strcspn(first, DIGITS), others = strcspn(second, DIGITS);
+    if (strncmp(first, second, 2) == 0 && letters != others)
+        return letters < others ? -1 : 1;
+    return strverscmp(first, second);
+}
+
+int sorted_entries(const char *path, entry_list *entries)
+{
+    int code = directory_entries(path, entries);
+    if (entries->count > 0)
+        qsort(entries->items, entries->count, sizeof *entries->items, by_name);
+    return code;
+}
+
 int stat_cached(const char *path, struct stat *node)
 {
     if (fstatat(AT_FDCWD, path, node, DO_NOT_ASK_THE_SERVER) == 0)
@@ -196,7 +223,7 @@ static void find_serial(const struct sysfs *disk, char *serial, size_t size)
     char page[256];
     if (sysfs_text(disk, "serial", serial, size) || sysfs_text(disk, "device/serial", serial, size))
         return;
-    ssize_t got = read_attribute(disk, "device/vpd_pg80", page, sizeof page - 1);
+    ssize_t got = sysfs_bytes(disk, "device/vpd_pg80", page, sizeof page - 1);
     if (got > PAGE_HEADER)
         copy_trimmed(serial, size, page + PAGE_HEADER, (size_t)got - PAGE_HEADER);
 }
@@ -289,21 +316,6 @@ static void find_stable_path(dev_t device, struct target_facts *facts)
     free(names.items);
 }
 
-/* md, device-mapper and RAID controllers give the chunk and the width as their two I/O sizes. */
-static void find_stripe(const struct sysfs *device, const struct sysfs *disk,
-                        struct target_facts *facts)
-{
-    uint64_t chunk = sysfs_number(disk, "queue/minimum_io_size"),
-             width = sysfs_number(disk, "queue/optimal_io_size"),
-             offset = sysfs_number(device, "alignment_offset");
-    /* A plain disk gives its block and perhaps its largest I/O. -1 means members out of step. */
-    if (chunk <= facts->physical_block || width <= chunk || width % chunk != 0 || offset >= chunk)
-        return;
-    facts->stripe_chunk = chunk;
-    facts->stripe_width = width;
-    facts->stripe_offset = offset;
-}
-
 void sysfs_describe_device(const struct sysfs *device, struct target_facts *facts)
 {
     struct sysfs disk = sysfs_whole_disk(device);
@@ -313,7 +325,6 @@ void sysfs_describe_device(const struct sysfs *device, struct target_facts *fact
     if (SYSFS_TEXT(&disk, "queue/zoned", facts->zoned) && text_equal(facts->zoned, "none"))
         facts->zoned[0] = '\0';
     facts->max_trim = sysfs_number(&disk, "queue/discard_max_bytes");
-    find_stripe(device, &disk, facts);
     find_stable_path(sysfs_device_number(device), facts);
 }
 #endif

@@ -3,6 +3,7 @@
 #define RAWIO_PLATFORM_LINUX_SYSFS_H
 
 #include <sys/stat.h>
+#include <sys/types.h>
 
 #include "result/facts.h"
 
@@ -22,9 +23,16 @@ struct sysfs sysfs_whole_disk(const struct sysfs *device);
 bool sysfs_text(const struct sysfs *directory, const char *name, char *text, size_t size);
 #define SYSFS_TEXT(directory, name, array) sysfs_text(directory, name, array, sizeof(array))
 
+bool sysfs_has(const struct sysfs *directory, const char *name);
+
+/* A binary attribute's length, or -1 with errno. */
+ssize_t sysfs_bytes(const struct sysfs *directory, const char *name, void *bytes, size_t size);
+
 /* These give 0 if it cannot be read. */
 uint64_t sysfs_number(const struct sysfs *directory, const char *name);
 dev_t sysfs_device_number(const struct sysfs *directory);
+
+dev_t device_number_from(const char *text); /* "8:16" */
 
 /* In a table such as meminfo, what follows the key on the first line that starts with it. */
 const char *table_value(const char *text, const char *key);
@@ -43,6 +51,9 @@ typedef LIST(struct entry_name) entry_list;
 
 /* Adds a directory's entries, but for those that start with a dot. Returns an errno. */
 int directory_entries(const char *path, entry_list *entries);
+
+/* The same, so that sdz comes before sdaa, and loop9 before loop10. */
+int sorted_entries(const char *path, entry_list *entries);
 
 /* As stat(), but from the kernel's cache, so that somebody's dead file server cannot hang it. */
 int stat_cached(const char *path, struct stat *node);

@@ -1,4 +1,4 @@
-/* Linux: the limits of cgroups, and the state of md arrays. */
+/* Linux: the limits of cgroups, and the state of the stack. */
 #include "platform/limits_in_force.h"
 
 #ifdef __linux__
@@ -8,8 +8,8 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "platform/linux/cgroup.h"
-#include "platform/linux/disk_stack.h"
-#include "platform/linux/file_system.h"
+#include "platform/linux/layers.h"
+#include "platform/volume.h"
 
 static uint64_t number_at(const char *text)
 {
@@ -48,27 +48,26 @@ static void read_cpu_limits(struct cpu_limit limits[MOST_CPU_LIMITS])
 
 /* Each line starts with a device's number: "8:0 rbps=max riops=200", or in version 1 "8:0 200". */
 static void tighten(struct io_limit *limit, const struct sysfs *group, const char *file,
-                    const char *key, const disk_stack *stack)
+                    const char *key, const layer_list *layers)
 {
-    char table[4096], number[32], path[PATH_LIMIT];
+    char table[4096];
     if (!SYSFS_TEXT(group, file, table) || !table[0])
         return;
-    FOR_EACH (const struct stacked_disk, each, *stack) {
-        const char *line =
-            SYSFS_TEXT(&each->disk, "dev", number) ? table_value(table, number) : NULL;
+    FOR_EACH (const struct stack_entry, each, *layers) {
+        const char *number = each->layer->number;
+        const char *line = number[0] ? table_value(table, number) : NULL;
         const char *found = line ? strstr(line, key) : NULL;
         uint64_t value = found ? number_at(found + strlen(key)) : 0;
         if (value == 0 || (limit->per_second && value >= limit->per_second))
             continue;
-        sysfs_node_path(&each->disk, path, sizeof path);
-        TEXT_FORMAT(limit->name, "%s %s %s%ju in %s", file, path, key, (uintmax_t)value,
-                    group->path);
+        TEXT_FORMAT(limit->name, "%s /dev/%s %s%ju in %s", file, each->layer->name, key,
+                    (uintmax_t)value, group->path);
         limit->per_second = value;
-        limit->members = each->members;
+        limit->members = each->one_of;
     }
 }
 
-static void read_io_limits(const struct sysfs *device, struct io_limit limits[IO_LIMIT_KINDS])
+static void read_io_limits(const layer_list *layers, struct io_limit limits[IO_LIMIT_KINDS])
 {
     static const char *const names[IO_LIMIT_KINDS][2] = {
         [LIMIT_READ_IOPS] = {"riops=", "blkio.throttle.read_iops_device"},
@@ -77,24 +76,41 @@ static void read_io_limits(const struct sysfs *device, struct io_limit limits[IO
         [LIMIT_WRITE_BYTES] = {"wbps=", "blkio.throttle.write_bps_device"},
     };
     cgroup_list groups = {0};
-    disk_stack stack = disk_stack_under(device);
     cgroups_of("blkio", &groups);
     FOR_EACH (const struct sysfs, group, groups)
         for (size_t kind = 0; kind < IO_LIMIT_KINDS; kind++) {
-            tighten(&limits[kind], group, "io.max", names[kind][0], &stack);
-            tighten(&limits[kind], group, names[kind][1], "", &stack);
+            tighten(&limits[kind], group, "io.max", names[kind][0], layers);
+            tighten(&limits[kind], group, names[kind][1], "", layers);
         }
     free(groups.items);
-    free(stack.items);
+}
+
+static bool merges_go_uncounted(int fd, const layer_list *layers)
+{
+    bool may_merge = false;
+    FOR_EACH (const struct stack_entry, each, *layers) {
+        const struct queue_settings *queue = &each->layer->queue;
+        if (each->behind_file || !queue->scheduler[0] || text_equal(queue->scheduler, "none") ||
+            queue->no_merges)
+            continue;
+        if (queue->uncounted)
+            return true;
+        may_merge = true;
+    }
+    return may_merge && !descriptor_counters(fd, &(struct disk_counters){0});
 }
 
 void limits_in_force(int fd, struct host_limits *limits)
 {
-    struct sysfs device = block_device_of(fd);
+    struct layer top = {0};
+    stack_of_descriptor(fd, STACK_SHAPE, &top);
+    layer_list layers = stack_layers(&top);
     *limits = (struct host_limits){0};
     read_cpu_limits(limits->cpu);
-    read_io_limits(&device, limits->io);
-    disk_stack_array_state(&device, limits->array);
-    limits->uncounted_merges = merges_go_uncounted(&device);
+    read_io_limits(&layers, limits->io);
+    stack_array_state(&top, limits->array);
+    limits->uncounted_merges = merges_go_uncounted(fd, &layers);
+    free(layers.items);
+    schema_free(&layer_schema, &top);
 }
 #endif
