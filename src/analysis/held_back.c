@@ -69,7 +69,7 @@ static void warn_rebuilding(const struct host_limits *before, const struct host_
     if (state[0])
         warning_add(&result->warnings, "rebuilding",
                     "The array %s, so these are not its usual figures. Test it again once "
-                    "/proc/mdstat shows it whole and idle.",
+                    "rawio info shows it whole and idle.",
                     state);
 }
 
@@ -110,6 +110,15 @@ static void warn_maybe_merged(const struct host_limits *before, const struct hos
                     "queue/nomerges, in the disk's folder under /sys/block.");
 }
 
+static void warn_buffered(struct result *result)
+{
+    if (result->target.buffers_writes && job_writes(&result->job) && !result->job.load.cached)
+        warning_add(&result->warnings, "buffered",
+                    "Btrfs sends direct writes to a file with checksums through the page cache, "
+                    "and then to the disk. For direct I/O, use a file that was made in a folder "
+                    "with chattr +C.");
+}
+
 void warn_held_back(const struct host_limits *before, const struct host_limits *after,
                     const double per_second[IO_LIMIT_KINDS], struct result *result)
 {
@@ -118,5 +127,6 @@ void warn_held_back(const struct host_limits *before, const struct host_limits *
     warn_throttled(before, after, per_second, result);
     warn_rebuilding(before, after, result);
     warn_straddles(result);
+    warn_buffered(result);
     warn_maybe_merged(before, after, result);
 }

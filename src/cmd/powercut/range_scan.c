@@ -9,17 +9,18 @@
 #define PIECE MIB
 #define STRETCH_NS (500 * NS_PER_MS)
 
-#define NO_FLUSH                                                                                   \
-    "The kernel sends this disk no flushes, since it takes its cache for \"write through\". That " \
-    "is safe only if the disk has no cache that a cut can empty. If it has one, see the disk's "   \
-    "queue/write_cache in /sys/block, and any bridge or controller before it."
+#define NO_FLUSH                                                                                 \
+    "The kernel sends this disk, or one under it, no flushes, since it takes its cache for "     \
+    "\"write through\". That is safe only if the disk has no cache that a cut can empty. If it " \
+    "has one, see the disk's queue/write_cache in /sys/block, and any bridge or controller "     \
+    "before it."
 
 /* A raw node and the NVMe engine take a flush straight to the driver. */
 static bool gets_no_flush(const struct range_scan *scan)
 {
     const struct target_facts *facts = &scan->target.facts;
-    return text_equal(facts->write_cache, "write through") && facts->kind != TARGET_CHARACTER &&
-           scan->job.load.engine != ENGINE_NVME;
+    return (text_equal(facts->write_cache, "write through") || stack_write_through(facts->stack)) &&
+           facts->kind != TARGET_CHARACTER && scan->job.load.engine != ENGINE_NVME;
 }
 
 bool range_scan_start(struct range_scan *scan, const struct request *request, struct error *error)

@@ -100,6 +100,7 @@ void facts_add_target(fact_list *facts, const struct target_facts *target)
         {"Stable path", target->stable_path},
         {"Write cache", target->write_cache},
         {"No flush", target->no_flush},
+        {"Direct writes", target->buffers_writes ? "buffered, in a file with checksums" : ""},
         {"In memory", target->memory},
         {"Contents", contents.text},
         {"In use", target->in_use[0] || !target->contents[0] ? target->in_use : "no"},

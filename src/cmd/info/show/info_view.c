@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "base/units.h"
+#include "cmd/info/show/stack_tree.h"
 #include "report/html/html.h"
 #include "report/text/sections.h"
 
@@ -54,6 +55,7 @@ static void write_target(const struct target_facts *target, const struct report_
         fact->tone = TONE_FAINT;
     text_heading(out, style, "%s", target->path);
     text_facts(&facts, FACT_COLUMNS, style, out);
+    text_stack_tree(target->stack, style, out);
 }
 
 static void text_info(const struct document *document, const struct report_style *style,
@@ -78,6 +80,7 @@ static void html_info(const struct document *document, struct buffer *out)
         html(out, "<section class=target><h2>%s <small>%s</small></h2>", target->path,
              target_kind_names[target->kind]);
         html_identity(out, target);
+        html_stack_tree(target->stack, out);
         html(out, "</section>\n");
     }
 }
