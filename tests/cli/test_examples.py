@@ -140,6 +140,10 @@ def try_example(line, directory):
         rawio(
             "accept", "-t", "2ms", *(word for word in words if word.startswith("disk")), **options
         )
+    if "--by id" in line:
+        two = "-RR -p 1 -n 8 -s 1m --repeat 2 -I md0 -I md1 . .".split()
+        for report in (word for word in words if re.fullmatch(r"\d+\.json", word)):
+            rawio(*two, "-o", report, **options)
     if command == "powercut":
         try_powercut(words, directory)
         return
