@@ -16,6 +16,7 @@ struct engine_setup {
     unsigned file_count;
     int *own_fds; /* the same, if they were opened for this engine alone; else NULL */
     const struct target_facts *facts; /* for trims, which only the sync and NVMe engines take */
+    bool fds_change; /* from one exchange to the next, so the engine may keep no copy */
     bool writable;
     bool poll;
     bool flush_metadata; /* a flush is fsync(), not fdatasync() */

@@ -7,6 +7,7 @@
 #include "base/arith.h"
 #include "base/memory.h"
 #include "base/terms.h"
+#include "engine/open_files.h"
 #include "load/cpu_list.h"
 #include "platform/host.h"
 
@@ -65,6 +66,8 @@ bool engines_pin(const struct job *job, unsigned worker, struct error *error)
 static bool open_as_the_job_asks(const struct job *job, const struct target *target,
                                  struct engine_setup *setup, struct error *error)
 {
+    if (job->files.count)
+        return open_files_begin(job, setup, error);
     bool advised = job->load.advice && !target->scratch;
     bool differs = job->load.write_sync || (job->load.cached && (target->direct || advised));
     if (!differs || target->facts.kind == TARGET_NVME)
@@ -81,7 +84,8 @@ static void release(const struct engine_setup *setup)
 {
     process_unmap(setup->buffers, setup->buffers_size);
     for (unsigned i = 0; setup->own_fds && i < setup->file_count; i++)
-        close(setup->own_fds[i]);
+        if (setup->own_fds[i] >= 0)
+            close(setup->own_fds[i]);
     free(setup->own_fds);
 }
 
@@ -89,8 +93,10 @@ struct engine *engines_open(const struct job *job, const struct target *target, 
                             struct error *error)
 {
     struct engine_setup setup = setup_for(job, target, io_slots);
-    if (!open_as_the_job_asks(job, target, &setup, error))
+    if (!open_as_the_job_asks(job, target, &setup, error)) {
+        release(&setup);
         return NULL;
+    }
     setup.buffers_size = (size_t)buffers_size(job);
     setup.buffers = job->load.pages == PAGES_ORDINARY
                         ? process_map_ordinary_buffers(setup.buffers_size, error)
@@ -100,7 +106,7 @@ struct engine *engines_open(const struct job *job, const struct target *target, 
     struct engine *engine = setup.buffers ? engine_open(job->load.engine, &setup, error) : NULL;
     if (!engine)
         release(&setup);
-    return engine;
+    return engine && setup.fds_change ? open_files_wrap(job, engine, error) : engine;
 }
 
 void engines_close(struct engine *engine)

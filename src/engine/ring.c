@@ -110,10 +110,12 @@ static void register_resources(struct ring *ring, struct engine *engine)
 {
     const struct engine_setup *setup = &engine->setup;
     bool fixed_file = ring->fixed_file =
+        !setup->fds_change &&
         ring_register(ring, IORING_REGISTER_FILES, setup->fds, setup->file_count) == 0;
-    ring->files = memory_zeroed(setup->file_count, sizeof *ring->files);
+    ring->numbers = memory_zeroed(setup->file_count, sizeof *ring->numbers);
     for (unsigned i = 0; i < setup->file_count; i++)
-        ring->files[i] = fixed_file ? (int)i : setup->fds[i];
+        ring->numbers[i] = (int)i;
+    ring->files = fixed_file ? ring->numbers : setup->fds;
     for (unsigned i = 0; i <= ring->sq_mask; i++) {
         ring->sqes[i << ring->entry_shift].fd = ring->files[0];
         ring->sqes[i << ring->entry_shift].flags = fixed_file ? IOSQE_FIXED_FILE : 0;
@@ -180,7 +182,7 @@ void ring_close(struct ring *ring)
     if (ring->queues)
         munmap(ring->queues, ring->queues_size);
     close(ring->fd);
-    free(ring->files);
+    free(ring->numbers);
 }
 
 int ring_submit_batches(struct ring *ring)

@@ -19,7 +19,8 @@ struct ring {
     atomic_uint *sq_tail, *cq_head, *cq_tail;
     struct io_uring_sqe *sqes;
     struct io_uring_cqe *cqes;
-    int *files; /* what an entry's fd must be, for each of the engine's files */
+    const int *files; /* what an entry's fd must be, for each of the engine's files */
+    int *numbers;     /* the same, if they are registered */
     bool polled;
     bool fixed_file;
     bool fixed_buffers; /* the engine's buffers are registered, as index 0 */

@@ -12,6 +12,7 @@ const char *const stream_names[] = {"shared", "split", "same", NULL};
 const char *const arrivals_names[] = {"even", "poisson", NULL};
 const char *const advice_names[] = {"none", "random", "sequential", NULL};
 const char *const pages_names[] = {"auto", "ordinary", "huge", NULL};
+const char *const file_service_names[] = {"auto", "roundrobin", "sequential", "random", NULL};
 const char *const write_sync_names[] = {"none", "dsync", "sync", NULL};
 
 const char *test_title(enum test test)

@@ -4,6 +4,7 @@
 
 #include "base/schema.h"
 #include "base/units.h"
+#include "load/load_file.h"
 #include "load/mix.h"
 #include "load/record_sizes.h"
 
@@ -49,7 +50,7 @@ enum write_sync { WRITE_SYNC_NONE, WRITE_SYNC_DATA /* O_DSYNC */, WRITE_SYNC_FIL
 extern const char *const test_names[], *const engine_names[], *const stream_names[],
                                                                   *const arrivals_names[],
                                                                       *const write_sync_names[];
-extern const char *const advice_names[], *const pages_names[];
+extern const char *const advice_names[], *const pages_names[], *const file_service_names[];
 
 typedef char cpus_text[128];
 typedef char records_text[RECORD_TEXT_LIMIT];
@@ -64,6 +65,8 @@ struct load {
     /* A check that spans two runs, as fio's can. These are not stored. */
     bool verify_later;   /* it writes data that a later run can insist on */
     bool verify_earlier; /* all that it reads must be such data */
+
+    bool to_the_end; /* a file's last record may be cut short, as a filling needs; not stored */
 };
 
 struct job {
@@ -71,8 +74,11 @@ struct job {
 #define FITTED(type, member, ...) type member;
 #include "load/settings.inc"
     uint64_t scattered_done; /* by each worker, in a warm-up that began the pass; not stored */
-    bool excused_depth;      /* the engine cannot keep it, and `fallback` says so */
-    char fallback[400];      /* why auto passed over a better engine; it is stored as a warning */
+    /* If it has several, `size` is that of them all. These are the session's, and not stored. */
+    load_files files;
+    bool files_apart;   /* on several disks or file systems */
+    bool excused_depth; /* the engine cannot keep it, and `fallback` says so */
+    char fallback[400]; /* why auto passed over a better engine; it is stored as a warning */
 };
 
 extern const struct schema job_schema;
@@ -100,6 +106,11 @@ static inline bool job_has_neighbours(const struct job *job)
 {
     return job_is_sequential(job) || job->load.sequential_pct > 0 ||
            job->size < UINT64_C(20) * job->load.depth * job->record_min;
+}
+
+static inline size_t job_file_count(const struct job *job)
+{
+    return job->files.count ? job->files.count : 1;
 }
 
 static inline bool job_does(const struct job *job, enum io_op op)

@@ -51,6 +51,7 @@ struct load_spec {
     bool warmup_counts; /* the warm-up is the first part of the count, the passes or the bytes */
     bool searched;      /* a search sets its rate */
     struct load_axes axes;
+    load_files files; /* if it names several; `on`, `offset` and `size` are then the first's */
 
     /* Of loads that follow each other and have one number. */
     bool in_rounds;    /* they take turns, in rounds, until the tracked ones are steady */

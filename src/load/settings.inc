@@ -121,6 +121,15 @@ ASKED(bool, trim_first, LOAD("--trim-first", VALUE_NONE, "discard the range befo
 SETTING(bool, file_per_worker, IF_SET,
         OPTION(GROUP_LOAD, FOR_NO_OTHERS, "--file-per-worker", VALUE_NONE,
                "in a directory, a scratch file for each worker"))
+SETTING(uint32_t, file_count, IF_SET,
+        OPTION(GROUP_LOAD, FOR_NO_OTHERS, "--file-count", VALUE_COUNT,
+               "in a directory, spread the range over N scratch files"),
+        WITHIN(1, MOST_LOAD_FILES))
+CHOICE(enum file_service, file_service, file_service_names, IF_SET)
+/* I/Os in each of a file's turns. */
+SETTING(uint32_t, file_run, IF_SET)
+/* So many files take turns; the next joins them when one is done. */
+SETTING(uint32_t, open_files, IF_SET)
 SETTING(double, compressible_pct, IF_SET, .needs = NEEDS_WRITES,
         LOAD("--compressible", VALUE_PERCENT, "that share of the written data is zeros"),
         WITHIN(0, 100))

@@ -84,7 +84,9 @@ bool load_worker_finish_io(struct load_worker *worker, struct io *io)
         return false;
     }
     if (!worker->failed)
-        io_fail(io, worker->path, worker->error);
+        io_fail(io,
+                worker->job->files.count ? worker->job->files.items[io->file].path : worker->path,
+                worker->error);
     worker->failed = true;
     worker->issuing = false;
     return false;
@@ -98,7 +100,7 @@ bool load_worker_goes_on(struct load_worker *worker)
 
 void load_worker_fail_engine(struct load_worker *worker, int code)
 {
-    if (!worker->failed)
+    if (!worker->failed && !worker->error->class)
         error_set(worker->error, ERROR_FAILED, code, "the %s engine broke down on %s",
                   engine_names[worker->job->load.engine], worker->path);
     worker->failed = true;

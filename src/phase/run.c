@@ -24,7 +24,7 @@ static void read_counters(void *context)
     struct run *run = context;
     for (struct running_job *job = run->jobs; job < run->jobs + run->count; job++) {
         limits_in_force(job->target->fd, &job->limits);
-        job->counted = target_counters(job->target, &job->disk);
+        job->counted = !job->job->files_apart && target_counters(job->target, &job->disk);
         job->layers = platform_stack_counters(job->target->facts.stack);
     }
 }

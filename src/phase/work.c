@@ -1,7 +1,9 @@
 /* A worker's life in a phase: it sets up, runs its loop and flushes. */
+#include <errno.h>
 #include <stdlib.h>
 
 #include "engine/engine_choice.h"
+#include "engine/open_files.h"
 #include "load/cpu_list.h"
 #include "phase/loops/loop.h"
 #include "phase/running_job.h"
@@ -71,7 +73,7 @@ static void run_loop(struct load_worker *worker)
     if (job->load.rate > 0 || job->load.sync_every > 0 || worker->verifier ||
         job_does(job, IO_TRIM))
         loop_paced(worker);
-    else if (job->load.engine == ENGINE_SYNC)
+    else if (job->load.engine == ENGINE_SYNC && !worker->engine->setup.fds_change)
         loop_one_at_a_time(worker);
     else
         loop_queued(worker);
@@ -79,10 +81,18 @@ static void run_loop(struct load_worker *worker)
 
 static void drop_cache(struct load_worker *worker)
 {
-    worker_begin_call(worker->process, IO_FLUSH, worker->job->offset);
-    for (unsigned file = 0; file < worker->engine->setup.file_count; file++)
-        page_cache_release(worker->engine->setup.fds[file], worker->job->offset, worker->job->size);
-    worker_end_call(worker->process);
+    const struct job *job = worker->job;
+    for (unsigned file = 0; file < worker->engine->setup.file_count && !worker->failed; file++) {
+        struct span range =
+            job->files.count ? job->files.items[file].range : (struct span){job->offset, job->size};
+        worker_begin_call(worker->process, IO_FLUSH, range.offset);
+        int fd = open_files_fd(worker->engine, file);
+        if (fd < 0)
+            load_worker_fail_engine(worker, EBADF);
+        else
+            page_cache_release(fd, range.offset, range.length);
+        worker_end_call(worker->process);
+    }
 }
 
 static bool ends_with_flush(const struct load_worker *worker, const struct target *target)
@@ -159,11 +169,11 @@ bool work_on_job(struct worker *process, const struct running_job *running, stru
     pattern_init(&worker.pattern, job, process->index, &running->shared->cursor);
     if (job->load.drop_cache)
         drop_cache(&worker);
-    for (unsigned file = 0; file < worker.engine->setup.file_count; file++)
-        page_cache_advise(worker.engine->setup.fds[file], job->offset, job->size, job->load.advice);
+    if (!job->files.count)
+        page_cache_advise(*worker.engine->setup.fds, job->offset, job->size, job->load.advice);
     if (running->verified)
         worker.verifier = verifier_open(running->verified, job, target, process->index);
-    if (worker_start(process))
+    if (!worker.failed && worker_start(process))
         work(&worker, running);
     verifier_close(worker.verifier);
     pattern_free(&worker.pattern);

@@ -14,6 +14,8 @@ struct usage {
     /* If this is set beforehand, the processes that started this one are named apart. */
     bool spares_callers;
     char caller[96];
+    /* If this is, a file that has no writer is not sought among the processes. Test its locks. */
+    bool trusts_lease;
 };
 
 enum usage_scope {

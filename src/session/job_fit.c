@@ -210,6 +210,20 @@ static bool check_target(const struct job *job, const struct target *target, str
     return !job->load.sync_every || target_check_flush(target, error);
 }
 
+/* The records have been fitted to the longest file, and the limits are those of them all. */
+static void fit_files(const struct job_range *where, struct job *job)
+{
+    job->files = where->files;
+    job->load.file_count = (uint32_t)job->files.count;
+    if (job->files.count == 0)
+        return;
+    if (job->load.file_service == SERVICE_AUTO)
+        job->load.file_service = job_is_sequential(job) ? SERVICE_SEQUENTIAL : SERVICE_RANDOM;
+    job->size = 0;
+    FOR_EACH (const struct load_file, file, job->files)
+        job->size += file->range.length;
+}
+
 bool job_fit(const struct load_spec *spec, const struct job_range *where, struct job *job,
              struct error *error)
 {
@@ -231,6 +245,7 @@ bool job_fit(const struct load_spec *spec, const struct job_range *where, struct
     if (!fit_records(spec, where, job, error) ||
         !check_range(spec, job, where->target->facts.path, error))
         return false;
+    fit_files(where, job);
     fit_limits(spec, job);
     if (spec->depth_optional)
         engines_excuse_depth(job, where->target);

@@ -12,6 +12,7 @@ struct job_range {
     uint64_t offset, size;
     /* Optional: the largest blocks of all the targets that are to get one and the same job. */
     uint32_t logical_block, physical_block;
+    load_files files;  /* if there are several; the range is then the longest's */
     uint64_t stall_ns; /* as asked for; 0 if it was not */
 };
 

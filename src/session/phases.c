@@ -4,6 +4,7 @@
 
 #include "engine/engine_choice.h"
 #include "phase/generators/tiling.h"
+#include "session/file_sets.h"
 #include "session/job_fit.h"
 #include "session/session.h"
 
@@ -71,6 +72,25 @@ static double counted_passes(const struct job *job, const struct target *target)
     return ios / (double)tiling_records(job) / (repeated ? job->load.workers : 1);
 }
 
+/* Each that the session has open must suit the load, as if it were the only one. */
+static bool range_over(const struct file_set *set, const struct load_spec *spec,
+                       struct job_range *where, struct error *error)
+{
+    struct span longest = load_files_longest(set->files);
+    where->offset = longest.offset;
+    where->size = longest.length;
+    FOR_EACH (const struct load_file, file, set->files) {
+        if (!file->target || file->target == where->target)
+            continue;
+        struct job_range one = *where;
+        one.target = file->target;
+        if (!job_fit(spec, &one, &(struct job){0}, error))
+            return false;
+    }
+    where->files = set->files;
+    return true;
+}
+
 static bool add_job(const struct session *session, const struct load_spec *spec, size_t index,
                     struct phase *phase, struct error *error)
 {
@@ -83,10 +103,13 @@ static bool add_job(const struct session *session, const struct load_spec *spec,
     if (spec->load.file_per_worker && !tested->target->scratch)
         return FAIL(error, ERROR_USAGE, "--file-per-worker needs a directory, and %s is none",
                     tested->path);
-    if (!job_fit(spec, &where, &fitted->job, error))
+    const struct file_set *set = session_file_set(session, tested, spec);
+    if ((set && !range_over(set, spec, &where, error)) ||
+        !job_fit(spec, &where, &fitted->job, error))
         return false;
+    fitted->job.files_apart = set && set->apart;
     used_range_of(tested, spec)->planned_passes += counted_passes(&fitted->job, fitted->target);
-    return verify_fit(tested, phase, error);
+    return verify_fit(session, phase, error);
 }
 
 /* A load on a target of its own has a row for each of the command's targets that it ran beside. */
@@ -173,5 +196,9 @@ void session_plan(const struct session *session, const struct phase *phase, uint
                     fitted->target->facts.path, size_label(job->size).text, job->offset, records,
                     job->load.workers, job->load.workers == 1 ? "" : "s", job->load.depth,
                     engine_names[job->load.engine], extent);
+        if (job->files.count)
+            message_add(&session->document->plan,
+                        "That is the first of %zu files, and the size is that of them all.",
+                        job->files.count);
     }
 }

@@ -3,10 +3,13 @@
 #include <stdlib.h>
 
 #include "load/profile.h"
+#include "process/interrupt.h"
 #include "process/worker_pool.h"
+#include "session/file_sets.h"
 #include "session/job_fit.h"
 #include "session/session.h"
 #include "target/guard.h"
+#include "target/set_file.h"
 #include "target/trim.h"
 
 #define FILL_RECORD MIB
@@ -24,8 +27,11 @@ static bool fill_records(struct session *session, const struct session_target *t
     spec.records = (struct record_sizes){.min = record, .max = record};
     spec.load.passes = 1;
     spec.load.cached = !tested->direct || record % where.target->facts.logical_block != 0;
+    spec.load.to_the_end = where.files.count > 0;
+    FOR_EACH (const struct load_file, file, where.files)
+        spec.load.cached |= file->range.length % where.target->facts.logical_block != 0;
     spec.load.compressible_pct = range->fill_compressible_pct;
-    spec.load.verify = tested->verify.asked;
+    spec.load.verify = tested->verify.asked && !where.files.count;
     struct phase_job fitted = {.target = tested->target};
     struct run_context context = {.label = "(filling)", .unmeasured = true};
     struct result result = {0};
@@ -161,6 +167,66 @@ static bool read_first(struct session *session, const struct session_target *tes
     return ok;
 }
 
+/* A set is as its first file is: if that is overwritten, they all are. */
+static bool judge_set(struct session *session, const struct file_set *set,
+                      struct judged_files *judged, struct error *error)
+{
+    const struct session_target *tested = set->tested;
+    const struct used_range *range = used_range_of(tested, set->spec);
+    struct target_access access =
+        session_access(session->request, session->observer,
+                       tested->target->scratch || load_spec_writes(set->spec));
+    bool overwritten = is_overwritten(session, tested, range);
+    struct stat first;
+    access.cached = set->spec->load.cached;
+    bool suits = (access.cached || tested->direct) && fstat(tested->target->fd, &first) == 0;
+    judged->file_system = suits ? first.st_dev : (dev_t)-1;
+    FOR_EACH (struct load_file, file, set->files) {
+        if (file->target && file->target != tested->target && access.write &&
+            guard_reads_first(access.guard, overwritten) &&
+            !guard_read_first(file->target, &access, (span_list){&file->range, 1},
+                              &session->document->plan, error))
+            return false;
+        if (!file->target && !(file->made && access.dry_run) &&
+            !(interrupt_check(error) &&
+              set_file_judge(file, &access, overwritten, judged, &session->document->plan, error)))
+            return false;
+    }
+    return true;
+}
+
+static bool judge_sets(struct session *session, struct error *error)
+{
+    struct judged_files judged = {0};
+    bool ok = true;
+    FOR_EACH (const struct file_set, set, session->file_sets)
+        ok = ok && judge_set(session, set, &judged, error);
+    judged_files_free(&judged);
+    return ok;
+}
+
+/* Those that are targets have been filled as such. */
+static bool fill_set(struct session *session, const struct file_set *set, struct error *error)
+{
+    const struct session_target *tested = set->tested;
+    const struct used_range *range = used_range_of(tested, set->spec);
+    struct job_range where = {.target = tested->target, .stall_ns = session->request->stall_ns};
+    if (!(tested->target->scratch ? range->filled : set->spec->fill == FILL_ONLY))
+        return true;
+    FOR_EACH (const struct load_file, file, set->files)
+        if (!file->target)
+            *LIST_ADD(where.files) = *file;
+    where.size = load_files_longest(where.files).length;
+    if (session->request->dry_run)
+        message_add(&session->document->plan, "%s: would first WRITE all of %zu more files too.",
+                    tested->id, where.files.count);
+    bool ok = session->request->dry_run ||
+              fill_records(session, tested, range, where,
+                           min_u64(where.size, fill_record(session, tested)), error);
+    free(where.files.items);
+    return ok;
+}
+
 static bool tell_verifier_of_filling(const struct session *session, struct session_target *tested,
                                      struct error *error)
 {
@@ -185,6 +251,8 @@ bool session_prepare(struct session *session, struct error *error)
     FOR_EACH (const struct session_target, tested, session->targets)
         if (!read_first(session, tested, error))
             return false;
+    if (!judge_sets(session, error))
+        return false;
     FOR_EACH (const struct session_target, tested, session->targets)
         FOR_EACH (const struct used_range, range, tested->ranges)
             if (is_trimmed(request, tested, range) &&
@@ -193,6 +261,9 @@ bool session_prepare(struct session *session, struct error *error)
                 return false;
     FOR_EACH (const struct session_target, tested, session->targets)
         if (!fill_ranges(session, tested, error))
+            return false;
+    FOR_EACH (const struct file_set, set, session->file_sets)
+        if (!fill_set(session, set, error))
             return false;
     return true;
 }

@@ -28,8 +28,10 @@ struct session_target {
     char id[ID_LIMIT];
     struct target *target; /* in a directory, one for each of `files` */
     unsigned files, files_open;
-    bool direct;      /* some load bypasses the page cache */
-    uint32_t streams; /* the most offsets in a range at which sequential writes start */
+    uint32_t file_count; /* in a directory: how many scratch files share the range */
+    bool one_of_many;    /* it is no load's first file */
+    bool direct;         /* some load bypasses the page cache */
+    uint32_t streams;    /* the most offsets in a range at which sequential writes start */
     LIST(struct used_range) ranges;
     span_list written_parts;          /* for the guard, if there are several */
     uint64_t written_bytes;           /* so far */
@@ -43,6 +45,7 @@ struct session {
     struct document *document;
     /* the command's targets, and then those that only --on names */
     LIST(struct session_target) targets;
+    LIST(struct file_set) file_sets;
     bool same_job;             /* the command's targets get one job, whatever their blocks */
     uint64_t runs;             /* each phase runs at least so often */
     uint64_t start_at_unix_us; /* cleared by the first measured run */
@@ -76,12 +79,18 @@ bool session_close(struct session *session, bool ok, struct error *error);
 bool session_open_targets(struct session *session, struct error *error);
 void session_close_targets(struct session *session);
 
+/* For node_entry(): each target's place in the list, from 1. It needs string_map_free(). */
+struct string_map session_target_numbers(const struct session *session);
+
 /* The load's own target if it has one, or else the command's target number `index`. */
 struct session_target *session_target_for(const struct session *session,
                                           const struct load_spec *spec, size_t index);
 
 struct session_target *session_target_of(const struct session *session,
                                          const struct phase_job *fitted);
+
+/* The job as one of its files sees it. The target is NULL for a file that is not kept open. */
+struct phase_job session_job_part(const struct phase_job *fitted, size_t file);
 
 /* The part of its range that the load works in. */
 struct span session_load_span(const struct session_target *tested, const struct load_spec *spec);

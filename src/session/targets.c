@@ -4,6 +4,7 @@
 
 #include "platform/node.h"
 #include "process/process.h"
+#include "session/file_sets.h"
 #include "session/session.h"
 #include "target/trim.h"
 
@@ -88,6 +89,18 @@ struct session_target *session_target_of(const struct session *session,
     return tested;
 }
 
+struct phase_job session_job_part(const struct phase_job *fitted, size_t file)
+{
+    struct phase_job part = *fitted;
+    if (fitted->job.files.count == 0)
+        return part;
+    part.target = fitted->job.files.items[file].target;
+    part.job.offset = fitted->job.files.items[file].range.offset;
+    part.job.size = fitted->job.files.items[file].range.length;
+    part.job.files = (load_files){0};
+    return part;
+}
+
 static bool same_extent(struct extent a, struct extent b)
 {
     return a.bytes == b.bytes && a.percent == b.percent;
@@ -154,10 +167,47 @@ static void add_use(struct session_target *tested, const struct load_spec *spec)
     tested->streams = (uint32_t)max_u64(tested->streams, write_streams(spec));
     if (spec->fill == FILL_ONLY)
         range->fill_compressible_pct = spec->load.compressible_pct;
+    if (!spec->files.count)
+        tested->file_count = (uint32_t)max_u64(tested->file_count, spec->load.file_count);
     tested->direct |= !spec->load.cached;
     tested->verify.asked |= spec->load.verify;
     tested->files =
         (unsigned)max_u64(tested->files, spec->load.file_per_worker ? load_spec_workers(spec) : 1);
+}
+
+struct string_map session_target_numbers(const struct session *session)
+{
+    struct string_map numbers = {0};
+    struct stat node;
+    for (size_t i = session->targets.count; i > 0; i--)
+        if (stat(session->targets.items[i - 1].path, &node) == 0)
+            *node_entry(&numbers, &node) = i;
+    return numbers;
+}
+
+/* Of the files that loads name, those that stay open: a device must keep its claim, and what is
+ * verified has its history. */
+static void find_named_targets(struct session *session)
+{
+    struct string_map numbers = session_target_numbers(session);
+    struct stat node;
+    FOR_EACH (const struct load_spec, spec, session->request->loads)
+        FOR_EACH (const struct load_file, file, spec->files) {
+            if (stat(file->path, &node) != 0 || *node_entry(&numbers, &node) ||
+                (S_ISREG(node.st_mode) && !spec->load.verify))
+                continue;
+            *LIST_ADD(session->targets) =
+                (struct session_target){.path = file->path, .one_of_many = true};
+            *node_entry(&numbers, &node) = session->targets.count;
+        }
+    FOR_EACH (const struct load_spec, spec, session->request->loads)
+        FOR_EACH (const struct load_file, file, spec->files) {
+            size_t number = stat(file->path, &node) == 0 ? *node_entry(&numbers, &node) : 0;
+            struct load_spec one = file_set_one(spec, file);
+            if (number)
+                add_use(&session->targets.items[number - 1], &one);
+        }
+    string_map_free(&numbers);
 }
 
 static void find_targets(struct session *session)
@@ -172,6 +222,7 @@ static void find_targets(struct session *session)
         for (size_t i = 0; i < (spec->on ? 1 : request->targets.count); i++)
             add_use(session_target_for(session, spec, i), spec);
     }
+    find_named_targets(session);
     FOR_EACH (const struct session_target, tested, session->targets)
         *LIST_ADD(named.targets) = tested->path;
     for (size_t i = 0; i < named.targets.count; i++)
@@ -187,6 +238,7 @@ static struct target_access access_to(const struct session *session,
         session_access(session->request, session->observer, range->written);
     access.cached = !tested->direct;
     access.streams = tested->streams;
+    access.one_of_many = tested->one_of_many;
     /* Only whole sectors can be verified. */
     access.widen = range->asked_exactly && !tested->verify.asked;
     access.offset = range->asked_offset;
@@ -249,6 +301,35 @@ static bool span_ranges(const struct session *session, struct session_target *te
     return true;
 }
 
+/* The target is the first of the scratch files, and has its part of the range. */
+static bool share_range(const struct session *session, struct session_target *tested,
+                        struct target_access *access, struct error *error)
+{
+    struct used_range *range = tested->ranges.items;
+    bool invented;
+    if (!is_directory(tested->path))
+        return FAIL(error, ERROR_USAGE, "--file-count needs a directory, and %s is none",
+                    tested->path);
+    bool alike = tested->ranges.count == 1 && tested->files == 1;
+    FOR_EACH (const struct load_spec, spec, session->request->loads)
+        alike &= spec->load.file_count == tested->file_count ||
+                 (spec->on ? session_target_for(session, spec, 0) != tested
+                           : tested >= session->targets.items + session->request->targets.count);
+    if (!alike)
+        return FAIL(error, ERROR_USAGE,
+                    "the loads in %s share its scratch files, so give them all one --file-count "
+                    "and one range, and no --file-per-worker",
+                    tested->path);
+    if (!resolve_range(session, tested, range, &invented, error))
+        return false;
+    access->offset = (struct extent){.bytes = range->offset};
+    access->size = (struct extent){.bytes = round_down(range->size / tested->file_count, 4 * KIB)};
+    access->slices = 0;
+    return access->size.bytes > 0 ||
+           FAIL(error, ERROR_USAGE, "%s is less than 4 KiB for each of %u files; raise -s",
+                size_label(range->size).text, (unsigned)tested->file_count);
+}
+
 static bool open_target(struct session *session, struct session_target *tested, struct error *error)
 {
     struct used_range *only = tested->ranges.count == 1 ? tested->ranges.items : NULL;
@@ -257,6 +338,8 @@ static bool open_target(struct session *session, struct session_target *tested, 
         return FAIL(error, ERROR_USAGE,
                     "--read-only forbids the scratch file that testing the directory %s needs",
                     tested->path);
+    if (tested->file_count > 1 && !share_range(session, tested, &access, error))
+        return false;
     if (!only && !span_ranges(session, tested, &access, error))
         return false;
     struct target *target = tested->target = memory_zeroed(tested->files, sizeof *target);
@@ -296,11 +379,12 @@ bool session_open_targets(struct session *session, struct error *error)
     FOR_EACH (struct session_target, tested, session->targets)
         if (!open_target(session, tested, error))
             return false;
-    return true;
+    return file_sets_open(session, error);
 }
 
 void session_close_targets(struct session *session)
 {
+    file_sets_close(session);
     FOR_EACH (struct session_target, tested, session->targets) {
         for (unsigned i = 0; i < tested->files_open; i++) {
             tested->target[i].hung = tested->target->hung;

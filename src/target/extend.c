@@ -73,6 +73,15 @@ static void make_directories(const char *path, directory_list *made)
     }
 }
 
+static int create_in(int directory_fd, const char *path, struct error *error)
+{
+    int fd =
+        openat(directory_fd, text_base_name(path), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0644);
+    if (fd < 0)
+        error_set(error, ERROR_REFUSED, errno, "cannot make %s", path);
+    return fd;
+}
+
 static bool create(struct target *target, const char *path, directory_list *made,
                    struct error *error)
 {
@@ -86,20 +95,19 @@ static bool create(struct target *target, const char *path, directory_list *made
         error_prefix(error, "cannot make %s: ", path);
         return false;
     }
-    target->fd =
-        openat(directory_fd, text_base_name(path), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0644);
-    int code = errno;
+    target->fd = create_in(directory_fd, path, error);
     close(directory_fd);
-    return target->fd >= 0 || FAIL_ERRNO(error, ERROR_REFUSED, code, "cannot make %s", path);
+    return target->fd >= 0;
 }
 
 /* Returns an errno. The room is asked for first, since a reservation would take all there is. */
-static int lengthen(int fd, uint64_t size, bool reserve)
+static int lengthen(int fd, uint64_t size, bool reserve, struct file_identity *identity)
 {
     struct volume_room room;
     struct stat node;
     if (fstat(fd, &node) != 0 || !volume_room(fd, &room))
         return errno;
+    *identity = (struct file_identity){node.st_dev, node.st_ino};
     if (size <= (uint64_t)node.st_size)
         return 0;
     uint64_t more = size - (uint64_t)node.st_size;
@@ -111,9 +119,26 @@ static int lengthen(int fd, uint64_t size, bool reserve)
     return ftruncate(fd, (off_t)size) == 0 ? 0 : errno;
 }
 
+static bool check_sized(int code, const char *path, uint64_t size, struct error *error)
+{
+    return code == 0 || FAIL_ERRNO(error, ERROR_REFUSED, code, "cannot give %s a size of %s", path,
+                                   size_label(size).text);
+}
+
+bool target_make_file(int directory_fd, const char *path, uint64_t size,
+                      struct file_identity *identity, struct error *error)
+{
+    int fd = create_in(directory_fd, path, error);
+    if (fd < 0)
+        return false;
+    int code = lengthen(fd, size, true, identity);
+    close(fd);
+    return check_sized(code, path, size, error);
+}
+
 bool target_extend_file(const char *path, uint64_t size, bool reserve,
                         const struct target_access *access, directory_list *made,
-                        struct error *error)
+                        struct file_identity *identity, struct error *error)
 {
     struct target target;
     struct stat node;
@@ -121,10 +146,9 @@ bool target_extend_file(const char *path, uint64_t size, bool reserve,
     if (!(missing ? create(&target, path, made, error)
                   : open_guarded(&target, path, access, error)))
         return false;
-    int code = lengthen(target.fd, size, reserve);
+    int code = lengthen(target.fd, size, reserve, identity);
     if (code != 0 && (missing ? unlink(path) : ftruncate(target.fd, node.st_size)) != 0)
         code = errno;
     target_close(&target);
-    return code == 0 || FAIL_ERRNO(error, ERROR_REFUSED, code, "cannot give %s a size of %s", path,
-                                   size_label(size).text);
+    return check_sized(code, path, size, error);
 }

@@ -21,6 +21,10 @@ bool target_guard_file(const char *path, const struct target_access *access, boo
  */
 bool target_extend_file(const char *path, uint64_t size, bool reserve,
                         const struct target_access *access, directory_list *made,
-                        struct error *error);
+                        struct file_identity *identity, struct error *error);
+
+/* Makes a file that is not there, in the open directory that its path leads to, with its blocks. */
+bool target_make_file(int directory_fd, const char *path, uint64_t size,
+                      struct file_identity *identity, struct error *error);
 
 #endif

@@ -100,7 +100,8 @@ bool guard_before_opening(struct target *target, const struct target_access *acc
     unsigned tries = 0;
     bool shared = takes_only_its_range(target, access);
     do {
-        usage = (struct usage){.spares_callers = is_scripts_file(target, access)};
+        usage = (struct usage){.spares_callers = is_scripts_file(target, access),
+                               .trusts_lease = access->one_of_many};
         find_user(target, shared ? USAGE_OUTSIDE : USAGE_ALL, &usage);
     } while (usage.transient && usage_retry(&tries));
     TEXT_COPY(target->caller, usage.caller);

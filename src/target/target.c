@@ -214,17 +214,22 @@ bool target_open(struct target *target, const char *path, const struct target_ac
     return false;
 }
 
+int target_open_flags(bool writable, enum write_sync write_sync)
+{
+    static const int sync_flags[] = {[WRITE_SYNC_DATA] = O_DSYNC, [WRITE_SYNC_FILE] = O_SYNC};
+    return (writable ? O_RDWR : O_RDONLY) | sync_flags[write_sync];
+}
+
 int target_reopen(const struct target *target, bool cached, enum write_sync write_sync,
                   struct error *error)
 {
-    static const int sync_flags[] = {[WRITE_SYNC_DATA] = O_DSYNC, [WRITE_SYNC_FILE] = O_SYNC};
     const char *path = target->facts.path;
     struct stat node;
     if (fstat(target->fd, &node) != 0) {
         error_set(error, ERROR_REFUSED, errno, "cannot open %s again", path);
         return -1;
     }
-    int flags = (target->writable ? O_RDWR : O_RDONLY) | sync_flags[write_sync];
+    int flags = target_open_flags(target->writable, write_sync);
     int fd = target->scratch ? node_open_nameless(target->fd, flags, &node, error)
                              : device_open(target, flags, &node, NULL, error);
     if (fd < 0 || cached || !target->direct || S_ISCHR(node.st_mode) || node_go_direct(fd))

@@ -22,9 +22,10 @@ static inline bool guard_reads_first(enum guard_reading guard, bool sure_to_over
 
 struct target_access {
     bool write;
-    bool cached;   /* otherwise direct I/O, or an error */
-    bool dry_run;  /* judge as for real, but ask nothing, make nothing and leave it read-only */
-    bool any_size; /* a regular file need not have one whole block */
+    bool cached;      /* otherwise direct I/O, or an error */
+    bool dry_run;     /* judge as for real, but ask nothing, make nothing and leave it read-only */
+    bool any_size;    /* a regular file need not have one whole block */
+    bool one_of_many; /* a file, of which a quick check need not name the user */
     bool widen; /* a range that splits a block takes in all of it, or all that a file has of it */
     enum guard_reading guard;
     bool overwrite;
@@ -81,6 +82,8 @@ void target_close(struct target *target);
  */
 int target_reopen(const struct target *target, bool cached, enum write_sync write_sync,
                   struct error *error);
+
+int target_open_flags(bool writable, enum write_sync write_sync);
 
 /* All that can be learnt by reading, contents and users included. It makes and keeps nothing. */
 bool target_inspect(const char *path, uint64_t stall_ns, struct target_facts *facts,

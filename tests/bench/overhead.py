@@ -1,9 +1,11 @@
 """rawio's own cost for each I/O, beside fio's and a bare loop's."""
 
+import json
 import tempfile
 from functools import partial
 from pathlib import Path
 
+from harness import RAWIO, fio_command
 from harness import BUILD, ROUNDS, Figures, every_turn, fio, fio_queue, heading, rawio
 from harness import GIB, loop_device, show_paired, take_turns, timed
 
@@ -73,6 +75,22 @@ def trims() -> None:
     show_paired("rawio / fio", iops["rawio"], iops["fio"], ">= 1")
 
 
+def many_files() -> None:
+    heading("4 KiB random reads of 1,000 cached files of 64 KiB, in turn, 1 worker: IOPS")
+    with tempfile.TemporaryDirectory(dir="/dev/shm") as directory:
+        options = {"directory": directory, "nrfiles": 1000, "filesize": "64k", "rw": "randread"}
+        line = fio_command(**options, invalidate=0, time_based=1, runtime="300ms")
+
+        def iops(*command: object) -> float:
+            output = timed(*command).stdout
+            return float(json.loads(output[output.index("{") :])["jobs"][0]["read"]["iops"])
+
+        turns = every_turn(
+            {"rawio": lambda: iops(RAWIO, *line), "fio": lambda: iops(*line)}, ROUNDS
+        )
+    show_paired("rawio / fio", turns["rawio"], turns["fio"], ">= 1")
+
+
 def patterns(depth: int, log: Path) -> None:
     heading(f"Patterns beside the plain case, /dev/zero, depth {depth}: IOPS")
     cases: dict[str, tuple[object, ...]] = {
@@ -136,6 +154,7 @@ def main() -> None:
     reads(1, ">= 0.97", ">= 1.25")
     reads(32, ">= 0.95", ">= 1.8")
     fresh_data()
+    many_files()
     trims()
     with tempfile.TemporaryDirectory() as directory:
         for depth in 1, 32:

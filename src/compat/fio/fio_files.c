@@ -1,13 +1,16 @@
 #include "compat/fio/fio_files.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/arith.h"
+#include "base/random.h"
 #include "compat/fio/input/fio_values.h"
+#include "process/interrupt.h"
 
 static bool measure_device(struct fio_file *file, struct error *error)
 {
@@ -42,12 +45,19 @@ static bool look_at(struct fio_file *file, struct error *error)
     return file->regular || measure_device(file, error);
 }
 
+/* Of a path that has been looked at. */
+static struct fio_file *file_named(fio_files *files, const char *path)
+{
+    return &files->items[*string_map_at(&files->numbers, "%s", path) - 1];
+}
+
 static struct fio_file *file_at(fio_files *files, const char *path, struct error *error)
 {
-    FOR_EACH (struct fio_file, file, *files)
-        if (text_equal(file->path, path))
-            return file;
+    size_t *number = string_map_at(&files->numbers, "%s", path);
+    if (*number)
+        return &files->items[*number - 1];
     struct fio_file *file = LIST_ADD(*files);
+    *number = files->count;
     file->path = path;
     return look_at(file, error) ? file : NULL;
 }
@@ -103,18 +113,85 @@ static bool fit_range(struct fio_clone *clone, struct fio_file *file, struct err
     return true;
 }
 
+/* The same in every run and job, so that each finds the files that another laid out. */
+static uint64_t file_size(const struct fio_job *job, size_t file)
+{
+    struct fio_bounds bounds = job->filesize;
+    if (bounds.least == bounds.most)
+        return bounds.most;
+    struct random random = random_stream(job->randseed, file);
+    uint64_t record = fio_job_least_record(job);
+    uint64_t size = bounds.least + random_below(&random, bounds.most - bounds.least + 1);
+    return max_u64(round_down(size, record), round_up(bounds.least, record));
+}
+
+/* Sets the range as for a job like the clone's with one file. */
+static bool set_range_as(const struct fio_job_set *set, struct fio_clone *clone,
+                         struct fio_job like, uint64_t whole, struct error *error)
+{
+    const struct fio_job *job = clone->job;
+    clone->job = &like;
+    bool ok = fio_clone_set_range(set, clone, whole, error);
+    clone->job = job;
+    return ok;
+}
+
 static bool find_file(struct fio_job_set *set, struct fio_clone *clone, fio_files *files,
                       struct error *error)
 {
     const struct fio_job *job = clone->job;
-    if (!check_directory(clone, error))
-        return fio_job_blame(set, job, "directory", error);
+    struct fio_job one = *job;
+    uint64_t count = max_u64(1, clone->spec.load.file_count);
+    one.filesize.most = file_size(job, clone->file);
+    one.size.bytes = job->size.bytes ? max_u64(1, job->size.bytes / count) : 0;
     struct fio_file *file = file_at(files, fio_clone_path(set, clone), error);
     if (!file)
         return false;
     clone->spec.on = file->path;
-    return fio_clone_set_range(set, clone, file->size, error) &&
+    file->one_of_many |= count > 1;
+    return set_range_as(set, clone, one, file->size, error) &&
            (fit_range(clone, file, error) || fio_job_blame(set, job, "", error));
+}
+
+static void take_files(struct load_spec *spec, load_files list)
+{
+    spec->on = list.items->path;
+    spec->offset = (struct extent){.bytes = list.items->range.offset};
+    spec->size = (struct extent){.bytes = list.items->range.length};
+    spec->files = list.count > 1 ? list : (load_files){0};
+    spec->load.file_count = (uint32_t)spec->files.count;
+}
+
+/* `size` is shared among the files, and the amount of work is that of them all. */
+static bool find_several(struct fio_job_set *set, struct fio_clone *clone, fio_files *files,
+                         struct error *error)
+{
+    struct load_spec *spec = &clone->spec;
+    load_files *list = LIST_ADD(files->lists);
+    uint64_t total = 0;
+    for (clone->file = 0; clone->file < spec->load.file_count; clone->file++) {
+        if (!find_file(set, clone, files, error))
+            return false;
+        *LIST_ADD(*list) =
+            (struct load_file){.path = spec->on, .range = {spec->offset.bytes, spec->size.bytes}};
+        total = min_u64(total + spec->size.bytes, INT64_MAX);
+    }
+    struct fio_job all = *clone->job;
+    all.offset = all.offset_increment = (struct extent){0};
+    all.filesize.most = total;
+    all.size = (struct extent){.bytes = all.size.bytes};
+    bool ok = set_range_as(set, clone, all, total, error);
+    clone->file = 0;
+    take_files(spec, *list);
+    return ok;
+}
+
+static bool find_files(struct fio_job_set *set, struct fio_clone *clone, fio_files *files,
+                       struct error *error)
+{
+    if (!check_directory(clone, error))
+        return fio_job_blame(set, clone->job, "directory", error);
+    return (clone->spec.load.file_count ? find_several : find_file)(set, clone, files, error);
 }
 
 /* A job that picks some records at random would pick others from a shorter range, so it gets none.
@@ -146,52 +223,115 @@ bool fio_files_find(struct fio_job_set *set, fio_clones *clones, fio_files *file
                     struct error *error)
 {
     FOR_EACH (struct fio_clone, clone, *clones)
-        if (!find_file(set, clone, files, error))
+        if (!find_files(set, clone, files, error))
             return false;
     FOR_EACH (struct fio_file, file, *files) {
         file->fill &= !file->verified;
+        if (file->lacking && !file->written && file->one_of_many)
+            return FAIL(error, ERROR_VERDICT, "%s lacks the last %s that is to be verified",
+                        file->path, size_label(file->size - file->found_size).text);
         if (file->lacking && !file->written)
             keep_length(file, clones);
     }
+    FOR_EACH (struct fio_clone, clone, *clones) {
+        clone->unready = clone->spec.on && file_named(files, clone->spec.on)->maker;
+        FOR_EACH (const struct load_file, file, clone->spec.files)
+            clone->unready |= file_named(files, file->path)->maker != NULL;
+    }
     return true;
+}
+
+static struct target_access access_to(const struct fio_file *file, struct target_access access)
+{
+    access.one_of_many = file->one_of_many;
+    return access;
 }
 
 bool fio_files_guard(const fio_files *files, const struct target_access *access, message_list *plan,
                      struct error *error)
 {
-    FOR_EACH (const struct fio_file, file, *files)
+    FOR_EACH (const struct fio_file, file, *files) {
+        struct target_access own = access_to(file, *access);
         if (!file->missing && (file->maker || file->unlink) &&
-            !target_guard_file(file->path, access, file->unlink, plan, error)) {
+            !target_guard_file(file->path, &own, file->unlink, plan, error)) {
             error_prefix(error, file->maker ? "a job needs a longer file: " : "for unlink=1: ");
             return false;
         }
+    }
     return true;
+}
+
+/* How many files, from this one on, one job lays out in one way. */
+static size_t laid_out_alike(const fio_files *files, const struct fio_file *first)
+{
+    const struct fio_file *next = first + 1;
+    while (next < files->items + files->count && first->one_of_many && next->one_of_many &&
+           next->maker == first->maker && next->fill == first->fill)
+        next++;
+    return (size_t)(next - first);
+}
+
+void fio_files_announce(const fio_files *files, struct buffer *text)
+{
+    for (size_t first = 0, count; first < files->count; first += count) {
+        const struct fio_file *file = &files->items[first];
+        uint64_t bytes = 0;
+        count = laid_out_alike(files, file);
+        if (!file->maker || (file->maker->create_on_open && !file->fill))
+            continue;
+        for (size_t i = 0; i < count; i++)
+            bytes += file[i].size;
+        buffer_add_visible(text, file->maker->name);
+        buffer_format(text, ": Laying out IO file%s (%zu file%s%" PRIu64 "MiB)\n",
+                      count > 1 ? "s" : "", count, count > 1 ? "s / total " : " / ", bytes / MIB);
+    }
+}
+
+static bool extend(struct fio_file *file, const struct target_access *access, struct error *error)
+{
+    /* The guard has seen the ones that were there, so the user is not asked again. */
+    struct target_access judged = access_to(file, *access);
+    judged.overwrite |= !file->missing;
+    bool reserve = file->maker->fallocate.value == FIO_ALLOCATE && !file->maker->create_on_open;
+    file->extended =
+        interrupt_check(error) && target_extend_file(file->path, file->size, reserve, &judged,
+                                                     &file->made, &file->identity, error);
+    return file->extended;
+}
+
+static void add_filling(fio_files *files, const struct fio_file *first, size_t count,
+                        load_list *loads)
+{
+    load_files *list = LIST_ADD(files->lists);
+    for (const struct fio_file *file = first; file < first + count; file++)
+        *LIST_ADD(*list) = (struct load_file){.path = file->path, .range = {0, file->size}};
+    struct load_spec *spec = LIST_ADD(*loads);
+    *spec = load_spec_of(TEST_SW);
+    spec->fill = FILL_ONLY;
+    spec->load.cached = !first->maker->direct;
+    spec->exact_range = true;
+    spec->load.compressible_pct = fio_job_compressible_pct(first->maker);
+    take_files(spec, *list);
 }
 
 bool fio_files_extend(fio_files *files, const struct target_access *access, load_list *loads,
                       struct error *error)
 {
-    FOR_EACH (struct fio_file, file, *files) {
-        if (!file->maker)
-            continue;
-        /* The guard has seen the ones that were there, so the user is not asked again. */
-        struct target_access judged = *access;
-        judged.overwrite |= !file->missing;
-        if (!target_extend_file(file->path, file->size,
-                                file->maker->fallocate.value == FIO_ALLOCATE, &judged, &file->made,
-                                error))
+    FOR_EACH (struct fio_file, file, *files)
+        if (file->maker && !extend(file, access, error))
             return false;
-        file->extended = true;
-        if (!file->fill)
-            continue;
-        struct load_spec *spec = LIST_ADD(*loads);
-        *spec = load_spec_of(TEST_SW);
-        spec->on = file->path;
-        spec->fill = FILL_ONLY;
-        spec->load.cached = !file->maker->direct;
-        spec->exact_range = true;
-        spec->load.compressible_pct = fio_job_compressible_pct(file->maker);
+    for (size_t first = 0, count; first < files->count; first += count) {
+        const struct fio_file *file = &files->items[first];
+        count = laid_out_alike(files, file);
+        if (file->maker && file->fill)
+            add_filling(files, file, count, loads);
     }
+    FOR_EACH (const load_files, list, files->lists)
+        FOR_EACH (struct load_file, each, *list) {
+            const struct fio_file *file = file_named(files, each->path);
+            each->made = file->missing && file->extended;
+            each->identity = file->identity;
+        }
     return true;
 }
 
@@ -260,5 +400,9 @@ void fio_files_free(fio_files *files)
             buffer_free(directory);
         free(file->made.items);
     }
+    FOR_EACH (load_files, list, files->lists)
+        free(list->items);
+    free(files->lists.items);
+    string_map_free(&files->numbers);
     free(files->items);
 }

@@ -16,18 +16,28 @@ struct fio_file {
     bool written;                /* by a job */
     bool unlink;
     bool extended;
-    directory_list made; /* on the way to it */
+    bool one_of_many;              /* of a job that has several */
+    struct file_identity identity; /* once it is extended */
+    directory_list made;           /* on the way to it */
 };
 
-typedef LIST(struct fio_file) fio_files;
+typedef struct {
+    struct fio_file *items;
+    size_t count;
+    struct string_map numbers; /* by path, from 1 */
+    LIST(load_files) lists;    /* that loads point to */
+} fio_files;
 
-/* Gives each clone its file and its range. It only looks. */
+/* Gives each clone its files and their ranges. It only looks. */
 bool fio_files_find(struct fio_job_set *set, fio_clones *clones, fio_files *files,
                     struct error *error);
 
 /* Asks the guard about every file that would be lengthened or removed. */
 bool fio_files_guard(const fio_files *files, const struct target_access *access, message_list *plan,
                      struct error *error);
+
+/* fio's lines on the files that are to be laid out. */
+void fio_files_announce(const fio_files *files, struct buffer *text);
 
 /* Makes the room. The loads that it adds write the data. */
 bool fio_files_extend(fio_files *files, const struct target_access *access, load_list *loads,

@@ -46,6 +46,15 @@ struct fio_choice {
     unsigned value;
 };
 
+struct fio_bounds {
+    uint64_t least, most;
+};
+
+struct fio_service {
+    struct fio_choice order; /* SERVICE_AUTO for one that rawio lacks */
+    uint64_t run;
+};
+
 struct fio_percentiles {
     unsigned count, decimals;
     double pct[FIO_MOST_PERCENTILES];
@@ -63,9 +72,11 @@ struct fio_job {
     const char *filename, *directory, *filename_format;
     const char *late_directory; /* given after filename, and so without effect on it */
     struct extent size, io_size, offset, offset_increment;
-    uint64_t filesize, offset_align;
+    struct fio_bounds filesize;
+    uint64_t offset_align, nrfiles, openfiles;
+    struct fio_service file_service_type;
     struct fio_choice fallocate, fadvise_hint;
-    bool overwrite, create_only, allow_file_create, unlink, invalidate;
+    bool overwrite, create_only, create_on_open, allow_file_create, unlink, invalidate;
 
     struct fio_choice rw, ioengine, io_submit_mode, mem, sync, random_generator;
     uint64_t rwmixread, iodepth, iodepth_batch, numjobs;

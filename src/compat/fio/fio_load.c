@@ -171,6 +171,17 @@ static void set_queue(const struct fio_job *job, struct load_spec *spec)
     }
 }
 
+static void set_files(const struct fio_job *job, struct load_spec *spec)
+{
+    size_t count = fio_job_file_count(job);
+    if (count == 1)
+        return;
+    spec->load.file_count = (uint32_t)count;
+    spec->load.file_service = job->file_service_type.order.value;
+    spec->load.file_run = job->file_service_type.run > 1 ? (uint32_t)job->file_service_type.run : 0;
+    spec->load.open_files = job->openfiles < count ? (uint32_t)job->openfiles : 0;
+}
+
 static const char *pick_cpu(struct fio_job_set *set, const struct fio_clone *clone)
 {
     const struct fio_job *job = clone->job;
@@ -214,6 +225,9 @@ static const char *find_conflict(const struct fio_job *job, struct error *error)
         error_set(error, ERROR_USAGE, 0, "not supported: a mix has one value for both directions");
     } else if ((name = find_record_conflict(job, error))) {
         return name;
+    } else if (job->file_service_type.order.value == SERVICE_AUTO && fio_job_file_count(job) > 1) {
+        error_set(error, ERROR_USAGE, 0, "not supported: use roundrobin, sequential or random");
+        name = "file_service_type";
     } else if (job->fsync && job->fdatasync) {
         error_set(error, ERROR_USAGE, 0, "not supported together with fsync");
         name = "fdatasync";
@@ -241,6 +255,7 @@ static bool make_load(struct fio_job_set *set, struct fio_clone *clone, struct e
     spec->joined = clone->index > 0 && !(job->stonewall && clone->number == 0);
     spec->load.workers = 1;
     set_queue(job, spec);
+    set_files(job, spec);
     spec->load.tolerated = job->continue_on_error.value;
     if (spec->load.tolerated & 1U << IO_WRITE && fio_job_does(job, IO_TRIM))
         spec->load.tolerated |= 1U << IO_TRIM;
@@ -283,6 +298,10 @@ static void add_notes(const struct fio_job *job, message_list *notes)
         message_add(notes,
                     "%s: directory=%s does nothing, as in fio, because filename comes before it.",
                     job->name, job->late_directory);
+    if (job->create_on_open && fio_job_file_count(job) > 1)
+        message_add(notes,
+                    "%s: the files are made before the clock starts, despite create_on_open.",
+                    job->name);
     if (job->time_based && !job->runtime_ns)
         message_add(notes, "%s: time_based does nothing without runtime.", job->name);
 }
@@ -344,7 +363,7 @@ static bool set_offset(struct fio_clone *clone, uint64_t whole, struct error *er
                               job->offset_align ? job->offset_align : fio_job_least_record(job))};
     if (offset->bytes && offset->percent > 0)
         return FAIL(error, ERROR_USAGE, "give it and offset_increment both in bytes or both in %%");
-    uint64_t end = job->filesize ? job->filesize : INT64_MAX;
+    uint64_t end = job->filesize.most ? job->filesize.most : INT64_MAX;
     return (offset->bytes < end && offset->percent < 100) ||
            FAIL(error, ERROR_USAGE, "job %u of %s would start past the end of its file",
                 clone->number, job->name);
@@ -376,7 +395,7 @@ bool fio_clone_set_range(const struct fio_job_set *set, struct fio_clone *clone,
     const struct fio_job *job = clone->job;
     struct load_spec *spec = &clone->spec;
     struct extent size = job->size;
-    whole = job->filesize ? job->filesize : whole;
+    whole = job->filesize.most ? job->filesize.most : whole;
     if (!set_offset(clone, whole, error))
         return fio_job_blame(set, job, clone->number ? "offset_increment" : "offset", error);
     uint64_t rest = whole - min_u64(whole, spec->offset.bytes);
@@ -386,7 +405,7 @@ bool fio_clone_set_range(const struct fio_job_set *set, struct fio_clone *clone,
                                                          fio_job_least_record(job))))};
     else if (!size.bytes && size.percent == 0)
         size.bytes = rest;
-    spec->size = job->filesize ? (struct extent){.bytes = rest} : size;
+    spec->size = job->filesize.most ? (struct extent){.bytes = rest} : size;
     if (job->io_size.percent > 0 && !size.bytes) {
         error_set(error, ERROR_USAGE, 0, "a share needs size in bytes");
         return fio_job_blame(set, job, "io_size", error);
@@ -402,10 +421,11 @@ bool fio_clone_set_range(const struct fio_job_set *set, struct fio_clone *clone,
 
 static void add_file_name(const struct fio_clone *clone, struct buffer *path)
 {
-    char number[16];
+    char number[16], file[24];
     TEXT_FORMAT(number, "%u", clone->number);
+    TEXT_FORMAT(file, "%zu", clone->file);
     const char *const keywords[][2] = {
-        {"$jobname", clone->job->section}, {"$jobnum", number}, {"$filenum", "0"}};
+        {"$jobname", clone->job->section}, {"$jobnum", number}, {"$filenum", file}};
     for (const char *at = clone->job->filename_format; *at && path->length < PATH_LIMIT;) {
         size_t i = 0;
         while (i < COUNT_OF(keywords) && !text_starts_with(at, keywords[i][0]))
@@ -419,6 +439,11 @@ static void add_file_name(const struct fio_clone *clone, struct buffer *path)
     }
 }
 
+size_t fio_job_file_count(const struct fio_job *job)
+{
+    return job->filename ? fio_path_pick(job->filename, 0, NULL) : (size_t)job->nrfiles;
+}
+
 const char *fio_clone_path(struct fio_job_set *set, const struct fio_clone *clone)
 {
     const struct fio_job *job = clone->job;
@@ -428,7 +453,7 @@ const char *fio_clone_path(struct fio_job_set *set, const struct fio_clone *clon
         buffer_add(&path, "/");
     }
     if (job->filename)
-        fio_path_pick(job->filename, 0, &path);
+        fio_path_pick(job->filename, clone->file, &path);
     else
         add_file_name(clone, &path);
     const char *kept = fio_keep(set, buffer_text(&path));

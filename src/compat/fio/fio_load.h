@@ -9,6 +9,8 @@ struct fio_clone {
     const struct fio_job *job;
     unsigned number; /* within the job, from 0 */
     unsigned index;  /* among all of the run's */
+    size_t file;     /* the one of its files that is being looked at */
+    bool unready;    /* one of them has yet to be laid out */
     struct load_spec spec;
     struct span lacking; /* of the range that it verifies: what lies past the end of its file */
 };
@@ -27,7 +29,9 @@ bool fio_make_clones(struct fio_job_set *set, bool to_merge, fio_clones *clones,
 bool fio_clone_set_range(const struct fio_job_set *set, struct fio_clone *clone, uint64_t whole,
                          struct error *error);
 
-/* The file that fio would give it, which lasts as long as the set. */
+size_t fio_job_file_count(const struct fio_job *job);
+
+/* The name that fio would give its `file`, which lasts as long as the set. */
 const char *fio_clone_path(struct fio_job_set *set, const struct fio_clone *clone);
 
 /* Whether the job's clones differ in nothing but their files and seeds. */

@@ -36,6 +36,11 @@ static bool add_load(struct fio_job_set *set, struct fio_clone *clone, struct re
         error_set(error, ERROR_USAGE, 0, "only rawio fio makes files that stay");
         return fio_job_blame(set, job, "create_only", error);
     }
+    if (clone->spec.load.file_count && (job->filename || job->filesize.most || job->numjobs > 1)) {
+        error_set(error, ERROR_USAGE, 0,
+                  "only rawio fio takes several files with filename, filesize or numjobs");
+        return fio_job_blame(set, job, job->filename ? "filename" : "nrfiles", error);
+    }
     if (!fio_clone_set_range(set, clone, 0, error))
         return false;
     struct load_spec spec = as_one ? fio_clones_as_one(clone) : clone->spec;

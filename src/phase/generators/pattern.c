@@ -124,8 +124,7 @@ void pattern_begin_pass(struct pattern_tables *tables, uint64_t lap, uint64_t re
     scatter_init(&tables->scatter, records, random_stream(tables->scatter_seed, lap));
 }
 
-/* Each test has its own, so that a read test retraces a write test only to verify it. */
-static uint64_t stream_number(const struct job *job, uint64_t worker)
+uint64_t pattern_stream_number(const struct job *job, uint64_t worker)
 {
     enum test writer = test_is_sequential(job->load.test) ? TEST_SW : TEST_RW;
     return (uint64_t)(job->load.verify_earlier ? writer : job->load.test) << 32 | worker;
@@ -145,7 +144,7 @@ static void tiled_init(struct pattern *pattern, const struct job *job, unsigned 
     tables->first_record = init_stream(pattern, job, tables->tiling.records, worker, cursor);
     tables->tile_has_ops = job->write_records[0];
     tables->scattered = !job_is_sequential(job);
-    tables->scatter_seed = random_stream(~job->load.seed, stream_number(job, owner)).state;
+    tables->scatter_seed = random_stream(~job->load.seed, pattern_stream_number(job, owner)).state;
     pattern_begin_pass(tables, 0, pattern->stream.records);
 }
 
@@ -159,6 +158,19 @@ static void sequential_init(struct pattern *pattern, const struct job *job, unsi
 {
     uint64_t first = init_stream(pattern, job, job->size / job->record_max, worker, cursor);
     pattern->grid.base = job->offset + first * job->record_max;
+}
+
+static bool spread_suits(const struct job *job)
+{
+    return job->files.count > 0;
+}
+
+static void spread_init(struct pattern *pattern, const struct job *job, unsigned worker,
+                        _Atomic uint64_t *cursor)
+{
+    (void)cursor;
+    pattern->tables = memory_zeroed(1, sizeof *pattern->tables);
+    pattern->tables->spread = spread_open(job, worker);
 }
 
 #define GENERATOR_ROW(name, ...) {name##_suits, name##_init},
@@ -177,7 +189,7 @@ void pattern_init(struct pattern *pattern, const struct job *job, unsigned worke
         .length = job->record_min,
         .op = operations_pick(operations_of(job), 0),
         .operations = operations_of(job),
-        .random = random_stream(job->load.seed, stream_number(job, worker)),
+        .random = random_stream(job->load.seed, pattern_stream_number(job, worker)),
     };
     while (!generators[pattern->generator].suits(job))
         pattern->generator++;
@@ -186,5 +198,7 @@ void pattern_init(struct pattern *pattern, const struct job *job, unsigned worke
 
 void pattern_free(struct pattern *pattern)
 {
+    if (pattern->tables)
+        spread_close(pattern->tables->spread);
     free(pattern->tables);
 }

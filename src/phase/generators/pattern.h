@@ -9,6 +9,7 @@
 #include "phase/generators/operations.h"
 #include "phase/generators/record_stream.h"
 #include "phase/generators/scatter.h"
+#include "phase/generators/spread.h"
 #include "phase/generators/tiling.h"
 #include "phase/generators/zipf.h"
 
@@ -28,6 +29,7 @@ struct offset_grid {
  * position in `stream`. Whatever else changes belongs in `tables`.
  */
 #define GENERATORS(ROW, ...)                                                               \
+    ROW(spread, __VA_ARGS__)     /* over several files */                                  \
     ROW(sequential, __VA_ARGS__) /* of one length and one operation */                     \
     ROW(tiled, __VA_ARGS__)      /* every record of the tiling, in turn or scattered */    \
     ROW(shaped, __VA_ARGS__)     /* random, with shares, a skew, or I/Os that follow on */ \
@@ -48,6 +50,7 @@ enum generator { GENERATORS(GENERATOR_ID, 0) };
     }
 
 struct pattern_tables {
+    struct spread *spread;
     struct lengths lengths[MIX_OPS];
     struct offset_grid grids[MIX_OPS][MOST_RECORD_SHARES];
     uint32_t follow_below;       /* a draw of 16 bits below this follows on */
@@ -83,6 +86,9 @@ struct pattern {
 void pattern_init(struct pattern *pattern, const struct job *job, unsigned worker,
                   _Atomic uint64_t *cursor);
 void pattern_free(struct pattern *pattern);
+
+/* Each test has its own, so that a read test retraces a write test only to verify it. */
+uint64_t pattern_stream_number(const struct job *job, uint64_t worker);
 
 /* Each pass has an order of its own. */
 COLD void pattern_begin_pass(struct pattern_tables *tables, uint64_t lap, uint64_t records);
@@ -162,6 +168,11 @@ static ALWAYS_INLINE void tiled_next(struct pattern *pattern, struct io *io)
     io->op = tables->tile_has_ops
                  ? tables->tiling.ops[record % TILE_RECORDS]
                  : operations_pick(pattern->operations, (uint16_t)random_next(&pattern->random));
+}
+
+static ALWAYS_INLINE void spread_next(struct pattern *pattern, struct io *io)
+{
+    spread_take(pattern->tables->spread, pattern->operations, io);
 }
 
 static ALWAYS_INLINE void uniform_next(struct pattern *pattern, struct io *io)

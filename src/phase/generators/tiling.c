@@ -28,9 +28,14 @@ static void fill_tile(struct tiling *tiling, const struct job *job)
 void tiling_init(struct tiling *tiling, const struct job *job)
 {
     fill_tile(tiling, job);
-    tiling->offset = job->offset;
-    tiling->size =
-        job->record_min == job->record_max ? round_down(job->size, job->record_max) : job->size;
+    tiling_aim(tiling, job, (struct span){job->offset, job->size});
+}
+
+void tiling_aim(struct tiling *tiling, const struct job *job, struct span range)
+{
+    bool whole_records = job->record_min == job->record_max && !job->load.to_the_end;
+    tiling->offset = range.offset;
+    tiling->size = whole_records ? round_down(range.length, job->record_max) : range.length;
     uint64_t tile_bytes = tiling->starts[TILE_RECORDS];
     tiling->records = tiling->size / tile_bytes * TILE_RECORDS;
     for (const uint64_t *start = tiling->starts; *start < tiling->size % tile_bytes; start++)
@@ -41,5 +46,10 @@ uint64_t tiling_records(const struct job *job)
 {
     struct tiling tiling;
     tiling_init(&tiling, job);
-    return tiling.records;
+    uint64_t records = job->files.count ? 0 : tiling.records;
+    FOR_EACH (const struct load_file, file, job->files) {
+        tiling_aim(&tiling, job, file->range);
+        records += tiling.records;
+    }
+    return records;
 }

@@ -19,7 +19,10 @@ struct tiling {
 
 void tiling_init(struct tiling *tiling, const struct job *job);
 
-/* How many records one pass over the job's range has. */
+/* Lays the same records over another range. */
+void tiling_aim(struct tiling *tiling, const struct job *job, struct span range);
+
+/* How many records one pass over the job's range, or over all its files, has. */
 uint64_t tiling_records(const struct job *job);
 
 /* Sets the I/O's offset and length. */

@@ -13,7 +13,9 @@
 #define MOST_NAP_NS NS_PER_MS
 #define NAP_SHARE 8
 
+/* In an array, with one for each of the job's files. */
 struct verifier {
+    uint32_t files, latest; /* the first keeps these: how many, and which was last asked */
     struct verified_job *job;
     struct verified_file *file;
     unsigned file_index;
@@ -65,10 +67,9 @@ void verified_job_finish(struct verified_job *verified, unsigned workers, uint32
                                            .strays = &verified->strays});
 }
 
-struct verifier *verifier_open(struct verified_job *verified, const struct job *job,
-                               const struct target *target, unsigned worker)
+static void verifier_init(struct verifier *verifier, struct verified_job *verified,
+                          const struct job *job, const struct target *target, unsigned worker)
 {
-    struct verifier *verifier = memory_zeroed(1, sizeof *verifier);
     unsigned index = job->load.file_per_worker ? worker : 0;
     struct verified_file *file = &verified->files[index];
     *verifier = (struct verifier){
@@ -90,13 +91,23 @@ struct verifier *verifier_open(struct verified_job *verified, const struct job *
         .extents = memory_zeroed((job->record_max >> file->history.block_shift) + 2,
                                  sizeof *verifier->extents),
     };
-    return verifier;
+}
+
+struct verifier *verifier_open(struct verified_job *verified, const struct job *job,
+                               const struct target *target, unsigned worker)
+{
+    struct verifier *verifiers = memory_zeroed(job_file_count(job), sizeof *verifiers);
+    for (size_t i = 0; verified; verified = verified->next, i++)
+        verifier_init(&verifiers[i], verified, job,
+                      job->files.count ? job->files.items[i].target : target, worker);
+    verifiers->files = (uint32_t)job_file_count(job);
+    return verifiers;
 }
 
 void verifier_close(struct verifier *verifier)
 {
-    if (verifier)
-        free(verifier->extents);
+    for (uint32_t i = 0; verifier && i < verifier->files; i++)
+        free(verifier[i].extents);
     free(verifier);
 }
 
@@ -142,6 +153,7 @@ static enum io_readiness begin_write(struct verifier *verifier, struct queued_io
 enum io_readiness verifier_begin(struct verifier *verifier, unsigned slot, const struct io *io,
                                  void *buffer, struct error *error)
 {
+    verifier += verifier->latest = io->file;
     struct verified_file *file = verifier->file;
     struct queued_io *queued = &verifier->queued[slot];
     if (file->being_written) {
@@ -171,6 +183,7 @@ enum io_readiness verifier_begin(struct verifier *verifier, unsigned slot, const
 /* Nothing wakes a worker, so it looks: often when its turn is near, and less if nothing moves. */
 uint64_t verifier_nap_ns(struct verifier *verifier, uint64_t now)
 {
+    verifier += verifier->latest;
     unsigned blockers = atomic_load(&verifier->waiting->blockers);
     if (blockers != verifier->blockers)
         verifier->blockers_since = now;
@@ -181,6 +194,7 @@ uint64_t verifier_nap_ns(struct verifier *verifier, uint64_t now)
 
 void verifier_withdraw(struct verifier *verifier)
 {
+    verifier += verifier->latest;
     if (!verifier->waiting)
         return;
     spin_lock_take(&verifier->file->lock);
@@ -248,6 +262,7 @@ static size_t leave(struct verifier *verifier, struct queued_io *queued, bool su
 void verifier_end(struct verifier *verifier, unsigned slot, const struct io *io, const void *buffer)
 {
     const unsigned char *data = buffer;
+    verifier += io->file;
     if (UNLIKELY(!io_succeeded(io)))
         remember_failure(verifier, io);
     if (!verifier->file->being_written) {

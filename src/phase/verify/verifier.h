@@ -25,6 +25,7 @@ struct failed_io {
 
 /* One job in one phase. It is shared. */
 struct verified_job {
+    struct verified_job *next; /* for the job's next file, if it has several */
     struct verified_file *files;
     unsigned data_kind;
     size_t size;
@@ -51,7 +52,7 @@ void verified_job_close(struct verified_job *verified);
 void verified_job_finish(struct verified_job *verified, unsigned workers, uint32_t block,
                          struct verification *counts);
 
-/* One worker's. */
+/* One worker's, for all of its job's files. */
 struct verifier;
 
 struct verifier *verifier_open(struct verified_job *verified, const struct job *job,

@@ -117,11 +117,11 @@ static bool leases_tell_of_writers(int fd)
  * user or container, no mapping, no loop device, no swap. That settles every doubt. Of several
  * ranks only the first can be granted one, and the others rely on it.
  */
-static void ask_for_lease(int fd, enum usage_scope scope, struct usage *usage)
+static bool ask_for_lease(int fd, enum usage_scope scope, struct usage *usage)
 {
     /* A lease that is broken sends a signal, and SIGURG is one that does nothing. */
     if (!leases_tell_of_writers(fd) || fcntl(fd, F_SETSIG, SIGURG) != 0)
-        return;
+        return false;
     int code = fcntl(fd, F_SETLEASE, F_RDLCK) == 0 ? 0 : errno;
     if (code == 0) {
         if (fcntl(fd, F_SETLEASE, F_UNLCK) == 0)
@@ -134,6 +134,7 @@ static void ask_for_lease(int fd, enum usage_scope scope, struct usage *usage)
         usage_found(usage, "open for writing in the kernel, or in a process that cannot be seen");
         usage->transient = true;
     }
+    return code == 0;
 }
 
 void platform_find_user(const struct stat *node, int fd, enum usage_scope scope,
@@ -146,7 +147,9 @@ void platform_find_user(const struct stat *node, int fd, enum usage_scope scope,
     FOR_EACH (const struct overlap, overlap, overlaps)
         if (S_ISBLK(overlap->node.st_mode))
             find_holder(overlap, usage);
-    if (scope != USAGE_SYSTEM && !usage->user[0])
+    bool no_writer = usage->trusts_lease && scope == USAGE_ALL && S_ISREG(node->st_mode) &&
+                     ask_for_lease(fd, scope, &(struct usage){0});
+    if (scope != USAGE_SYSTEM && !usage->user[0] && !no_writer)
         overlaps_find_process(&overlaps, scope, usage);
     FOR_EACH (const struct overlap, overlap, overlaps)
         if (scope != USAGE_SYSTEM && !usage->user[0] && overlap->probe)

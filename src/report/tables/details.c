@@ -125,6 +125,8 @@ static void describe_offsets(const struct job *job, struct buffer *out)
                job->load.passes == 1 ? "" : "es");
     if (job->load.each_once && !job_is_sequential(job))
         PHRASE(out, "each block once in a pass");
+    if (job->load.file_count)
+        PHRASE(out, "over %" PRIu32 " files", job->load.file_count);
     if (job->load.file_per_worker)
         PHRASE(out, "a file for each worker");
 }

@@ -11,7 +11,7 @@ static void ready_files(const struct phase *phase, struct session_target *tested
     uint64_t longest = 0;
     bool written = false;
     FOR_EACH (const struct phase_job, fitted, *phase)
-        if (fitted->target == tested->target && fitted->job.load.verify) {
+        if (fitted->job.load.verify && phase_job_uses(fitted, tested->target)) {
             longest = max_u64(longest, fitted->job.record_max);
             written |= job_writes(&fitted->job);
         }
@@ -26,14 +26,17 @@ bool verify_phase_begin(struct session *session, const struct phase *phase, stru
     FOR_EACH (struct session_target, tested, session->targets)
         ready_files(phase, tested);
     FOR_EACH (struct phase_job, fitted, *phase) {
-        const struct verified_target *tested = &session_target_of(session, fitted)->verify;
-        if (!fitted->job.load.verify)
-            continue;
-        unsigned kind = verify_data_kind(tested, fitted->job.load.compressible_pct);
-        fitted->verified = verified_job_open(&fitted->job, tested->files, kind, error);
-        if (!fitted->verified)
-            return false;
-        fitted->verified->blames_medium = result_blames_medium;
+        struct verified_job **link = &fitted->verified;
+        for (size_t i = 0; fitted->job.load.verify && i < job_file_count(&fitted->job); i++) {
+            struct phase_job part = session_job_part(fitted, i);
+            const struct verified_target *tested = &session_target_of(session, &part)->verify;
+            unsigned kind = verify_data_kind(tested, fitted->job.load.compressible_pct);
+            *link = verified_job_open(&fitted->job, tested->files, kind, error);
+            if (!*link)
+                return false;
+            (*link)->blames_medium = result_blames_medium;
+            link = &(*link)->next;
+        }
     }
     return true;
 }
@@ -54,6 +57,14 @@ static struct job_findings *findings_of(struct session *session, const struct ph
     findings->row.target = run->target;
     findings->row.workers = run->workers;
     findings->row.depth = run->depth;
+    if (run->job.files.count) {
+        findings->row.job = fitted->job;
+        if (fitted->target != run->job.files.items->target) {
+            TEXT_COPY(findings->job_id, run->id);
+            TEXT_COPY(findings->row.id, tested->id);
+            TEXT_COPY(findings->row.target.path, tested->path);
+        }
+    }
     return findings;
 }
 
@@ -84,11 +95,12 @@ static void collect_job(struct session *session, const struct phase_job *fitted,
     struct verified_job *verified = fitted->verified;
     struct job_findings *findings = findings_of(session, fitted, run);
     struct session_target *tested = findings->tested;
+    struct verification counts = {0};
     run->job_number = fitted->number;
     verified_job_finish(verified, fitted->job.load.workers, fitted->target->facts.logical_block,
-                        &run->verify);
-    tested->verify.checked_bytes += run->verify.checked_bytes;
-    tested->verify.fio_bytes += fitted->job.load.verify_earlier ? run->verify.foreign_bytes : 0;
+                        &counts);
+    verification_add(&run->verify, &counts);
+    tested->verify.fio_bytes += fitted->job.load.verify_earlier ? counts.foreign_bytes : 0;
     findings_add(findings, &verified->log);
     /* A worker that died or hung may have left a write, or the history itself, half done. */
     for (struct verified_file *file = verified->files; file < verified->files + tested->files_open;
@@ -101,10 +113,14 @@ void verify_phase_end(struct session *session, const struct phase *phase, struct
 {
     for (size_t i = 0; i < phase->count; i++) {
         struct phase_job *fitted = &phase->items[i];
-        if (fitted->verified && results[i].started_unix_us)
-            collect_job(session, fitted, &results[i]);
-        verified_job_close(fitted->verified);
-        fitted->verified = NULL;
+        for (size_t file = 0; fitted->verified; file++) {
+            struct phase_job part = session_job_part(fitted, file);
+            if (results[i].started_unix_us)
+                collect_job(session, &part, &results[i]);
+            fitted->verified = part.verified->next;
+            verified_job_close(part.verified);
+        }
+        session_target_of(session, fitted)->verify.checked_bytes += results[i].verify.checked_bytes;
     }
 }
 
@@ -207,12 +223,29 @@ static bool finish_target(struct session *session, struct session_target *tested
                     "cannot check %s of %s, which fio itself wrote; check it with fio, or write it "
                     "again with rawio",
                     size_label(tested->verify.fio_bytes).text, tested->path);
-    if (complete && ok && tested->written_bytes == 0 && tested->verify.checked_bytes == 0)
+    if (complete && ok && !tested->one_of_many && tested->written_bytes == 0 &&
+        tested->verify.checked_bytes == 0)
         return FAIL(error, ERROR_FAILED,
                     "%s checked nothing: what was read of %s is not rawio's data; verify a "
                     "load that writes, or a range that one has written",
                     term(TERM_VERIFY), tested->path);
     return complete;
+}
+
+/* A job's row tells of the read-back of all its files. Their faults have rows of their own. */
+static void add_later_files(const struct session *session, bool ok)
+{
+    FOR_EACH (const struct job_findings, findings, session->verify.findings)
+        FOR_EACH (struct result, row, session->document->results) {
+            const struct read_back *part = &findings->row.verify.read_back;
+            if (row->job_number != findings->row.job_number ||
+                !text_equal(row->id, findings->job_id))
+                continue;
+            row->verify.read_back.bytes += part->bytes;
+            row->verify.read_back.ios += part->ios;
+            row->verify.read_back.seconds += part->seconds;
+            row->verify.complete &= ok;
+        }
 }
 
 bool verify_close(struct session *session, bool ok, struct error *error)
@@ -231,6 +264,7 @@ bool verify_close(struct session *session, bool ok, struct error *error)
         error->class = ERROR_FAILED;
         ok = false;
     }
+    add_later_files(session, ok);
     FOR_EACH (struct job_findings, findings, run->findings)
         result_free(&findings->row);
     free(run->findings.items);

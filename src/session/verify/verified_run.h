@@ -30,6 +30,7 @@ struct verified_target {
 struct job_findings {
     struct session_target *tested;
     struct result row;
+    char job_id[ID_LIMIT]; /* of the job's own row, if this is a later one of its files */
 };
 
 struct verified_run {
@@ -38,7 +39,7 @@ struct verified_run {
 };
 
 /* Refuses what cannot be verified, and notes how the phase's last job writes. */
-bool verify_fit(struct session_target *tested, const struct phase *phase, struct error *error);
+bool verify_fit(const struct session *session, const struct phase *phase, struct error *error);
 
 /* Which of the target's shares of zeros that is; HISTORY_DATA_KINDS if none. */
 unsigned verify_data_kind(const struct verified_target *verified, double compressible_pct);

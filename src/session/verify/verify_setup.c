@@ -56,8 +56,10 @@ bool verify_add_data_kind(struct session_target *tested, double compressible_pct
 static bool check_company(const struct phase *phase, const struct phase_job *fitted,
                           struct error *error)
 {
-    for (const struct phase_job *other = phase->items; other < fitted; other++)
-        if (other->target == fitted->target && other->job.load.cached != fitted->job.load.cached &&
+    for (const struct phase_job *other = phase->items; other < phase->items + phase->count - 1;
+         other++)
+        if (phase_job_uses(other, fitted->target) &&
+            other->job.load.cached != fitted->job.load.cached &&
             (job_writes(&other->job) || job_writes(&fitted->job)))
             return FAIL(error, ERROR_USAGE,
                         "%s cannot check %s under %s and direct I/O at once, since "
@@ -68,27 +70,51 @@ static bool check_company(const struct phase *phase, const struct phase_job *fit
     return true;
 }
 
-bool verify_fit(struct session_target *tested, const struct phase *phase, struct error *error)
+static bool fit_part(struct session_target *tested, const struct phase *phase,
+                     const struct phase_job *fitted, struct error *error)
 {
-    struct phase_job *fitted = &phase->items[phase->count - 1];
-    struct job *job = &fitted->job;
+    const struct job *job = &fitted->job;
     const struct target_facts *facts = &tested->target->facts;
-    if (!tested->verify.asked)
-        return true;
     if (facts->kind == TARGET_NULL)
         return FAIL(error, ERROR_USAGE, "%s: %s keeps no data", term(TERM_VERIFY), facts->path);
-    job->load.verify |= job_writes(job);
     if (job->load.verify && edge_divisor(job) % facts->logical_block != 0)
         return FAIL(error, ERROR_USAGE,
                     "%s checks whole sectors, so on %s %s and %s must be multiples of "
                     "%" PRIu32,
                     term(TERM_VERIFY), facts->path, term(TERM_RECORD), term(TERM_ALIGN),
                     facts->logical_block);
-    fitted->number = ++tested->verify.jobs;
+    tested->verify.jobs = fitted->number;
     if (job_writes(job))
         tested->verify.write_edges |= edge_divisor(job);
     return check_company(phase, fitted, error) &&
            verify_add_data_kind(tested, job->load.compressible_pct, error);
+}
+
+bool verify_fit(const struct session *session, const struct phase *phase, struct error *error)
+{
+    struct phase_job *fitted = &phase->items[phase->count - 1];
+    size_t files = job_file_count(&fitted->job), asked = 0;
+    for (size_t i = 0; i < files; i++) {
+        struct phase_job part = session_job_part(fitted, i);
+        const struct session_target *tested =
+            part.target ? session_target_of(session, &part) : NULL;
+        if (tested && tested->verify.asked) {
+            asked++;
+            fitted->number = (uint32_t)max_u64(fitted->number, tested->verify.jobs + 1);
+        }
+    }
+    if (asked < files)
+        return asked == 0 || !job_writes(&fitted->job) ||
+               FAIL(error, ERROR_USAGE,
+                    "another load verifies some of the files that %s writes, so it needs %s too",
+                    fitted->spec->name, term(TERM_VERIFY));
+    fitted->job.load.verify |= job_writes(&fitted->job);
+    for (size_t i = 0; i < files; i++) {
+        struct phase_job part = session_job_part(fitted, i);
+        if (!fit_part(session_target_of(session, &part), phase, &part, error))
+            return false;
+    }
+    return true;
 }
 
 static unsigned block_shift(const struct session_target *tested)

@@ -22,7 +22,14 @@ const struct fio_option fio_options[] = {
     {"filename_format", KEEPS(fio_parse_text, filename_format)},
     {"size", KEEPS(fio_parse_extent, size), .most = 100},
     {"io_size|io_limit", KEEPS(fio_parse_extent, io_size), .most = BILLION},
-    {"filesize", KEEPS(fio_parse_number, filesize), .least = 1},
+    {"filesize", KEEPS(fio_parse_bounds, filesize), .least = 1},
+    {"nrfiles|nr_files", KEEPS(fio_parse_number, nrfiles), .least = 1, MOST_LOAD_FILES},
+    {"openfiles", KEEPS(fio_parse_number, openfiles), .most = BILLION},
+    {"file_service_type", KEEPS(fio_parse_service, file_service_type), .least = 1, BILLION,
+     CHOICES({"roundrobin", SERVICE_ROUND_ROBIN}, {"sequential", SERVICE_SEQUENTIAL},
+             {"random", SERVICE_RANDOM}, {"zipf", SERVICE_AUTO}, {"pareto", SERVICE_AUTO},
+             {"normal", SERVICE_AUTO}, {"gauss", SERVICE_AUTO})},
+    {"create_on_open", SWITCH(create_on_open)},
     {"offset|fileoffset", KEEPS(fio_parse_extent, offset), .most = 100},
     {"offset_increment", KEEPS(fio_parse_extent, offset_increment), .most = 100},
     {"offset_align", KEEPS(fio_parse_number, offset_align), .most = GIB},
@@ -128,13 +135,13 @@ const struct fio_option fio_options[] = {
 
     /* How fio itself runs, keeps time and reaps. */
     {"thread gtod_reduce disable_lat disable_clat disable_slat disable_bw_measurement|disable_bw "
-     "slat_percentiles unique_filename create_serialize create_fsync create_on_open error_dump "
+     "slat_percentiles unique_filename create_serialize create_fsync error_dump "
      "fixedbufs registerfiles sqthread_poll nonvectored userspace_reap allrandrepeat "
      "softrandommap rate_ignore_thinktime", IGNORED(fio_parse_bool), .value_is_optional = true},
     {"iodepth_batch_complete_min|iodepth_batch_complete "
      "iodepth_batch_complete_max gtod_cpu sqthread_poll_cpu force_async hugepage-size log_entries "
-     "rate_cycle|ratecycle openfiles iomem_align|mem_align", IGNORED(fio_parse_number)},
-    {"clocksource file_service_type cmd_type", IGNORED(fio_parse_text)},
+     "rate_cycle|ratecycle iomem_align|mem_align", IGNORED(fio_parse_number)},
+    {"clocksource cmd_type", IGNORED(fio_parse_text)},
     /* rawio writes fresh data every time, stops at an error, and has its own guard. */
     {"refill_buffers scramble_buffers exitall_on_error allow_mounted_write",
      IGNORED(fio_parse_bool), .value_is_optional = true},
@@ -150,8 +157,7 @@ const struct fio_option fio_options[] = {
      "touch_objects rbdname", REFUSED("a job never opens a socket")},
     {"cpuload cpuchunks cpumode exit_on_io_done thp stat_type donorname inplace skip_bad readfua "
      "writefua sg_write_mode stream_id", REFUSED("it belongs to an engine that rawio does not have")},
-    {"nrfiles|nr_files", REFUSED("a job has one file; use numjobs, or rawio fs --files"), UNLESS("1")},
-    {"opendir", REFUSED("a job has one file")},
+    {"opendir", REFUSED("name the files, as in filename=a:b")},
     {"trim_percentage trim_verify_zero trim_backlog trim_backlog_batch block_error_percentiles",
      REFUSED("use rw=trim, randtrim or trimwrite"), UNLESS("0")},
     {"zonemode", REFUSED("rawio does not work in zones"), UNLESS("none")},
@@ -208,6 +214,8 @@ void fio_job_defaults(struct fio_job *job)
         .iodepth = 1,
         .iodepth_batch = 1,
         .numjobs = 1,
+        .nrfiles = 1,
+        .file_service_type = {{"roundrobin", SERVICE_ROUND_ROBIN}, 1},
         .bs = {4 * KIB, 4 * KIB, 4 * KIB},
         .percentage_random = {100, 100, 100},
         .randrepeat = true,

@@ -35,8 +35,8 @@ static bool apply_one(const struct fio_setting *setting, struct fio_job *job, st
         return false;
     if (filename && !text_equal(filename, job->filename)) {
         error_set(error, ERROR_USAGE, 0,
-                  "not supported: a job has one file, and fio would use this one as well as "
-                  "%.200s; give filename once for each job",
+                  "not supported: fio would use this file as well as %.200s; give filename once "
+                  "for each job, as a:b for several",
                   filename);
         return fio_blame(setting, error);
     }

@@ -48,10 +48,6 @@ bool fio_parse_memory(const struct fio_option *option, const char *text, const s
 bool fio_parse_filename(const struct fio_option *option, const char *text,
                         const struct fio_job *job, void *member, struct error *error)
 {
-    if (fio_path_pick(text, 0, NULL) > 1)
-        return FAIL(error, ERROR_USAGE,
-                    "not supported: a job has one file; give each file a job, or write \\: for a "
-                    "colon in a name");
     if (text_equal(text, "-"))
         return FAIL(error, ERROR_USAGE, "not supported: a pipe is no storage");
     return fio_parse_text(option, text, job, member, error);
@@ -229,6 +225,33 @@ static bool next_piece(const char **text, const char *separators, char piece[FIO
     text_format(piece, FIO_VALUE_LIMIT, "%.*s", (int)length, *text);
     *text = (*text)[length] ? *text + length + 1 : NULL;
     return true;
+}
+
+bool fio_parse_bounds(const struct fio_option *option, const char *text, const struct fio_job *job,
+                      void *member, struct error *error)
+{
+    char piece[FIO_VALUE_LIMIT];
+    uint64_t one, other;
+    size_t length = text[0] == '(' ? strlen(text) : strcspn(text, "-:");
+    TEXT_FORMAT(piece, "%.*s", (int)length, text);
+    if (!fio_parse_number(option, piece, job, &one, error) ||
+        !fio_parse_number(option, text[length] ? text + length + 1 : text, job, &other, error))
+        return false;
+    *(struct fio_bounds *)member = (struct fio_bounds){min_u64(one, other), max_u64(one, other)};
+    return true;
+}
+
+bool fio_parse_service(const struct fio_option *option, const char *text, const struct fio_job *job,
+                       void *member, struct error *error)
+{
+    struct fio_service *service = member;
+    char order[FIO_NAME_LIMIT];
+    size_t length = strcspn(text, ":");
+    TEXT_FORMAT(order, "%.*s", (int)length, text);
+    service->run = 1;
+    return fio_parse_choice(option, order, job, &service->order, error) &&
+           (!text[length] || service->order.value == SERVICE_AUTO ||
+            fio_parse_number(option, text + length + 1, job, &service->run, error));
 }
 
 static int by_value(const void *a, const void *b)

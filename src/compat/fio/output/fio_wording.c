@@ -158,6 +158,7 @@ static void add_differences(const struct load_spec *spec, struct buffer *out)
         {spec->load.each_once && !spec->load.passes, "visits each block once in a pass"},
         {spec->write_records.max > 0, "has other sizes for its writes"},
         {spec->load.mix.trim_pct == 50, "trims each record before it writes it"},
+        {spec->load.file_count > 0, "goes over more files, of which that is the first"},
         {spec->load.stream_per_op, "keeps a stream for each direction"},
         {spec->load.op_rates[IO_READ] + spec->load.op_rates[IO_WRITE] > 0, "paces each direction"},
         {spec->load.submit_batch > 0, "sets how many I/Os go in one call"},

@@ -1,0 +1,43 @@
+/* One of the files of a load that has several. It is small, since there may be very many. */
+#ifndef RAWIO_LOAD_LOAD_FILE_H
+#define RAWIO_LOAD_LOAD_FILE_H
+
+#include <sys/types.h>
+
+#include "base/memory.h"
+#include "base/span.h"
+
+#define MOST_LOAD_FILES 1000000
+#define MOST_VERIFIED_FILES 256 /* since each stays open */
+
+/* Which file has the next turn. */
+enum file_service { SERVICE_AUTO, SERVICE_ROUND_ROBIN, SERVICE_SEQUENTIAL, SERVICE_RANDOM };
+
+/* Tells a regular file from one that has taken its name. */
+struct file_identity {
+    dev_t device;
+    ino_t inode;
+};
+
+struct load_file {
+    const char *path;
+    struct span range;
+    bool made;                     /* by this command, so it holds nothing of the user's */
+    struct file_identity identity; /* of the file that was made, or else judged */
+    bool writable;                 /* only set_file_judge() sets it */
+    struct target *target;         /* in place of those, if the session keeps it open */
+};
+
+typedef LIST(struct load_file) load_files;
+
+/* The range of the longest. */
+static inline struct span load_files_longest(load_files files)
+{
+    struct span longest = {0};
+    FOR_EACH (const struct load_file, file, files)
+        if (file->range.length > longest.length)
+            longest = file->range;
+    return longest;
+}
+
+#endif
