@@ -161,6 +161,7 @@ static const struct option options[] = {
 static const struct option_use uses[] = {
     {.name = "--profile"},
     {.name = "--file-per-worker"},
+    {.name = "--file-count"},
     {"--time", "time for each round (1s)"},
     {0},
 };

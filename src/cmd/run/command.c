@@ -17,11 +17,19 @@ static const struct option options[] = {
 /* clang-format on */
 
 static const struct option_use uses[] = {
-    {.name = "--profile"}, {.name = "--file-per-worker"}, {.name = "--together"},
-    {.name = "--profile"}, {.name = "--file-count"},      {.name = "--together"},
-    {.name = "--repeat"},  {.name = "--min-iops"},        {.name = "--min-rate"},
-    {.name = "--max-p99"}, {.name = "--start-at"},        {.name = "--slice"},
-    {.name = "--meet"},    {.name = "--completion"},      {0},
+    {.name = "--profile"},
+    {.name = "--file-per-worker"},
+    {.name = "--file-count"},
+    {.name = "--together"},
+    {.name = "--repeat"},
+    {.name = "--min-iops"},
+    {.name = "--min-rate"},
+    {.name = "--max-p99"},
+    {.name = "--start-at"},
+    {.name = "--slice"},
+    {.name = "--meet"},
+    {.name = "--completion"},
+    {0},
 };
 
 const struct command run_command = {
