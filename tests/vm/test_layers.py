@@ -124,8 +124,8 @@ def test_the_links_of_pcie_and_usb(tmp_path):
     if reason := unavailable():
         pytest.skip(reason)
     devices = [
-        "pcie-root-port,id=slot,chassis=1,x-speed=8,x-width=4",
-        "nvme,bus=slot,serial=DIRECT,drive=direct",
+        "pcie-root-port,id=root1,chassis=1,x-speed=8,x-width=4",
+        "nvme,bus=root1,serial=DIRECT,drive=direct",
         "qemu-xhci,id=fast",
         "usb-storage,bus=fast.0,serial=FAST,drive=fast-disk",
         "usb-ehci,id=slow",

@@ -113,15 +113,20 @@ static void count_bottom(const layer_list *layers, const counter_list *counters,
                          struct disk_counters *disk)
 {
     size_t devices = 0;
+    unsigned loop_depth = UINT32_MAX;
     for (size_t i = 0; i < layers->count; i++) {
         const struct layer *layer = layers->items[i].layer;
         const struct direction_counters both[] = {counters->items[i].read,
                                                   counters->items[i].write};
-        if (layers->items[i].behind_file || layer->repeated || only_divides(layer))
+        /* A loop device takes requests as a disk does, and a cache may lie under it. */
+        if (layers->items[i].depth > loop_depth)
+            continue;
+        loop_depth = layer->kind == LAYER_LOOP ? layers->items[i].depth : UINT32_MAX;
+        if (layer->repeated || only_divides(layer))
             continue;
         /* What goes to the head of NVMe's paths goes whole down one of them. */
-        devices += layers->items[i].layer->role != ROLE_PATH || layer->number[0];
-        bool is_bottom = layer->members.count == 0 || layer->backing_file.length > 0;
+        devices += layer->role != ROLE_PATH || layer->number[0];
+        bool is_bottom = layer->members.count == 0 || layer->kind == LAYER_LOOP;
         for (size_t op = 0; op < COUNT_OF(both) && layer->kind != LAYER_NVME_MULTIPATH; op++) {
             disk->bottom[op].requests += is_bottom ? both[op].requests : 0;
             disk->bottom[op].merges += both[op].merges;
