@@ -12,9 +12,9 @@
 #include <sys/mount.h>
 #include <sys/sysctl.h>
 
+#include "base/arith.h"
 #include "platform/host.h"
 #include "platform/limits_in_force.h"
-#include "platform/stack.h"
 
 #ifdef __FreeBSD__
 #include <sys/disk.h>
@@ -29,7 +29,7 @@ typedef struct statvfs mounted_system;
 #define PROCESSOR_MODEL "machdep.cpu_brand"
 #endif
 
-int bsd_sysctl_text(const char *name, struct buffer *text)
+int bsd_sysctl(const char *name, struct buffer *value)
 {
     size_t size = 0;
     if (sysctlbyname(name, NULL, &size, NULL, 0) != 0)
@@ -39,9 +39,70 @@ int bsd_sysctl_text(const char *name, struct buffer *text)
     char *bytes = memory_zeroed(size + 1, 1);
     int code = sysctlbyname(name, bytes, &size, NULL, 0) == 0 ? 0 : errno;
     if (code == 0)
-        buffer_add(text, bytes);
+        buffer_add_bytes(value, bytes, size);
     free(bytes);
     return code;
+}
+
+int bsd_sysctl_text(const char *name, struct buffer *text)
+{
+    int code = bsd_sysctl(name, text);
+    text->length = strlen(buffer_text(text));
+    return code;
+}
+
+void bsd_copy_field(char *to, size_t size, const char *from, size_t length, bool swapped)
+{
+    char text[256] = "";
+    for (size_t i = 0; i < length; i++)
+        text[i] = from[i ^ swapped];
+    for (size_t end = strlen(text); end > 0 && text[end - 1] == ' '; end--)
+        text[end - 1] = '\0';
+    text_copy(to, size, text + strspn(text, " "));
+}
+
+void bsd_name_serial_speed(uint64_t bytes_per_s, char *speed, size_t size)
+{
+    if (bytes_per_s > 0)
+        text_format(speed, size, "%g Gbit/s", (double)bytes_per_s / 1e8);
+}
+
+void bsd_sata_link(struct disk_link *link, unsigned generation, unsigned abilities)
+{
+    static const uint64_t rates[] = {0, 150000000, 300000000, 600000000};
+    if (abilities == 0xffff) /* a parallel disk's answer */
+        return;
+    link->bytes_per_s = generation < COUNT_OF(rates) ? rates[generation] : 0;
+    for (unsigned i = 1; i < COUNT_OF(rates); i++)
+        if (abilities >> i & 1)
+            link->most_bytes_per_s = rates[i];
+    if (link->bytes_per_s + link->most_bytes_per_s > 0)
+        link->kind = LINK_SATA;
+    bsd_name_serial_speed(link->bytes_per_s, link->speed, sizeof link->speed);
+    bsd_name_serial_speed(link->most_bytes_per_s, link->most_speed, sizeof link->most_speed);
+    if (link->bytes_per_s > 0 && link->bytes_per_s < link->most_bytes_per_s)
+        TEXT_COPY(link->held_by, "its port or cable");
+}
+
+void bsd_lay_out_ccd(struct layer *ccd, bool mirrored)
+{
+    uint64_t chunk = ccd->chunk_bytes, start = 0, smallest = UINT64_MAX;
+    ccd->slots = (uint32_t)ccd->members.count;
+    ccd->data_members = chunk ? ccd->slots >> mirrored : 0;
+    ccd->placement = mirrored ? PLACEMENT_STRIPED_MIRROR
+                     : chunk  ? PLACEMENT_STRIPE
+                              : PLACEMENT_LINEAR;
+    FOR_EACH (struct layer, member, ccd->members) {
+        uint64_t room = member->size_bytes - min_u64(member->size_bytes, member->offset_bytes);
+        member->used_bytes = chunk ? room - room % chunk : room;
+        smallest = min_u64(smallest, member->used_bytes);
+    }
+    FOR_EACH (struct layer, member, ccd->members) {
+        if (text_equal(ccd->layout, CCD_UNIFORM))
+            member->used_bytes = smallest;
+        member->start_bytes = chunk ? 0 : start;
+        start += member->used_bytes;
+    }
 }
 
 bool bsd_geometry(int fd, struct target_facts *facts, struct error *error)
@@ -138,25 +199,6 @@ bool platform_same_disk(int fd, int other_fd)
     return fstat(fd, &one) == 0 && fstat(other_fd, &other) == 0 &&
            (node_is_device(&one) ? one.st_rdev : one.st_dev) ==
                (node_is_device(&other) ? other.st_rdev : other.st_dev);
-}
-
-void platform_stack(int fd, const struct target_facts *facts, struct layer *top)
-{
-    (void)fd;
-    if (facts->kind != TARGET_CHARACTER && facts->kind != TARGET_BLOCK)
-        return;
-    TEXT_COPY(top->name, text_base_name(facts->path));
-    TEXT_COPY(top->model, facts->model);
-    TEXT_COPY(top->serial, facts->serial);
-    top->size_bytes = facts->size_bytes;
-}
-
-counter_list platform_stack_counters(const struct layer *stack)
-{
-    counter_list counters = {0};
-    if (stack)
-        (void)LIST_ADD(counters);
-    return counters;
 }
 
 bool descriptor_counters(int fd, struct disk_counters *counters)

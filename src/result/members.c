@@ -67,12 +67,22 @@ static bool add_counters(struct layer_counters *into, const struct layer_counter
            add_count(&into->clock_ns, from->clock_ns, sign);
 }
 
+/* Exact where a test only reads or only writes. The mean of both is exact in any case. */
+static void share_time(struct layer_counters *did)
+{
+    double requests = fmax(1, (double)did->read.requests + (double)did->write.requests);
+    did->read.ns = (uint64_t)((double)did->queued_ns * ((double)did->read.requests / requests));
+    did->write.ns = did->write.requests ? did->queued_ns - did->read.ns : 0;
+}
+
 void counters_since(counter_list *after, const counter_list *before)
 {
     for (size_t i = 0; i < after->count; i++) {
         struct layer_counters *each = &after->items[i];
         each->known = each->known && i < before->count && before->items[i].known &&
                       add_counters(each, &before->items[i], -1) && each->clock_ns > 0;
+        if (each->known && each->times_pooled)
+            share_time(each);
     }
 }
 

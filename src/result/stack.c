@@ -4,9 +4,9 @@
 #include <math.h>
 #include <stdlib.h>
 
-const char *const layer_kind_names[] = {"unknown", "disk", "partition",      "md",
-                                        "dm",      "loop", "nvme-multipath", "btrfs",
-                                        "geom",    "ccd",  "raidframe",      NULL};
+const char *const layer_kind_names[] = {
+    "unknown", "disk", "partition", "md",        "dm",  "loop", "nvme-multipath",
+    "btrfs",   "geom", "ccd",       "raidframe", "cgd", NULL};
 const char *const placement_names[] = {"unknown",        "linear", "stripe",    "mirror",
                                        "striped-mirror", "parity", "multipath", NULL};
 const char *const member_role_names[] = {"unknown",      "data",  "parity",  "mirror",

@@ -20,7 +20,8 @@ enum layer_kind {
     LAYER_BTRFS,
     LAYER_GEOM,
     LAYER_CCD,
-    LAYER_RAIDFRAME
+    LAYER_RAIDFRAME,
+    LAYER_CGD
 };
 
 /* How a layer shares its I/O among its members, whatever its system calls that. */
@@ -145,6 +146,7 @@ const struct layer *stack_write_through(const struct layer *stack);
 /* The kernel's counts for one layer, whoever caused them. */
 struct layer_counters {
     bool known;
+    bool times_pooled; /* reads and writes have no `ns` of their own, only queued_ns together */
     struct direction_counters {
         uint64_t requests, merges, bytes;
         uint64_t ns; /* that the requests took, added up */

@@ -34,6 +34,9 @@ class Machine:
     def json(self, *arguments, status=0):
         return json.loads(self.run(*arguments, "--format", "json", status=status).stdout)
 
+    def stack(self, path):
+        return self.json("info", path)["targets"][0]["stack"]
+
     def events(self):
         return (self.home / "events").read_text().splitlines()
 

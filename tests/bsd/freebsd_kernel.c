@@ -6,6 +6,9 @@
 #define AIO_PER_PROCESS 256
 #define AIO_IN_ALL 1024
 #define AIO_MAPPED 16
+#define CONSUMER                      \
+    "<consumer id=\"0x2\"><provider " \
+    "ref=\"%p\"/><mode>r0w0e0</mode><config>%s</config></consumer>\n"
 
 static bool in_geom(const struct node *node)
 {
@@ -70,6 +73,66 @@ static int get_attribute(const struct node *node, struct diocgattr_arg *attribut
     return 0;
 }
 
+/* ccd's verb "list", whose line is the name, the interleave, the flags and the members. */
+static int list_ccd(const struct gctl_req *request)
+{
+    char name[32];
+    const struct gctl_req_arg *given = request->arg;
+    snprintf(name, sizeof name, "ccd%d", *(const int *)given[2].value);
+    const struct node *ccd = node_named(name);
+    if (strcmp(given[0].value, "CCD") != 0 || strcmp(given[1].value, "list") != 0 || !ccd)
+        abort();
+    snprintf(given[3].value, (size_t)given[3].len, "%s\t\t%lld\t%lld\t/dev/%s\n", name,
+             setting_number(ccd, "interleave", 0), setting_number(ccd, "flags", 0),
+             setting(ccd, "on"));
+    return 0;
+}
+
+static int find_pass_node(union ccb *request)
+{
+    char name[64];
+    snprintf(name, sizeof name, "%s%u", request->cgdl.periph_name, request->cgdl.unit_number);
+    const struct node *disk = node_named(name);
+    if (!disk || !*setting(disk, "pass"))
+        return ENOENT;
+    request->cgdl.unit_number = (uint32_t)setting_number(disk, "pass", 0);
+    return 0;
+}
+
+static void give_link(const struct node *pass, struct ccb_trans_settings *link)
+{
+    if (*setting(pass, "sata")) {
+        link->transport = XPORT_SATA;
+        link->xport_specific.sata.valid = CTS_SATA_VALID_REVISION;
+        link->xport_specific.sata.revision = (int)setting_number(pass, "sata", 0);
+    } else if (*setting(pass, "sas")) {
+        link->transport = XPORT_SAS;
+        link->xport_specific.sas.valid = CTS_SAS_VALID_SPEED;
+        link->xport_specific.sas.bitrate = (unsigned)setting_number(pass, "sas", 0);
+    } else if (*setting(pass, "lanes")) {
+        link->transport = XPORT_NVME;
+        link->xport_specific.nvme = (struct ccb_trans_settings_nvme){
+            CTS_NVME_VALID_LINK, (uint8_t)setting_number(pass, "lanes", 0), 3, 4, 3};
+    }
+}
+
+/* Any other request could reach the disk. */
+static int answer_for_disk(const struct node *pass, union ccb *request)
+{
+    request->ccb_h.status = CAM_REQ_CMP;
+    if (request->ccb_h.func_code == XPT_GET_TRAN_SETTINGS) {
+        give_link(pass, &request->cts);
+    } else if (request->ccb_h.func_code == XPT_GDEV_TYPE) {
+        request->cgd.protocol = *setting(pass, "sata") ? PROTO_ATA : PROTO_SCSI;
+        request->cgd.ident_data.satacapabilities = (uint16_t)setting_number(pass, "word76", 0);
+        memcpy(request->cgd.ident_data.revision, "2.5+    ", 8);
+        memcpy(request->cgd.inq_data.revision, "E004", 4);
+    } else {
+        abort();
+    }
+    return 0;
+}
+
 int kernel_ioctl(int fd, struct node *node, unsigned long request, void *argument)
 {
     static const char *const names[] = {[DIOCGSECTORSIZE] = "DIOCGSECTORSIZE",
@@ -98,6 +161,12 @@ int kernel_ioctl(int fd, struct node *node, unsigned long request, void *argumen
         snprintf(((struct nvme_get_nsid *)argument)->cdev, SPECNAMELEN + 1, "%s",
                  setting(node, "controller"));
         return *setting(node, "controller") ? 0 : ENOTTY;
+    case GEOM_CTL:
+        return list_ccd(argument);
+    case CAMGETPASSTHRU:
+        return find_pass_node(argument);
+    case CAMIOCOMMAND:
+        return answer_for_disk(node, argument);
     case DIOCGSTRIPESIZE:
         *offsets = setting_number(node, "stripe", 0);
         return 0;
@@ -126,6 +195,7 @@ int fstatfs(int fd, struct statfs *system)
     const char *type = node_at(fd) ? "devfs" : setting(nodes(), "file_system");
     *system = (struct statfs){.f_flags = strcmp(type, "nfs") == 0 ? 0 : MNT_LOCAL};
     snprintf(system->f_fstypename, sizeof system->f_fstypename, "%s", *type ? type : "ufs");
+    snprintf(system->f_mntfromname, sizeof system->f_mntfromname, "%s", setting(nodes(), "from"));
     return 0;
 }
 
@@ -166,21 +236,30 @@ static void write_provider(FILE *xml, const struct node *node)
     fputs("</config></provider>\n", xml);
 }
 
+/* The newest is listed first. A member's setting `member` is what its volume says of it, in XML. */
+static void write_consumers(FILE *xml, const struct node *node)
+{
+    char names[256];
+    snprintf(names, sizeof names, ",%s", setting(node, "on"));
+    for (char *comma; (comma = strrchr(names, ',')); *comma = '\0') {
+        const struct node *member = node_named(comma + 1);
+        if (member)
+            fprintf(xml, CONSUMER, (const void *)member, setting(member, "member"));
+    }
+}
+
 /* An idle volume's consumers hold nothing open. Every provider has one of the class DEV. */
 static void write_class(FILE *xml, const struct node *node)
 {
     static const char geom[] = "<class id=\"0x1\"><name>%s</name><geom id=\"%p\"><name>%s</name>\n";
-    static const char consumer[] =
-        "<consumer id=\"0x2\"><provider ref=\"%p\"/><mode>r0w0e0</mode></consumer>\n";
     fprintf(xml, geom, class_of(node), (const void *)node->settings, node->name);
-    for (const struct node *member = nodes() + 1; member->name[0]; member++)
-        if (lies_on(node, member))
-            fprintf(xml, consumer, (const void *)member);
+    fprintf(xml, "<config>%s</config>\n", setting(node, "config"));
+    write_consumers(xml, node);
     if (!*setting(node, "incomplete"))
         write_provider(xml, node);
     fputs("</geom></class>\n", xml);
     fprintf(xml, geom, "DEV", (const void *)&node->readers, node->name);
-    fprintf(xml, consumer, (const void *)node);
+    fprintf(xml, CONSUMER, (const void *)node, "");
     fputs("</geom></class>\n", xml);
 }
 
@@ -202,6 +281,36 @@ static int give_geom_table(void *buffer, size_t *size)
     return status;
 }
 
+static struct bintime from_ms(uint64_t ms)
+{
+    return (struct bintime){(time_t)(ms / 1000), ms % 1000 * (UINT64_MAX / 1000)};
+}
+
+/* A generation number, and then the disks alone. Reads take twice the busy time in all. */
+static int give_counters(void *buffer, size_t *size)
+{
+    static struct {
+        long generation;
+        struct devstat disks[NODE_LIMIT];
+    } all;
+    struct devstat *disk = all.disks;
+    for (struct node *node = nodes() + 1; node->name[0]; node++) {
+        if (!*setting(node, "busy_ms"))
+            continue;
+        struct work work = buffer ? node_work(node) : (struct work){0};
+        int letters = (int)strcspn(node->name, "0123456789");
+        *disk = (struct devstat){.unit_number = (int)strtol(node->name + letters, NULL, 10),
+                                 .bytes = {0, work.reads * 4096, work.writes * 8192},
+                                 .operations = {0, work.reads, work.writes},
+                                 .duration[DEVSTAT_READ] = from_ms(2 * work.busy_ms),
+                                 .duration[DEVSTAT_WRITE] = from_ms(work.busy_ms),
+                                 .busy_time = from_ms(work.busy_ms)};
+        snprintf(disk->device_name, sizeof disk->device_name, "%.*s", letters, node->name);
+        disk++;
+    }
+    return give(&all, (size_t)((char *)disk - (char *)&all), buffer, size);
+}
+
 static unsigned long maxphys(void)
 {
     return (unsigned long)setting_number(nodes(), "maxphys", 1 << 20);
@@ -219,6 +328,8 @@ int sysctlbyname(const char *name, void *buffer, size_t *size, const void *new, 
         return failure(EIO);
     if (strcmp(name, "kern.geom.confxml") == 0)
         return give_geom_table(buffer, size);
+    if (strcmp(name, "kern.devstat.all") == 0)
+        return give_counters(buffer, size);
     char disk[64];
     if (sscanf(name, "kern.geom.disk.%63[^.].flags", disk) == 1 && node_named(disk)) {
         const char *flags = *setting(node_named(disk), "mapped")

@@ -23,7 +23,10 @@ enum {
     DIOCGSTRIPESIZE,
     DIOCGSTRIPEOFFSET,
     DIOCGATTR,
-    NVME_GET_NSID
+    NVME_GET_NSID,
+    GEOM_CTL,
+    CAMGETPASSTHRU,
+    CAMIOCOMMAND
 };
 enum { DISK_IDENT_SIZE = 256, DISK_ZONE_GET_PARAMS = 5 };
 enum { DISK_ZONE_MODE_HOST_AWARE = 1, DISK_ZONE_MODE_HOST_MANAGED = 4 };
@@ -50,6 +53,93 @@ struct disk_zone_args {
 struct nvme_get_nsid {
     char cdev[SPECNAMELEN + 1];
     uint32_t nsid;
+};
+
+/* sys/devicestat.h */
+enum { DEVSTAT_NO_DATA, DEVSTAT_READ, DEVSTAT_WRITE, DEVSTAT_FREE, DEVSTAT_NAME_LEN = 16 };
+
+struct bintime {
+    time_t sec;
+    uint64_t frac;
+};
+
+struct devstat {
+    char device_name[DEVSTAT_NAME_LEN];
+    int unit_number;
+    uint64_t bytes[4], operations[4];
+    struct bintime duration[4], busy_time;
+};
+
+/* geom/geom_ctl.h */
+#define PATH_GEOM_CTL "geom.ctl"
+enum { GCTL_VERSION = 2, GCTL_PARAM_RD = 1, GCTL_PARAM_WR = 2, GCTL_PARAM_ASCII = 4 };
+
+struct gctl_req_arg {
+    unsigned nlen;
+    char *name;
+    int flag, len;
+    void *value;
+};
+
+struct gctl_req {
+    unsigned version, narg, lerror;
+    struct gctl_req_arg *arg;
+    char *error;
+};
+
+/* cam/cam_ccb.h */
+typedef enum { XPT_GDEVLIST, XPT_GDEV_TYPE, XPT_GET_TRAN_SETTINGS } xpt_opcode;
+enum { CAM_REQ_CMP = 1, CAM_STATUS_MASK = 0x3f, CTS_TYPE_CURRENT_SETTINGS = 0 };
+enum { PROTO_SCSI = 2, PROTO_ATA, XPORT_USB = 5, XPORT_SAS, XPORT_SATA, XPORT_NVME };
+enum { CTS_SATA_VALID_REVISION = 4, CTS_NVME_VALID_LINK = 4, CTS_SAS_VALID_SPEED = 0x1000 };
+
+struct ccb_hdr {
+    xpt_opcode func_code;
+    uint32_t status;
+};
+
+struct ccb_getdev {
+    struct ccb_hdr ccb_h;
+    int protocol;
+    struct {
+        char revision[4];
+    } inq_data;
+    struct {
+        uint8_t revision[8];
+        uint16_t satacapabilities;
+    } ident_data;
+};
+
+struct ccb_trans_settings_nvme {
+    unsigned valid;
+    uint8_t lanes, speed, max_lanes, max_speed;
+};
+
+struct ccb_trans_settings {
+    struct ccb_hdr ccb_h;
+    int type, transport;
+    union {
+        unsigned valid;
+        struct {
+            unsigned valid, bitrate;
+        } sas;
+        struct {
+            unsigned valid;
+            int revision;
+        } sata;
+        struct ccb_trans_settings_nvme nvme;
+    } xport_specific;
+};
+
+union ccb {
+    struct ccb_hdr ccb_h;
+    struct {
+        struct ccb_hdr ccb_h;
+        char periph_name[16];
+        uint32_t unit_number;
+    } cgdl;
+    struct ccb_getdev cgd;
+    struct ccb_trans_settings cts;
 };
 
 /* sys/mount.h */
@@ -88,8 +178,6 @@ struct kinfo_file {
 };
 
 int sysctlnametomib(const char *name, int *numbers, size_t *depth);
-int sysctl(const int *name, unsigned depth, void *buffer, size_t *size, const void *new,
-           size_t new_size);
 
 /* sys/cpuset.h */
 typedef cpu_set_t cpuset_t;

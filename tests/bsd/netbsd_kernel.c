@@ -174,6 +174,8 @@ static int identify(const struct node *node, atareq_t *request)
         return ENOTTY;
     put_padded(request->databuf + 20, 20, setting(node, "serial"), 1);
     put_padded(request->databuf + 54, 40, setting(node, "model"), 1);
+    request->databuf[152] = (char)setting_number(node, "word76", 0);
+    request->databuf[154] = (char)(setting_number(node, "sata", 0) << 1);
     request->databuf[212] = (char)setting_number(node, "sector_shift", 0);
     request->databuf[213] = 0x60;
     return 0;
@@ -220,10 +222,22 @@ static int describe_cgd(const struct node *node, struct cgd_user *cgd)
 
 static int describe_raid(const struct node *node, RF_DeviceConfig_t *raid)
 {
-    for (; member_of(node, raid->ndevs); raid->ndevs++)
+    for (const struct node *member; (member = member_of(node, raid->ndevs)); raid->ndevs++) {
         snprintf(raid->devs[raid->ndevs].devname, sizeof raid->devs->devname, "/dev/%.50s",
-                 member_of(node, raid->ndevs)->name);
+                 member->name);
+        raid->devs[raid->ndevs].status = (int)setting_number(member, "status", rf_ds_optimal);
+    }
     return 0;
+}
+
+/* All zeros until the set has been given labels, and for a member that has failed. */
+static int give_raid_label(const struct node *node, RF_ComponentLabel_t *label)
+{
+    const struct node *member = member_of(node, label->column);
+    if (member && !*setting(member, "status") && *setting(node, "level"))
+        *label = (RF_ComponentLabel_t){label->column, (int)setting_number(node, "unit_sectors", 0),
+                                       *setting(node, "level"), 512};
+    return member ? 0 : EINVAL;
 }
 
 int kernel_ioctl(int fd, struct node *node, unsigned long request, void *argument)
@@ -261,6 +275,14 @@ int kernel_ioctl(int fd, struct node *node, unsigned long request, void *argumen
         return describe_cgd(node, argument);
     case RAIDFRAME_GET_INFO:
         return describe_raid(node, *(RF_DeviceConfig_t **)argument);
+    case RAIDFRAME_GET_COMPONENT_LABEL:
+        return give_raid_label(node, argument);
+    case RAIDFRAME_CHECK_RECON_STATUS:
+        *(int *)argument = (int)setting_number(node, "rebuilt", 100);
+        return 0;
+    case RAIDFRAME_CHECK_PARITYREWRITE_STATUS:
+        *(int *)argument = (int)setting_number(node, "resynced", 100);
+        return 0;
     case VNDIOCGET:
         return get_backing_file(node, argument);
     default:
@@ -344,4 +366,34 @@ int sysctlbyname(const char *name, void *buffer, size_t *size, const void *new, 
             snprintf(names + strlen(names), sizeof names - strlen(names), "%.*s ",
                      (int)strlen(node->name) - !is_wedge(node), node->name);
     return give(names, strlen(names) + 1, buffer, size);
+}
+
+/* hw.iostats, for the raw nodes that have a setting `busy_ms`. Requests take three times as long.
+ */
+int sysctl(const int *name, unsigned depth, void *buffer, size_t *size, const void *new,
+           size_t new_size)
+{
+    static struct io_sysctl all[NODE_LIMIT];
+    struct io_sysctl *unit = all;
+    (void)new, (void)new_size;
+    if (depth != 3 || name[0] != CTL_HW || name[1] != HW_IOSTATS || name[2] != sizeof *unit)
+        return failure(EINVAL);
+    for (struct node *node = nodes() + 1; node->name[0]; node++) {
+        if (!*setting(node, "busy_ms") || *setting(node, "block"))
+            continue;
+        struct work work = buffer ? node_work(node) : (struct work){0};
+        uint32_t ms = (uint32_t)work.busy_ms;
+        *unit = (struct io_sysctl){.time_sec = ms / 1000,
+                                   .time_usec = ms % 1000 * 1000,
+                                   .busysum_sec = 3 * ms / 1000,
+                                   .busysum_usec = 3 * ms % 1000 * 1000,
+                                   .rxfer = work.reads,
+                                   .rbytes = work.reads * 4096,
+                                   .wxfer = work.writes,
+                                   .wbytes = work.writes * 8192};
+        snprintf(unit->name, sizeof unit->name, "%.*s",
+                 (int)strlen(node->name + 1) - !is_wedge(node), node->name + 1);
+        unit++;
+    }
+    return give(all, (size_t)(unit - all) * sizeof *unit, buffer, size);
 }

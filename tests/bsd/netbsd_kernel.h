@@ -31,6 +31,9 @@ enum {
     DRVLISTDEV,
     CGDIOCGET,
     RAIDFRAME_GET_INFO,
+    RAIDFRAME_GET_COMPONENT_LABEL,
+    RAIDFRAME_CHECK_RECON_STATUS,
+    RAIDFRAME_CHECK_PARITYREWRITE_STATUS,
     VNDIOCGET
 };
 
@@ -102,12 +105,28 @@ struct cgd_user {
     dev_t cgu_dev;
 };
 
+enum { rf_ds_optimal, rf_ds_failed, rf_ds_reconstructing, rf_ds_spared = 4, rf_ds_used_spare = 6 };
+
+typedef struct {
+    int column, sectPerSU, parityConfig, blockSize;
+} RF_ComponentLabel_t;
+
 typedef struct {
     int ndevs, nspares;
     struct {
         char devname[56];
+        int status;
     } devs[8], spares[8];
 } RF_DeviceConfig_t;
+
+/* sys/iostat.h and sys/sysctl.h */
+enum { CTL_HW = 6, HW_IOSTATS = 9, IOSTATNAMELEN = 36 };
+
+struct io_sysctl {
+    char name[IOSTATNAMELEN];
+    uint32_t time_sec, time_usec, waitsum_sec, waitsum_usec, busysum_sec, busysum_usec;
+    uint64_t rxfer, rbytes, wxfer, wbytes;
+};
 
 /* dev/vndvar.h and sys/swap.h */
 struct vnd_user {

@@ -81,6 +81,13 @@ long long setting_number(const struct node *node, const char *key, long long oth
     return *text ? strtoll(text, NULL, 10) : otherwise;
 }
 
+struct work node_work(struct node *node)
+{
+    uint64_t turns = ++node->readings;
+    return (struct work){10 * turns, 5 * turns,
+                         turns * (uint64_t)setting_number(node, "busy_ms", 0)};
+}
+
 void hang(const struct node *node)
 {
     record(node, "hung");

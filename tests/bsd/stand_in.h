@@ -29,7 +29,7 @@
 struct node {
     char name[64];
     char settings[448];
-    unsigned readers, writers; /* in this process */
+    unsigned readers, writers, readings; /* in this process */
 };
 
 /* Ended by one with no name. The first, "machine", holds what belongs to no node. */
@@ -61,6 +61,16 @@ int give(const void *value, size_t length, void *buffer, size_t *size);
 struct node *node_at(int fd);
 int node_trim(int fd, off_t offset, off_t length);
 
+/*
+ * What a node has done by now. Its setting `busy_ms` grows by as much each time the counters are
+ * read, and the rest in step: 10 reads of 4 KiB and 5 writes of 8 KiB.
+ */
+struct work {
+    uint64_t reads, writes, busy_ms;
+};
+
+struct work node_work(struct node *node);
+
 /* Each kernel supplies these. They return an errno. */
 int kernel_open(const struct node *node, int flags);
 int kernel_transfer(const struct node *node, bool write, off_t offset, size_t length);
@@ -68,6 +78,8 @@ int kernel_ioctl(int fd, struct node *node, unsigned long request, void *argumen
 
 /* Both C libraries have these. */
 int sysctlbyname(const char *name, void *buffer, size_t *size, const void *new, size_t new_size);
+int sysctl(const int *name, unsigned depth, void *buffer, size_t *size, const void *new,
+           size_t new_size);
 char *devname(dev_t number, mode_t type);
 
 #endif

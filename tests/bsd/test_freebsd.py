@@ -168,6 +168,106 @@ def test_a_member_of_a_stripe_that_lacks_another_is_refused(freebsd):
     assert "st0, of GEOM's class STRIPE" in freebsd.refusal("/dev/da1")
 
 
+def pick(layer, *keys):
+    return tuple(layer.get(key) for key in keys)
+
+
+def names(layer):
+    return [member["name"] for member in layer["members"]]
+
+
+def test_a_ccd_has_its_interleave_and_its_members_in_order_down_to_the_disks(freebsd, tmp_path):
+    add_volume(freebsd, "da1p1", "PART", "da1", size=2 * MIB, offset=MIB)
+    add_volume(freebsd, "ccd0", "CCD", "da2", "da1p1", interleave=128)
+    assert "its interleave" in freebsd.stack("/dev/ccd0")["unseen"]
+    freebsd.add("geom.ctl", outside_geom=1)
+    ccd = freebsd.stack("/dev/ccd0")
+    assert pick(ccd, "kind", "placement", "chunk_bytes", "data_members") == (
+        "ccd",
+        "stripe",
+        64 * KIB,
+        2,
+    )
+    assert names(ccd) == ["da2", "da1p1"] and "unseen" not in ccd
+    (disk,) = ccd["members"][1]["members"]
+    assert pick(disk, "kind", "serial", "offset_bytes") == ("disk", "Z-da1", MIB)
+    freebsd.settings["from"] = "/dev/ccd0"
+    assert freebsd.stack(tmp_path) == ccd
+    freebsd.nodes["ccd0"]["flags"] = 6
+    assert pick(freebsd.stack("/dev/ccd0"), "placement", "data_members") == ("striped-mirror", 1)
+
+
+def test_a_gstripe_is_in_the_order_of_its_slots_and_a_shared_disk_is_listed_once(freebsd):
+    for slot, name in enumerate(["da1p2", "da1p1"]):
+        add_volume(freebsd, name, "PART", "da1", member=f"<Number>{slot}</Number>")
+    config = "<Stripesize>16384</Stripesize><Status>Total=2,Online=2</Status><State>UP</State>"
+    add_volume(freebsd, "stripe/st0", "STRIPE", "da1p1", "da1p2", config=config)
+    stripe = freebsd.stack("/dev/stripe/st0")
+    assert pick(stripe, "level", "state", "chunk_bytes", "data_members") == (
+        "stripe",
+        "up",
+        16 * KIB,
+        2,
+    )
+    assert names(stripe) == ["da1p2", "da1p1"]
+    assert [part["members"][0].get("repeated") for part in stripe["members"]] == [None, True]
+
+
+def test_a_mirror_tells_of_its_rebuild(freebsd):
+    config = "<Components>2</Components><Balance>load</Balance><State>DEGRADED</State>"
+    add_volume(freebsd, "mirror/m", "MIRROR", "da1", "da2", config=config)
+    freebsd.nodes["da2"]["member"] = "<Synchronized>7%</Synchronized><State>SYNCHRONIZING</State>"
+    mirror = freebsd.stack("/dev/mirror/m")
+    assert pick(mirror, "activity", "done_pct", "missing", "state") == (
+        "rebuilding",
+        7,
+        1,
+        "degraded",
+    )
+    assert [member["role"] for member in mirror["members"]] == ["mirror", "spare"]
+
+
+@pytest.mark.parametrize(
+    "name, answers, link",
+    [
+        ("ada1", {"sata": 1, "word76": 0x10E}, ("sata", "1.5 Gbit/s", "6 Gbit/s", 150e6, True)),
+        ("ada1", {"sata": 3, "word76": 0x10E}, ("sata", "6 Gbit/s", "6 Gbit/s", 600e6, False)),
+        ("ada1", {"sata": 1, "word76": 0x100}, ("sata", "1.5 Gbit/s", None, 150e6, False)),
+        ("da1", {"sas": 1200000}, ("sas", "12 Gbit/s", None, 1200e6, False)),
+        ("nda1", {"lanes": 2}, ("pcie", "8 GT/s x2", "8 GT/s x4", 1969230768, True)),
+    ],
+)
+def test_a_disks_link_comes_from_cam(freebsd, name, answers, link):
+    freebsd.add(name, **DISK, **{"pass": 4})
+    assert "its link" in freebsd.stack(f"/dev/{name}")["unseen"]
+    freebsd.add("xpt0", outside_geom=1)
+    freebsd.add("pass4", outside_geom=1, **answers)
+    disk = freebsd.stack(f"/dev/{name}")
+    found = pick(disk["link"], "kind", "speed", "most_speed", "bytes_per_s")
+    assert (*found, "held_by" in disk["link"]) == link
+    assert disk["firmware"] == ("2.5+" if name == "ada1" else "E004")
+
+
+@pytest.mark.parametrize("spared, offset", [(0, None), (64 * KIB, 8192)])
+def test_a_ccds_size_tells_whether_it_spares_its_members_first_sectors(freebsd, spared, offset):
+    freebsd.add("geom.ctl", outside_geom=1)
+    add_volume(freebsd, "ccd0", "CCD", "da1", "da2", size=2 * (8 * MIB - spared), interleave=128)
+    for member in freebsd.stack("/dev/ccd0")["members"]:
+        assert pick(member, "offset_bytes", "used_bytes") == (offset, 8 * MIB - spared)
+
+
+def test_each_members_figures_come_from_devstat(freebsd):
+    freebsd.add("da10", busy_ms=1500, **DISK)
+    freebsd.add("da1", busy_ms=30, **DISK)
+    add_volume(freebsd, "ccd0", "CCD", "da1", "da10")
+    read = ("-RR", "-n", 8, "/dev/ccd0")
+    quick, slow = freebsd.json(*read)["results"][0]["members"]
+    assert pick(quick, "name", "ios", "bytes") == ("da1", 15, 80 * KIB)
+    assert (quick["mean_latency_ns"], slow["busy_ns"]) == pytest.approx((6e6, 1.5e9))
+    freebsd.settings["fail"] = "kern.devstat.all"
+    assert not freebsd.json(*read)["results"][0].get("members")
+
+
 def test_a_label_bears_its_disks_serial(freebsd):
     freebsd.add("da2", **DISK)
     poke(add_volume(freebsd, "diskid/DISK-Z1", "LABEL", "da2"), 510, b"\x55\xaa")

@@ -163,6 +163,56 @@ def test_info_gives_a_stripe_and_only_a_physical_sector_that_is_known(netbsd):
     assert [disk.get("physical_block") for disk in (ccd, *disks)] == [None, 512, 4096]
 
 
+def pick(layer, *keys):
+    return tuple(layer.get(key) for key in keys)
+
+
+def test_the_stack_goes_from_a_wedge_through_cgd_and_ccd_to_the_disks(netbsd):
+    add_volume(netbsd, "ccd0", 2048, interleave=64)
+    netbsd.nodes["rwd1d"].update(serial="Z1", sata=1, word76=0xE)
+    add(netbsd, "cgd0d", 4 * MIB, members="ccd0d")
+    add(netbsd, "dk0", MIB, start=512, parent="rcgd0d")
+    wedge = netbsd.stack("/dev/rdk0")
+    (cgd,) = wedge["members"]
+    (ccd,) = cgd["members"]
+    assert [layer["kind"] for layer in (wedge, cgd, ccd)] == ["partition", "cgd", "ccd"]
+    assert pick(cgd, "offset_bytes", "used_bytes") == (MIB // 4, MIB)
+    assert pick(ccd, "placement", "chunk_bytes", "data_members") == ("stripe", 32768, 2)
+    assert [part["name"] for part in ccd["members"]] == ["wd0e", "wd1e"]
+    (disk,) = ccd["members"][1]["members"]
+    assert pick(disk, "name", "kind", "serial", "offset_bytes") == ("wd1", "disk", "Z1", MIB)
+    assert pick(disk["link"], "speed", "most_speed") == ("1.5 Gbit/s", "6 Gbit/s")
+    netbsd.settings["fail"] = "kern.ccd"
+    assert "its members" in netbsd.stack("/dev/rccd0d")["unseen"]
+
+
+def test_raidframe_tells_its_level_and_its_rebuild(netbsd):
+    add_volume(netbsd, "raid0", 2048, [2 * MIB] * 3)
+    assert "its level" in netbsd.stack("/dev/rraid0d")["unseen"]
+    netbsd.nodes["rraid0d"].update(level=5, unit_sectors=32, rebuilt=40)
+    netbsd.nodes["wd0e"]["status"] = 2
+    raid = netbsd.stack("/dev/rraid0d")
+    assert pick(raid, "level", "placement", "chunk_bytes") == ("raid5", "parity", 16384)
+    assert pick(raid, "data_members", "missing", "activity", "done_pct") == (2, 1, "rebuilding", 40)
+    assert [member["role"] for member in raid["members"]] == ["failed", "data", "data"]
+
+
+def test_a_label_is_found_through_a_volume_that_is_reached_twice(netbsd):
+    add_volume(netbsd, "ccd0", 0, [MIB, 2 * MIB])
+    add(netbsd, "ccd0e", MIB // 2, start=1024)
+    add(netbsd, "ccd0f", MIB, start=2048)
+    add(netbsd, "ccd1d", 3 * MIB // 2, members="ccd0e,ccd0f")
+    assert f"--offset {MIB // 2 + 8192}," in netbsd.refusal("/dev/rccd1d")
+
+
+def test_each_members_figures_come_from_iostats(netbsd):
+    add_volume(netbsd, "ccd0", 2048, interleave=64)
+    netbsd.nodes["rwd0d"]["busy_ms"], netbsd.nodes["rwd1d"]["busy_ms"] = 30, 1500
+    quick, slow = netbsd.json("-RR", "-n", 8, "/dev/rccd0d")["results"][0]["members"]
+    assert pick(quick, "name", "ios", "bytes", "mean_latency_ns") == ("wd0", 15, 80 * 1024, 6e6)
+    assert pick(slow, "name", "busy_ns") == ("wd1", 1.5e9)
+
+
 def test_the_disklabels_sector_is_refused_before_the_run(netbsd):
     add(netbsd, "sd2d")
     add(netbsd, "sd2c", 6 * MIB, start=2048)

@@ -3,19 +3,21 @@
 #include "platform/freebsd/geom_stack.h"
 #include "platform/linux/mount_table.h"
 
-static bool is_ccd(const struct geom_provider *provider)
-{
-    return geom_is(&provider->geom, "CCD");
-}
-
 static void walk_geom(const char *text)
 {
     struct geom_table table = geom_table_parse(text);
     FOR_EACH (const struct geom_provider, provider, table.providers) {
-        const struct geom_provider *ccd = geom_find_below(&table, provider, is_ccd);
+        struct layer top = {0};
         const struct geom *layer = geom_built_on(&table, provider);
         MUST(strlen(provider->name) < sizeof provider->name && geom_whole(&table, provider));
-        MUST((!ccd || is_ccd(ccd)) && (!layer || !geom_is(layer, "DEV")));
+        MUST(!layer || !geom_is(layer, "DEV"));
+        geom_describe(&table, provider, &top);
+        layer_list layers = stack_layers(&top);
+        MUST(layers.count <= table.consumers.count * table.providers.count + 1);
+        FOR_EACH (const struct stack_entry, entry, layers)
+            MUST(entry->depth < STACK_MOST_DEPTH);
+        free(layers.items);
+        schema_free(&layer_schema, &top);
     }
     geom_table_free(&table);
 }

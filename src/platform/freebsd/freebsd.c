@@ -16,20 +16,10 @@
 #include <unistd.h>
 #include <vm/vm_param.h>
 
+#include "platform/freebsd/geom_calls.h"
 #include "platform/freebsd/geom_stack.h"
 
-#define GEOM_TABLE "kern.geom.confxml"
 #define LARGEST_SECTOR 4096
-
-/* Returns an errno, and then the table is empty. */
-static int read_table(struct geom_table *table)
-{
-    struct buffer text = {0};
-    int code = bsd_sysctl_text(GEOM_TABLE, &text);
-    *table = geom_table_parse(buffer_text(&text));
-    buffer_free(&text);
-    return code;
-}
 
 /* With volmode=dev a zvol is a disk that GEOM does not know. */
 static bool is_zvol(const char *name)
@@ -41,7 +31,7 @@ enum target_kind platform_device_kind(const struct stat *node, char *instead, si
 {
     struct geom_table table;
     const char *name = S_ISCHR(node->st_mode) ? devname(node->st_rdev, S_IFCHR) : "";
-    int code = read_table(&table);
+    int code = geom_read_table(&table);
     bool is_disk = *name && (geom_named(&table, name) || is_zvol(name));
     geom_table_free(&table);
     enum target_kind kind = is_disk ? TARGET_CHARACTER : bsd_other_kind(node, instead, size);
@@ -130,19 +120,18 @@ static void find_zones(int fd, struct target_facts *facts)
     }
 }
 
-static bool is_ccd(const struct geom_provider *provider)
-{
-    return geom_is(&provider->geom, "CCD");
-}
-
 /* The table does not tell, so a layer that is not known to do without is taken to need it. */
-static bool needs_mapped_buffers(const struct geom_provider *provider)
+static bool needs_mapped_buffers(const struct layer *layer)
 {
-    if (!is_drive(provider))
-        return !geom_is(&provider->geom, "PART LABEL STRIPE CONCAT MIRROR MULTIPATH NOP MD");
+    static const char *const without[] = {"label",     "stripe", "concat", "mirror",
+                                          "multipath", "nop",    NULL};
+    if (layer->kind == LAYER_GEOM)
+        return text_index(without, layer->level) < 0;
+    if (layer->kind != LAYER_DISK || text_starts_with(layer->name, "md"))
+        return layer->kind == LAYER_CCD;
     char name[GEOM_NAME_SIZE + 32];
     struct buffer flags = {0};
-    TEXT_FORMAT(name, "kern.geom.disk.%s.flags", provider->name);
+    TEXT_FORMAT(name, "kern.geom.disk.%s.flags", layer->name);
     bsd_sysctl_text(name, &flags);
     bool needs = !strstr(buffer_text(&flags), "UNMAPPEDBIO");
     buffer_free(&flags);
@@ -157,13 +146,20 @@ static bool needs_mapped_buffers(const struct geom_provider *provider)
 static void find_abilities(int fd, const struct geom_table *table, const struct geom_provider *self,
                            struct target_facts *facts)
 {
-    const struct geom_provider *ccd = geom_find_below(table, self, is_ccd);
-    if (ccd)
-        TEXT_FORMAT(facts->no_flush, "FreeBSD's ccd driver never completes a flush (%.50s)",
-                    ccd->facts.path);
+    struct layer top = {0};
+    geom_describe(table, self, &top);
+    layer_list layers = stack_layers(&top);
+    FOR_EACH (const struct stack_entry, entry, layers) {
+        if (entry->layer->kind == LAYER_CCD && !facts->no_flush[0])
+            TEXT_FORMAT(facts->no_flush,
+                        "FreeBSD's ccd driver never completes a flush (/dev/%.45s)",
+                        entry->layer->name);
+        facts->maps_buffers = facts->maps_buffers || needs_mapped_buffers(entry->layer);
+    }
     if (is_drive(self))
         find_zones(fd, facts);
-    facts->maps_buffers = geom_find_below(table, self, needs_mapped_buffers) != NULL;
+    free(layers.items);
+    schema_free(&layer_schema, &top);
 }
 
 /* No table shows who has such a zvol, but O_EXCL fails while anyone does, ourselves included. */
@@ -191,7 +187,7 @@ bool platform_describe_device(int *fd, const struct stat *node, struct target_fa
 {
     struct geom_table table;
     *nvme_namespace = 0;
-    read_table(&table);
+    geom_read_table(&table);
     const struct geom_provider *self = geom_named(&table, devname(node->st_rdev, S_IFCHR));
     if (self) {
         find_identity(*fd, &table, self, facts);
@@ -357,7 +353,7 @@ void platform_find_user(const struct stat *node, int fd, enum usage_scope scope,
                         struct usage *usage)
 {
     struct geom_table table;
-    int code = read_table(&table);
+    int code = geom_read_table(&table);
     (void)fd;
     if (code != 0)
         usage_doubt(usage, code, "the GEOM table");
@@ -378,7 +374,7 @@ void platform_find_user(const struct stat *node, int fd, enum usage_scope scope,
 bool platform_list_disks(target_list *disks, struct error *error)
 {
     struct geom_table table;
-    int code = read_table(&table);
+    int code = geom_read_table(&table);
     FOR_EACH (const struct geom_provider, disk, table.providers) {
         struct usage usage = {0};
         if (geom_whole(&table, disk) != disk || disk->facts.size_bytes == 0)

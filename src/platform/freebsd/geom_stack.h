@@ -14,10 +14,9 @@ const struct geom_provider *geom_named(const struct geom_table *table, const cha
 const struct geom_provider *geom_whole(const struct geom_table *table,
                                        const struct geom_provider *provider);
 
-/* The first that passes the test, of the provider and all that lies under it. NULL if none does. */
-const struct geom_provider *geom_find_below(const struct geom_table *table,
-                                            const struct geom_provider *provider,
-                                            bool (*test)(const struct geom_provider *));
+/* Fills a zeroed layer, which needs schema_free(), with all that the table tells of its stack. */
+void geom_describe(const struct geom_table *table, const struct geom_provider *provider,
+                   struct layer *top);
 
 /*
  * A volume or other layer that is built on some of the provider's sectors, by whatever name. NULL

@@ -1,8 +1,10 @@
 #include "platform/freebsd/geom_table.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/string_map.h"
 #include "base/text.h"
 
 struct element {
@@ -108,16 +110,55 @@ static bool take_element(struct element *rest, const char *opening, const char *
     return element->end < rest->end;
 }
 
+static void read_consumer(struct element element, struct geom_consumer *consumer)
+{
+    char type[16];
+    consumer->provider_id = identifier(element, "<provider ref=");
+    CHILD_TEXT(element, "<State>", consumer->state);
+    CHILD_TEXT(element, "<Type>", type);
+    consumer->holds_parity = text_equal(type, "PARITY");
+    consumer->order = child_number(element, "<Number>") + child_number(element, "<Start>");
+    consumer->synchronized_pct = (double)child_number(element, "<Synchronized>");
+}
+
+/* A geom's own settings come before its consumers and providers, which use the same tags. */
+static void read_settings(struct element element, struct geom *geom)
+{
+    char status[48];
+    element.end = find(element.start, element.end, "<consumer id=");
+    element.end = find(element.start, element.end, "<provider id=");
+    CHILD_TEXT(element, "<State>", geom->state);
+    CHILD_TEXT(element, "<Balance>", geom->balance);
+    CHILD_TEXT(element, "<Status>", status); /* "Total=2, Online=2" */
+    geom->chunk_bytes = child_number(element, "<Stripesize>");
+    geom->slots = (uint32_t)(child_number(element, "<Components>") + count_after(status, '='));
+}
+
 static void read_geom(struct element element, struct geom geom, struct geom_table *table)
 {
     struct element child, rest = element;
     geom.id = identifier(element, "<geom id=");
+    geom.first_consumer = table->consumers.count;
     CHILD_TEXT(element, "<name>", geom.name);
-    while (take_element(&rest, "<provider id=", "</provider>", &child))
+    read_settings(element, &geom);
+    for (; take_element(&rest, "<consumer id=", "</consumer>", &child); geom.consumers++)
+        read_consumer(child, LIST_ADD(table->consumers));
+    for (size_t i = geom.first_consumer; i < table->consumers.count; i++)
+        table->consumers.items[i].geom = geom;
+    for (rest = element; take_element(&rest, "<provider id=", "</provider>", &child);)
         read_provider(child, &geom, LIST_ADD(table->providers));
-    for (rest = element; take_element(&rest, "<consumer id=", "</consumer>", &child);)
-        *LIST_ADD(table->consumers) =
-            (struct geom_consumer){geom, identifier(child, "<provider ref=")};
+}
+
+static void attach_consumers(struct geom_table *table)
+{
+    struct string_map places = {0};
+    for (size_t i = 0; i < table->providers.count; i++)
+        *string_map_at(&places, "%" PRIx64, table->providers.items[i].id) = i + 1;
+    FOR_EACH (struct geom_consumer, consumer, table->consumers) {
+        size_t place = *string_map_at(&places, "%" PRIx64, consumer->provider_id);
+        consumer->provider = place ? &table->providers.items[place - 1] : NULL;
+    }
+    string_map_free(&places);
 }
 
 struct geom_table geom_table_parse(const char *text)
@@ -130,6 +171,7 @@ struct geom_table geom_table_parse(const char *text)
         while (take_element(&class, "<geom id=", "</geom>", &element))
             read_geom(element, geom, &table);
     }
+    attach_consumers(&table);
     return table;
 }
 

@@ -11,6 +11,11 @@ struct geom {
     uint64_t id;
     char class_name[32]; /* "DISK", "PART", "CCD" */
     char name[GEOM_NAME_SIZE];
+    size_t first_consumer, consumers; /* in the table, the newest first */
+    /* Where its class tells them. */
+    char state[24], balance[24];
+    uint64_t chunk_bytes;
+    uint32_t slots;
 };
 
 struct geom_provider {
@@ -25,7 +30,13 @@ struct geom_provider {
 
 struct geom_consumer {
     struct geom geom;
-    uint64_t provider;
+    uint64_t provider_id;
+    const struct geom_provider *provider; /* NULL if it is attached to none */
+    /* Where its class tells them. */
+    char state[24];
+    bool holds_parity;
+    uint64_t order; /* a stripe's slot, or the byte at which it starts in a concatenation */
+    double synchronized_pct;
 };
 
 struct geom_table {

@@ -1,6 +1,7 @@
 #include "platform/netbsd/disk.h"
 
 #ifdef __NetBSD__
+#include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
@@ -9,6 +10,7 @@
 #include <sys/disk.h>
 #include <sys/disklabel.h>
 #include <sys/ioctl.h>
+#include <unistd.h>
 
 #include "platform/bsd.h"
 
@@ -40,6 +42,18 @@ struct disk_name disk_whole(const char *unit)
     TEXT_COPY(name.unit, unit);
     TEXT_FORMAT(name.driver, "%.*s", (int)strcspn(unit, "0123456789"), unit);
     name.partition = has_partitions(name.driver) ? RAW_PART : -1;
+    return name;
+}
+
+struct disk_name disk_named(const char *text)
+{
+    char unit[sizeof((struct disk_name *)0)->unit];
+    const char *letter = text + strcspn(text, DIGITS);
+    letter += strspn(letter, DIGITS);
+    TEXT_FORMAT(unit, "%.*s", (int)(letter - text), text);
+    struct disk_name name = disk_whole(unit);
+    if (*letter)
+        name.partition = *letter - 'a';
     return name;
 }
 
@@ -109,5 +123,17 @@ bool disk_locate(int fd, const struct disk_name *name, struct disk_location *loc
         return false;
     location->size = (uint64_t)size;
     return !text_equal(name->driver, "dk") || locate_wedge(fd, location);
+}
+
+bool disk_locate_named(const struct disk_name *name, struct disk_location *location)
+{
+    int fd = disk_open_raw(name);
+    if (fd < 0)
+        return false;
+    bool found = disk_locate(fd, name, location);
+    int code = errno;
+    close(fd);
+    errno = code;
+    return found;
 }
 #endif

@@ -23,6 +23,9 @@ bool disk_numbered(dev_t number, mode_t type, struct disk_name *name);
 /* All of a unit such as "wd0" or "dk2". */
 struct disk_name disk_whole(const char *unit);
 
+/* As disk_whole(), but a partition such as "wd0e" is only that. */
+struct disk_name disk_named(const char *text);
+
 /* Every unit that the kernel has. Returns an errno. */
 int disk_list_units(disk_list *disks);
 
@@ -46,5 +49,8 @@ struct disk_location {
 
 /* For the node that is open at `fd`. False, with errno set, on failure. */
 bool disk_locate(int fd, const struct disk_name *name, struct disk_location *location);
+
+/* The same, for a node that it opens for the moment. */
+bool disk_locate_named(const struct disk_name *name, struct disk_location *location);
 
 #endif

@@ -3,21 +3,18 @@
 #define RAWIO_PLATFORM_NETBSD_MEMBERS_H
 
 #include "platform/netbsd/disk.h"
-#include "result/facts.h"
-
-struct membership {
-    struct disk_name member, volume;
-};
-
-typedef LIST(struct membership) membership_list;
-
-/* The members of every volume. */
-void members_list(membership_list *memberships);
+#include "result/stack.h"
 
 /*
- * Notes the stripe of a node that lies at `location`, and the disklabels that it may not write: its
- * own disk's, and those of the members under it.
+ * Fills a zeroed layer, which needs schema_free(), for a whole unit. Its members get only a name,
+ * if they can be found, and a role. None of them is opened.
  */
-void members_describe(const struct disk_location *location, struct target_facts *facts);
+void members_read(const struct disk_name *unit, struct layer *layer);
+
+/* Adds where each member's share lies, once their sizes are known. */
+void members_lay_out(struct layer *layer);
+
+/* As a layer is named: "wd0" for the whole disk, "wd0e" for a partition. */
+void members_name_layer(const struct disk_name *name, struct layer *layer);
 
 #endif

@@ -38,14 +38,21 @@ static void name_block_node(const struct disk_name *name, char path[PATH_LIMIT])
 /* With `any_partition`, it is the unit that is asked about. */
 static void find_volume(const struct disk_name *name, bool any_partition, struct usage *usage)
 {
-    membership_list memberships = {0};
-    members_list(&memberships);
-    FOR_EACH (const struct membership, entry, memberships)
-        if (text_equal(entry->member.unit, name->unit) &&
-            (any_partition || entry->member.partition == name->partition))
-            usage_found(usage, "%s is a member of %s", disk_node_name(&entry->member).text,
-                        entry->volume.unit);
-    free(memberships.items);
+    disk_list units = {0};
+    disk_list_units(&units);
+    FOR_EACH (const struct disk_name, unit, units) {
+        struct layer volume = {0};
+        members_read(unit, &volume);
+        FOR_EACH (const struct layer, layer, volume.members) {
+            struct disk_name member = disk_named(layer->name);
+            if (text_equal(member.unit, name->unit) &&
+                (any_partition || member.partition == name->partition))
+                usage_found(usage, "%s is a member of %s", disk_node_name(&member).text,
+                            volume.name);
+        }
+        schema_free(&layer_schema, &volume);
+    }
+    free(units.items);
 }
 
 /* Returns the open block node, or -1. */
@@ -222,11 +229,7 @@ void platform_find_user(const struct stat *node, int fd, enum usage_scope scope,
 static void pass_use_to_disk(const disk_list *units, size_t wedge, struct target_facts *disks)
 {
     struct disk_location location;
-    int fd = disk_open_raw(&units->items[wedge]);
-    if (fd < 0)
-        return;
-    bool found = disk_locate(fd, &units->items[wedge], &location);
-    close(fd);
+    bool found = disk_locate_named(&units->items[wedge], &location);
     for (size_t i = 0; found && i < units->count; i++)
         if (text_equal(units->items[i].unit, location.whole.unit) && !disks[i].in_use[0])
             TEXT_FORMAT(disks[i].in_use, "its wedge %s is in use: %.400s", units->items[wedge].unit,
