@@ -138,7 +138,10 @@ int main(int argc, char **argv)
         status = inform(&arguments, &error) ? ERROR_NONE : complain(&error);
     else
         status = check_and_run(arguments.command, request, argc, argv);
+    const struct command *command = arguments.command;
     arguments_free(&arguments);
+    if (command && command->exit_status)
+        return command->exit_status(status);
     interrupt_reraise();
     return (int)status;
 }

@@ -282,6 +282,10 @@ void warn_suspended(uint64_t suspended_ns, struct result *result)
 
 void evidence_warn(const struct evidence *evidence, struct result *result)
 {
+    if (result->job.load.engine == ENGINE_NULL)
+        warning_add(&result->warnings, "no-io",
+                    "The null engine does no I/O. These figures are rawio's own cost, and say "
+                    "nothing of any storage.");
     if (result->job.fallback[0])
         warning_add(&result->warnings, "engine-fallback", "%s.", result->job.fallback);
     if (evidence->shortfall)

@@ -202,6 +202,7 @@ bool parse_arguments(int argc, char **argv, struct arguments *arguments, struct 
 {
     const struct command *linked = argc > 0 ? command_named(text_base_name(argv[0])) : NULL;
     bool by_link = linked && linked->parses_itself;
+    linked = by_link && linked->by_link ? linked->by_link : linked;
     const struct command *named = !by_link && argc > 1 ? command_named(argv[1]) : NULL;
     *arguments = (struct arguments){.command = by_link ? linked : named ? named : PLAIN_RUN};
     return parse_words(argc, argv, named ? 2 : 1, arguments, error);

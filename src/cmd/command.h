@@ -51,6 +51,8 @@ struct command {
     bool (*needs_no_operand)(const struct request *request);
     uint64_t (*rounds)(const struct request *request); /* in which each load of a profile runs */
     void (*after_parsing)(struct request *request);
+    const struct command *by_link;              /* what runs instead under a link of its name */
+    int (*exit_status)(enum error_class class); /* in place of rawio's, after a signal too */
 };
 
 #endif

@@ -37,7 +37,7 @@ static uint16_t opcode_of(enum io_op op, const struct engine_setup *setup)
     return UINT16_MAX; /* which the kernel refuses */
 }
 
-static void fill_block(struct iocb *block, const struct io *io, const struct aio *aio)
+static ALWAYS_INLINE void fill_block(struct iocb *block, const struct io *io, const struct aio *aio)
 {
     const struct engine_setup *setup = &aio->engine.setup;
     bool flush = io->op == IO_FLUSH;
@@ -50,8 +50,11 @@ static void fill_block(struct iocb *block, const struct io *io, const struct aio
 }
 
 /* Returns how many the kernel would not take; those are in `done`. */
-static int submit(struct aio *aio, unsigned count, struct io **done)
+static ALWAYS_INLINE int submit(struct aio *aio, struct io *const *batch, unsigned count,
+                                struct io **done)
 {
+    for (unsigned i = 0; i < count; i++)
+        fill_block(&aio->blocks[i], batch[i], aio);
     int refused = 0;
     unsigned most = aio->engine.setup.submit_batch ? aio->engine.setup.submit_batch : count;
     for (unsigned next = 0; next < count;) {
@@ -71,13 +74,17 @@ static int submit(struct aio *aio, unsigned count, struct io **done)
     return refused;
 }
 
+static int aio_submit(struct engine *engine, struct io *const *batch, unsigned count,
+                      struct io **done)
+{
+    return submit((struct aio *)engine, batch, count, done);
+}
+
 static int aio_exchange(struct engine *engine, struct io *const *batch, unsigned count,
                         uint64_t wait_ns, struct io **done)
 {
     struct aio *aio = (struct aio *)engine;
-    for (unsigned i = 0; i < count; i++)
-        fill_block(&aio->blocks[i], batch[i], aio);
-    int finished = submit(aio, count, done);
+    int finished = submit(aio, batch, count, done);
     if (finished > 0 || aio->in_flight == 0)
         return finished;
     /* The call's own time is two longs, whatever the C library's time_t. */
@@ -123,7 +130,8 @@ struct engine *aio_open(const struct engine_setup *setup, struct error *error)
         return NULL;
     }
     struct aio *aio = memory_zeroed(1, sizeof *aio);
-    aio->engine = (struct engine){.exchange = aio_exchange, .close = aio_close, .setup = *setup};
+    aio->engine = (struct engine){
+        .exchange = aio_exchange, .submit = aio_submit, .close = aio_close, .setup = *setup};
     aio->context = context;
     for (enum io_op op = IO_READ; op < ENGINE_OPS; op++)
         aio->opcodes[op] = opcode_of(op, setup);

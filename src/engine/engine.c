@@ -6,6 +6,8 @@ struct engine *engine_open(enum engine_kind kind, const struct engine_setup *set
     switch (kind) {
     case ENGINE_SYNC:
         return sync_open(setup, error);
+    case ENGINE_NULL:
+        return null_open(setup);
 #if defined(__linux__)
     case ENGINE_URING:
         return uring_open(setup, error);
@@ -27,8 +29,8 @@ bool engine_exists(enum engine_kind kind)
 #if defined(__linux__)
     return kind != ENGINE_AUTO;
 #elif defined(__FreeBSD__)
-    return kind == ENGINE_SYNC || kind == ENGINE_AIO;
+    return kind == ENGINE_SYNC || kind == ENGINE_NULL || kind == ENGINE_AIO;
 #else
-    return kind == ENGINE_SYNC;
+    return kind == ENGINE_SYNC || kind == ENGINE_NULL;
 #endif
 }

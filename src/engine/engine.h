@@ -50,6 +50,9 @@ struct engine {
      */
     int (*exchange)(struct engine *engine, struct io *const *batch, unsigned count,
                     uint64_t wait_ns, struct io **done);
+    /* May be NULL. As exchange() with no wait, but it makes no call to look for what has finished.
+     */
+    int (*submit)(struct engine *engine, struct io *const *batch, unsigned count, struct io **done);
     void (*close)(struct engine *engine);
     struct engine_setup setup;
     char shortfall[160]; /* a fast path that it had to do without, and why; or empty */
@@ -65,6 +68,7 @@ bool engine_exists(enum engine_kind kind);
 
 /* Each engine's own opener, for engine_open(). */
 struct engine *sync_open(const struct engine_setup *setup, struct error *error);
+struct engine *null_open(const struct engine_setup *setup);
 struct engine *uring_open(const struct engine_setup *setup, struct error *error);
 struct engine *aio_open(const struct engine_setup *setup, struct error *error);
 struct engine *nvme_open(const struct engine_setup *setup, struct error *error);

@@ -175,8 +175,9 @@ static bool loses_depth(const struct job *job, const struct target_facts *facts)
 
 static bool queues_trims(const struct job *job)
 {
-    return job_does(job, IO_TRIM) && (job->load.depth > 1 || job->load.engine == ENGINE_URING ||
-                                      job->load.engine == ENGINE_AIO);
+    return job_does(job, IO_TRIM) && job->load.engine != ENGINE_NULL &&
+           (job->load.depth > 1 || job->load.engine == ENGINE_URING ||
+            job->load.engine == ENGINE_AIO);
 }
 
 static void excuse_trims(struct job *job)
@@ -206,6 +207,11 @@ void engines_excuse_depth(struct job *job, const struct target *target)
 static bool try_engine(const struct job *job, const struct target *target, struct error *error)
 {
     const struct target_facts *facts = &target->facts;
+    if (job->load.engine == ENGINE_NULL && facts->kind != TARGET_NULL)
+        return FAIL(error, ERROR_USAGE,
+                    "the null engine does no I/O, so its figures would not be those of %s; run it "
+                    "on /dev/zero",
+                    facts->path);
     if ((job->load.engine == ENGINE_NVME) != (facts->kind == TARGET_NVME))
         return FAIL(error, ERROR_USAGE,
                     "the nvme engine is for NVMe character nodes (/dev/ngXnY), and they take no "

@@ -7,10 +7,10 @@ const char *const test_names[] = {
     "putc",     "put_block", "rewrite",    "getc",     "get_block", "seeks", "seq_create",
     "seq_stat", "seq_del",   "ran_create", "ran_stat", "ran_del",   NULL,
 };
-const char *const engine_names[] = {"auto", "sync", "uring", "aio", "nvme", NULL};
+const char *const engine_names[] = {"auto", "sync", "uring", "aio", "nvme", "null", NULL};
 const char *const stream_names[] = {"shared", "split", "same", NULL};
 const char *const arrivals_names[] = {"even", "poisson", NULL};
-const char *const advice_names[] = {"none", "random", "sequential", NULL};
+const char *const advice_names[] = {"none", "random", "sequential", "no-reuse", NULL};
 const char *const pages_names[] = {"auto", "ordinary", "huge", NULL};
 const char *const file_service_names[] = {"auto", "roundrobin", "sequential", "random", NULL};
 const char *const write_sync_names[] = {"none", "dsync", "sync", NULL};

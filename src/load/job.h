@@ -39,10 +39,15 @@ enum test {
     TEST_COUNT
 };
 
-enum engine_kind { ENGINE_AUTO, ENGINE_SYNC, ENGINE_URING, ENGINE_AIO, ENGINE_NVME };
+enum engine_kind { ENGINE_AUTO, ENGINE_SYNC, ENGINE_URING, ENGINE_AIO, ENGINE_NVME, ENGINE_NULL };
 enum stream { STREAM_SHARED, STREAM_SPLIT, STREAM_SAME };
 enum arrivals { ARRIVALS_EVEN, ARRIVALS_POISSON };
-enum advice { ADVICE_NONE, ADVICE_RANDOM, ADVICE_SEQUENTIAL }; /* to the page cache */
+enum advice {
+    ADVICE_NONE,
+    ADVICE_RANDOM,
+    ADVICE_SEQUENTIAL,
+    ADVICE_NO_REUSE
+}; /* to the page cache */
 enum pages { PAGES_AUTO /* huge where the buffers fill one */, PAGES_ORDINARY, PAGES_HUGE };
 enum write_sync { WRITE_SYNC_NONE, WRITE_SYNC_DATA /* O_DSYNC */, WRITE_SYNC_FILE /* O_SYNC */ };
 
@@ -132,6 +137,12 @@ static inline bool job_only_trims(const struct job *job)
 static inline bool job_times_commits(const struct job *job)
 {
     return job->load.sync_every == 1 && !job->load.flush_apart;
+}
+
+/* A call that waits for its I/O has no submission apart from that. */
+static inline bool job_times_submission(const struct job *job)
+{
+    return job->load.times_submission && job->load.engine != ENGINE_SYNC;
 }
 
 static inline bool job_paces_each_op(const struct job *job)

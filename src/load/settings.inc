@@ -105,9 +105,11 @@ CHOICE(enum stream, stream, stream_names, STORED, .differs = DIFFERS_IF_SEQUENTI
 /* By what way */
 /* ENGINE_AUTO until engines_choose() has found one that works. */
 CHOICE(enum engine_kind, engine, engine_names, STORED, .differs = DIFFERS_NEVER,
-       LOAD("--engine", VALUE_CHOICE, "how to submit I/O: auto, sync, uring, aio or nvme"))
+       LOAD("--engine", VALUE_CHOICE, "the I/O engine: auto, sync, uring, aio, nvme or null"))
 /* The most I/Os in one call; 0: as many as cause no merges. */
 SETTING(uint32_t, submit_batch, IF_SET)
+/* Each latency is also kept in two parts: until its I/O was submitted, and from then on. */
+SETTING(bool, times_submission, IF_SET, .differs = DIFFERS_NEVER)
 /* Of its buffers: on huge ones, a long record needs fewer requests. */
 CHOICE(enum pages, pages, pages_names, IF_SET)
 SETTING(bool, cached, STORED, LOAD("--cached", VALUE_NONE, "go through the page cache"))

@@ -47,6 +47,10 @@ static void add_worker(struct job_sum *sum, const struct worker_stats *worker,
     sum->most_ios = max_u64(sum->most_ios, io_stats_done(&worker->io).ios - worker->added_ios);
     if (worker->shortfall[0])
         sum->shortfall = worker->shortfall;
+    for (size_t op = 0; job_times_submission(job) && op < MIX_OPS; op++) {
+        histogram_merge(&all->parts[op].submission, &worker->parts[op].submission);
+        histogram_merge(&all->parts[op].completion, &worker->parts[op].completion);
+    }
     if (job->load.rate > 0) {
         histogram_merge(&all->service, &worker->service);
         histogram_merge(&all->lateness, &worker->lateness);
@@ -91,6 +95,10 @@ static struct evidence collect_job(const struct running_job *running,
     set_times(result, elapsed_ns, group->cpu, all->spun_ns);
     latency_from_histogram(&result->service_ns, &all->service);
     latency_from_histogram(&result->lateness_ns, &all->lateness);
+    FOR_EACH_MIX_OP (op) {
+        latency_from_histogram(&result->of[op].submission_ns, &all->parts[op].submission);
+        latency_from_histogram(&result->of[op].completion_ns, &all->parts[op].completion);
+    }
     series_from_timeline(&result->series, &all->timeline, all->span_ns);
     result->series.loaded_ns = min_u64(result->series.span_ns, sum->loaded_ns);
     result->counts = (struct run_counts){.switches = group->cpu.sleeps + group->cpu.preemptions,

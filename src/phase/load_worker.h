@@ -33,8 +33,9 @@ struct load_worker {
     uint64_t next_upkeep;
     struct series_point charted; /* what the timeline has so far */
     unsigned samples_due;
-    uint32_t unflushed; /* writes since the last flush */
-    uint32_t cpus;      /* that the job may use */
+    uint32_t unflushed;     /* writes since the last flush */
+    uint32_t cpus;          /* that the job may use */
+    uint64_t *submitted_at; /* for each I/O slot, under job_times_submission(); else NULL */
 };
 
 /* Adds to the timeline what was done since the last checkpoint. */

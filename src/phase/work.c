@@ -75,6 +75,8 @@ static void run_loop(struct load_worker *worker)
         loop_paced(worker);
     else if (job->load.engine == ENGINE_SYNC && !worker->engine->setup.fds_change)
         loop_one_at_a_time(worker);
+    else if (worker->submitted_at)
+        loop_queued_timing_submission(worker);
     else
         loop_queued(worker);
 }
@@ -173,8 +175,11 @@ bool work_on_job(struct worker *process, const struct running_job *running, stru
         page_cache_advise(*worker.engine->setup.fds, job->offset, job->size, job->load.advice);
     if (running->verified)
         worker.verifier = verifier_open(running->verified, job, target, process->index);
+    if (job_times_submission(job))
+        worker.submitted_at = memory_zeroed(job->load.depth, sizeof *worker.submitted_at);
     if (!worker.failed && worker_start(process))
         work(&worker, running);
+    free(worker.submitted_at);
     verifier_close(worker.verifier);
     pattern_free(&worker.pattern);
     engines_close(worker.engine);

@@ -8,6 +8,10 @@
 
 #define MOST_SLOW_FLUSHES 64
 
+struct latency_parts {
+    struct histogram submission, completion;
+};
+
 /* One worker's record: no pointers, one writer and no locks. */
 struct worker_stats {
     _Alignas(CACHE_LINE) uint64_t span_ns; /* from the start to the last completion; 0 till then */
@@ -26,7 +30,8 @@ struct worker_stats {
     struct time_span slow_flushes[MOST_SLOW_FLUSHES];
     struct io_stats io;
     struct timeline timeline;
-    struct histogram service, lateness; /* under --rate */
+    struct histogram service, lateness;  /* under --rate */
+    struct latency_parts parts[MIX_OPS]; /* under job_times_submission() */
 };
 
 _Static_assert(MOST_DEPTH >> DEPTH_CLASSES == 0, "every depth must have a class");

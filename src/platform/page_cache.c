@@ -38,9 +38,11 @@ bool page_cache_count(int fd, uint64_t length, uint64_t *cached)
 
 void page_cache_advise(int fd, uint64_t offset, uint64_t length, enum advice advice)
 {
+    static const int words[] = {[ADVICE_RANDOM] = POSIX_FADV_RANDOM,
+                                [ADVICE_SEQUENTIAL] = POSIX_FADV_SEQUENTIAL,
+                                [ADVICE_NO_REUSE] = POSIX_FADV_NOREUSE};
     if (advice != ADVICE_NONE)
-        (void)posix_fadvise(fd, (off_t)offset, (off_t)length,
-                            advice == ADVICE_RANDOM ? POSIX_FADV_RANDOM : POSIX_FADV_SEQUENTIAL);
+        (void)posix_fadvise(fd, (off_t)offset, (off_t)length, words[advice]);
 }
 
 void page_cache_release(int fd, uint64_t offset, uint64_t length)

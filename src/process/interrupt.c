@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <signal.h>
 #include <stdatomic.h>
+#include <time.h>
 
 #include "process/process.h"
 
@@ -53,6 +54,28 @@ bool interrupt_check(struct error *error)
                                number == SIGINT    ? "SIGINT"
                                : number == SIGTERM ? "SIGTERM"
                                                    : "SIGHUP");
+}
+
+static sigset_t status_signals(void)
+{
+    sigset_t signals;
+    sigemptyset(&signals);
+    sigaddset(&signals, SIGUSR1);
+    return signals;
+}
+
+void interrupt_hold_status_requests(void)
+{
+    sigset_t signals = status_signals();
+    sigprocmask(SIG_BLOCK, &signals, NULL);
+    /* Some systems discard an ignored signal even while it is blocked. */
+    set_action(SIGUSR1, SIG_DFL);
+}
+
+bool interrupt_take_status_request(void)
+{
+    sigset_t signals = status_signals();
+    return sigtimedwait(&signals, NULL, &(struct timespec){0}) == SIGUSR1;
 }
 
 void interrupt_ignore(void)

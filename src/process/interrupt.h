@@ -13,6 +13,10 @@ int interrupt_pending(void);
 /* For `if (!interrupt_check(error)) return false;`: fails with ERROR_FAILED once one has come. */
 bool interrupt_check(struct error *error);
 
+/* From now on SIGUSR1 interrupts no call, in forked processes too, and waits to be taken. */
+void interrupt_hold_status_requests(void);
+bool interrupt_take_status_request(void);
+
 /* For a forked worker: the parent decides when it stops. */
 void interrupt_ignore(void);
 

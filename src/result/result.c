@@ -49,6 +49,8 @@ static const struct field op_fields[] = {
     FIELD(struct op_figures, kib_per_s, 0),
     FIELD(struct op_figures, iops, 0),
     OBJECT_FIELD(struct op_figures, latency_ns, latency_schema, FIELD_OPTIONAL),
+    OBJECT_FIELD(struct op_figures, submission_ns, latency_schema, FIELD_OPTIONAL),
+    OBJECT_FIELD(struct op_figures, completion_ns, latency_schema, FIELD_OPTIONAL),
 };
 static const struct schema op_schema = SCHEMA(struct op_figures, op_fields);
 
@@ -167,6 +169,13 @@ void op_figures_add(struct op_figures *into, const struct op_figures *from)
     into->ios += from->ios;
     into->bytes += from->bytes;
     latency_merge(&into->latency_ns, &from->latency_ns);
+    latency_merge(&into->submission_ns, &from->submission_ns);
+    latency_merge(&into->completion_ns, &from->completion_ns);
+}
+
+void op_figures_free(struct op_figures *figures)
+{
+    schema_free(&op_schema, figures);
 }
 
 void result_add_work(struct result *into, const struct result *from)

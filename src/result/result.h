@@ -54,6 +54,7 @@ struct op_figures {
     double kib_per_s;
     double iops;
     struct latency latency_ns;
+    struct latency submission_ns, completion_ns; /* its two parts, where the job times them */
 };
 
 #define DEPTH_CLASSES 16
@@ -141,6 +142,7 @@ void result_set_times(struct result *result, uint64_t elapsed_ns, uint64_t user_
                       uint64_t sys_ns);
 
 /* Adds the counts and the latencies, and leaves the rates to the caller. */
+void op_figures_free(struct op_figures *figures);
 void op_figures_add(struct op_figures *into, const struct op_figures *from);
 
 /* The same for a whole result. */

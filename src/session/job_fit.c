@@ -188,6 +188,8 @@ static bool check_target(const struct job *job, const struct target *target, str
 {
     const struct target_facts *facts = &target->facts;
     char byte;
+    if (job->load.engine == ENGINE_NULL && !job->load.poll)
+        return true;
     if (job_does(job, IO_TRIM) &&
         (!target_check_trim(target, error) ||
          !check_multiple(term(TERM_OFFSET), job->offset, job, facts, error)))

@@ -14,7 +14,7 @@ CASES = {
     "rawio acc": {"accept"},
     "rawio --wor": {"--workers"},
     "rawio -S": {"-SR", "-ST", "-SW"},
-    "rawio -RR --engine ": {"auto", "sync", "uring", "aio", "nvme"},
+    "rawio -RR --engine ": {"auto", "sync", "uring", "aio", "nvme", "null"},
     "rawio --format=cs": {"csv"},
     "rawio --max-": {"--max-p99", "--max-rate"},
     "rawio accept --max-": {"--max-rate", "--max-temperature", "--max-latency"},

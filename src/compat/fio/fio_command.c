@@ -9,6 +9,9 @@
 #include "cmd/run/measure.h"
 #include "compat/fio/fio_files.h"
 #include "compat/fio/input/fio_arguments.h"
+#include "compat/fio/input/fio_arithmetic.h"
+#include "compat/fio/input/fio_help.h"
+#include "compat/fio/output/fio_destination.h"
 #include "compat/fio/output/fio_recorder.h"
 #include "compat/fio/output/fio_wording.h"
 #include "compat/fio/results/reader.h"
@@ -20,6 +23,9 @@
 #include "terminal/display.h"
 #include "terminal/output.h"
 
+#define SIGNAL_STATUS 128
+#define MOST_FAILED_JOBS (SIGNAL_STATUS - 1)
+
 struct fio_run {
     struct fio_arguments arguments;
     fio_clones clones;
@@ -29,32 +35,44 @@ struct fio_run {
     const struct observer *display;
     struct observer observer;
     struct document *document;
-    struct buffer saved; /* for --output */
+    struct fio_destination destination;
+    struct fio_idleness idleness;
+    bool by_link;
+    bool warned; /* in a report that the terminal shows */
     uint64_t started, status_ns, reported_ns;
+    uint64_t asked_at, reported_when_asked_ns; /* by SIGUSR1; 0 if no status is due */
 };
 
 /* An observer's functions have no context. */
 static struct fio_run *running;
+static int failed_jobs; /* in the last report */
 
-static bool is_to_file(const char *output)
+static bool is_saved(const struct fio_run *run)
 {
-    return output && !text_equal(output, "-") && !text_equal(output, "/dev/stdout");
+    return run->destination.kind == FIO_TO_FILE;
 }
 
-static bool is_saved(const char *output)
+/* Programs take any text on fio's standard error for a failure, or merge it into the report. */
+static bool keeps_quiet(const struct fio_run *run)
 {
-    return is_to_file(output) && !text_equal(output, "/dev/null");
+    return run->by_link && !isatty(STDERR_FILENO);
 }
 
-/* Frees the text. */
-static bool emit(struct fio_run *run, struct buffer *text, struct error *error)
+static void add_warnings(const struct document *document, struct buffer *text)
 {
-    display_clear();
-    if (!is_to_file(run->arguments.output))
-        return output_text(text, error);
-    buffer_add(&run->saved, buffer_text(text));
-    buffer_free(text);
-    return true;
+    struct buffer warnings = {0};
+    report_warnings(document, &(struct report_style){0}, &warnings);
+    if (warnings.length > 0)
+        buffer_format(text, "\nFrom rawio:\n%s", warnings.data);
+    buffer_free(&warnings);
+}
+
+static int count_failed_jobs(const struct fio_report *report)
+{
+    unsigned count = 0;
+    FOR_EACH (const struct fio_row, row, report->rows)
+        count += row->error ? row->clones : 0;
+    return (int)min_u64(count, MOST_FAILED_JOBS);
 }
 
 static bool print_report(struct fio_run *run, const struct document *document, int code,
@@ -65,20 +83,46 @@ static bool print_report(struct fio_run *run, const struct document *document, i
     struct buffer text = {0};
     fio_recorder_report(run->recorder, document, code, &report);
     fio_report_finish(&report, clock_now() - run->started);
+    report.document = document;
+    report.idleness = document && run->idleness.asked ? &run->idleness : NULL;
+    failed_jobs = count_failed_jobs(&report);
     if (formats & FIO_TERSE)
-        fio_write_terse(&report, &text);
+        fio_write_terse(&report, run->arguments.terse_version, &text);
     if (formats & FIO_JSON)
         fio_write_json(&report, formats & FIO_JSON_BINS, &text);
     if (formats & FIO_NORMAL)
         fio_write_normal(&report, &text);
+    if (formats & FIO_NORMAL && document && run->by_link) {
+        add_warnings(document, &text);
+        run->warned = !is_saved(run) && isatty(run->destination.fd);
+    }
     fio_report_free(&report);
-    return emit(run, &text, error);
+    return fio_destination_add(&run->destination, &text, error);
 }
 
 static void on_interval(const struct interval *interval)
 {
     fio_recorder_add(running->recorder, interval);
+    if (interval->end_ns != running->reported_ns)
+        fio_idleness_sample(&running->idleness);
     running->reported_ns = interval->end_ns;
+}
+
+/* It waits for the next interval's figures, unless nothing is being measured. */
+static void answer_signal(struct fio_run *run)
+{
+    struct error lost = {0}; /* the last report meets it again */
+    if (!run->asked_at && interrupt_take_status_request()) {
+        run->asked_at = clock_now();
+        run->reported_when_asked_ns = run->reported_ns;
+    }
+    if (!run->asked_at || !run->started ||
+        (run->reported_ns == run->reported_when_asked_ns &&
+         clock_now() - run->asked_at < FIO_MOST_PERIOD_NS))
+        return;
+    run->asked_at = 0;
+    if (print_report(run, NULL, 0, &lost))
+        fio_destination_save(&run->destination, &lost);
 }
 
 /* It follows the intervals of all jobs, so a status has the same moment for each. */
@@ -91,6 +135,7 @@ static void on_progress(const struct progress *lines, size_t count)
             print_report(running, NULL, 0, &lost);
         running->status_ns = running->reported_ns;
     }
+    answer_signal(running);
     observer_progress(running->display, lines, count);
 }
 
@@ -106,7 +151,7 @@ static bool print_banner(struct fio_run *run, struct error *error)
             buffer_format(&text, ": Laying out IO file (1 file / %" PRIu64 "MiB)\n",
                           file->size / MIB);
         }
-    return emit(run, &text, error);
+    return fio_destination_add(&run->destination, &text, error);
 }
 
 static bool check_read_only(const struct fio_run *run, struct error *error)
@@ -131,8 +176,10 @@ static void list_files(struct fio_run *run)
         file_uses_add(&run->uses, FILE_INPUT, "the job file", *path);
     FOR_EACH (struct fio_clone, clone, run->clones)
         file_uses_add(&run->uses, FILE_WORKED_ON, "a job", fio_clone_path(&arguments->set, clone));
-    if (is_saved(arguments->output))
-        file_uses_add(&run->uses, FILE_OUTPUT, "--output", arguments->output);
+    if (is_saved(run))
+        file_uses_add(&run->uses, FILE_OUTPUT, "--output", run->destination.path.data);
+    else if (run->destination.fd > STDERR_FILENO) /* never replaced, and never a job's file */
+        file_uses_add(&run->uses, FILE_INPUT, "--output", run->destination.path.data);
     fio_recorder_list_logs(run->recorder, &run->uses);
 }
 
@@ -210,12 +257,12 @@ static bool dry_run(struct fio_run *run, struct error *error)
 static bool deliver(struct fio_run *run, const struct error *failure, struct error *error)
 {
     struct document *document = run->document;
-    const char *output = run->arguments.output;
     int code = interrupt_pending() ? EINTR : failure->code ? failure->code : EIO;
     if (failure->class > ERROR_VERDICT)
         document_fail(document, failure);
+    fio_idleness_sample(&run->idleness);
     bool ok = print_report(run, document, failure->class ? code : 0, error) &&
-              (!is_saved(output) || file_save(output, run->saved.data, run->saved.length, error));
+              fio_destination_save(&run->destination, error);
     fio_recorder_save_logs(run->recorder, &document->errors);
     output_save(&run->arguments.request, &run->uses, document);
     return ok;
@@ -230,8 +277,8 @@ static void deliver_failure(struct fio_run *run, const struct error *failure)
     if (run->arguments.request.dry_run)
         return;
     document_fail(run->document, failure);
-    if (is_saved(run->arguments.output))
-        output_save_failure(&run->uses, run->document, run->arguments.output);
+    if (is_saved(run))
+        output_save_failure(&run->uses, run->document, run->destination.path.data);
     output_save(&run->arguments.request, &run->uses, run->document);
 }
 
@@ -261,28 +308,53 @@ static bool run_jobs(struct fio_run *run, const struct target_access *access, st
     return ok && (document->errors.count == 0 || FAIL(error, ERROR_FAILED, "%s", ""));
 }
 
+static bool answer(const struct fio_arguments *arguments, struct error *error)
+{
+    struct buffer text = {0};
+    bool ok = true;
+    if (arguments->help || arguments->version)
+        buffer_add(&text, arguments->help ? fio_usage : FIO_VERSION "\n");
+    else if (arguments->engine_help)
+        ok = fio_write_engine_help(arguments->engine_help, &text, error);
+    else if (arguments->option_help)
+        ok = fio_write_option_help(arguments->option_help, &text, error);
+    else
+        fio_write_as_arguments(&arguments->set, &text);
+    return ok && output_text(&text, error);
+}
+
+static bool observe(struct fio_run *run, struct error *error)
+{
+    const struct fio_arguments *arguments = &run->arguments;
+    run->recorder = fio_recorder_open(&arguments->set, &run->clones, arguments->status_interval_ns);
+    run->observer = *(run->display = display_open(arguments->request.quiet || keeps_quiet(run)));
+    run->observer.progress = on_progress;
+    run->observer.interval = on_interval;
+    run->observer.interval_ns = fio_recorder_period(run->recorder);
+    run->idleness.asked = arguments->idle_prof != FIO_IDLE_NOT;
+    run->idleness.per_cpu = arguments->idle_prof == FIO_IDLE_PER_CPU;
+    return fio_idleness_start(&run->idleness, error) &&
+           fio_destination_find(&run->destination, arguments->output, error);
+}
+
 static bool perform(struct fio_run *run, struct error *error)
 {
     struct fio_arguments *arguments = &run->arguments;
     struct request *request = &arguments->request;
-    if (arguments->help || arguments->version) {
-        struct buffer text = {0};
-        buffer_add(&text, arguments->help ? fio_usage : FIO_VERSION "\n");
-        return output_text(&text, error);
-    }
+    if (fio_arguments_only_ask(arguments))
+        return answer(arguments, error);
+    fio_note_bare_sums(&arguments->set, &run->document->notes);
     if (!fio_make_clones(&arguments->set, false, &run->clones, &run->document->notes, error))
         return false;
-    if (arguments->parse_only)
-        return true;
-    run->recorder = fio_recorder_open(&arguments->set, &run->clones, arguments->status_interval_ns);
-    run->observer = *(run->display = display_open(request->quiet));
-    run->observer.progress = on_progress;
-    run->observer.interval = on_interval;
-    run->observer.interval_ns = fio_recorder_period(run->recorder);
+    if (arguments->parse_only || arguments->show_command)
+        return !arguments->show_command || answer(arguments, error);
+    if (!observe(run, error))
+        return false;
     request->script = consent_from_environment();
     struct target_access access = session_access(request, &run->observer, true);
     list_files(run);
-    if (!check_outputs(run, error))
+    if (!check_outputs(run, error) ||
+        (!request->dry_run && !fio_destination_open(&run->destination, error)))
         return false;
     if (!fio_files_find(&arguments->set, &run->clones, &run->files, error) ||
         (request->read_only && !check_read_only(run, error)) ||
@@ -306,11 +378,13 @@ static void print_first_fault(const struct result *result)
     display_message(message);
 }
 
-static void print_warnings(const struct document *document, const struct error *error)
+static void print_warnings(const struct fio_run *run, const struct error *error)
 {
+    const struct document *document = run->document;
     struct buffer text = {0};
-    report_warnings(document, &(struct report_style){.colour = display_has_colour(STDERR_FILENO)},
-                    &text);
+    if (!keeps_quiet(run) && !run->warned)
+        report_warnings(document,
+                        &(struct report_style){.colour = display_has_colour(STDERR_FILENO)}, &text);
     display_clear();
     display_write(STDERR_FILENO, &text);
     FOR_EACH (const struct result, result, document->results)
@@ -321,11 +395,11 @@ static void print_warnings(const struct document *document, const struct error *
     buffer_free(&text);
 }
 
-static bool command_fio(const struct request *request, const struct observer *observer,
-                        struct document *document, struct error *error)
+static bool run_fio(bool by_link, const struct request *request, struct document *document,
+                    struct error *error)
 {
-    struct fio_run run = {.document = document};
-    (void)observer;
+    struct fio_run run = {.document = document, .by_link = by_link};
+    interrupt_hold_status_requests();
     /* Its own report is that of a plain run, which is what `report` and `compare` take. */
     TEXT_COPY(document->command, "run");
     terms_choose(fio_terms);
@@ -334,8 +408,9 @@ static bool command_fio(const struct request *request, const struct observer *ob
     running = &run;
     bool ok = parsed && perform(&run, error);
     running = NULL;
-    print_warnings(document, error);
-    buffer_free(&run.saved);
+    print_warnings(&run, error);
+    fio_destination_close(&run.destination);
+    fio_idleness_free(&run.idleness);
     fio_recorder_close(run.recorder);
     free(run.clones.items);
     fio_files_free(&run.files);
@@ -345,6 +420,35 @@ static bool command_fio(const struct request *request, const struct observer *ob
     return ok;
 }
 
+static bool command_fio(const struct request *request, const struct observer *observer,
+                        struct document *document, struct error *error)
+{
+    (void)observer;
+    return run_fio(false, request, document, error);
+}
+
+static bool command_fio_by_link(const struct request *request, const struct observer *observer,
+                                struct document *document, struct error *error)
+{
+    (void)observer;
+    return run_fio(true, request, document, error);
+}
+
+static int exit_as_fio(enum error_class class)
+{
+    return interrupt_pending()   ? SIGNAL_STATUS
+           : class == ERROR_NONE ? 0
+           : failed_jobs         ? failed_jobs
+                                 : 1;
+}
+
+static const struct command fio_link = {
+    .name = "fio",
+    .run = command_fio_by_link,
+    .parses_itself = true,
+    .exit_status = exit_as_fio,
+};
+
 const struct command fio_command = {
     .name = "fio",
     .operands = "ARGS",
@@ -352,4 +456,5 @@ const struct command fio_command = {
     .run = command_fio,
     .reader = &fio_result_reader,
     .parses_itself = true,
+    .by_link = &fio_link,
 };

@@ -29,7 +29,13 @@ enum fio_rw {
 };
 enum fio_log { FIO_LOG_BW, FIO_LOG_IOPS, FIO_LOG_LAT, FIO_LOGS };
 enum fio_allocation { FIO_ALLOCATE, FIO_TRUNCATE };
-enum fio_advice { FIO_ADVISE_BY_RW, FIO_ADVISE_NOT, FIO_ADVISE_RANDOM, FIO_ADVISE_SEQUENTIAL };
+enum fio_advice {
+    FIO_ADVISE_BY_RW,
+    FIO_ADVISE_NOT,
+    FIO_ADVISE_RANDOM,
+    FIO_ADVISE_SEQUENTIAL,
+    FIO_ADVISE_NO_REUSE
+};
 
 /* One option as it was given. */
 struct fio_setting {
@@ -99,6 +105,7 @@ struct fio_job {
 
     struct fio_choice kb_base;
     bool new_group, group_reporting, clat_percentiles, lat_percentiles, disk_util;
+    bool slat_percentiles, disable_slat, gtod_reduce;
     struct fio_percentiles percentile_list;
     uint64_t significant_figures;
     const char *logs[FIO_LOGS]; /* each one's prefix; empty for the job's name */

@@ -118,8 +118,9 @@ static void set_pace(const struct fio_job *job, struct load_spec *spec)
 
 static void set_caching(const struct fio_job *job, struct load_spec *spec)
 {
-    static const enum advice asked[] = {
-        [FIO_ADVISE_RANDOM] = ADVICE_RANDOM, [FIO_ADVISE_SEQUENTIAL] = ADVICE_SEQUENTIAL};
+    static const enum advice asked[] = {[FIO_ADVISE_RANDOM] = ADVICE_RANDOM,
+                                        [FIO_ADVISE_SEQUENTIAL] = ADVICE_SEQUENTIAL,
+                                        [FIO_ADVISE_NO_REUSE] = ADVICE_NO_REUSE};
     spec->load.cached = !job->direct && job->ioengine.value != ENGINE_NVME;
     spec->exact_range = spec->load.cached;
     spec->load.drop_cache = job->invalidate;
@@ -154,12 +155,20 @@ static bool has_depth_of_one(const struct fio_job *job)
     return job->ioengine.value == ENGINE_SYNC && !job->io_submit_mode.value;
 }
 
+static bool has_slat(const struct fio_job *job)
+{
+    unsigned engine = job->ioengine.value;
+    return engine != ENGINE_SYNC && (engine != ENGINE_NULL || job->iodepth > 1) &&
+           !job->disable_slat && !job->gtod_reduce;
+}
+
 /* Under offload fio has a thread for each of iodepth, so a synchronous engine keeps that depth. */
 static void set_queue(const struct fio_job *job, struct load_spec *spec)
 {
     spec->load.depth = has_depth_of_one(job) ? 1 : (uint32_t)job->iodepth;
     spec->depth_optional = true;
     spec->load.engine = job->ioengine.value;
+    spec->load.times_submission = has_slat(job);
     spec->load.pages = job->mem.value ? PAGES_HUGE : PAGES_ORDINARY;
     if (spec->load.depth == 1)
         return;

@@ -4,6 +4,7 @@
  */
 #include "phase/loops/loop.h"
 #include "engine/sync.h"
+#include "phase/loops/submission.h"
 
 /* What has finished waits while a batch is filled, so a batch is kept short. */
 #define MOST_BATCH_BYTES MIB
@@ -131,7 +132,7 @@ static ALWAYS_INLINE void count_finished(struct load_worker *worker, struct io *
 }
 
 /* Waits for the first completion only, so that a slow I/O holds back no other I/O slot. */
-void loop_queued(struct load_worker *worker)
+static ALWAYS_INLINE void queue(bool times_submission, struct load_worker *worker)
 {
     const struct job *job = worker->job;
     struct engine *engine = worker->engine;
@@ -154,8 +155,9 @@ void loop_queued(struct load_worker *worker)
         if (writes)
             fill_writes(worker, batch, count);
         bool more_to_issue = count == most && idle_count > 0;
-        int finished =
-            engine->exchange(engine, batch, count, more_to_issue ? 0 : ENGINE_WAIT_FOREVER, batch);
+        uint64_t wait = more_to_issue ? 0 : ENGINE_WAIT_FOREVER;
+        int finished = times_submission ? submission_exchange(worker, batch, count, wait, batch)
+                                        : engine->exchange(engine, batch, count, wait, batch);
         now = stopwatch_read(&worker->watch);
         if (UNLIKELY(finished < 0)) {
             load_worker_fail_engine(worker, -finished);
@@ -164,9 +166,21 @@ void loop_queued(struct load_worker *worker)
         bool due = now >= worker->next_checkpoint;
         if (UNLIKELY(due))
             load_worker_checkpoint(worker, now, finished > 0 ? batch[0] : NULL);
+        if (times_submission)
+            submission_count(worker, batch, (unsigned)finished, now);
         count_finished(worker, batch, (unsigned)finished, now);
         idle_count += (unsigned)finished;
         if (UNLIKELY(due))
             now = stopwatch_read(&worker->watch);
     }
+}
+
+void loop_queued(struct load_worker *worker)
+{
+    queue(false, worker);
+}
+
+void loop_queued_timing_submission(struct load_worker *worker)
+{
+    queue(true, worker);
 }

@@ -6,6 +6,7 @@
 
 #include "phase/generators/arrivals.h"
 #include "phase/loops/loop.h"
+#include "phase/loops/submission.h"
 
 #define BACKLOG_STEPS 1024
 #define MOST_BATCH 16
@@ -277,7 +278,7 @@ static ALWAYS_INLINE uint64_t patience(bool verifies, struct pacer *pacer, uint6
     return min_u64(elapsed_between(now + pacer->lead_ns, pacer->arrivals.due), LONGEST_SLEEP_NS);
 }
 
-static ALWAYS_INLINE int exchange(bool verifies, struct pacer *pacer)
+static ALWAYS_INLINE int exchange(bool verifies, bool times_submission, struct pacer *pacer)
 {
     struct load_worker *worker = pacer->worker;
     uint64_t now = stopwatch_read(&worker->watch), wait = patience(verifies, pacer, now);
@@ -291,7 +292,10 @@ static ALWAYS_INLINE int exchange(bool verifies, struct pacer *pacer)
     }
     if (pacer->in_flight > 0) {
         count_depth(worker->stats, pacer->in_flight, count);
-        return worker->engine->exchange(worker->engine, pacer->batch, count, wait, pacer->done);
+        return times_submission
+                   ? submission_exchange(worker, pacer->batch, count, wait, pacer->done)
+                   : worker->engine->exchange(worker->engine, pacer->batch, count, wait,
+                                              pacer->done);
     }
     if (wait > 0 && wait != ENGINE_WAIT_FOREVER)
         clock_sleep(wait);
@@ -330,13 +334,13 @@ static void count_backlog(struct pacer *pacer, uint64_t now)
     }
 }
 
-static ALWAYS_INLINE void pace(bool verifies, struct pacer *pacer)
+static ALWAYS_INLINE void pace(bool verifies, bool times_submission, struct pacer *pacer)
 {
     struct load_worker *worker = pacer->worker;
     uint64_t now = stopwatch_read(&worker->watch);
     while (has_arrivals(verifies, pacer) || pacer->in_flight + pacer->batch_count > 0) {
         issue_what_is_due(verifies, pacer, now);
-        int finished = exchange(verifies, pacer);
+        int finished = exchange(verifies, times_submission, pacer);
         now = stopwatch_read(&worker->watch);
         if (finished < 0) {
             load_worker_fail_engine(worker, -finished);
@@ -346,6 +350,8 @@ static ALWAYS_INLINE void pace(bool verifies, struct pacer *pacer)
         if (now >= worker->next_checkpoint && (finished > 0 || now < worker->deadline))
             load_worker_checkpoint(worker, now, finished > 0 ? pacer->done[0] : NULL);
         pacer->in_flight -= (unsigned)finished;
+        if (times_submission)
+            submission_count(worker, pacer->done, (unsigned)finished, now);
         for (int i = 0; i < finished; i++)
             complete(verifies, pacer, pacer->done[i], now);
     }
@@ -374,14 +380,17 @@ void loop_paced(struct load_worker *worker)
     }
     if (worker->job->load.rate > 0)
         plan_arrivals(&pacer);
-    /* The loop is made twice, so that only a load that verifies pays for it. */
-    if (worker->verifier) {
+    if (worker->verifier)
         process_sleep_precisely();
-        pace(true, &pacer);
+    /* The loop is made three times, so that a load pays only for what it does. */
+    if (worker->submitted_at)
+        pace(worker->verifier != NULL, true, &pacer);
+    else if (worker->verifier)
+        pace(true, false, &pacer);
+    else
+        pace(false, false, &pacer);
+    if (worker->verifier)
         verifier_withdraw(worker->verifier);
-    } else {
-        pace(false, &pacer);
-    }
     /* There may be no arrival near the end, but the time that passed is still what was asked. */
     if (pacer.arrivals.poisson && worker->issuing)
         load_worker_sleep_until(worker, pacer.end);

@@ -96,3 +96,40 @@ int safe_path_open_parent(const char *path, struct error *error)
     error_set(error, ERROR_USAGE, 0, *name ? "the path is too long" : "the path has no file name");
     return -1;
 }
+
+static bool leads_to_its_owner(const struct stat *link, const char *end)
+{
+    struct stat directory;
+    int fd = safe_path_open_parent(end, &(struct error){0});
+    if (fd < 0)
+        return false;
+    bool owned = fstat(fd, &directory) == 0 && directory.st_uid == link->st_uid;
+    close(fd);
+    return owned;
+}
+
+bool safe_path_follow_link(struct buffer *path, struct error *error)
+{
+    struct stat link, again;
+    char text[PATH_MAX] = "";
+    const char *name = text_base_name(path->data);
+    int fd = safe_path_open_parent(path->data, error);
+    if (fd < 0)
+        return false;
+    bool steady = fstatat(fd, name, &link, AT_SYMLINK_NOFOLLOW) == 0 &&
+                  readlinkat(fd, name, text, sizeof text - 1) > 0 &&
+                  fstatat(fd, name, &again, AT_SYMLINK_NOFOLLOW) == 0 &&
+                  link.st_ino == again.st_ino && link.st_uid == again.st_uid;
+    close(fd);
+    if (!steady)
+        return FAIL(error, ERROR_USAGE, "cannot read the symbolic link %s", path->data);
+    struct buffer end = {0};
+    buffer_format(&end, "%.*s%s", *text == '/' ? 0 : (int)(name - path->data), path->data, text);
+    bool ok =
+        link.st_uid == 0 || link.st_uid == geteuid() || leads_to_its_owner(&link, end.data) ||
+        FAIL(error, ERROR_USAGE,
+             "%s is a symbolic link that another user made; name the file itself", path->data);
+    buffer_free(path);
+    *path = end;
+    return ok;
+}

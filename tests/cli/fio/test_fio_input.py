@@ -182,7 +182,7 @@ def test_a_file_that_cannot_be_run_and_the_limits(text, message, tmp_path):
     assert message in refusal(text, tmp_path)
 
 
-@pytest.mark.parametrize("option", ["--client=h", "--server", "--trigger=x", "--terse-version=5"])
+@pytest.mark.parametrize("option", ["--client=h", "--server", "--trigger=x", "--terse-version=6"])
 def test_what_the_program_does_not_do_is_refused_by_name(option):
     assert f"{option}: not supported" in ours("--name=j", *ZERO, option, status=2).stderr
 

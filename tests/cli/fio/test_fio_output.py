@@ -86,6 +86,7 @@ def test_the_formats_have_fios_members_fields_and_lines(more, tmp_path):
     timed += ["--iopsavgtime=100"]
     found = [in_all_formats(run, tmp_path / run.__name__, *more, *timed) for run in (ours, theirs)]
     (terse, document, text), (their_terse, their_document, their_text) = found
+    assert set(document.pop("rawio")) == {"notes", "warnings"}
     assert members(document) == members(their_document)
     assert document["jobs"][0]["job options"] == their_document["jobs"][0]["job options"]
     assert outline("\n".join(terse[2:])) == outline("\n".join(their_terse[2:]))

@@ -13,11 +13,16 @@ const char fio_usage[] =
     "\n"
     "  --output=FILE               write the report there\n"
     "  --output-format=LIST        normal, terse, json or json+\n"
-    "  --minimal                   terse, version 3\n"
-    "  --status-interval=TIME      also report this often\n"
+    "  --minimal                   terse\n"
+    "  --terse-version=N           2, 3, 4 or 5 (3)\n"
+    "  --status-interval=TIME      also report this often; SIGUSR1 reports once\n"
     "  --section=NAME              run only the sections so named\n"
     "  --readonly                  refuse any job that writes\n"
     "  --parse-only                check the options and stop\n"
+    "  --showcmd                   print the job file as a command line, and stop\n"
+    "  --enghelp[=ENGINE]          list the engines, or one's options\n"
+    "  --cmdhelp[=OPTION]          list the job options that are taken, or one's values\n"
+    "  --idle-prof=WHICH           report how idle the processors were: system or percpu\n"
     "  --eta=never                 show no progress\n"
     "  --rawio-overwrite[=SERIAL]  consent to destroy data, on that disk alone\n"
     "  --rawio-guard=HOW           what to read before writing: auto, full or samples\n"
@@ -36,6 +41,10 @@ enum action {
     SECTION,
     READONLY,
     PARSE_ONLY,
+    SHOW_COMMAND,
+    ENGINE_HELP,
+    OPTION_HELP,
+    IDLE_PROF,
     VERSION,
     HELP,
     ETA,
@@ -62,6 +71,10 @@ static const struct flag {
     {"section", SECTION, true},
     {"readonly", READONLY, false},
     {"parse-only", PARSE_ONLY, false},
+    {"showcmd", SHOW_COMMAND, false},
+    {"enghelp", ENGINE_HELP, false},
+    {"cmdhelp", OPTION_HELP, false},
+    {"idle-prof", IDLE_PROF, true},
     {"version", VERSION, false},
     {"v", VERSION, false},
     {"help", HELP, false},
@@ -82,14 +95,10 @@ static const struct flag {
     {"bandwidth-log", REFUSE, false},
     {"cpuclock-test", REFUSE, false},
     {"crctest", REFUSE, false},
-    {"cmdhelp", REFUSE, false},
-    {"enghelp", REFUSE, false},
-    {"showcmd", REFUSE, false},
     {"server", REFUSE, false},
     {"daemonize", REFUSE, false},
     {"client", REFUSE, false},
     {"remote-config", REFUSE, false},
-    {"idle-prof", REFUSE, false},
     {"inflate-log", REFUSE, false},
     {"trigger-file", REFUSE, false},
     {"trigger-timeout", REFUSE, false},
@@ -140,6 +149,20 @@ static bool parse_guard(const char *word, enum guard_reading *guard, struct erro
     return true;
 }
 
+static bool parse_terse_version(const char *word, unsigned *version, struct error *error)
+{
+    *version = (unsigned)(word[0] - '0');
+    return (*version >= 2 && *version <= 5 && !word[1]) ||
+           FAIL(error, ERROR_USAGE, "not supported: use 2, 3, 4 or 5");
+}
+
+static bool parse_idle_prof(const char *word, struct fio_arguments *arguments, struct error *error)
+{
+    arguments->idle_prof = text_equal(word, "percpu") ? FIO_IDLE_PER_CPU : FIO_IDLE_SYSTEM;
+    return text_equal(word, "percpu") || text_equal(word, "system") ||
+           FAIL(error, ERROR_USAGE, "not supported: use system or percpu");
+}
+
 static bool take_value(enum action action, const char *value, struct fio_arguments *arguments,
                        struct error *error)
 {
@@ -149,7 +172,9 @@ static bool take_value(enum action action, const char *value, struct fio_argumen
     if (action == GUARD)
         return parse_guard(value, &request->guard, error);
     if (action == TERSE_VERSION)
-        return text_equal(value, "3") || FAIL(error, ERROR_USAGE, "not supported: use 3");
+        return parse_terse_version(value, &arguments->terse_version, error);
+    if (action == IDLE_PROF)
+        return parse_idle_prof(value, arguments, error);
     if (action == STATUS_INTERVAL)
         return fio_parse_seconds(NULL, value, NULL, &arguments->status_interval_ns, error);
     if (action == OUTPUT)
@@ -163,6 +188,19 @@ static bool take_value(enum action action, const char *value, struct fio_argumen
     return true;
 }
 
+/* The flags that may have a value. */
+static bool take_question(enum action action, const char *value, struct fio_arguments *arguments)
+{
+    if (action == ENGINE_HELP)
+        arguments->engine_help = value ? value : "";
+    else if (action == OPTION_HELP)
+        arguments->option_help = value ? value : "";
+    else if (value)
+        *LIST_ADD(arguments->job_files) = value;
+    arguments->show_command |= action == SHOW_COMMAND;
+    return true;
+}
+
 static bool take_flag(const struct flag *flag, const char *value, struct fio_arguments *arguments,
                       struct error *error)
 {
@@ -173,6 +211,8 @@ static bool take_flag(const struct flag *flag, const char *value, struct fio_arg
         *LIST_ADD(arguments->idle_flags) = flag->name;
     if (action == CONSENT)
         return consent(&arguments->request, value, error);
+    if (action == ENGINE_HELP || action == OPTION_HELP || action == SHOW_COMMAND)
+        return take_question(action, value, arguments);
     if (flag->needs_value)
         return value ? take_value(action, value, arguments, error)
                      : FAIL(error, ERROR_USAGE, "it needs a value");
@@ -215,6 +255,12 @@ static bool takes_next(const struct fio_option *option, const char *next)
             ((option->class == FIO_REFUSED || option->parse == fio_parse_text) && next[0] != '-'));
 }
 
+static bool flag_takes_next(const struct flag *flag, const char *next)
+{
+    bool asks = flag->action == ENGINE_HELP || flag->action == OPTION_HELP;
+    return next && (flag->needs_value || (asks && next[0] != '-'));
+}
+
 static bool take_option(char **argv, int *at, struct fio_reader *reader,
                         struct fio_arguments *arguments, struct error *error)
 {
@@ -225,7 +271,7 @@ static bool take_option(char **argv, int *at, struct fio_reader *reader,
     const struct flag *flag = flag_named(word);
     if (value)
         value++;
-    else if (flag ? flag->needs_value && argv[*at + 1]
+    else if (flag ? flag_takes_next(flag, argv[*at + 1])
                   : takes_next(fio_option_find(word, name), argv[*at + 1]))
         value = argv[++*at];
     if (flag)
@@ -255,18 +301,27 @@ static bool take_words(int argc, char **argv, struct fio_reader *reader,
     return fio_reader_end_section(reader, error);
 }
 
+bool fio_arguments_only_ask(const struct fio_arguments *arguments)
+{
+    return arguments->help || arguments->version || arguments->engine_help ||
+           arguments->option_help;
+}
+
 bool fio_arguments_parse(int argc, char **argv, struct fio_arguments *arguments,
                          bool with_job_files, struct error *error)
 {
     struct fio_reader reader;
-    *arguments = (struct fio_arguments){.formats = FIO_NORMAL};
+    *arguments = (struct fio_arguments){.formats = FIO_NORMAL, .terse_version = 3};
     fio_reader_open(&reader, &arguments->set, NULL);
     bool ok = take_words(argc, argv, &reader, arguments, error);
     reader.only = &arguments->sections;
     FOR_EACH (const char *, path, arguments->job_files)
         ok = ok && (!with_job_files || job_file_read(&reader, *path, error));
     fio_reader_close(&reader);
-    if (!ok || arguments->help || arguments->version || arguments->set.jobs.count > 0)
+    if (ok && arguments->show_command && arguments->job_files.count > 1)
+        return FAIL(error, ERROR_USAGE, "--showcmd takes one job file");
+    if (!ok || fio_arguments_only_ask(arguments) || arguments->set.jobs.count > 0 ||
+        (arguments->parse_only && arguments->job_files.count == 0))
         return ok;
     return FAIL(error, ERROR_USAGE, "%s",
                 arguments->sections.count > 0 ? "no job has the name that --section gives"

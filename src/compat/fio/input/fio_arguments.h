@@ -12,9 +12,11 @@ struct fio_arguments {
     string_list idle_flags; /* those given that have no effect on the work */
     struct request request; /* consent, --readonly, the dry run and rawio's own outputs */
     const char *output;
-    unsigned formats;
+    const char *engine_help, *option_help; /* NULL if not asked for; empty for all */
+    unsigned formats, terse_version;
+    enum { FIO_IDLE_NOT, FIO_IDLE_SYSTEM, FIO_IDLE_PER_CPU } idle_prof;
     uint64_t status_interval_ns;
-    bool parse_only, version, help;
+    bool parse_only, show_command, version, help;
 };
 
 extern const char fio_usage[];
@@ -22,6 +24,10 @@ extern const char fio_usage[];
 /* Fails with ERROR_USAGE. fio_arguments_free() is due either way. */
 bool fio_arguments_parse(int argc, char **argv, struct fio_arguments *arguments,
                          bool with_job_files, struct error *error);
+
+/* For the help, the version or the like: no job is to be run. */
+bool fio_arguments_only_ask(const struct fio_arguments *arguments);
+
 void fio_arguments_free(struct fio_arguments *arguments);
 
 #endif

@@ -39,7 +39,7 @@ const struct fio_option fio_options[] = {
              {"0", FIO_TRUNCATE})},
     {"fadvise_hint", KEEPS(fio_parse_choice, fadvise_hint),
      CHOICES({"1", FIO_ADVISE_BY_RW}, {"0", FIO_ADVISE_NOT}, {"random", FIO_ADVISE_RANDOM},
-             {"sequential", FIO_ADVISE_SEQUENTIAL})},
+             {"sequential", FIO_ADVISE_SEQUENTIAL}, {"noreuse", FIO_ADVISE_NO_REUSE})},
     {"overwrite", SWITCH(overwrite)},
     {"create_only", SWITCH(create_only)},
     {"allow_file_create", SWITCH(allow_file_create)},
@@ -57,7 +57,7 @@ const struct fio_option fio_options[] = {
      CHOICES({"psync", ENGINE_SYNC}, {"sync", ENGINE_SYNC}, {"vsync", ENGINE_SYNC},
              {"pvsync", ENGINE_SYNC}, {"pvsync2", ENGINE_SYNC}, {"libaio", ENGINE_AIO},
              {"aio", ENGINE_AIO}, {"posixaio", ENGINE_AIO}, {"io_uring", ENGINE_URING},
-             {"io_uring_cmd", ENGINE_NVME})},
+             {"io_uring_cmd", ENGINE_NVME}, {"null", ENGINE_NULL})},
     {"io_submit_mode", KEEPS(fio_parse_choice, io_submit_mode),
      CHOICES({"inline", false}, {"offload", true})},
     {"mem|iomem", KEEPS(fio_parse_memory, mem),
@@ -120,6 +120,9 @@ const struct fio_option fio_options[] = {
     {"new_group", SWITCH(new_group)},
     {"group_reporting", SWITCH(group_reporting)},
     {"clat_percentiles", SWITCH(clat_percentiles)},
+    {"slat_percentiles", SWITCH(slat_percentiles)},
+    {"disable_slat", SWITCH(disable_slat)},
+    {"gtod_reduce", SWITCH(gtod_reduce)},
     {"lat_percentiles", SWITCH(lat_percentiles)},
     {"percentile_list", KEEPS(fio_parse_percentiles, percentile_list)},
     {"significant_figures", KEEPS(fio_parse_number, significant_figures), .least = 1, 10},
@@ -132,10 +135,12 @@ const struct fio_option fio_options[] = {
     {"per_job_logs", SWITCH(per_job_logs)},
     {"log_unix_epoch", SWITCH(log_unix_epoch)},
     {"log_max_value", SWITCH(log_max_value)},
+    {"log_window_value", KEEPS(fio_parse_choice_as_bool, log_max_value),
+     .why = "a line has one value", CHOICES({"max", true}, {"1", true}, {"avg", false}, {"0", false})},
 
     /* How fio itself runs, keeps time and reaps. */
-    {"thread gtod_reduce disable_lat disable_clat disable_slat disable_bw_measurement|disable_bw "
-     "slat_percentiles unique_filename create_serialize create_fsync error_dump "
+    {"thread|threads disable_lat disable_clat disable_bw_measurement|disable_bw "
+     "unique_filename create_serialize create_fsync error_dump "
      "fixedbufs registerfiles sqthread_poll nonvectored userspace_reap allrandrepeat "
      "softrandommap rate_ignore_thinktime", IGNORED(fio_parse_bool), .value_is_optional = true},
     {"iodepth_batch_complete_min|iodepth_batch_complete "
@@ -149,6 +154,11 @@ const struct fio_option fio_options[] = {
     /* Every sector has rawio's own stamp, and any fault fails the run. */
     {"verify_fatal verify_dump verify_state_save", IGNORED(fio_parse_bool), .value_is_optional = true},
     {"verify_interval verify_offset verify_async", IGNORED(fio_parse_number)},
+    {"verify_async_cpus log_compression_cpus", IGNORED(fio_parse_cpus)},
+    {"verifysort verify_header_seed verify_write_sequence", IGNORED(fio_parse_bool), .value_is_optional = true},
+    {"verifysort_nr job_start_clock_id log_compression", IGNORED(fio_parse_number)},
+    /* rawio finds out what a file is by itself. */
+    {"filetype", IGNORED(fio_parse_choice), CHOICES({"none", 0}, {"file", 0}, {"block", 0}, {"char", 0})},
 
     {"exec_prerun exec_postrun program arguments grace_time std_redirect profile",
      REFUSED("a job never runs a program")},
@@ -186,8 +196,8 @@ const struct fio_option fio_options[] = {
      "numa_cpu_nodes numa_mem_policy",
      REFUSED("set that outside rawio, as with ionice, numactl or systemd-run")},
     {"cpumask", REFUSED("use cpus_allowed")},
-    {"write_hist_log log_hist_msec log_hist_coarseness log_offset log_prio log_compression "
-     "log_compression_cpus log_store_compressed log_alternate_epoch log_alternate_epoch_clock_id",
+    {"write_hist_log log_hist_msec log_hist_coarseness log_offset log_prio "
+     "log_store_compressed log_alternate_epoch log_alternate_epoch_clock_id",
      REFUSED("the logs hold only bandwidth, IOPS and latency over time"), UNLESS("0")},
     {"unified_rw_reporting unit_base", REFUSED("reads and writes are reported apart, in bytes"),
      CHOICES({"0", 0}, {"none", 0}, {"8", 0})},
@@ -276,6 +286,7 @@ bool fio_setting_apply(const struct fio_setting *setting, struct fio_job *job, s
         bool flag;
         uint64_t number;
         const char *text;
+        struct fio_choice choice;
     } unkept;
     void *member = option->class == FIO_HONOURED ? (void *)((char *)job + option->member) : &unkept;
     if (option->class == FIO_REFUSED) {

@@ -4,6 +4,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "base/arith.h"
 #include "compat/fio/input/fio_values.h"
 
 #define MOST_SECTION_OPTIONS 1024
@@ -73,6 +74,17 @@ static const char *file_of_name(struct fio_job_set *set, const char *name)
     return kept;
 }
 
+/* Under the null engine fio opens no file, whatever the job names, and checks nothing. */
+static void leave_files_alone(struct fio_job *job)
+{
+    uint64_t count = job->filename ? fio_path_pick(job->filename, 0, NULL) : job->nrfiles;
+    uint64_t each = min_u64((job->filesize.least + job->filesize.most) / 2, INT64_MAX / count);
+    job->filesize = (struct fio_bounds){each * count, each * count};
+    job->filename = "/dev/zero";
+    job->directory = job->late_directory = NULL;
+    job->verify.value = false;
+}
+
 static bool add_job(struct fio_reader *reader, struct error *error)
 {
     struct fio_job_set *set = reader->set;
@@ -83,6 +95,8 @@ static bool add_job(struct fio_reader *reader, struct error *error)
     if (!apply(&reader->settings, &job, error))
         return false;
     job.filename = job.filename ? job.filename : file_of_name(set, reader->name);
+    if (job.ioengine.value == ENGINE_NULL)
+        leave_files_alone(&job);
     if ((set->clones += job.numjobs) > FIO_MOST_JOBS)
         return FAIL(error, ERROR_USAGE, "%sthere are more than %d jobs", job.where, FIO_MOST_JOBS);
     job.stonewall |= reader->after_file;

@@ -8,6 +8,7 @@
 #include <strings.h>
 
 #include "base/arith.h"
+#include "compat/fio/input/fio_arithmetic.h"
 #include "load/cpu_list.h"
 
 #define LONGEST_NS (UINT64_C(366) * 86400 * NS_PER_S)
@@ -97,6 +98,15 @@ bool fio_parse_choice(const struct fio_option *option, const char *text, const s
     return false;
 }
 
+bool fio_parse_choice_as_bool(const struct fio_option *option, const char *text,
+                              const struct fio_job *job, void *member, struct error *error)
+{
+    struct fio_choice choice = {0};
+    bool ok = fio_parse_choice(option, text, job, &choice, error);
+    *(bool *)member = choice.value;
+    return ok;
+}
+
 /* Decimal, or hexadecimal after 0x. Gives what follows it, or NULL. */
 static const char *whole_number(const char *text, uint64_t *number)
 {
@@ -105,7 +115,7 @@ static const char *whole_number(const char *text, uint64_t *number)
         return NULL;
     errno = 0;
     *number = strtoull(text, &rest, strncasecmp(text, "0x", 2) == 0 ? 16 : 10);
-    return errno == 0 ? rest : NULL;
+    return errno != 0 ? NULL : fio_is_bare_sum(text) ? "" : rest;
 }
 
 /* As in fio, k and kb are kb_base, and KiB is the other one of 1000 and 1024. 0: no unit. */
@@ -128,6 +138,8 @@ static uint64_t size_unit(const char *suffix, uint64_t kb_base)
 static bool parse_amount(const char *text, const struct fio_job *job, uint64_t *number,
                          struct error *error)
 {
+    if (*text == '(')
+        return fio_calculate_brackets(text, false, number, error);
     const char *suffix = whole_number(text, number);
     uint64_t unit = suffix ? size_unit(suffix, job->kb_base.value) : 0;
     if (unit == 0)
@@ -186,8 +198,10 @@ bool fio_parse_seconds(const struct fio_option *option, const char *text, const 
                  {"usec", NS_PER_US},    {"m", 60 * NS_PER_S},   {"min", 60 * NS_PER_S},
                  {"h", 3600 * NS_PER_S}, {"d", 86400 * NS_PER_S}};
     uint64_t count;
-    const char *suffix = whole_number(text, &count);
     (void)option, (void)job;
+    if (*text == '(' && !fio_calculate_brackets(text, true, &count, error))
+        return false;
+    const char *suffix = *text == '(' ? "us" : whole_number(text, &count);
     for (size_t i = 0; suffix && i < COUNT_OF(units); i++)
         if (strcasecmp(suffix, units[i].suffix) == 0) {
             *(uint64_t *)member = count * units[i].ns;
@@ -221,7 +235,10 @@ static bool next_piece(const char **text, const char *separators, char piece[FIO
 {
     if (!*text)
         return false;
-    size_t length = strcspn(*text, separators);
+    size_t length = 0;
+    for (int brackets = 0;
+         (*text)[length] && (brackets > 0 || !strchr(separators, (*text)[length])); length++)
+        brackets += ((*text)[length] == '(') - ((*text)[length] == ')');
     text_format(piece, FIO_VALUE_LIMIT, "%.*s", (int)length, *text);
     *text = (*text)[length] ? *text + length + 1 : NULL;
     return true;

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "base/encoding.h"
+#include "compat/fio/input/fio_arithmetic.h"
 #include "compat/fio/input/fio_values.h"
 #include "platform/files/files.h"
 #include "platform/host.h"
@@ -53,32 +54,6 @@ static size_t add_keyword(const char *text, struct buffer *value)
     return 0;
 }
 
-/* Works out such as "2*8+1", which a keyword may stand in. Anything else is left as it is. */
-static void calculate(struct buffer *value)
-{
-    double sum = 0, term = 0;
-    char sign = '+';
-    for (char *at = value->data; sign; at++) {
-        at += strspn(at, " ");
-        if (!isdigit((unsigned char)*at) || !strchr("+-*/", sign))
-            return;
-        double number = (double)strtoull(at, &at, 10);
-        if (sign == '/' && number == 0)
-            return;
-        sum += sign == '+' || sign == '-' ? term : 0;
-        term = sign == '*'   ? term * number
-               : sign == '/' ? term / number
-               : sign == '-' ? -number
-                             : number;
-        at += strspn(at, " ");
-        sign = *at;
-    }
-    if (sum + term >= 0 && sum + term < 0x1p53) {
-        value->length = 0;
-        buffer_format(value, "%" PRIu64, (uint64_t)(sum + term));
-    }
-}
-
 static bool add_variable(const char **text, struct buffer *value, struct error *error)
 {
     char name[128];
@@ -109,7 +84,7 @@ static bool expand(const char *text, struct buffer *value, struct error *error)
             return false;
     }
     if (has_keyword && !*text)
-        calculate(value);
+        fio_calculate(value);
     return true;
 }
 

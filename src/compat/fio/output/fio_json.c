@@ -112,8 +112,8 @@ static void write_direction(struct writer *writer, const char *key, const struct
     whole(writer, "total_ios", of->sum.ios);
     whole(writer, "short_ios", 0);
     whole(writer, "drop_ios", 0);
-    write_latency(writer, "slat_ns", &(struct fio_latency){0}, NULL);
-    write_latency(writer, "clat_ns", &of->latency, job->clat_percentiles ? list : NULL);
+    write_latency(writer, "slat_ns", &of->submission, job->slat_percentiles ? list : NULL);
+    write_latency(writer, "clat_ns", &of->completion, job->clat_percentiles ? list : NULL);
     write_latency(writer, "lat_ns", &of->latency, job->lat_percentiles ? list : NULL);
     whole(writer, "bw_min", (uint64_t)of->kib_per_s.min);
     whole(writer, "bw_max", (uint64_t)of->kib_per_s.max);
@@ -220,6 +220,45 @@ static void write_disk(struct writer *writer, const fio_disk_list *disks,
     end(writer, "}");
 }
 
+static void write_idleness(struct writer *writer, const struct fio_idleness *idleness)
+{
+    char key[24];
+    begin(writer, "cpu_idleness", "{");
+    decimal(writer, "system", fio_idleness_pct(idleness, NULL));
+    FOR_EACH (const struct processor_ticks, one, idleness->last)
+        if (idleness->per_cpu && TEXT_FORMAT(key, "cpu-%u", one->number))
+            decimal(writer, key, fio_idleness_pct(idleness, one));
+    decimal(writer, "unit_mean", 0);
+    decimal(writer, "unit_stddev", 0);
+    end(writer, "}");
+}
+
+static void write_messages(struct writer *writer, const char *key, const message_list *messages)
+{
+    begin(writer, key, "[");
+    FOR_EACH (const struct message, message, *messages)
+        string(writer, NULL, message->message);
+    end(writer, "]");
+}
+
+/* No key here is also one of fio's, which a search by line would find twice. */
+static void write_own(struct writer *writer, const struct document *document)
+{
+    begin(writer, "rawio", "{");
+    write_messages(writer, "notes", &document->notes);
+    begin(writer, "warnings", "[");
+    FOR_EACH (const struct result, result, document->results)
+        FOR_EACH (const struct warning, warning, result->warnings) {
+            begin(writer, NULL, "{");
+            string(writer, "load", result->load);
+            string(writer, "code", warning->code);
+            string(writer, "message", warning->message);
+            end(writer, "}");
+        }
+    end(writer, "]");
+    end(writer, "}");
+}
+
 void fio_write_json(const struct fio_report *report, bool with_bins, struct buffer *out)
 {
     struct writer writer = {.out = out, .depth = 1, .first = true, .with_bins = with_bins};
@@ -239,5 +278,9 @@ void fio_write_json(const struct fio_report *report, bool with_bins, struct buff
             write_disk(&writer, &report->disks, disk);
         end(&writer, "]");
     }
+    if (report->idleness)
+        write_idleness(&writer, report->idleness);
+    if (report->document)
+        write_own(&writer, report->document);
     end(&writer, "}\n");
 }

@@ -111,10 +111,14 @@ static void write_direction(const struct fio_row *row, enum io_op op, struct buf
                   bytes_label(job, of->bytes_per_s, true, "B/s").text,
                   bytes_label(job, (double)of->sum.bytes, false, "B").text, of->runtime_ms,
                   op == IO_WRITE ? "; 0 zone resets" : "");
-    write_latency("clat", &of->latency, out);
+    if (of->submission.count > 0)
+        write_latency("slat", &of->submission, out);
+    write_latency("clat", &of->completion, out);
     write_latency("lat", &of->latency, out);
+    if (job->slat_percentiles && of->submission.count > 0)
+        write_percentiles("slat", &of->submission, &job->percentile_list, out);
     if (job->clat_percentiles)
-        write_percentiles("clat", &of->latency, &job->percentile_list, out);
+        write_percentiles("clat", &of->completion, &job->percentile_list, out);
     if (job->lat_percentiles)
         write_percentiles("lat", &of->latency, &job->percentile_list, out);
     write_samples(job, of, out);
@@ -224,6 +228,17 @@ static void write_disk_figures(const char *prefix, struct fio_disk_figures did, 
                   did.ticks[0], did.ticks[1], prefix, did.in_queue, prefix, did.util_pct);
 }
 
+static void write_idleness(const struct fio_idleness *idleness, struct buffer *out)
+{
+    buffer_format(out, "\nCPU idleness:\n  system: %3.2f%%\n", fio_idleness_pct(idleness, NULL));
+    if (!idleness->per_cpu)
+        return;
+    FOR_EACH (const struct processor_ticks, one, idleness->last)
+        buffer_format(out, "%s %3.2f%%", one == idleness->last.items ? "  percpu:" : ",",
+                      fio_idleness_pct(idleness, one));
+    buffer_add(out, "\n");
+}
+
 void fio_write_normal(const struct fio_report *report, struct buffer *out)
 {
     buffer_add(out, "\n");
@@ -242,6 +257,8 @@ void fio_write_normal(const struct fio_report *report, struct buffer *out)
         }
         buffer_add(out, "\n");
     }
+    if (report->idleness)
+        write_idleness(report->idleness, out);
 }
 
 void fio_write_banner(const struct fio_job_set *set, struct buffer *out)

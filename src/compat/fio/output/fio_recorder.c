@@ -62,7 +62,6 @@ struct fio_recorder {
     LIST(struct log) logs;
     struct string_map by_name; /* 1 more than a clone's position */
     uint64_t period_ns;
-    bool cumulative;
 };
 
 static uint64_t window_ns(const struct fio_job *job)
@@ -99,8 +98,7 @@ struct fio_recorder *fio_recorder_open(const struct fio_job_set *set, const fio_
     struct fio_recorder *recorder = memory_zeroed(1, sizeof *recorder);
     struct string_map paths = {0};
     const struct fio_job *before = NULL;
-    *recorder = (struct fio_recorder){
-        .set = set, .period_ns = status_interval_ns, .cumulative = status_interval_ns > 0};
+    *recorder = (struct fio_recorder){.set = set, .period_ns = status_interval_ns};
     FOR_EACH (const struct fio_clone, clone, *clones) {
         const struct fio_job *job = clone->job;
         if (!before || !before->group_reporting || !job->group_reporting ||
@@ -139,7 +137,9 @@ void fio_recorder_close(struct fio_recorder *recorder)
 
 uint64_t fio_recorder_period(const struct fio_recorder *recorder)
 {
-    return max_u64(LEAST_PERIOD_NS, recorder->period_ns);
+    uint64_t ns = recorder->period_ns;
+    return max_u64(LEAST_PERIOD_NS,
+                   ns > FIO_MOST_PERIOD_NS ? common_divisor(ns, FIO_MOST_PERIOD_NS) : ns);
 }
 
 static struct row_rate rate_of(const struct window *window)
@@ -195,8 +195,7 @@ void fio_recorder_add(struct fio_recorder *recorder, const struct interval *inte
     struct row_record *row = &recorder->rows.items[record->row];
     enum io_op op = interval->op;
     struct window *window = &record->windows[op];
-    if (recorder->cumulative)
-        add_so_far(record, interval);
+    add_so_far(record, interval);
     window->length_ns += interval->length_ns;
     window->end_ns = interval->end_ns;
     window->unix_us = interval->unix_us;

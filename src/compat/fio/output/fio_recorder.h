@@ -7,7 +7,9 @@
 #include "platform/files/file_uses.h"
 #include "result/observer.h"
 
-/* With a status interval, it also keeps what fio_recorder_report() needs during the run. */
+/* So that a status is never older. */
+#define FIO_MOST_PERIOD_NS NS_PER_S
+
 struct fio_recorder *fio_recorder_open(const struct fio_job_set *set, const fio_clones *clones,
                                        uint64_t status_interval_ns);
 void fio_recorder_close(struct fio_recorder *recorder);

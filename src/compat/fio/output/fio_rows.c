@@ -44,7 +44,10 @@ void fio_report_add(struct fio_report *report, struct fio_row *row, const struct
 {
     double seconds = known(result->seconds);
     FOR_EACH_MIX_OP (op) {
-        op_figures_add(&row->of[op].sum, &result->of[op]);
+        struct op_figures figures = result->of[op];
+        if (figures.completion_ns.buckets.count == 0)
+            figures.completion_ns = figures.latency_ns;
+        op_figures_add(&row->of[op].sum, &figures);
         if (result->of[op].ios > 0)
             row->longest_seconds[op] = fmax(row->longest_seconds[op], seconds);
     }
@@ -91,11 +94,11 @@ static struct fio_latency summarise(const struct latency *latency,
 
 static void classify_latencies(struct fio_row *row)
 {
-    double count = (double)(row->of[IO_READ].latency.count + row->of[IO_WRITE].latency.count +
-                            row->of[IO_TRIM].latency.count);
+    double count = (double)(row->of[IO_READ].completion.count + row->of[IO_WRITE].completion.count +
+                            row->of[IO_TRIM].completion.count);
     FOR_EACH_MIX_OP (op) {
         size_t class = 0;
-        FOR_EACH (const struct bucket, bucket, row->of[op].sum.latency_ns.buckets) {
+        FOR_EACH (const struct bucket, bucket, row->of[op].sum.completion_ns.buckets) {
             while (bucket->ns >= fio_latency_classes[class].below_ns)
                 class ++;
             row->latency_pct[class] += 100 * (double)bucket->count / count;
@@ -125,6 +128,8 @@ static void finish_row(struct fio_row *row)
         of->bytes_per_s = known((double)of->sum.bytes / seconds);
         of->ios_per_s = known((double)of->sum.ios / seconds);
         of->latency = summarise(&of->sum.latency_ns, list);
+        of->submission = summarise(&of->sum.submission_ns, list);
+        of->completion = summarise(&of->sum.completion_ns, list);
     }
     row->flush_latency = summarise(&row->flushes, list);
     row->user_pct = known(100 * row->user_seconds / row->total_seconds);
@@ -173,7 +178,7 @@ void fio_report_free(struct fio_report *report)
 {
     FOR_EACH (struct fio_row, row, report->rows) {
         FOR_EACH_MIX_OP (op)
-            schema_free(&latency_schema, &row->of[op].sum.latency_ns);
+            op_figures_free(&row->of[op].sum);
         schema_free(&latency_schema, &row->flushes);
     }
     free(report->rows.items);

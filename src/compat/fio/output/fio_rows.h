@@ -5,6 +5,7 @@
 #include "base/stats.h"
 #include "compat/fio/fio_job.h"
 #include "compat/fio/output/fio_disks.h"
+#include "compat/fio/output/fio_idleness.h"
 
 #define FIO_DEPTH_CLASSES 7
 #define FIO_LATENCY_CLASSES 32
@@ -31,6 +32,7 @@ struct fio_direction {
     double bytes_per_s, ios_per_s;
     double group_pct; /* of the group's bandwidth */
     struct fio_latency latency;
+    struct fio_latency submission, completion; /* without the first, the second is all of it */
 };
 
 /* A clone, or under group_reporting several. */
@@ -61,6 +63,9 @@ struct fio_report {
     const struct fio_job_set *set;
     LIST(struct fio_row) rows;
     fio_disk_list disks;
+    /* NULL in a status, and the second unless it was asked for. */
+    const struct document *document;
+    const struct fio_idleness *idleness;
     uint64_t unix_ms, elapsed_s;
     char date[32];
 };
@@ -86,7 +91,7 @@ struct fio_group_sum fio_report_group(const struct fio_report *report, unsigned 
 
 /* The formats. */
 void fio_write_normal(const struct fio_report *report, struct buffer *out);
-void fio_write_terse(const struct fio_report *report, struct buffer *out);
+void fio_write_terse(const struct fio_report *report, unsigned version, struct buffer *out);
 void fio_write_json(const struct fio_report *report, bool with_bins, struct buffer *out);
 
 /* What the normal format prints before the run. */
