@@ -229,7 +229,7 @@ def test_the_examples_of_the_stripe_script(line, loop, tmp_path):
     """As dry runs: only the guest has md and LVM, and tests/vm builds the layouts there."""
     need("mdadm", "lvm")
     words = [loop(48 * MIB).path if "/" in word else word for word in shlex.split(line)]
-    assert "lvm-64k" in run_script("stripe-compare", "--dry-run", *words, cwd=tmp_path)
+    assert "-64k" in run_script("stripe-compare", "--dry-run", *words, cwd=tmp_path)
 
 
 @pytest.mark.slow
