@@ -12,7 +12,7 @@
 #define LEAST_LATENCY_RATIO 1.5
 #define LEAST_COST_RATIO 1.2
 #define LEAST_COST_RATIO_AT_A_CAP 5
-#define QUICK_PERCENTILE 10
+#define QUICK_PERCENTILE 5
 #define LEAST_TIMES_QUICK 3
 #define LIKE_WORK 1.25
 #define STRAY_SHARE 0.05 /* of the work: metadata, and other programs' probes */
@@ -21,6 +21,7 @@
 struct finding {
     struct worked_member slow, usual;
     const struct layer *volume;
+    bool outdone;
     double usual_ns; /* that the usual peer would take for one of its requests */
 };
 
@@ -116,8 +117,11 @@ static double quick_latency_ns(const struct result *result)
  * A peer that answers some requests at once, and yet is busy, is at times held to a rate itself.
  * Under equal caps, chance decides which member runs out of credit and gathers the queue.
  */
-static double least_cost_ratio(const struct member_figures *usual, const struct result *result)
+static double least_cost_ratio(const struct finding *finding, const struct result *result)
 {
+    const struct member_figures *usual = finding->usual.figures;
+    if (finding->outdone)
+        return LEAST_COST_RATIO;
     double busy_ns = busy_share(usual) * (double)usual->did.clock_ns / (double)usual->ios;
     return busy_ns > LEAST_TIMES_QUICK * quick_latency_ns(result) ? LEAST_COST_RATIO_AT_A_CAP
                                                                   : LEAST_COST_RATIO;
@@ -137,7 +141,24 @@ static bool is_slow(struct finding *finding, const struct result *result)
     return !passed_over && request_ns(member) >= LEAST_NS &&
            kept * request_ns(member) >= LEAST_LATENCY_RATIO * usual_ns &&
            cost_ratio(member, usual, !job_is_sequential(&result->job)) >=
-               least_cost_ratio(usual, result) + chance;
+               least_cost_ratio(finding, result) + chance;
+}
+
+/* Then chance is no excuse: a quicker peer did much more, or mirrored the very same writes. */
+static bool is_outdone(const struct member_figures *member, const worked_list *peers,
+                       const struct layer *volume)
+{
+    bool has_twins = member->did.read.bytes == 0 && (volume->placement == PLACEMENT_MIRROR ||
+                                                     volume->placement == PLACEMENT_STRIPED_MIRROR);
+    FOR_EACH (const struct worked_member, peer, *peers) {
+        const struct member_figures *other = peer->figures;
+        if (LEAST_LATENCY_RATIO * (double)other->mean_latency_ns <=
+                (double)member->mean_latency_ns &&
+            ((double)other->bytes > LIKE_WORK * (double)member->bytes ||
+             (has_twins && other->bytes == member->bytes)))
+            return true;
+    }
+    return false;
 }
 
 static int by_latency(const void *a, const void *b)
@@ -159,7 +180,8 @@ static void find_slow(const struct layer *volume, const worked_list *peers,
         size_t median = (active.count - 1) / 2;
         qsort(active.items, active.count, sizeof *active.items, by_latency);
         for (size_t i = active.count - 1; i > median; i--) {
-            struct finding finding = {active.items[i], active.items[median], volume, 0};
+            struct finding finding = {active.items[i], active.items[median], volume,
+                                      is_outdone(active.items[i].figures, &active, volume), 0};
             if (is_slow(&finding, result))
                 *LIST_ADD(*findings) = finding;
         }

@@ -1,12 +1,24 @@
 """The stack under a target: on loop devices, and on made-up trees that stand in for /sys."""
 
 import html
+import json
 import os
 import re
+import signal
 
 import pytest
 from guarding import device_number, in_namespace, refusal
-from support import blank_file, need, one_result, rawio, rawio_json, tool, warning_codes
+from support import (
+    blank_file,
+    finish,
+    need,
+    one_result,
+    rawio,
+    rawio_json,
+    start,
+    tool,
+    warning_codes,
+)
 
 MIB = 1 << 20
 ROOT_PORT = "pci0000:00/0000:00:01.0"
@@ -290,3 +302,22 @@ def test_btrfs_says_when_it_buffers_direct_writes(loop, mount):
     assert ("buffered" in warning_codes(one_result(*write))) == (kernel >= (6, 15))
     tool("chattr", "+C", folder)
     assert "buffered" not in warning_codes(one_result(*write))
+
+
+@pytest.mark.parametrize("under_load, named", [((2.5, 4), True), (GEN4_X4, False)])
+def test_a_link_is_slow_only_if_it_stays_so_under_load(sysfs, under_load, named):
+    sysfs.add("nvme0n1", under=f"{CARD}/nvme/nvme0")
+    sysfs.pcie(CARD, (2.5, 4), GEN4_X4)
+    sysfs.pcie(ROOT_PORT, (2.5, 4), GEN4_X4)
+    saved = sysfs.root / "run.json"
+    options = ["-RR", "-p1", "-t", "0.6", "--log", "-", "--interval", "10ms", "-o", saved]
+    run = start(*options, sysfs.path, prefix=sysfs.prefix)
+    assert run.stdout.readline() and run.stdout.readline(), run.stderr.read()
+    run.send_signal(signal.SIGSTOP)
+    sysfs.pcie(CARD, under_load, GEN4_X4)
+    run.send_signal(signal.SIGCONT)
+    said = one_line(finish(run).stderr)
+    (row,) = json.loads(saved.read_text())["results"]
+    assert row["target"]["stack"]["link"]["speed"] == f"{under_load[0]:g} GT/s x4"
+    assert ("slow-link" in warning_codes(row)) == named
+    assert ("held back by the slot at 0000:00:01.0" in said) == named
