@@ -94,21 +94,33 @@ int open_files_fd(struct engine *engine, unsigned file)
     return fd;
 }
 
-static int exchange(struct engine *engine, struct io *const *batch, unsigned count,
-                    uint64_t wait_ns, struct io **done)
+/* Gives the inner engine, or NULL. */
+static struct engine *open_for(struct engine *engine, struct io *const *batch, unsigned count)
 {
     bool opened = false;
     for (unsigned i = 0; i < count; i++) {
         opened |= engine_fd(&engine->setup, batch[i]) < 0;
         if (open_files_fd(engine, batch[i]->file) < 0)
-            return -EBADF;
+            return NULL;
     }
     /* Opening takes the load's time, but is no part of an I/O's latency. */
     uint64_t now = opened ? clock_now() : 0;
     for (unsigned i = 0; opened && i < count; i++)
         batch[i]->started = now;
-    struct engine *inner = ((struct open_files *)engine)->inner;
-    return inner->exchange(inner, batch, count, wait_ns, done);
+    return ((struct open_files *)engine)->inner;
+}
+
+static int exchange(struct engine *engine, struct io *const *batch, unsigned count,
+                    uint64_t wait_ns, struct io **done)
+{
+    struct engine *inner = open_for(engine, batch, count);
+    return inner ? inner->exchange(inner, batch, count, wait_ns, done) : -EBADF;
+}
+
+static int submit(struct engine *engine, struct io *const *batch, unsigned count, struct io **done)
+{
+    struct engine *inner = open_for(engine, batch, count);
+    return inner ? inner->submit(inner, batch, count, done) : -EBADF;
 }
 
 static void close_engine(struct engine *engine)
@@ -125,6 +137,7 @@ struct engine *open_files_wrap(const struct job *job, struct engine *inner, stru
     *files = (struct open_files){.engine = *inner, .inner = inner, .job = job, .error = error};
     files->engine.exchange = exchange;
     files->engine.submit = NULL;
+    files->engine.submit = inner->submit ? submit : NULL;
     files->engine.close = close_engine;
     files->queue = memory_zeroed(inner->setup.file_count, sizeof *files->queue);
     for (unsigned file = 0; file < inner->setup.file_count; file++)

@@ -145,12 +145,7 @@ static bool print_banner(struct fio_run *run, struct error *error)
     if (!(run->arguments.formats & FIO_NORMAL))
         return true;
     fio_write_banner(&run->arguments.set, &text);
-    FOR_EACH (const struct fio_file, file, run->files)
-        if (file->maker) {
-            buffer_add_visible(&text, file->maker->name);
-            buffer_format(&text, ": Laying out IO file (1 file / %" PRIu64 "MiB)\n",
-                          file->size / MIB);
-        }
+    fio_files_announce(&run->files, &text);
     return fio_destination_add(&run->destination, &text, error);
 }
 
@@ -174,8 +169,11 @@ static void list_files(struct fio_run *run)
     run->uses = output_list_files(&arguments->request);
     FOR_EACH (const char *, path, arguments->set.files)
         file_uses_add(&run->uses, FILE_INPUT, "the job file", *path);
-    FOR_EACH (struct fio_clone, clone, run->clones)
-        file_uses_add(&run->uses, FILE_WORKED_ON, "a job", fio_clone_path(&arguments->set, clone));
+    FOR_EACH (const struct fio_clone, clone, run->clones)
+        for (struct fio_clone each = *clone; each.file < max_u64(1, each.spec.load.file_count);
+             each.file++)
+            file_uses_add(&run->uses, FILE_WORKED_ON, "a job",
+                          fio_clone_path(&arguments->set, &each));
     if (is_saved(run))
         file_uses_add(&run->uses, FILE_OUTPUT, "--output", run->destination.path.data);
     else if (run->destination.fd > STDERR_FILENO) /* never replaced, and never a job's file */
@@ -195,14 +193,6 @@ static bool check_outputs(const struct fio_run *run, struct error *error)
     return true;
 }
 
-static bool is_ready(const struct fio_run *run, const char *path)
-{
-    FOR_EACH (const struct fio_file, file, run->files)
-        if (file->path == path)
-            return !file->maker || file->extended;
-    return false;
-}
-
 /* A dry run makes no file, so it can try only the jobs whose files are there. */
 static bool run_loads(struct fio_run *run, struct error *error)
 {
@@ -211,7 +201,7 @@ static bool run_loads(struct fio_run *run, struct error *error)
     FOR_EACH (const struct fio_clone, clone, run->clones) {
         begins_phase |= !clone->spec.joined;
         if (clone->job->create_only || clone->spec.size.bytes == 0 ||
-            !is_ready(run, clone->spec.on))
+            (request->dry_run && clone->unready))
             continue;
         *LIST_ADD(request->loads) = clone->spec;
         request->loads.items[request->loads.count - 1].joined = !begins_phase;

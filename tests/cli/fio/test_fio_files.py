@@ -105,6 +105,22 @@ def test_any_one_file_with_data_stops_the_job_before_the_first_write(more, tmp_p
     ours(*line, cwd=tmp_path, env={"RAWIO_OVERWRITE": str(tmp_path / "c")})
 
 
+def test_no_output_replaces_a_later_file_and_a_dry_run_makes_none(tmp_path):
+    for name in "ab":
+        (tmp_path / name).write_bytes(WORDS)
+    said = ours("--name=j", "--filename=a:b", "--output=b", cwd=tmp_path, status=2).stderr
+    assert "both name b" in said and (tmp_path / "b").read_bytes() == WORDS
+    line = ["--name=j", "--filename=a:c:d", "--size=24k"]
+    assert "would first make" in ours(*line, "--rawio-dry-run", cwd=tmp_path).stdout
+    assert sorted(os.listdir(tmp_path)) == ["a", "b"]
+    assert "j: Laying out IO files (2 files / total 0MiB)\n" in ours(*line, cwd=tmp_path).stdout
+
+
+def test_the_null_engine_makes_none_of_its_files(tmp_path):
+    job = one_job("--ioengine=null", "--nrfiles=4", "--size=64k", cwd=tmp_path)
+    assert job["read"]["total_ios"] == 16 and os.listdir(tmp_path) == []
+
+
 def test_a_later_file_that_is_in_use_is_refused(tmp_path):
     ours("--name=j", "--nrfiles=3", "--size=24k", cwd=tmp_path)
     with open(tmp_path / "j.0.2", "ab") as held:
