@@ -282,6 +282,8 @@ bool data_is_torn(const void *sector)
 
 void data_spoil(void *buffer, size_t length)
 {
+    /* Not one byte repeated, which a user's pattern may well be. */
+    static const unsigned char mark[] = {0x5a, 0x5a, 0xc3, 0x5a, 0x17, 0x5a, 0x5a, 0xe9};
     for (size_t at = 0; at < length; at += DATA_SECTOR)
-        memset((unsigned char *)buffer + at, 0x5a, sizeof(uint64_t));
+        memcpy((unsigned char *)buffer + at, mark, sizeof mark);
 }

@@ -23,7 +23,7 @@ bool io_fail(const struct io *io, const char *path, struct error *error)
             error_append(error, "; on a copy-on-write file system or a thin volume, even a rewrite "
                                 "takes new space");
         if (error->code == EOPNOTSUPP && io->op == IO_TRIM)
-            error->class = ERROR_REFUSED;
+            error_append(error, "; the device does not support discard");
     }
     return false;
 }

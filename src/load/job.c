@@ -1,5 +1,8 @@
 #include "load/job.h"
 
+#include <errno.h>
+#include <stdlib.h>
+
 #include "load/settings.h"
 
 const char *const test_names[] = {
@@ -34,6 +37,32 @@ struct record_sizes job_record_sizes(const struct job *job, enum io_op op)
     if (text[0] && record_sizes_parse(text, &sizes, &(struct error){0}))
         return sizes;
     return (struct record_sizes){.min = job->record_min, .max = job->record_max};
+}
+
+struct data_pattern job_data_pattern(const struct job *job)
+{
+    struct data_pattern pattern = data_pattern_of(job->load.data_pattern);
+    bool in_step = job_is_sequential(job) || job->load.each_once ||
+                   (job->load.align_to_range && job->load.align % job->record_max == 0);
+    if (pattern.length > 0 && job->record_min == job->record_max && in_step) {
+        pattern.origin = job->offset;
+        pattern.record = job->record_max;
+    }
+    return pattern;
+}
+
+bool job_tolerates(const struct job *job, const struct io *io)
+{
+    const char *list = io->op == IO_READ ? job->load.read_errors : job->load.write_errors;
+    int code = io->result <= IO_DEVICE_STATUS ? EIO : -io->result;
+    if (!(job->load.tolerated & 1U << io->op))
+        return false;
+    if (!*list)
+        return code == EIO || code == EILSEQ;
+    for (char *rest; *list; list = rest + (*rest != '\0'))
+        if (strtol(list, &rest, 10) == code)
+            return true;
+    return false;
 }
 
 #define FIRST(first, ...) first

@@ -4,12 +4,14 @@
 
 #include "base/schema.h"
 #include "base/units.h"
+#include "data/data_pattern.h"
 #include "load/load_file.h"
 #include "load/mix.h"
 #include "load/record_sizes.h"
 
 #define MOST_WORKERS 1024
 #define MOST_DEPTH 4096
+#define MOST_VERIFY_BACKLOG (1 << 24)
 #define LOAD_NAME_LIMIT 64
 #define DEFAULT_IO_STALL_NS (60 * NS_PER_S)
 /* For I/O that may rightly take minutes: a flush, or a bad sector's retries. */
@@ -58,6 +60,7 @@ extern const char *const test_names[], *const engine_names[], *const stream_name
 extern const char *const advice_names[], *const pages_names[], *const file_service_names[];
 
 typedef char cpus_text[128];
+typedef char errors_text[128]; /* errno values, parted by colons */
 typedef char records_text[RECORD_TEXT_LIMIT];
 
 /* What a load is, whatever its target. */
@@ -95,6 +98,14 @@ static inline bool test_is_fs(enum test test)
     return test >= TEST_PUTC;
 }
 
+/* The test of that one operation. */
+static inline enum test test_of(enum io_op op, bool random)
+{
+    static const enum test tests[MIX_OPS][2] = {
+        {TEST_SR, TEST_RR}, {TEST_SW, TEST_RW}, {TEST_ST, TEST_RT}};
+    return tests[op][random];
+}
+
 static inline bool test_is_sequential(enum test test)
 {
     return test == TEST_SR || test == TEST_SW || test == TEST_ST;
@@ -128,6 +139,12 @@ static inline bool job_writes(const struct job *job)
     return mix_changes_target(job->load.mix);
 }
 
+/* The mix by which its generator draws. */
+static inline struct mix job_drawn_mix(const struct job *job)
+{
+    return job->load.retraced_read_pct ? mix_of_reads(job->load.retraced_read_pct) : job->load.mix;
+}
+
 static inline bool job_only_trims(const struct job *job)
 {
     return mix_pct(job->load.mix, IO_TRIM) == 100;
@@ -155,6 +172,12 @@ static inline bool job_paces_each_op(const struct job *job)
 
 /* The sizes of the job's I/Os of that operation. */
 struct record_sizes job_record_sizes(const struct job *job, enum io_op op);
+
+/* With the origin and the record that say what lies where, if its records are all alike. */
+struct data_pattern job_data_pattern(const struct job *job);
+
+/* Whether an I/O that failed so is counted and passed over. */
+bool job_tolerates(const struct job *job, const struct io *io);
 
 /* Below, at or above 0, as for qsort(): by record size, then I/Os in flight, then workers. */
 int load_order(const struct job *a, const struct job *b);

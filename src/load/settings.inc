@@ -135,12 +135,21 @@ SETTING(uint32_t, open_files, IF_SET)
 SETTING(double, compressible_pct, IF_SET, .needs = NEEDS_WRITES,
         LOAD("--compressible", VALUE_PERCENT, "that share of the written data is zeros"),
         WITHIN(0, 100))
+/* What it writes in place of stamped data, or of the zeros; or what all that it reads must be. */
+SETTING(pattern_text, data_pattern, IF_SET)
 SETTING(bool, verify, IF_SET, .called = "verify",
         LOAD("--verify", VALUE_NONE, "check each read, and at the end all that was written"), COMMON)
+/* Each worker reads its writes back after every so many. Those reads count in the figures. */
+SETTING(uint32_t, verify_backlog, IF_SET)
+/* It reads only what a mix with this share of reads, and the same seed, wrote. */
+SETTING(uint32_t, retraced_read_pct, IF_SET)
 CHOICE(enum write_sync, write_sync, write_sync_names, IF_SET, .needs = NEEDS_WRITES, .called = "write_sync",
        LOAD("--dsync", VALUE_NONE, "each write is durable when it returns"))
 /* 1 << op for each operation whose I/O errors are counted and passed over. */
 SETTING(uint32_t, tolerated, IF_SET)
+/* Which errors those are, if not the medium's. Trims count as writes. */
+SETTING(errors_text, read_errors, IF_SET)
+SETTING(errors_text, write_errors, IF_SET)
 SETTING(bool, poll, IF_SET, LOAD("--poll", VALUE_NONE, "poll for completions, where the device can"))
 SETTING(cpus_text, cpus, IF_SET,
         LOAD("--cpus", VALUE_TEXT, "pin the workers in turn to these: 0,2,4-7"),

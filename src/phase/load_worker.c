@@ -17,6 +17,13 @@ void load_worker_chart(struct load_worker *worker)
     worker->charted = done;
 }
 
+void load_worker_fill_pattern(struct load_worker *worker, const struct io *io)
+{
+    char *buffer = worker->engine->setup.buffers + io->buffer;
+    data_pattern_fill_record(buffer, io->length, io->offset, &worker->data_pattern);
+    data_pattern_add_stamped(buffer, io->length, io->offset, worker->stamp, worker->zeros);
+}
+
 static void sample(struct load_worker *worker, const struct io *io)
 {
     if (io->op != IO_READ || !io_succeeded(io))
@@ -53,11 +60,6 @@ void load_worker_checkpoint(struct load_worker *worker, uint64_t now, const stru
                                                       : tick;
 }
 
-static bool is_medium_error(int32_t result)
-{
-    return result == -EIO || result == -EILSEQ || result <= IO_DEVICE_STATUS;
-}
-
 static void count_failed(struct load_worker *worker, const struct io *io)
 {
     struct worker_stats *stats = worker->stats;
@@ -79,7 +81,7 @@ bool load_worker_finish_io(struct load_worker *worker, struct io *io)
     }
     if (io_succeeded(io))
         return true;
-    if (worker->job->load.tolerated & 1U << io->op && is_medium_error(io->result)) {
+    if (job_tolerates(worker->job, io)) {
         count_failed(worker, io);
         return false;
     }

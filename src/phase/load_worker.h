@@ -36,6 +36,7 @@ struct load_worker {
     uint32_t unflushed;     /* writes since the last flush */
     uint32_t cpus;          /* that the job may use */
     uint64_t *submitted_at; /* for each I/O slot, under job_times_submission(); else NULL */
+    struct data_pattern data_pattern;
 };
 
 /* Adds to the timeline what was done since the last checkpoint. */
@@ -64,11 +65,16 @@ void load_worker_sleep_until(const struct load_worker *worker, uint64_t time);
 /* Stops the issuing. The first error is kept. */
 COLD void load_worker_fail_engine(struct load_worker *worker, int code);
 
+void load_worker_fill_pattern(struct load_worker *worker, const struct io *io);
+
 static inline void load_worker_fill(struct load_worker *worker, const struct io *io)
 {
     worker->stamp.generation++;
-    data_fill_record(worker->engine->setup.buffers + io->buffer, io->length, io->offset,
-                     &worker->stamp, worker->zeros);
+    if (UNLIKELY(worker->data_pattern.length > 0))
+        load_worker_fill_pattern(worker, io);
+    else
+        data_fill_record(worker->engine->setup.buffers + io->buffer, io->length, io->offset,
+                         &worker->stamp, worker->zeros);
 }
 
 #endif

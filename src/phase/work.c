@@ -153,6 +153,7 @@ bool work_on_job(struct worker *process, const struct running_job *running, stru
                   .generation = (uint64_t)process->index << (DATA_GENERATION_BITS - WORKER_BITS) |
                                 (job->load.verify_later ? 0 : DATA_UNVERIFIED)},
         .zeros = data_zeros(job->load.compressible_pct),
+        .data_pattern = job_data_pattern(job),
         .job = job,
         .path = target->facts.path,
         .process = process,

@@ -141,7 +141,7 @@ static double mean_record(const struct job *job)
     double mean = 0;
     FOR_EACH_MIX_OP (op) {
         struct record_sizes sizes = job_record_sizes(job, op);
-        mean += record_sizes_mean(&sizes) * mix_pct(job->load.mix, op) / 100;
+        mean += record_sizes_mean(&sizes) * mix_pct(job_drawn_mix(job), op) / 100;
     }
     return mean;
 }
@@ -184,15 +184,29 @@ static bool check_pace(const struct load_spec *spec, const struct job *job, stru
                 job->load.rate, duration_label(job->load.time_ns).text, term(TERM_TIME));
 }
 
+/* An engine trims all of its files by one kind of call. */
+static bool check_trims(const struct job *job, const struct target *target, struct error *error)
+{
+    FOR_EACH (const struct load_file, file, job->files) {
+        bool is_hole = !file->target || target_trims_to_zeros(&file->target->facts);
+        if (is_hole != target_trims_to_zeros(&target->facts))
+            return FAIL(error, ERROR_USAGE,
+                        "one load cannot trim both files and devices; give %s a load of its own",
+                        file->path);
+        if (file->target && !target_check_trim(file->target, error))
+            return false;
+    }
+    return target_check_trim(target, error) &&
+           check_multiple(term(TERM_OFFSET), job->offset, job, &target->facts, error);
+}
+
 static bool check_target(const struct job *job, const struct target *target, struct error *error)
 {
     const struct target_facts *facts = &target->facts;
     char byte;
     if (job->load.engine == ENGINE_NULL && !job->load.poll)
         return true;
-    if (job_does(job, IO_TRIM) &&
-        (!target_check_trim(target, error) ||
-         !check_multiple(term(TERM_OFFSET), job->offset, job, facts, error)))
+    if (job_does(job, IO_TRIM) && !check_trims(job, target, error))
         return false;
     if (job->load.poll && !facts->can_poll)
         return FAIL(error, ERROR_USAGE,

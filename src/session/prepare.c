@@ -234,7 +234,9 @@ static bool tell_verifier_of_filling(const struct session *session, struct sessi
         if (!range->filled)
             continue;
         tested->verify.write_edges |= range->offset | range->size | fill_record(session, tested);
-        if (!verify_add_data_kind(tested, range->fill_compressible_pct, error))
+        if (!verify_add_data_kind(
+                tested, &(struct job){.load.compressible_pct = range->fill_compressible_pct},
+                error))
             return false;
     }
     return true;

@@ -38,6 +38,22 @@ void session_target_id(const struct request *request, size_t index, char id[ID_L
     }
 }
 
+/* A pattern has no stamp, so only a run that writes the same one knows that nothing is lost. */
+static bool holds_a_loads_pattern(const void *context, uint64_t offset, const unsigned char *sector)
+{
+    const struct request *request = context;
+    FOR_EACH (const struct load_spec, spec, request->loads) {
+        if (!sector || !spec->load.data_pattern[0] || !load_spec_writes(spec))
+            continue;
+        struct data_pattern pattern = data_pattern_of(spec->load.data_pattern);
+        pattern.origin = spec->offset.bytes;
+        pattern.record = spec->records.max;
+        if (data_pattern_fills(&pattern, sector, offset))
+            return true;
+    }
+    return false;
+}
+
 struct target_access session_access(const struct request *request, const struct observer *observer,
                                     bool write)
 {
@@ -56,6 +72,8 @@ struct target_access session_access(const struct request *request, const struct 
         .slices = request->rank.sliced ? request->rank.count : 0,
         .stall_ns = request_stall_ns(request),
         .observer = observer,
+        .excuses = holds_a_loads_pattern,
+        .excuses_context = request,
     };
 }
 

@@ -42,7 +42,7 @@ struct target_access {
     uint64_t stall_ns;          /* for opening it, the guard's own reads, and closing it */
     const struct observer *observer; /* to ask for the target's name */
     /*
-     * Optional, for a run that is resumed: whether a 512-byte sector that is neither blank nor
+     * Optional, as for a run that is resumed: whether a 512-byte sector that is neither blank nor
      * rawio's may be overwritten all the same. `sector` is NULL if it cannot be read. Runs in a
      * worker, so it can change nothing.
      */

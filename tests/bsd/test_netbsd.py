@@ -274,7 +274,7 @@ def test_smart_is_read_through_an_nvme_disks_controller(netbsd, tmp_path, monkey
     assert {line.split()[-1] for line in (tmp_path / "asked").read_text().splitlines()} == {node}
 
 
-def test_trims_take_their_range_and_a_disk_that_cannot_is_refused(netbsd):
+def test_trims_take_their_range_and_a_disk_that_cannot_gives_no_figures(netbsd):
     image = add(netbsd, "wd0d", 3 * MIB, discard=1)
     trims = ("-ST", "--passes", 1, "--offset", "1m", "-s", "1m")
     rows = netbsd.json("-SW", "--passes", 1, "--verify", "--then", *trims, "/dev/rwd0d")["results"]
@@ -282,4 +282,5 @@ def test_trims_take_their_range_and_a_disk_that_cannot_is_refused(netbsd):
     assert image.read_bytes().find(bytes(MIB)) in range(MIB - 4, MIB + 1)
     assert bytes(MIB + 512) not in image.read_bytes()
     add(netbsd, "sd2d")
-    assert "cannot trim" in netbsd.run(*trims, "/dev/rsd2d", status=3).stderr
+    done = netbsd.run(*trims, "/dev/rsd2d", status=4)
+    assert "does not support discard" in done.stderr and "ST " not in done.stdout

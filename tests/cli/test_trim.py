@@ -54,7 +54,7 @@ def test_to_the_guard_a_trim_is_a_write(memory_path):
     poke(path, MIB, b"a user's" * 512)
     before = digest(path)
     rawio("-RT", "-n", 1, path, status=3)
-    ours("--name=j", "--rw=trim", f"--filename={path}", status=(1, 3))
+    ours("--name=j", "--rw=trim", f"--filename={path}", status=3)
     assert "a trim test" in rawio("-ST", "--read-only", "--overwrite", path, status=2).stderr
     ours(
         "--name=j",
@@ -62,7 +62,7 @@ def test_to_the_guard_a_trim_is_a_write(memory_path):
         "--readonly",
         "--rawio-overwrite",
         f"--filename={path}",
-        status=(1, 2),
+        status=2,
     )
     assert "would DISCARD" in rawio("-ST", "--dry-run", "--overwrite", path).stdout
     assert digest(path) == before
@@ -115,3 +115,12 @@ def test_fios_long_trims_need_no_buffers_and_fit_the_device(loop):
     words = ("--rw=randtrim", "--bsrange=4096-4g", "--number_ios=200k", "--ioengine=libaio")
     job = one_job(*words, "--iodepth=16", f"--filename={loop(8 * MIB).path}")
     assert job["trim"]["io_bytes"] == 8 * MIB
+
+
+@pytest.mark.parametrize("form", ["json", "normal"])
+def test_the_trims_of_a_fio_report_are_read(memory_path, form):
+    saved, path = memory_path / "saved", blank_file(memory_path / "file", MIB)
+    job = ("--name=j", "--rw=randtrimwrite", "--bs=64k", f"--filename={path}")
+    saved.write_text(ours(*job, f"--output-format={form}").stdout)
+    writes, trims = rawio_json("report", saved)["results"]
+    assert (writes["test"], trims["test"], trims["trim"]["ios"]) == ("RW", "RT", 16)

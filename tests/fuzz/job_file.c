@@ -14,8 +14,9 @@ static void translate(struct fio_job_set *set, const string_list *idle_flags)
     FOR_EACH (struct fio_clone, clone, clones) {
         clone->spec.on = fio_clone_path(set, clone);
         ok = ok && fio_clone_set_range(set, clone, clone->index % 2 ? 0 : GIB, &error);
-        MUST(!ok || load_spec_writes(&clone->spec) ==
-                        (fio_job_does(clone->job, IO_WRITE) || fio_job_does(clone->job, IO_TRIM)));
+        MUST(!ok || clone->job->verify_only ||
+             load_spec_writes(&clone->spec) ==
+                 (fio_job_does(clone->job, IO_WRITE) || fio_job_does(clone->job, IO_TRIM)));
     }
     must_be_explained(ok, &error);
     if (ok)

@@ -39,9 +39,23 @@ bool fio_job_does(const struct fio_job *job, enum io_op op)
     return op == (rw == FIO_READ ? IO_READ : rw == FIO_TRIM ? IO_TRIM : IO_WRITE);
 }
 
+bool fio_job_verifies(const struct fio_job *job)
+{
+    return job->verify.word ? job->verify.value : job->verify_pattern != NULL;
+}
+
+uint32_t fio_job_tolerated(const struct fio_job *job)
+{
+    uint32_t ops = job->continue_on_error.value;
+    ops |= job->ignore_error[IO_READ][0] ? 1U << IO_READ : 0;
+    ops |= job->ignore_error[IO_WRITE][0] ? 1U << IO_WRITE : 0;
+    return ops & 1U << IO_WRITE && fio_job_does(job, IO_TRIM) ? ops | 1U << IO_TRIM : ops;
+}
+
 double fio_job_compressible_pct(const struct fio_job *job)
 {
-    return job->zero_buffers ? 100 : (double)job->buffer_compress_percentage;
+    return job->zero_buffers && !job->buffer_pattern ? 100
+                                                     : (double)job->buffer_compress_percentage;
 }
 
 struct record_sizes fio_job_records(const struct fio_job *job, enum io_op op)

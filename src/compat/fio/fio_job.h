@@ -95,7 +95,10 @@ struct fio_job {
     uint64_t fsync, fdatasync;
     bool end_fsync, fsync_on_close;
     struct fio_choice verify, continue_on_error;
-    bool do_verify;
+    bool do_verify, verify_only;
+    uint64_t verify_backlog;
+    const char *buffer_pattern, *verify_pattern;
+    errors_text ignore_error[3]; /* of reads, of writes and of verifying */
 
     uint64_t runtime_ns, ramp_time_ns, startdelay_ns, loops, number_ios;
     bool time_based, stonewall, exitall;
@@ -128,6 +131,10 @@ void fio_job_set_free(struct fio_job_set *set);
 
 bool fio_job_is_random(const struct fio_job *job);
 bool fio_job_does(const struct fio_job *job, enum io_op op);
+bool fio_job_verifies(const struct fio_job *job);
+
+/* 1 << op for each operation that has errors which do not end the job. */
+uint32_t fio_job_tolerated(const struct fio_job *job);
 double fio_job_compressible_pct(const struct fio_job *job);
 struct record_sizes fio_job_records(const struct fio_job *job, enum io_op op);
 

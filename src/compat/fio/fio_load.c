@@ -6,8 +6,10 @@
 
 #include "base/random.h"
 #include "base/string_map.h"
+#include "compat/fio/input/fio_data_values.h"
 #include "compat/fio/input/fio_values.h"
 #include "load/cpu_list.h"
+#include "load/settings.h"
 
 #define REPEATABLE_SEED 0x89
 
@@ -34,17 +36,15 @@ static bool trims_then_writes(const struct fio_job *job)
 
 static void set_test(const struct fio_job *job, struct load_spec *spec)
 {
-    static const enum test in_order[MIX_OPS] = {TEST_SR, TEST_SW, TEST_ST};
-    static const enum test at_random[MIX_OPS] = {TEST_RR, TEST_RW, TEST_RT};
     bool two_ops = is_mixed(job) || trims_then_writes(job), random = fio_job_is_random(job);
     double random_pct = random ? (double)job->percentage_random[main_op(job)] : 0;
     struct record_sizes sizes = fio_job_records(job, main_op(job));
     /* A sequential test takes a range of lengths for its longest. */
     if (!two_ops && random_pct == 0 && (sizes.count > 0 || sizes.min == sizes.max)) {
-        *spec = load_spec_of(in_order[main_op(job)]);
+        *spec = load_spec_of(test_of(main_op(job), false));
         return;
     }
-    *spec = load_spec_of(two_ops ? TEST_MX : at_random[main_op(job)]);
+    *spec = load_spec_of(two_ops ? TEST_MX : test_of(main_op(job), true));
     if (trims_then_writes(job))
         spec->load.mix = (struct mix){.trim_pct = 50};
     if (is_mixed(job))
@@ -145,9 +145,46 @@ static void set_writing(const struct fio_job *job, struct load_spec *spec)
 /* A job that only reads says that its range was written with verify, whatever do_verify is. */
 static void set_verifying(const struct fio_job *job, struct load_spec *spec)
 {
-    spec->load.verify_later = job->verify.value && load_spec_writes(spec);
-    spec->load.verify_earlier = job->verify.value && !spec->load.verify_later;
+    spec->load.verify_later = fio_job_verifies(job) && load_spec_writes(spec);
+    spec->load.verify_earlier = fio_job_verifies(job) && !spec->load.verify_later;
     spec->load.verify = spec->load.verify_earlier || (spec->load.verify_later && job->do_verify);
+    if (spec->load.verify_later && job->verify_backlog && fio_job_does(job, IO_WRITE)) {
+        spec->load.verify = true;
+        spec->load.verify_backlog = (uint32_t)job->verify_backlog;
+    }
+}
+
+/* As in fio, data that is to be verified is never buffer_pattern's. */
+static void set_pattern(const struct fio_job *job, struct load_spec *spec)
+{
+    const char *text = fio_job_verifies(job) ? job->verify_pattern : job->buffer_pattern;
+    if (!text || !(spec->load.verify_earlier || fio_job_does(job, IO_WRITE)))
+        return;
+    fio_pattern_text(text, spec->load.data_pattern, &(struct error){0});
+    if (fio_job_verifies(job))
+        spec->load.compressible_pct = 0;
+}
+
+/* The load reads what it would have written: all of it, so it has no time and no pace. */
+static void set_only_verifying(struct load_spec *spec)
+{
+    struct load *load = &spec->load;
+    load->retraced_read_pct = load->mix.read_pct;
+    load->mix = mix_of_reads(100);
+    load->test = load->test == TEST_SW ? TEST_SR : load->test == TEST_RW ? TEST_RR : load->test;
+    load->verify = load->verify_earlier = true;
+    load->verify_later = load->unflushed = load->flush_after_reads = load->capped = false;
+    load->verify_backlog = 0;
+    load->time_ns = load->warmup_ns = spec->max_rate = 0;
+    load->rate = 0;
+    load->arrivals = ARRIVALS_EVEN;
+    spec->warmup_counts = false;
+    load_drop_what(NEEDS_WRITES, spec);
+}
+
+static bool only_verifies(const struct fio_job *job)
+{
+    return job->verify_only && fio_job_does(job, IO_WRITE);
 }
 
 static bool has_depth_of_one(const struct fio_job *job)
@@ -248,6 +285,25 @@ static const char *find_conflict(const struct fio_job *job, struct error *error)
     return name;
 }
 
+/* A check that could not fail, or could not pass. */
+static const char *find_empty_check(const struct fio_job *job, const struct load_spec *spec,
+                                    struct error *error)
+{
+    const char *name = job->verify_only ? "verify_only" : "verify";
+    if (job->verify_only && !fio_job_verifies(job))
+        error_set(error, ERROR_USAGE, 0, "it would check nothing without verify");
+    else if (job->verify_only && load_spec_writes(spec))
+        error_set(error, ERROR_USAGE, 0, "a job that only trims leaves nothing to verify");
+    else if (only_verifies(job) && spec->load.op_rates[IO_READ] + spec->load.op_rates[IO_WRITE] > 0)
+        error_set(error, ERROR_USAGE, 0,
+                  "not supported: what a paced mix wrote depends on the clock");
+    else if (job->verify.word && text_equal(job->verify.word, "pattern") && !job->verify_pattern)
+        error_set(error, ERROR_USAGE, 0, "it needs verify_pattern");
+    else
+        return NULL;
+    return name;
+}
+
 static bool make_load(struct fio_job_set *set, struct fio_clone *clone, struct error *error)
 {
     const struct fio_job *job = clone->job;
@@ -261,13 +317,14 @@ static bool make_load(struct fio_job_set *set, struct fio_clone *clone, struct e
     set_caching(job, spec);
     set_writing(job, spec);
     set_verifying(job, spec);
+    set_pattern(job, spec);
     spec->joined = clone->index > 0 && !(job->stonewall && clone->number == 0);
     spec->load.workers = 1;
     set_queue(job, spec);
     set_files(job, spec);
-    spec->load.tolerated = job->continue_on_error.value;
-    if (spec->load.tolerated & 1U << IO_WRITE && fio_job_does(job, IO_TRIM))
-        spec->load.tolerated |= 1U << IO_TRIM;
+    spec->load.tolerated = fio_job_tolerated(job);
+    TEXT_COPY(spec->load.read_errors, job->ignore_error[IO_READ]);
+    TEXT_COPY(spec->load.write_errors, job->ignore_error[IO_WRITE]);
     spec->load.poll = job->hipri;
     TEXT_COPY(spec->load.cpus, job->cpus_allowed ? pick_cpu(set, clone) : "");
     spec->load.seed = random_seed_from(random_stream(seed, clone->index).state);
@@ -275,7 +332,10 @@ static bool make_load(struct fio_job_set *set, struct fio_clone *clone, struct e
     spec->load.warmup_ns = job->ramp_time_ns;
     spec->warmup_counts = job->ramp_time_ns > 0;
     spec->load.ends_phase = job->exitall;
+    if (only_verifies(job))
+        set_only_verifying(spec);
     const char *conflict = find_conflict(job, error);
+    conflict = conflict ? conflict : find_empty_check(job, spec, error);
     return !conflict || fio_job_blame(set, job, conflict, error);
 }
 
@@ -291,7 +351,7 @@ static void name_load(struct string_map *taken, bool numbered, struct fio_clone 
 
 static bool runs_for_its_time(const struct fio_job *job)
 {
-    return job->time_based && job->runtime_ns;
+    return job->time_based && job->runtime_ns && !only_verifies(job);
 }
 
 static void add_notes(const struct fio_job *job, message_list *notes)

@@ -15,7 +15,7 @@ static inline struct operations operations_of(const struct job *job)
     struct operations operations;
     uint32_t pct = 0;
     for (enum io_op op = IO_READ; op < COUNT_OF(operations.ends); op++) {
-        pct += mix_pct(job->load.mix, op);
+        pct += mix_pct(job_drawn_mix(job), op);
         operations.ends[op] = (pct * OPERATION_DRAWS + 50) / 100;
     }
     return operations;

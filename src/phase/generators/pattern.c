@@ -87,7 +87,7 @@ static bool varied_suits(const struct job *job)
 {
     unsigned ops = 0;
     FOR_EACH_MIX_OP (op)
-        ops += job_does(job, op);
+        ops += mix_pct(job_drawn_mix(job), op) > 0;
     return ops > 1 || length_steps(job) > 1;
 }
 
@@ -127,7 +127,10 @@ void pattern_begin_pass(struct pattern_tables *tables, uint64_t lap, uint64_t re
 uint64_t pattern_stream_number(const struct job *job, uint64_t worker)
 {
     enum test writer = test_is_sequential(job->load.test) ? TEST_SW : TEST_RW;
-    return (uint64_t)(job->load.verify_earlier ? writer : job->load.test) << 32 | worker;
+    return (uint64_t)(job->load.verify_earlier && job->load.test != TEST_MX ? writer
+                                                                            : job->load.test)
+               << 32 |
+           worker;
 }
 
 static bool tiled_suits(const struct job *job)

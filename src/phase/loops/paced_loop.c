@@ -7,6 +7,7 @@
 #include "phase/generators/arrivals.h"
 #include "phase/loops/loop.h"
 #include "phase/loops/submission.h"
+#include "phase/verify/backlog.h"
 
 #define BACKLOG_STEPS 1024
 #define MOST_BATCH 16
@@ -44,6 +45,8 @@ struct pacer {
     struct arrival_times of_op[MIX_OPS];
     enum io_op next_op;
     bool trims, only_trims;
+    struct backlog backlog;
+    bool reads_backlog; /* the I/O that is held or staged is no arrival, but the backlog's */
 };
 
 static ALWAYS_INLINE struct pending_io *pending_of(const struct pacer *pacer, const struct io *io)
@@ -100,6 +103,8 @@ static void plan_arrivals(struct pacer *pacer)
 static ALWAYS_INLINE bool has_arrivals(bool verifies, const struct pacer *pacer)
 {
     const struct load_worker *worker = pacer->worker;
+    if (verifies && UNLIKELY(pacer->backlog.due > 0))
+        return !worker->failed || pacer->staged;
     /* A write that has been remembered must be made. */
     return (worker->issuing || (verifies && pacer->staged)) && pacer->arrivals.due <= pacer->end;
 }
@@ -141,6 +146,27 @@ static bool stage_verified(struct pacer *pacer, uint64_t *now)
     return true;
 }
 
+static bool stage_backlog(struct pacer *pacer, uint64_t *now)
+{
+    if (worker_stopping(pacer->worker->process)) {
+        pacer->backlog.count = pacer->backlog.due = 0;
+        return false;
+    }
+    backlog_read(&pacer->backlog, pacer->held = pacer->idle[--pacer->idle_count]);
+    pacer->reads_backlog = true;
+    return stage_verified(pacer, now);
+}
+
+/* Passes over the mix's reads, and makes a read of its next write. False if there is none. */
+static bool retrace(struct pattern *pattern, struct io *io)
+{
+    for (; io->op == IO_READ; pattern_next(pattern, io))
+        if (!pattern_claim(pattern, 1))
+            return false;
+    io->op = IO_READ;
+    return true;
+}
+
 static ALWAYS_INLINE bool stage(bool verifies, struct pacer *pacer, uint64_t *now)
 {
     struct load_worker *worker = pacer->worker;
@@ -148,6 +174,8 @@ static ALWAYS_INLINE bool stage(bool verifies, struct pacer *pacer, uint64_t *no
         return stage_verified(pacer, now);
     if (pacer->idle_count == 0 || *now + pacer->lead_ns < pacer->arrivals.due)
         return false;
+    if (verifies && UNLIKELY(pacer->backlog.due > 0))
+        return stage_backlog(pacer, now);
     if (!pattern_claim(&worker->pattern, 1))
         return worker->issuing = false;
     struct io *io = pacer->idle[--pacer->idle_count];
@@ -155,6 +183,10 @@ static ALWAYS_INLINE bool stage(bool verifies, struct pacer *pacer, uint64_t *no
     if (UNLIKELY(pacer->only_trims))
         io->op = IO_TRIM;
     if (verifies) {
+        if (UNLIKELY(worker->job->load.retraced_read_pct) && !retrace(&worker->pattern, io)) {
+            pacer->idle_count++;
+            return worker->issuing = false;
+        }
         pacer->held = io;
         if (!stage_verified(pacer, now))
             return false;
@@ -169,6 +201,16 @@ static ALWAYS_INLINE bool stage(bool verifies, struct pacer *pacer, uint64_t *no
     return true;
 }
 
+/* It takes no arrival's turn, and nothing from the count. */
+static void issue_backlog(struct pacer *pacer, const struct io *io)
+{
+    *pending_of(pacer, io) = (struct pending_io){.length = io->length, .op = IO_READ};
+    backlog_remove(&pacer->backlog);
+    pacer->worker->stats->added_ios++;
+    pacer->reads_backlog = false;
+    pacer->staged = NULL;
+}
+
 static ALWAYS_INLINE void issue_what_is_due(bool verifies, struct pacer *pacer, uint64_t now)
 {
     struct load_worker *worker = pacer->worker;
@@ -176,6 +218,10 @@ static ALWAYS_INLINE void issue_what_is_due(bool verifies, struct pacer *pacer, 
            (pacer->staged || stage(verifies, pacer, &now)) && pacer->arrivals.due <= now) {
         struct io *io = pacer->batch[pacer->batch_count++] = pacer->staged;
         uint64_t due = pacer->arrivals.due;
+        if (verifies && UNLIKELY(pacer->reads_backlog)) {
+            issue_backlog(pacer, io);
+            continue;
+        }
         if (UNLIKELY(pacer->trims))
             io->op = IO_TRIM;
         *pending_of(pacer, io) = (struct pending_io){
@@ -245,6 +291,8 @@ static ALWAYS_INLINE void complete(bool verifies, struct pacer *pacer, struct io
     if (verifies && io->op != IO_FLUSH)
         verifier_end(worker->verifier, slot_of(worker, io), io,
                      worker->engine->setup.buffers + io->buffer);
+    if (verifies && UNLIKELY(pacer->backlog.writes) && io->op == IO_WRITE && io_succeeded(io))
+        backlog_add(&pacer->backlog, io);
     if (io_succeeded(io) && io->op == IO_FLUSH) {
         io_stats_count(&worker->stats->io, IO_FLUSH, 1, 0, elapsed_between(io->started, now));
         if (commits)
@@ -359,6 +407,34 @@ static ALWAYS_INLINE void pace(bool verifies, bool times_submission, struct pace
         count_backlog(pacer, now);
 }
 
+/* The loop is made three times, so that a load pays only for what it does. */
+static void pace_once(struct pacer *pacer)
+{
+    const struct load_worker *worker = pacer->worker;
+    if (worker->submitted_at)
+        pace(worker->verifier != NULL, true, pacer);
+    else if (worker->verifier)
+        pace(true, false, pacer);
+    else
+        pace(false, false, pacer);
+}
+
+/* Gives up the I/O that waits. True if some last writes, too few to fall due, are still to be read.
+ */
+static bool turn_to_backlog(struct pacer *pacer)
+{
+    verifier_withdraw(pacer->worker->verifier);
+    if (pacer->held)
+        pacer->idle[pacer->idle_count++] = pacer->held;
+    pacer->held = NULL;
+    if (pacer->backlog.count == 0 || pacer->worker->failed)
+        return false;
+    pacer->backlog.due = pacer->backlog.count;
+    pacer->worker->issuing = false;
+    pacer->arrivals.due = 0;
+    return true;
+}
+
 void loop_paced(struct load_worker *worker)
 {
     size_t depth = worker->job->load.depth;
@@ -371,6 +447,7 @@ void loop_paced(struct load_worker *worker)
         .done = lists + 2 * depth,
         .end = worker->deadline,
         .remaining = UINT64_MAX,
+        .backlog = backlog_of(worker->job),
         .trims = job_does(worker->job, IO_TRIM),
         .only_trims = job_only_trims(worker->job),
     };
@@ -382,18 +459,13 @@ void loop_paced(struct load_worker *worker)
         plan_arrivals(&pacer);
     if (worker->verifier)
         process_sleep_precisely();
-    /* The loop is made three times, so that a load pays only for what it does. */
-    if (worker->submitted_at)
-        pace(worker->verifier != NULL, true, &pacer);
-    else if (worker->verifier)
-        pace(true, false, &pacer);
-    else
-        pace(false, false, &pacer);
-    if (worker->verifier)
-        verifier_withdraw(worker->verifier);
+    do
+        pace_once(&pacer);
+    while (worker->verifier && turn_to_backlog(&pacer));
     /* There may be no arrival near the end, but the time that passed is still what was asked. */
     if (pacer.arrivals.poisson && worker->issuing)
         load_worker_sleep_until(worker, pacer.end);
+    free(pacer.backlog.writes);
     free(pacer.pending);
     free(lists);
 }

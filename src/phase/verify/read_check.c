@@ -295,15 +295,57 @@ static void check_trimmed(struct read_check *check, const unsigned char *data, s
     list_gap_fault(check, &gap);
 }
 
+/* A pattern has no stamp, so what is wrong in it is only ever blank or corrupt. */
+static void check_pattern(struct read_check *check, const unsigned char *data, struct span span,
+                          const struct data_pattern *pattern, struct expected rest)
+{
+    unsigned char wanted[COMPARED_AT_ONCE];
+    struct gap gap = {0};
+    for (size_t at = 0; at < span.length; at += DATA_SECTOR) {
+        if (at % sizeof wanted == 0) {
+            size_t part = (size_t)min_u64(sizeof wanted, span.length - at);
+            data_pattern_fill(wanted, part, span.offset + at, pattern);
+            data_pattern_add_stamped(wanted, part, span.offset + at, rest.stamp, rest.zeros);
+        }
+        const unsigned char *found = data + at, *right = wanted + at % sizeof wanted;
+        if (memcmp(found, right, DATA_SECTOR) == 0)
+            check->counts->checked_bytes += DATA_SECTOR;
+        else if (sector_is_blank(found))
+            add_fault(check, &gap, (struct fault){.kind = FAULT_STALE, .offset = span.offset + at});
+        else
+            add_fault(check, &gap,
+                      (struct fault){.kind = FAULT_CORRUPT,
+                                     .offset = span.offset + at,
+                                     .bits = data_bits_apart(found, right)});
+    }
+    list_gap_fault(check, &gap);
+}
+
+static void check_required(struct read_check *check, const unsigned char *data, struct span span)
+{
+    if (is_from_fio(data, span.offset) && !data_pattern_fills(check->required, data, span.offset))
+        count_unchecked(check, span, true);
+    else
+        check_pattern(check, data, span, check->required, (struct expected){.zeros = 0});
+}
+
 void read_check_extent(struct read_check *check, const unsigned char *data,
                        struct history_extent extent)
 {
-    if (history_kind(extent.version) == HISTORY_TRIMMED)
-        check_trimmed(check, data, (struct span){extent.offset, extent.length});
+    struct span span = {extent.offset, extent.length};
+    const struct write_history *history = check->history;
+    if (check->required)
+        check_required(check, data, span);
+    else if (history_kind(extent.version) == HISTORY_TRIMMED)
+        check_trimmed(check, data, span);
+    else if (extent.version != VERSION_UNWRITTEN && history_pattern(history, extent.version))
+        check_pattern(check, data, span, history_pattern(history, extent.version),
+                      (struct expected){history_stamp(history, extent.version),
+                                        history_zeros(history, extent.version)});
     else if (extent.version != VERSION_UNWRITTEN)
         check_written(check, data, extent);
     else if (check->earlier_data != EARLIER_IGNORED)
-        check_earlier(check, data, (struct span){extent.offset, extent.length});
+        check_earlier(check, data, span);
     else
         check->counts->unchecked_bytes += extent.length;
 }

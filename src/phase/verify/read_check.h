@@ -32,6 +32,7 @@ struct read_check {
     struct run_table *runs; /* this and the next are for earlier data */
     struct stray_log *strays;
     bool trims_to_zeros;
+    const struct data_pattern *required; /* or NULL: all must be this, whoever wrote it */
 };
 
 /* The log is zeroed. */

@@ -26,6 +26,7 @@ struct verifier {
     uint64_t blockers_since;
     struct read_check check;
     struct history_extent *extents; /* of the read in hand */
+    struct data_pattern required;
 };
 
 struct verified_job *verified_job_open(const struct job *job, struct verified_file *files,
@@ -91,6 +92,9 @@ static void verifier_init(struct verifier *verifier, struct verified_job *verifi
         .extents = memory_zeroed((job->record_max >> file->history.block_shift) + 2,
                                  sizeof *verifier->extents),
     };
+    verifier->required = job_data_pattern(job);
+    if (job->load.verify_earlier && verifier->required.length > 0)
+        verifier->check.required = &verifier->required;
 }
 
 struct verifier *verifier_open(struct verified_job *verified, const struct job *job,
@@ -100,6 +104,8 @@ struct verifier *verifier_open(struct verified_job *verified, const struct job *
     for (size_t i = 0; verified; verified = verified->next, i++)
         verifier_init(&verifiers[i], verified, job,
                       job->files.count ? job->files.items[i].target : target, worker);
+    for (size_t i = 0; i < job->files.count && verifiers[i].required.record; i++)
+        verifiers[i].required.origin = job->files.items[i].range.offset;
     verifiers->files = (uint32_t)job_file_count(job);
     return verifiers;
 }
@@ -146,7 +152,14 @@ static enum io_readiness begin_write(struct verifier *verifier, struct queued_io
     if (kind == HISTORY_TRIMMED)
         return IO_READY;
     struct data_stamp stamp = history_stamp(history, version);
-    data_fill_record(buffer, io->length, io->offset, &stamp, history_zeros(history, version));
+    const struct data_pattern *pattern = history_pattern(history, version);
+    uint32_t zeros = history_zeros(history, version);
+    if (UNLIKELY(pattern)) {
+        data_pattern_fill_record(buffer, io->length, io->offset, pattern);
+        data_pattern_add_stamped(buffer, io->length, io->offset, stamp, zeros);
+    } else {
+        data_fill_record(buffer, io->length, io->offset, &stamp, zeros);
+    }
     return IO_READY;
 }
 

@@ -299,6 +299,13 @@ struct data_stamp history_stamp(const struct write_history *history, uint16_t ve
                                DATA_BENCHMARK};
 }
 
+const struct data_pattern *history_pattern(const struct write_history *history, uint16_t version)
+{
+    unsigned kind = version % HISTORY_DATA_KINDS;
+    return history->patterns && history->patterns[kind].length > 0 ? &history->patterns[kind]
+                                                                   : NULL;
+}
+
 unsigned history_kind(uint16_t version)
 {
     return version % (1U << KIND_BITS);

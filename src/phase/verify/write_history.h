@@ -12,10 +12,12 @@
 #include <stdatomic.h>
 
 #include "base/span.h"
-#include "data/data.h"
+#include "data/data_pattern.h"
 
 #define HISTORY_MOST_BYTES (UINT64_C(64) << 30)
-#define HISTORY_DATA_KINDS 4 /* how many shares of zeros one target's writes may have */
+#define HISTORY_DATA_KINDS                                                 \
+    4 /* how many shares of zeros or patterns one target's writes may have \
+       */
 #define HISTORY_TRIMMED HISTORY_DATA_KINDS /* the kind of a trim, which counts as a write */
 #define VERSION_UNWRITTEN 0
 
@@ -31,7 +33,8 @@ struct write_history {
     uint64_t first_region, region_count;
     unsigned block_shift; /* every write begins and ends at a multiple of the block */
     uint64_t run;
-    uint32_t zeros[HISTORY_DATA_KINDS]; /* for each kind, as data_fill_record() takes it */
+    uint32_t zeros[HISTORY_DATA_KINDS];  /* for each kind, as data_fill_record() takes it */
+    const struct data_pattern *patterns; /* for each kind; may be NULL */
 };
 
 /* Bytes that hold one version. */
@@ -70,6 +73,8 @@ uint16_t history_write(struct write_history *history, struct span span, unsigned
 bool history_forget(struct write_history *history, struct span span);
 
 struct data_stamp history_stamp(const struct write_history *history, uint16_t version);
+/* NULL if that write had none. */
+const struct data_pattern *history_pattern(const struct write_history *history, uint16_t version);
 unsigned history_kind(uint16_t version);
 uint32_t history_zeros(const struct write_history *history, uint16_t version);
 

@@ -140,6 +140,11 @@ static void describe_writes(const struct job *job, struct buffer *out)
         PHRASE(out, "each write durable (%s)", write_sync_names[job->load.write_sync]);
     if (job->load.compressible_pct > 0)
         PHRASE(out, "%g%% compressible", job->load.compressible_pct);
+    if (job->load.data_pattern[0])
+        PHRASE(out, "the pattern %.32s%s", job->load.data_pattern,
+               strlen(job->load.data_pattern) > 32 ? "..." : "");
+    if (job->load.verify_backlog > 0)
+        PHRASE(out, "with the reads that check every %" PRIu32 " writes", job->load.verify_backlog);
     if (job->load.unflushed)
         PHRASE(out, "no final flush");
 }

@@ -30,7 +30,7 @@ bool verify_phase_begin(struct session *session, const struct phase *phase, stru
         for (size_t i = 0; fitted->job.load.verify && i < job_file_count(&fitted->job); i++) {
             struct phase_job part = session_job_part(fitted, i);
             const struct verified_target *tested = &session_target_of(session, &part)->verify;
-            unsigned kind = verify_data_kind(tested, fitted->job.load.compressible_pct);
+            unsigned kind = verify_data_kind(tested, &part.job);
             *link = verified_job_open(&fitted->job, tested->files, kind, error);
             if (!*link)
                 return false;

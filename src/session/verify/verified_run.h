@@ -17,6 +17,7 @@ struct verified_target {
     bool asked;
     uint64_t write_edges; /* the bits of every offset at which a write may begin or end */
     uint32_t zeros[HISTORY_DATA_KINDS];
+    struct data_pattern patterns[HISTORY_DATA_KINDS];
     uint32_t jobs;               /* how many have been given a number */
     struct verified_file *files; /* one for each that is open, once the session is prepared */
     uint64_t checked_bytes;
@@ -41,9 +42,9 @@ struct verified_run {
 /* Refuses what cannot be verified, and notes how the phase's last job writes. */
 bool verify_fit(const struct session *session, const struct phase *phase, struct error *error);
 
-/* Which of the target's shares of zeros that is; HISTORY_DATA_KINDS if none. */
-unsigned verify_data_kind(const struct verified_target *verified, double compressible_pct);
-bool verify_add_data_kind(struct session_target *tested, double compressible_pct,
+/* Which of the target's kinds of data the job writes; HISTORY_DATA_KINDS if none. */
+unsigned verify_data_kind(const struct verified_target *verified, const struct job *job);
+bool verify_add_data_kind(struct session_target *tested, const struct job *job,
                           struct error *error);
 
 /* Before the first write, with every job fitted. A dry run only plans. */

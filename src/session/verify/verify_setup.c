@@ -26,29 +26,32 @@ static uint64_t edge_divisor(const struct job *job)
     return common_divisor(common_divisor(divisor, job->load.align), job->size);
 }
 
-unsigned verify_data_kind(const struct verified_target *verified, double compressible_pct)
+unsigned verify_data_kind(const struct verified_target *verified, const struct job *job)
 {
+    struct data_pattern pattern = job_data_pattern(job);
     unsigned kind = 0;
-    while (kind < HISTORY_DATA_KINDS && verified->zeros[kind] != data_zeros(compressible_pct))
+    while (kind < HISTORY_DATA_KINDS &&
+           (verified->zeros[kind] != data_zeros(job->load.compressible_pct) ||
+            memcmp(&verified->patterns[kind], &pattern, sizeof pattern) != 0))
         kind++;
     return kind;
 }
 
-/* The first kind has no zeros, so any other without them is free. */
-bool verify_add_data_kind(struct session_target *tested, double compressible_pct,
-                          struct error *error)
+/* The first kind has no zeros and no pattern, so any other without them is free. */
+bool verify_add_data_kind(struct session_target *tested, const struct job *job, struct error *error)
 {
     struct verified_target *verified = &tested->verify;
-    for (unsigned kind = 1; verify_data_kind(verified, compressible_pct) == HISTORY_DATA_KINDS;
-         kind++) {
+    for (unsigned kind = 1; verify_data_kind(verified, job) == HISTORY_DATA_KINDS; kind++) {
         if (kind == HISTORY_DATA_KINDS)
             return FAIL(error, ERROR_USAGE,
                         "under %s, the loads on %s may have %d values of %s at "
-                        "most",
+                        "most, patterns included",
                         term(TERM_VERIFY), tested->path, HISTORY_DATA_KINDS - 1,
                         term(TERM_COMPRESSIBLE));
-        if (verified->zeros[kind] == 0)
-            verified->zeros[kind] = data_zeros(compressible_pct);
+        if (verified->zeros[kind] == 0 && verified->patterns[kind].length == 0) {
+            verified->zeros[kind] = data_zeros(job->load.compressible_pct);
+            verified->patterns[kind] = job_data_pattern(job);
+        }
     }
     return true;
 }
@@ -70,6 +73,14 @@ static bool check_company(const struct phase *phase, const struct phase_job *fit
     return true;
 }
 
+/* It starts afresh in each record, and nothing remembers where a record began. */
+static bool pattern_is_known_everywhere(const struct job *job)
+{
+    struct data_pattern pattern = job_data_pattern(job);
+    return pattern.length == 0 || pattern.record > 0 ||
+           (pattern.offset_count == 0 && edge_divisor(job) % pattern.length == 0);
+}
+
 static bool fit_part(struct session_target *tested, const struct phase *phase,
                      const struct phase_job *fitted, struct error *error)
 {
@@ -83,11 +94,16 @@ static bool fit_part(struct session_target *tested, const struct phase *phase,
                     "%" PRIu32,
                     term(TERM_VERIFY), facts->path, term(TERM_RECORD), term(TERM_ALIGN),
                     facts->logical_block);
+    if (job->load.verify && !pattern_is_known_everywhere(job))
+        return FAIL(error, ERROR_USAGE,
+                    "%s cannot tell where the pattern starts in what was written; give it a length "
+                    "that divides every record and offset, and no %%o, or use one %s",
+                    term(TERM_VERIFY), term(TERM_RECORD));
     tested->verify.jobs = fitted->number;
     if (job_writes(job))
         tested->verify.write_edges |= edge_divisor(job);
     return check_company(phase, fitted, error) &&
-           verify_add_data_kind(tested, job->load.compressible_pct, error);
+           (!job_writes(job) || verify_add_data_kind(tested, job, error));
 }
 
 bool verify_fit(const struct session *session, const struct phase *phase, struct error *error)
@@ -156,6 +172,7 @@ static bool open_files(struct history_pool *pool, struct session_target *tested)
         if (!history_init(&files[i].history, pool, session_written_span(tested),
                           block_shift(tested)))
             return false;
+        files[i].history.patterns = tested->verify.patterns;
         memcpy(files[i].history.zeros, tested->verify.zeros, sizeof tested->verify.zeros);
     }
     tested->verify.files = files;

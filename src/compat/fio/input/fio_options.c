@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "compat/fio/input/fio_data_values.h"
 #include "compat/fio/input/fio_values.h"
 
 /* clang-format off */
@@ -93,8 +94,14 @@ const struct fio_option fio_options[] = {
      CHOICES({"0", false}, {"null", false}, {"crc32c", true}, {"crc32c-intel", true}, {"crc32", true},
              {"crc64", true}, {"crc16", true}, {"crc7", true}, {"md5", true}, {"xxhash", true},
              {"sha1", true}, {"sha256", true}, {"sha512", true}, {"sha3-224", true},
-             {"sha3-256", true}, {"sha3-384", true}, {"sha3-512", true}, {"meta", true})},
+             {"sha3-256", true}, {"sha3-384", true}, {"sha3-512", true}, {"meta", true},
+             {"pattern", true})},
     {"do_verify", SWITCH(do_verify)},
+    {"verify_only", SWITCH(verify_only)},
+    {"verify_backlog", KEEPS(fio_parse_number, verify_backlog), .most = MOST_VERIFY_BACKLOG},
+    {"verify_pattern", KEEPS(fio_parse_pattern, verify_pattern)},
+    {"buffer_pattern", KEEPS(fio_parse_pattern, buffer_pattern)},
+    {"ignore_error", KEEPS(fio_parse_errors, ignore_error)},
     {"continue_on_error", KEEPS(fio_parse_choice, continue_on_error),
      CHOICES({"none", 0}, {"0", 0}, {"verify", 0}, {"read", 1 << IO_READ}, {"write", 1 << IO_WRITE},
              {"io", 1 << IO_READ | 1 << IO_WRITE}, {"all", 1 << IO_READ | 1 << IO_WRITE},
@@ -153,7 +160,7 @@ const struct fio_option fio_options[] = {
     {"buffer_compress_chunk", IGNORED(fio_parse_number)},
     /* Every sector has rawio's own stamp, and any fault fails the run. */
     {"verify_fatal verify_dump verify_state_save", IGNORED(fio_parse_bool), .value_is_optional = true},
-    {"verify_interval verify_offset verify_async", IGNORED(fio_parse_number)},
+    {"verify_backlog_batch verify_interval verify_offset verify_async", IGNORED(fio_parse_number)},
     {"verify_async_cpus log_compression_cpus", IGNORED(fio_parse_cpus)},
     {"verifysort verify_header_seed verify_write_sequence", IGNORED(fio_parse_bool), .value_is_optional = true},
     {"verifysort_nr job_start_clock_id log_compression", IGNORED(fio_parse_number)},
@@ -186,11 +193,11 @@ const struct fio_option fio_options[] = {
     {"thinktime thinktime_spin thinktime_blocks thinktime_blocks_type thinktime_iotime flow flow_id "
      "flow_sleep", REFUSED("pace the job with rate_iops or rate"), UNLESS("0")},
     {"wait_for exit_what", REFUSED("order the jobs with stonewall")},
-    {"verify_only verify_backlog verify_backlog_batch experimental_verify verify_state_load",
+    {"experimental_verify verify_state_load",
      REFUSED("rawio checks what a job reads, and at the end all that was written"), UNLESS("0")},
-    {"verify_pattern buffer_pattern dedupe_percentage dedupe_mode "
+    {"dedupe_percentage dedupe_mode "
      "dedupe_working_set_percentage dedupe_global",
-     REFUSED("rawio writes its own data, which its guard knows again; zero_buffers and "
+     REFUSED("rawio repeats no earlier write; buffer_pattern, zero_buffers and "
              "buffer_compress_percentage work")},
     {"ioscheduler cgroup cgroup_nodelete cgroup_weight uid gid nice prio prioclass lockmem "
      "numa_cpu_nodes numa_mem_policy",
@@ -205,7 +212,7 @@ const struct fio_option fio_options[] = {
     {"rw_sequencer", REFUSED("rawio's loads have no such order"), UNLESS("sequential")},
     {"bs_unaligned|blocksize_unaligned bs_is_seq_rand fill_device|fill_fs file_append pre_read "
      "unlink_each_loop serialize_overlap iodepth_low write_barrier sync_file_range atomic "
-     "write_hint lockfile ignore_error nowait uncached hipri_percentage cmdprio_percentage "
+     "write_hint lockfile nowait uncached hipri_percentage cmdprio_percentage "
      "cmdprio_class cmdprio cmdprio_bssplit", REFUSED("rawio's loads cannot do that"),
      CHOICES({"0", 0}, {"none", 0})},
     {0},

@@ -179,7 +179,7 @@ static void write_row(struct writer *writer, const struct fio_report *report,
     write_depths(writer, "iodepth_submit", fio_batch_labels, row->batch_pct);
     write_depths(writer, "iodepth_complete", fio_batch_labels, row->batch_pct);
     write_latency_classes(writer, row);
-    if (job->continue_on_error.value) {
+    if (fio_job_tolerated(job)) {
         whole(writer, "total_err", row->counts.failed_ios);
         whole(writer, "first_error", (uint64_t)row->counts.first_error);
     }

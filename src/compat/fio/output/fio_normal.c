@@ -186,7 +186,7 @@ static void write_row(const struct fio_report *report, const struct fio_row *row
                   " short=0,0,0,0 dropped=0,0,0,0\n",
                   row->of[IO_READ].sum.ios, row->of[IO_WRITE].sum.ios, row->of[IO_TRIM].sum.ios,
                   row->flush_latency.count);
-    if (job->continue_on_error.value)
+    if (fio_job_tolerated(job))
         buffer_format(out, "     errors    : total=%" PRIu64 ", first_error=%d/<%s>\n",
                       row->counts.failed_ios, row->counts.first_error,
                       strerror(row->counts.first_error));

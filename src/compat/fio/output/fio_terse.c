@@ -83,7 +83,7 @@ void fio_write_terse(const struct fio_report *report, unsigned version, struct b
                 buffer_format(out, ";%3.2f%%", row->latency_pct[i]);
         if (version > 2)
             write_disks(&report->disks, out);
-        if (job->continue_on_error.value)
+        if (fio_job_tolerated(job))
             buffer_format(out, ";%" PRIu64 ";%d", row->counts.failed_ios, row->counts.first_error);
         if (job->description) {
             buffer_add(out, version == 2 ? "\n" : "");

@@ -174,6 +174,9 @@ static void add_differences(const struct load_spec *spec, struct buffer *out)
         {spec->load.ends_phase, "stops the others when it ends"},
         {spec->load.cached && (spec->load.drop_cache || spec->load.advice),
          "steers the page cache"},
+        {spec->load.data_pattern[0] != '\0', "has a pattern for its data"},
+        {spec->load.verify_backlog > 0, "reads its writes back as it goes"},
+        {spec->load.retraced_read_pct > 0, "reads only what the mix wrote"},
         {spec->load.tolerated != 0, "goes on after errors"},
     };
     const char *separator = "#   unlike this command, the job ";

@@ -8,6 +8,7 @@
 #include "base/arith.h"
 #include "base/units.h"
 #include "import/merge.h"
+#include "load/load_spec.h"
 
 const char *const reported_direction_names[] = {"read", "write", "trim", "mixed", NULL};
 
@@ -166,17 +167,17 @@ static bool name_has(const struct reported_job *job, const char *word)
     return strstr(name, word) != NULL;
 }
 
-static void set_test(struct result *row, const struct reported_job *job, bool reads)
+static void set_test(struct result *row, const struct reported_job *job, enum io_op op)
 {
-    bool stated = strstr(job->rw, reads ? "read" : "write") || is_mix(job);
+    bool stated = strstr(job->rw, io_op_name(op)) || is_mix(job);
     bool random = stated ? text_starts_with(job->rw, "rand") : !name_has(job, "seq");
-    row->test = reads ? (random ? TEST_RR : TEST_SR) : (random ? TEST_RW : TEST_SW);
-    row->job.load.mix = mix_of_reads(reads ? 100 : 0);
+    row->test = test_of(op, random);
+    row->job.load.mix = load_spec_of(row->test).load.mix;
     if (!stated)
         warning_add(&row->warnings, "unknown-pattern",
-                    "fio's output does not say whether these %s were random or sequential. They "
+                    "fio's output does not say whether these %ss were random or sequential. They "
                     "are shown as sequential only where the job's name has \"seq\" in it.",
-                    reads ? "reads" : "writes");
+                    io_op_name(op));
 }
 
 static const char *engine_name(const char *fios)
@@ -305,7 +306,7 @@ static void add_unified(struct reported_job *job, struct document *document)
     set_cpu(&row, job);
     row.job.load.mix = mix_of_reads(job->read_pct);
     if (job->rw[0] && !is_mix(job))
-        set_test(&row, job, strstr(job->rw, "read") != NULL);
+        set_test(&row, job, strstr(job->rw, "read") ? IO_READ : IO_WRITE);
     if (row.test == TEST_MX || mix_pct(row.job.load.mix, IO_READ) == 100)
         add_pace(&row, job, REPORTED_READ);
     if (row.test == TEST_MX || mix_pct(row.job.load.mix, IO_READ) == 0)
@@ -314,29 +315,32 @@ static void add_unified(struct reported_job *job, struct document *document)
     document_take_result(document, &row);
 }
 
+_Static_assert((int)REPORTED_WRITE == IO_WRITE && (int)REPORTED_TRIM == IO_TRIM,
+               "a direction is an operation");
+
 /* A job that is no mix may still do both: it verifies, or stands for a group of several. */
 static void add_rows(struct reported_job *job, struct document *document)
 {
     bool reads = ran(&job->directions[REPORTED_READ]),
          writes = ran(&job->directions[REPORTED_WRITE]);
+    enum reported_direction first = REPORTED_READ;
     if (reads && writes && is_mix(job)) {
         add_mix(job, document);
-        return;
+        first = REPORTED_TRIM;
     }
     if (!reads && !writes && ran(&job->directions[REPORTED_MIXED]) && !strstr(job->rw, "trim"))
         add_unified(job, document);
-    for (enum reported_direction i = REPORTED_READ; i <= REPORTED_WRITE; i++) {
+    for (enum reported_direction i = first; i <= REPORTED_TRIM; i++) {
         if (!ran(&job->directions[i]))
             continue;
         struct result row = row_of(job, &job->directions[i]);
-        set_test(&row, job, i == REPORTED_READ);
-        if (reads != writes)
+        set_test(&row, job, (enum io_op)i);
+        if (reads + writes + ran(&job->directions[REPORTED_TRIM]) == 1)
             set_cpu(&row, job);
         add_pace(&row, job, i);
         if (i == REPORTED_WRITE)
             take_flushes(&row, job);
-        move_figures(i == REPORTED_READ ? &row.of[IO_READ] : &row.of[IO_WRITE],
-                     &job->directions[i]);
+        move_figures(&row.of[i], &job->directions[i]);
         document_take_result(document, &row);
     }
 }
@@ -372,10 +376,7 @@ static void add_job(struct reported_job *job, const char *name, struct document 
                     job->error, *job->error_words ? ": " : "", job->error_words);
         document->complete = false;
     }
-    if (ran(&job->directions[REPORTED_TRIM]))
-        message_add(&document->notes, "%s: the trims of fio's job %s are left out", name,
-                    job->name);
-    else if (rows == document->results.count)
+    if (rows == document->results.count)
         message_add(&document->notes, "%s: fio's job %s has no reads or writes to show", name,
                     job->name);
     for (int i = 0; i < REPORTED_DIRECTIONS; i++)

@@ -232,6 +232,7 @@ static void read_counts(struct reported_job *job, const char *line)
     }
     set_count(&job->directions[REPORTED_READ], reads);
     set_count(&job->directions[REPORTED_WRITE], writes);
+    set_count(&job->directions[REPORTED_TRIM], after(writes, ","));
     job->flushes = reported_count(scaled(after(after(writes, ","), ",")), UINT32_MAX);
     /* fio counts each fdatasync as a short read. */
     if (job->flushes == 0 && job->directions[REPORTED_READ].figures.ios == 0)

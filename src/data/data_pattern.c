@@ -1,0 +1,91 @@
+#include "data/data_pattern.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/arith.h"
+#include "data/data_record.h"
+
+#define STAMPED_AT_ONCE 4096
+
+struct data_pattern data_pattern_of(const char *text)
+{
+    struct data_pattern pattern = {0};
+    for (; text[0] && text[1]; text += 2) {
+        uint32_t length = *text == '%' ? PATTERN_OFFSET_BYTES : 1;
+        if (pattern.length + length > MOST_PATTERN_BYTES)
+            break;
+        if (*text == '%')
+            pattern.offsets_at[pattern.offset_count++] = (uint16_t)pattern.length;
+        else
+            pattern.bytes[pattern.length] =
+                (unsigned char)strtoul((char[]){text[0], text[1], 0}, NULL, 16);
+        pattern.length += length;
+    }
+    return pattern;
+}
+
+/* `into` bytes into the record that starts at `start`. */
+static void fill_within(unsigned char *to, size_t length, uint64_t start, uint64_t into,
+                        const struct data_pattern *pattern)
+{
+    unsigned char twice[2 * MOST_PATTERN_BYTES];
+    memcpy(twice, pattern->bytes, pattern->length);
+    for (uint32_t i = 0; i < pattern->offset_count; i++)
+        for (unsigned byte = 0; byte < PATTERN_OFFSET_BYTES; byte++)
+            twice[pattern->offsets_at[i] + byte] = (unsigned char)(start >> 8 * byte);
+    memcpy(twice + pattern->length, twice, pattern->length);
+    size_t done = (size_t)min_u64(length, pattern->length);
+    memcpy(to, twice + into % pattern->length, done);
+    for (size_t more; (more = (size_t)min_u64(done, length - done)) > 0; done += more)
+        memcpy(to + done, to, more);
+}
+
+void data_pattern_fill_record(void *buffer, size_t length, uint64_t offset,
+                              const struct data_pattern *pattern)
+{
+    fill_within(buffer, length, offset, 0, pattern);
+}
+
+void data_pattern_fill(void *buffer, size_t length, uint64_t offset,
+                       const struct data_pattern *pattern)
+{
+    for (size_t at = 0, part; at < length; at += part) {
+        uint64_t into = offset + at - pattern->origin;
+        into = pattern->record ? into % pattern->record : into;
+        part = (size_t)min_u64(length - at, pattern->record ? pattern->record - into : length);
+        fill_within((unsigned char *)buffer + at, part, offset + at - into, into, pattern);
+    }
+}
+
+void data_pattern_add_stamped(void *buffer, size_t length, uint64_t offset, struct data_stamp stamp,
+                              uint32_t zeros)
+{
+    static const unsigned char blank[DATA_SECTOR];
+    unsigned char stamped[STAMPED_AT_ONCE];
+    stamp.generation |= DATA_UNVERIFIED; /* so that the zeros are whole sectors */
+    for (size_t at = 0, part; zeros > 0 && at < length; at += part) {
+        part = (size_t)min_u64(length - at, sizeof stamped - (offset + at) % sizeof stamped);
+        data_fill_record(stamped, part, offset + at, &stamp, zeros);
+        for (size_t in = 0, step; in < part; in += step) {
+            step = (size_t)min_u64(part - in, DATA_SECTOR - (offset + at + in) % DATA_SECTOR);
+            if (step < DATA_SECTOR || memcmp(stamped + in, blank, step) != 0)
+                memcpy((unsigned char *)buffer + at + in, stamped + in, step);
+        }
+    }
+}
+
+bool data_pattern_fills(const struct data_pattern *pattern, const void *sector, uint64_t offset)
+{
+    unsigned char wanted[DATA_SECTOR + MOST_PATTERN_BYTES];
+    data_pattern_fill(wanted, DATA_SECTOR, offset, pattern);
+    if (memcmp(sector, wanted, DATA_SECTOR) == 0)
+        return true;
+    if (pattern->offset_count > 0)
+        return false;
+    data_pattern_fill_record(wanted, sizeof wanted, 0, pattern);
+    for (uint32_t first = 0; first < pattern->length; first++)
+        if (memcmp(sector, wanted + first, DATA_SECTOR) == 0)
+            return true;
+    return false;
+}

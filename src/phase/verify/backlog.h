@@ -1,0 +1,53 @@
+/* The writes that a worker has finished, and will itself read back while its load runs. */
+#ifndef RAWIO_PHASE_VERIFY_BACKLOG_H
+#define RAWIO_PHASE_VERIFY_BACKLOG_H
+
+#include "base/memory.h"
+#include "load/job.h"
+
+struct backlog {
+    struct backlog_write {
+        uint64_t offset;
+        uint32_t length, file;
+    } * writes; /* a circle, oldest first; NULL if the job keeps none */
+    size_t room, first, count;
+    size_t every;
+    size_t due; /* so many are to be read before any other I/O starts */
+};
+
+/* The writes in flight when it falls due still join it. */
+static inline struct backlog backlog_of(const struct job *job)
+{
+    struct backlog backlog = {.every = job->load.verify_backlog,
+                              .room = (size_t)job->load.verify_backlog + job->load.depth};
+    if (backlog.every > 0)
+        backlog.writes = memory_zeroed(backlog.room, sizeof *backlog.writes);
+    return backlog;
+}
+
+static inline void backlog_add(struct backlog *backlog, const struct io *io)
+{
+    backlog->writes[(backlog->first + backlog->count++) % backlog->room] =
+        (struct backlog_write){io->offset, io->length, io->file};
+    if (backlog->count - backlog->due >= backlog->every)
+        backlog->due = backlog->count;
+}
+
+/* Makes the I/O a read of the oldest, which stays until backlog_remove(). */
+static inline void backlog_read(const struct backlog *backlog, struct io *io)
+{
+    const struct backlog_write *oldest = &backlog->writes[backlog->first];
+    io->op = IO_READ;
+    io->offset = oldest->offset;
+    io->length = oldest->length;
+    io->file = oldest->file;
+}
+
+static inline void backlog_remove(struct backlog *backlog)
+{
+    backlog->first = (backlog->first + 1) % backlog->room;
+    backlog->count--;
+    backlog->due--;
+}
+
+#endif
