@@ -120,9 +120,10 @@ static uint64_t scaled_offset(const struct spread *spread, const struct io *io, 
     uint64_t at = io->offset - longest->offset, step = longest->load.align;
     if (range.length == longest->size)
         return at;
-    uint64_t room = range.length - io->length;
-    double share = (double)(at / step) / (double)((longest->size - io->length) / step + 1);
-    return min_u64((uint64_t)(share * (double)(room / step + 1)), room / step) * step;
+    uint64_t position = at / step, positions = (longest->size - io->length) / step + 1;
+    uint64_t last = (range.length - io->length) / step;
+    return min_u64((uint64_t)((double)position / (double)positions * (double)(last + 1)), last) *
+           step;
 }
 
 static void take_drawn(struct spread *spread, struct operations operations, struct io *io)
