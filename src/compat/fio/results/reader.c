@@ -41,12 +41,12 @@ static uint32_t count_option(struct source source, const char *name, uint32_t us
 }
 
 /* Of "READS,WRITES", or one for both. */
-static void read_caps(const char *text, double caps[2])
+static void read_caps(const char *text, double caps[MIX_OPS])
 {
     char list[64], *rest = list;
     TEXT_COPY(list, text);
     const char *item = "";
-    for (int i = 0; i < 2; i++) {
+    for (unsigned i = 0; i < MIX_OPS; i++) {
         uint64_t cap;
         item = rest ? strsep(&rest, ",") : item;
         caps[i] = parse_size(item, &cap, &(struct error){0}) ? (double)cap : 0;

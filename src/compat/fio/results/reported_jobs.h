@@ -31,7 +31,7 @@ struct reported_job {
     bool total;      /* of the clients */
     uint32_t error;
     char error_words[64];
-    double iops_cap[2], bytes_cap[2]; /* for the reads and the writes of each clone */
+    double iops_cap[MIX_OPS], bytes_cap[MIX_OPS]; /* of each clone */
     uint32_t sync_every;
     uint64_t flushes;
     struct reported_figures flush; /* only its latency */
