@@ -66,6 +66,7 @@ static bool dispatch(const struct command *command, const struct request *reques
         stopwatch_calibrate_from_here();
     struct observer observer = *display_open(request->quiet);
     interval_log_attach(request, &observer);
+    output_attach(request, &observer);
     FOR_EACH (const char *, note, request->notes)
         message_add(&document->notes, "%s", *note);
     bool ok = (request->dry_run || rendezvous_join(request->meet, &request->rank, error)) &&

@@ -6,7 +6,7 @@
 #include "base/arith.h"
 
 const char *const fault_kind_names[] = {"read-error", "write-error", "corrupt", "misplaced",
-                                        "stale",      "slow",        NULL};
+                                        "stale",      "slow",        "untried", NULL};
 
 static const struct field fault_fields[] = {
     ENUM_FIELD(struct fault, kind, fault_kind_names, FIELD_REQUIRED),
@@ -121,6 +121,14 @@ uint64_t faults_within(const fault_array *faults, uint64_t offset, uint64_t leng
         bytes +=
             min_u64(end, fault_end(&faults->items[i])) - max_u64(offset, faults->items[i].offset);
     return bytes;
+}
+
+size_t faults_ranges(const fault_array *faults)
+{
+    size_t ranges = 0;
+    for (size_t i = 0; i < faults->count; i++)
+        ranges += i == 0 || fault_end(&faults->items[i - 1]) < faults->items[i].offset;
+    return ranges;
 }
 
 const struct fault *faults_at(const fault_array *faults, uint64_t offset)

@@ -17,6 +17,7 @@ enum fault_kind {
     FAULT_MISPLACED,
     FAULT_STALE,
     FAULT_SLOW,
+    FAULT_UNTRIED, /* passed over, inside a band of errors or on a disk that was given up */
     FAULT_KINDS
 };
 
@@ -64,6 +65,9 @@ static inline uint64_t faults_bytes(const fault_array *faults)
 {
     return faults_within(faults, 0, UINT64_MAX);
 }
+
+/* Faults that touch are one range, whatever their kinds. */
+size_t faults_ranges(const fault_array *faults);
 
 /* The fault that covers this byte, or NULL. */
 const struct fault *faults_at(const fault_array *faults, uint64_t offset);

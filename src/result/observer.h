@@ -48,6 +48,8 @@ struct interval {
     const struct histogram *latency;
 };
 
+struct document;
+
 /* Any member may be NULL, and so may the observer. */
 struct observer {
     void (*progress)(const struct progress *lines, size_t count);
@@ -59,6 +61,8 @@ struct observer {
     /* Called for measured runs every `interval_ns`, and once more at the end. It must not wait. */
     void (*interval)(const struct interval *interval);
     uint64_t interval_ns;
+    /* The report of one disk of several, as soon as its own run is over. */
+    void (*disk_ended)(struct document *document, const char *id);
 };
 
 /* Cheap to call often: the display keeps its own pace. */

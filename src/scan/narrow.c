@@ -7,6 +7,8 @@
 
 #define LIVENESS_TRIES 8        /* blocks to try before calling a disk dead */
 #define UNPROVEN_BLOCKS 16      /* failures in a row between looks for life */
+#define BAND_SECTORS 16         /* so many failures in a row make a band */
+#define MOST_SECTOR (64 * KIB)  /* a larger "physical sector" is a stripe */
 #define LONG_STREAK (8 * MIB)   /* past this, a disk that only reads is as good as dead */
 #define MOST_NARROWED_DELAYS 32 /* narrowing a delay means waiting it out many times more */
 
@@ -116,54 +118,172 @@ static bool settle_unproven(struct pass_context *scan, struct io *io)
     return true;
 }
 
+/* An error is narrowed no further than this. */
+static uint64_t sector_of(const struct pass_context *scan)
+{
+    const struct target_facts *facts = &scan->target->facts;
+    uint64_t physical = facts->physical_block, logical = facts->logical_block;
+    bool usable = physical > logical && physical <= MOST_SECTOR && physical % logical == 0;
+    return scan->pass->spares_disk && usable ? physical : logical;
+}
+
 static bool block_failed(struct pass_context *scan, struct io *io, struct span block)
 {
     if (scan->unproven.length == 0)
         scan->unproven.offset = block.offset;
     scan->unproven.length += block.length;
     scan->failed_streak += block.length;
-    return scan->unproven.length < UNPROVEN_BLOCKS * block.length || settle_unproven(scan, io);
+    return scan->unproven.length < UNPROVEN_BLOCKS * sector_of(scan) || settle_unproven(scan, io);
+}
+
+/* The search of one piece that failed. */
+struct error_search {
+    struct pass_context *scan;
+    struct io *io;
+    enum io_op op;
+    uint64_t sector;
+    uint64_t at, end;        /* what is left of the piece */
+    uint64_t step;           /* the length of the next attempt */
+    struct span unexplained; /* it failed, and no sector of it has yet */
+};
+
+/* The listed fault there, if trying it again could show nothing new. */
+static const struct fault *known_error(const struct error_search *search, uint64_t offset)
+{
+    const struct pass *pass = search->scan->pass;
+    const struct fault *fault = pass->spares_disk ? faults_at(pass->faults, offset) : NULL;
+    enum fault_kind kind = search->op == IO_WRITE ? FAULT_WRITE_ERROR : FAULT_READ_ERROR;
+    return fault && (fault->kind == kind || fault->kind == FAULT_UNTRIED) ? fault : NULL;
+}
+
+static void pass_bad_part(struct error_search *search, uint64_t to)
+{
+    search->at = min_u64(to, search->end);
+    search->step = search->sector;
+    search->unexplained.length = 0;
+}
+
+static bool follows_faults(const struct error_search *search, uint64_t length)
+{
+    return length <= search->at &&
+           faults_within(search->scan->pass->faults, search->at - length, length) == length;
+}
+
+/* About as long as the band that ends here; 0 if none does. */
+static uint64_t band_stride(const struct error_search *search)
+{
+    uint64_t stride = BAND_SECTORS * search->sector;
+    if (!follows_faults(search, stride) || !known_error(search, search->at - 1))
+        return 0;
+    while (stride < search->end - search->at && follows_faults(search, 2 * stride))
+        stride *= 2;
+    return stride;
+}
+
+/* Samples ever further into a band, and closes in on its far edge once a sample is good. */
+static bool cross_band(struct error_search *search)
+{
+    struct pass_context *scan = search->scan;
+    uint64_t stride = band_stride(search), bad_to = search->at, good_from = search->end;
+    for (; stride > 0 && bad_to < good_from && !worker_stopping(scan->worker); stride *= 2) {
+        stride = min_u64(stride, search->end - search->at);
+        uint64_t aim = good_from < search->end ? bad_to + (good_from - bad_to) / 2
+                                               : min_u64(bad_to + stride, search->end) - 1;
+        uint64_t start = round_down(aim, search->sector), from = max_u64(start, bad_to);
+        struct span sample = {from, min_u64(start + search->sector, good_from) - from};
+        enum attempt outcome = attempt(scan, search->io, search->op, sample, NULL);
+        if (outcome == ATTEMPT_FATAL)
+            return false;
+        if (outcome == ATTEMPT_MOVED)
+            good_from = from;
+        else
+            bad_to = span_end(sample);
+    }
+    if (bad_to == search->at)
+        return true;
+    struct fault inside = {
+        .kind = FAULT_UNTRIED, .offset = search->at, .length = bad_to - search->at};
+    scan->failed_streak += inside.length;
+    if (!check_alive(scan, search->io))
+        return false;
+    list_unproven(scan);
+    scan->pass->counts->unlisted += pass_list(scan->pass->faults, inside);
+    pass_bad_part(search, bad_to);
+    return true;
+}
+
+/* Whole sectors, up to the step's length and short of any known error. */
+static struct span next_span(const struct error_search *search)
+{
+    uint64_t at = search->at, sector = search->sector;
+    uint64_t limit = search->unexplained.length > 0 ? span_end(search->unexplained) : search->end;
+    uint64_t to = round_down(at, sector) + sector;
+    while (to < limit && to + sector <= at + search->step && !known_error(search, to))
+        to += sector;
+    return (struct span){at, min_u64(to, limit) - at};
+}
+
+static bool take_outcome(struct error_search *search, enum attempt outcome, bool first)
+{
+    struct pass_context *scan = search->scan;
+    struct io *io = search->io;
+    struct span tried = {io->offset, io->length};
+    if (io->result < 0)
+        scan->evidence = *io;
+    if (outcome == ATTEMPT_MOVED) {
+        list_unproven(scan);
+        pass_inspect(scan, io);
+        search->at += tried.length;
+        if (search->at >= span_end(search->unexplained))
+            search->step = min_u64(2 * search->step, search->end - tried.offset);
+        return true;
+    }
+    if (tried.offset % search->sector + tried.length > search->sector) {
+        search->unexplained = io->result < 0 ? tried : search->unexplained;
+        search->step = round_up(tried.length / 2, scan->target->facts.logical_block);
+        return !first || cross_band(search);
+    }
+    pass_bad_part(search, span_end(tried));
+    return block_failed(scan, io, tried) && cross_band(search);
+}
+
+static bool pass_known_errors(struct error_search *search)
+{
+    const struct fault *known;
+    while (search->at < search->end && (known = known_error(search, search->at))) {
+        pass_bad_part(search, fault_end(known));
+        if (!settle_unproven(search->scan, search->io) || !cross_band(search))
+            return false;
+    }
+    return true;
 }
 
 /*
  * Goes through the piece in steps that halve after a failure and double after a success, so a lone
- * bad block costs a few dozen I/Os and a run of them one each. An error that does not come again
- * still happened: it is charged to the shortest span that showed it.
+ * bad sector costs a few dozen I/Os. An error that does not come again still happened: it is
+ * charged to the shortest span that showed it.
  */
 bool pass_narrow_error(struct pass_context *scan, struct io *io)
 {
-    uint64_t block = scan->target->facts.logical_block;
-    uint64_t at = io->offset, end = at + io->length, step = io->length;
-    enum io_op op = (enum io_op)io->op;
-    struct span unexplained = {0};
-    for (enum attempt outcome = judge(scan, io); outcome != ATTEMPT_FATAL;) {
-        struct span tried = {io->offset, io->length};
-        if (io->result < 0)
-            scan->evidence = *io;
-        if (outcome == ATTEMPT_MOVED) {
-            list_unproven(scan);
-            pass_inspect(scan, io);
-            at += tried.length;
-            step = at < span_end(unexplained) ? step : 2 * step;
-        } else if (tried.length > block) {
-            unexplained = io->result < 0 ? tried : unexplained;
-            step = round_up(tried.length / 2, block);
-        } else {
-            unexplained.length = 0;
-            at += block;
-            step = block;
-            if (!block_failed(scan, io, tried))
-                return false;
+    struct error_search search = {.scan = scan,
+                                  .io = io,
+                                  .op = (enum io_op)io->op,
+                                  .sector = sector_of(scan),
+                                  .at = io->offset,
+                                  .end = io->offset + io->length,
+                                  .step = io->length};
+    enum attempt outcome = judge(scan, io);
+    for (bool first = true; outcome != ATTEMPT_FATAL; first = false) {
+        if (!take_outcome(&search, outcome, first) || !pass_known_errors(&search))
+            return false;
+        if (search.unexplained.length > 0 && search.at >= span_end(search.unexplained)) {
+            list_error(scan, search.unexplained);
+            search.unexplained.length = 0;
         }
-        if (unexplained.length > 0 && at >= span_end(unexplained)) {
-            list_error(scan, unexplained);
-            unexplained.length = 0;
-        }
-        scan->abandoned |= at < end && worker_stopping(scan->worker);
-        if (at == end || scan->abandoned)
+        scan->abandoned |= search.at < search.end && worker_stopping(scan->worker);
+        if (search.at == search.end || scan->abandoned)
             return settle_unproven(scan, io);
-        uint64_t limit = unexplained.length > 0 ? span_end(unexplained) : end;
-        outcome = attempt(scan, io, op, (struct span){at, min_u64(step, limit - at)}, NULL);
+        outcome = attempt(scan, io, search.op, next_span(&search), NULL);
     }
     return false;
 }

@@ -1,4 +1,4 @@
-/* Narrows a failed or slow piece to its logical blocks, and tells bad blocks from a dead disk. */
+/* Narrows a failed or slow piece to its sectors, and tells bad blocks from a dead disk. */
 #ifndef RAWIO_SCAN_NARROW_H
 #define RAWIO_SCAN_NARROW_H
 

@@ -76,8 +76,17 @@ static void complete(struct pass_context *scan, struct pass_queue *queue, struct
         queue->idle[queue->idle_count++] = io;
 }
 
+static int by_offset(const void *a, const void *b)
+{
+    uint64_t first = ((const struct retry *)a)->io->offset;
+    uint64_t second = ((const struct retry *)b)->io->offset;
+    return (first > second) - (first < second);
+}
+
+/* In order, so that a band is followed from one piece into the next. */
 static bool narrow_retries(struct pass_context *scan, struct pass_queue *queue)
 {
+    qsort(queue->retries, queue->retry_count, sizeof *queue->retries, by_offset);
     for (unsigned i = 0; i < queue->retry_count; i++) {
         struct retry retry = queue->retries[i];
         if (io_succeeded(retry.io) ? !pass_narrow_delay(scan, retry.io, retry.latency_ns)
@@ -105,9 +114,17 @@ static bool has_more(const struct pass_context *scan, const struct pass_queue *q
 {
     const struct pass *pass = scan->pass;
     bool late = (pass->time_ns && queue->counted_to - scan->worker->start >= pass->time_ns) ||
-                (pass->stop_at_fault && pass->faults->count > 0);
+                (pass->most_faults && pass->faults->count >= pass->most_faults);
     return queue->next < pass->end && (!late || queue->next == pass->first) && !scan->abandoned &&
            !worker_stopping(scan->worker);
+}
+
+static bool is_passed_over(const struct pass *pass, struct span piece)
+{
+    if (!pass->spares_disk || pass->kind == PASS_WRITE)
+        return false;
+    const struct fault *known = faults_at(pass->faults, piece.offset);
+    return known && known->kind == FAULT_UNTRIED && span_end(piece) <= fault_end(known);
 }
 
 /* A piece goes out once it is ready, so the next is made or checked while it is in flight. */
@@ -122,9 +139,13 @@ static bool submit_all(struct pass_context *scan, struct pass_queue *queue)
         struct io *io = NULL;
         if (queue->idle_count && !queue->retry_count && has_more(scan, queue) &&
             !(pass->max_rate && queue->in_flight)) {
+            struct span piece = layout_piece(&pass->layout, queue->next++);
+            if (is_passed_over(pass, piece)) {
+                pass->counts->skipped = true;
+                continue;
+            }
             io = queue->idle[--queue->idle_count];
-            pass_prepare(scan, io, pass->kind == PASS_WRITE ? IO_WRITE : IO_READ,
-                         layout_piece(&pass->layout, queue->next++));
+            pass_prepare(scan, io, pass->kind == PASS_WRITE ? IO_WRITE : IO_READ, piece);
             queue->submitted_bytes += io->length;
             queue->in_flight++;
         }

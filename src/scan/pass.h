@@ -26,6 +26,7 @@ struct pass_counts {
     enum io_op dead_to; /* reads, or writes alone */
     bool vanished;      /* the system says that it is gone */
     bool flush_failed;  /* though the disk still answers; `failure` is that flush */
+    bool skipped;       /* some piece was not read, being listed as untried */
     bool foreign;       /* finds_foreign() ended the pass */
 };
 
@@ -50,7 +51,8 @@ struct pass {
     uint64_t late_ns; /* a read that takes longer goes to `late`, whole */
     fault_array *late;
     bool zeros;         /* are written or checked for, and not the stamp's data */
-    bool stop_at_fault; /* it starts no piece once `faults` holds one */
+    size_t most_faults; /* it starts no piece once `faults` holds so many; 0: no limit */
+    bool spares_disk;   /* narrows errors to physical sectors, and only samples a band of them */
     uint64_t break_end; /* what lies below this offset was flushed before a break */
     struct span regions_range;
     uint64_t region_size;

@@ -292,6 +292,27 @@ bool output_save(const struct request *request, const file_uses *uses, struct do
     return all_saved;
 }
 
+static const struct request *attached;
+
+/* What fails here is tried again, and reported, by output_save(). */
+static void save_ended_disk(struct document *document, const char *id)
+{
+    file_uses uses = output_list_files(attached);
+    disk_name_list disks = document_disks(document);
+    FOR_EACH (const struct disk_name, disk, disks)
+        FOR_EACH (const char *, path, attached->outputs)
+            if (text_equal(disk->id, id) && disk_files_named(*path))
+                save_for_disk(attached, &uses, document, *path, &disks, disk);
+    free(disks.items);
+    free(uses.items);
+}
+
+void output_attach(const struct request *request, struct observer *observer)
+{
+    attached = request;
+    observer->disk_ended = request->outputs.count > 0 ? save_ended_disk : NULL;
+}
+
 void output_save_failure(const file_uses *uses, struct document *document, const char *path)
 {
     save_as(&(struct request){0}, uses, document, path, FORMAT_TEXT, &document->errors);

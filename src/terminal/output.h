@@ -4,6 +4,7 @@
 
 #include "platform/files/file_uses.h"
 #include "result/document.h"
+#include "result/observer.h"
 #include "session/request.h"
 
 /* Every file that the request reads or writes. Free its items. */
@@ -18,6 +19,9 @@ void output_begin(struct document *document, const char *command, int argc, char
 
 /* Tries every file, and adds each failure to the document. False if there was one. */
 bool output_save(const struct request *request, const file_uses *uses, struct document *document);
+
+/* Has the observer save a disk's own files when it ends. The request must outlive the run. */
+void output_attach(const struct request *request, struct observer *observer);
 
 /* For another program's format: the errors of a run with no results, saved as to -o NAME.txt. */
 void output_save_failure(const file_uses *uses, struct document *document, const char *path);

@@ -29,3 +29,10 @@ def test_no_lost_byte_no_false_pass_and_no_false_fail(simdisk, memory_path, seri
 def test_the_same_on_disks_too_slow_for_the_guard(serials):
     *_, counts = try_at_once(range(4), True, 4, serials)
     assert counts["WRONG"] == 0 and counts["histories"] == 4 and counts["kept data"] > 0
+
+
+@pytest.mark.slow
+@pytest.mark.usefixtures("simdisk")
+def test_the_same_with_keep_data(serials):
+    *_, counts = try_at_once(range(100, 104), False, 2, serials, keep_data=True)
+    assert counts["WRONG"] == 0 and counts["only read"] > 0 and counts["kept data"] > 0

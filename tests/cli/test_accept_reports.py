@@ -66,7 +66,7 @@ def test_a_fault_has_its_error_and_time_and_is_logged_as_it_is_found(simdisk, tm
     phases = [line.split()[-1] for line in log if "begins phase" in line]
     assert phases == [phase["name"] for phase in found["phases"]]
     assert f"FAIL write-error at offset 2097664, 512 bytes: {fault['error']}" in log
-    assert log[-1] == "FAIL has finished"
+    assert log[-1] == "has finished, and has failed" and "FAIL begins" not in done.stderr
 
 
 def test_a_progress_line_says_fail_and_gives_both_shares(simdisk):

@@ -320,3 +320,32 @@ def test_a_hot_disk_is_left_alone_until_it_has_cooled(simdisk, smartctl):
 def test_a_limit_that_no_temperature_can_keep_is_told(loop):
     done = rawio("accept", *BRIEF, "--read-only", "--max-temperature", 50, loop(MIB).path)
     assert "smart-missing" in done.stdout + done.stderr
+
+
+@pytest.mark.parametrize(
+    "reading, status, said",
+    [(ata(), 1, "1234 hours, over"), (ata(power_on_time={"hours": 100}), 0, ""), ({}, 4, "hours")],
+)
+def test_max_hours(simdisk, smartctl, reading, status, said):
+    smartctl(reading)
+    assert said in reasons(accept("--max-hours", 100, simdisk(MIB).path, status=status))
+
+
+def test_a_temperature_of_0_is_none(simdisk, smartctl):
+    smartctl(ata(celsius=0))
+    disk = simdisk(MIB)
+    assert "Temperature" not in rawio("accept", "--read-only", disk.path).stdout
+    assert "least is 10" in rawio("accept", "--max-temperature", 0.5, disk.path, status=2).stderr
+
+
+@pytest.mark.parametrize("protocol, minor", [("NVMe", 3), ("SCSI", 2)])
+def test_a_smartctl_too_old_for_a_self_test_starts_none(simdisk, smartctl, protocol, minor):
+    smartctl(nvme() | {"device": {"protocol": protocol}, "smartctl": {"version": [7, minor]}})
+    found = accept("--read-only", "--self-test", "short", simdisk(MIB).path, status=4)
+    assert f"needs smartmontools 7.{minor + 1}" in reasons(found) and not smartctl.calls("--test")
+
+
+def test_an_nvme_drive_is_asked_for_all_its_namespaces(simdisk, smartctl):
+    smartctl(nvme())
+    accept("--read-only", "--smart-device", "nvme", simdisk(MIB).path)
+    assert smartctl.calls("-d nvme,0xffffffff") == smartctl.calls() != []

@@ -1,6 +1,6 @@
 """Drives rawio accept through a seeded history of two simulated disks, and holds it to the model.
 
-    PYTHONPATH=tests:tests/helpers python3 -m accept_histories 0 500 [--slow] [--at-once 16]
+    PYTHONPATH=tests:tests/helpers python3 -m accept_histories 0 500 [--slow] [--keep-data] [--at-once 16]
 
 tries those seeds, with --slow on disks that the guard cannot read in its time. The seed fixes
 each step; where a break strikes also turns on timing.
@@ -50,12 +50,13 @@ def group_is_gone(leader):
 
 
 class History:
-    def __init__(self, seed, make_disk, home, serials, slow):
+    def __init__(self, seed, make_disk, home, serials, slow, keep_data):
+        self.keep_data = keep_data
         self.chance = chance = random.Random(seed)
         self.home, self.serials, self.slow = home, serials, slow
         self.size, self.steps = (TOO_LARGE_TO_READ, 5) if slow else (2 * MIB, 12)
         self.log, self.counts = [], collections.Counter()
-        self.read_only = chance.random() < 0.2 and not slow
+        self.read_only = chance.random() < 0.2 and not slow and not keep_data
         self.identity = chance.choice(["none", "unique", "shared", "dock"])
         self.engine = chance.choice(["auto", "auto", "sync"])
         self.disks = [make_disk(self.size, latency=0 if slow else 0.0002) for _ in range(2)]
@@ -63,7 +64,7 @@ class History:
         self.bays, self.swapped, self.liars = list(self.disks), False, set()
         self.note(f"serials {self.identity}, read-only {self.read_only}, engine {self.engine}")
         for disk in self.disks:
-            if chance.random() < (0.8 if self.read_only else 0.2):
+            if chance.random() < (0.8 if self.read_only else 0.5 if keep_data else 0.2):
                 self.user_writes(disk, 0, 2 * MIB)
             if slow and chance.random() < 0.3:
                 self.user_writes(disk)
@@ -162,6 +163,7 @@ class History:
         """Chooses the options, and tells the model what they give up."""
         serial = self.serial_of(named[0])
         ways = {"": 10, "--overwrite": 6, f"--overwrite={serial}": 2}
+        ways |= {"--keep-data": 40} if self.keep_data else {}
         option = "--read-only" if self.read_only else pick(self.chance, ways)
         fits = [disk for disk in shown if self.serial_of(disk) == serial]
         given = named if option == "--overwrite" else fits if "=" in option else []
@@ -284,6 +286,8 @@ class History:
 
     def check_refusal(self, named, options, given, broke):
         self.counts["refused"] += 1
+        if "--keep-data" in options and not self.slow:
+            assert "it holds data" not in (self.home / "stderr").read_text(), "not kept but refused"
         ambiguous = "=" in str(options) and len(given) != len(named)
         cause = any(self.models[disk].may_be_refused() for disk in named)
         assert cause or broke or ambiguous or self.swapped, "refused for no reason"
@@ -295,7 +299,11 @@ class History:
         assert disk in named or not wrote, "it wrote to a disk that was not named"
         model.check_bytes(disk.peek)
         self.counts["kept data"] += disk in named and bool(model.kept)
+        if entry and entry["mode"] == "read-only" and not self.read_only:
+            self.judge_scan(disk, entry, requests)
+            return
         if not entry:
+            model.scans(requests)
             model.serves(requests)
             if status != 3 and disk in named:
                 model.open, model.flushed = True, range(0)
@@ -327,9 +335,23 @@ class History:
         model.open = True
         model.hears(entry, how in ("unplug", "hang") and entry["verdict"] == "incomplete")
 
+    def judge_scan(self, disk, entry, requests):
+        model = self.models[disk]
+        self.note(f"    only read: {entry['verdict']} {entry['reasons']}", disk)
+        self.counts["only read"] += 1
+        assert all(request.op == "R" for request in requests), "a surface scan wrote"
+        if not entry["resumed"] and not entry.get("earlier_result"):
+            model.scanned = 0
+        model.scans(requests)
+        model.check_obligations(entry)
+        model.check_scan(entry, excused=entry["resumed"] and self.look_alike())
+
     def twins(self):
+        return self.read_only and self.look_alike()
+
+    def look_alike(self):
         """A scan leaves no mark, so it cannot tell apart disks that are alike."""
-        if not self.read_only or self.identity == "unique":
+        if self.identity == "unique":
             return False
         one, other = (disk.peek(0, self.size) for disk in self.disks)
         places = range(0, self.size, 4 * KIB)
@@ -359,9 +381,9 @@ class History:
         self.run((first,), "none")
 
 
-def try_history(seed, make_disk, home, serials, slow=False):
+def try_history(seed, make_disk, home, serials, slow=False, keep_data=False):
     """Gives counts of what happened."""
-    history = History(seed, make_disk, home, serials, slow)
+    history = History(seed, make_disk, home, serials, slow, keep_data)
     try:
         history.live()
     except BaseException as failure:
@@ -370,7 +392,7 @@ def try_history(seed, make_disk, home, serials, slow=False):
     return history.counts
 
 
-def try_alone(seed, slow, serials):
+def try_alone(seed, slow, serials, keep_data):
     """On disks of its own. A failure is printed and counted."""
     with contextlib.ExitStack() as stack:
         home = Path(stack.enter_context(tempfile.TemporaryDirectory(dir="/dev/shm")))
@@ -379,17 +401,17 @@ def try_alone(seed, slow, serials):
             return stack.enter_context(SimDisk(*arguments, **settings))
 
         try:
-            return try_history(seed, make_disk, home, serials.beside(home), slow)
+            return try_history(seed, make_disk, home, serials.beside(home), slow, keep_data)
         except (AssertionError, TimeoutError, pytest.fail.Exception) as failure:
             print("WRONG:", *traceback.format_exception_only(failure), flush=True)
             return collections.Counter(WRONG=1)
 
 
-def try_at_once(seeds, slow, at_once, serials):
+def try_at_once(seeds, slow, at_once, serials, keep_data=False):
     """Slow histories mostly sleep, so many can share a processor. Gives the counts so far."""
     counts = collections.Counter()
     with concurrent.futures.ThreadPoolExecutor(at_once) as pool:
-        futures = [pool.submit(try_alone, seed, slow, serials) for seed in seeds]
+        futures = [pool.submit(try_alone, seed, slow, serials, keep_data) for seed in seeds]
         for future in concurrent.futures.as_completed(futures):
             counts += future.result() + collections.Counter(histories=1)
             yield counts
@@ -400,13 +422,15 @@ def main():
     parser.add_argument("first", type=int)
     parser.add_argument("end", type=int)
     parser.add_argument("--slow", action="store_true")
+    parser.add_argument("--keep-data", action="store_true")
     parser.add_argument("--at-once", type=int, default=1)
     asked = parser.parse_args()
     # A shell starts a background job with SIGINT ignored, which rawio would inherit.
     signal.signal(signal.SIGINT, signal.default_int_handler)
     seeds = range(asked.first, asked.end)
     with tempfile.TemporaryDirectory() as home:
-        for counts in try_at_once(seeds, asked.slow, asked.at_once, Serials(Path(home))):
+        serials = Serials(Path(home))
+        for counts in try_at_once(seeds, asked.slow, asked.at_once, serials, asked.keep_data):
             if counts["histories"] % 10 == 0 or counts["histories"] == len(seeds):
                 print(dict(counts), flush=True)
     return counts["WRONG"] > 0

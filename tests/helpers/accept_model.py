@@ -23,6 +23,7 @@ class DiskModel:
         self.bad_reads = self.bad_writes = 0
         self.dead = False
         self.passed = False  # by the last test that ended
+        self.scanned = 0  # by a scan that took the place of a test
         self.begin_test()
 
     def begin_test(self):
@@ -122,6 +123,21 @@ class DiskModel:
             unproved = self.all & ~self.proved
             first = ((unproved & -unproved).bit_length() - 1) * SECTOR
             assert not unproved or excused, f"false pass: sector at {first} was never proved"
+
+    def scans(self, requests):
+        for request in requests:
+            if request.ok and request.op == "R":
+                self.scanned |= sectors(request.offset, request.length) & ~self.bad_reads
+
+    def check_scan(self, entry, excused):
+        """It was only read, under --keep-data or because it could not be checked."""
+        assert self.may_be_refused(), "a sound blank disk was only read"
+        assert entry["verdict"] != "pass" and not entry["bytes_written"], "a scan claims too much"
+        if entry["verdict"] == "fail":
+            faulty = self.bad_reads or self.dead or self.blamed
+            assert faulty or self.breaks > 1 or excused, "false fail"
+        elif entry["verdict"] in GOOD:
+            assert self.scanned == self.all or excused, "false pass: not all was read"
 
     def check_obligations(self, entry):
         """These outlast a break, whether or not rawio calls the run a resume."""

@@ -236,6 +236,15 @@ class Guest:
             "done"
         )
 
+    def newer_smartctl(self) -> str:
+        """Debian's libraries serve it, so the program alone is copied."""
+        program = Path("/opt/rawio-smartctl/bin/smartctl")
+        if not program.exists():
+            pytest.skip(f"needs {program}, which .ci/install makes")
+        (self.share / "newer").mkdir(exist_ok=True)
+        shutil.copy(program, self.share / "newer")
+        return "/mnt/share/newer:$PATH"
+
     def spares(self, count: int) -> list[str]:
         """So many blank disks. Every call starts from the same first one."""
         assert count <= len(SPARES)

@@ -9,6 +9,7 @@
 #include "cmd/accept/bad_blocks.h"
 #include "cmd/accept/disk/sharing.h"
 #include "cmd/accept/disk/steps.h"
+#include "cmd/accept/estimate.h"
 #include "cmd/accept/judge/fail_on.h"
 #include "cmd/accept/judge/speeds.h"
 #include "cmd/accept/judge/verdict.h"
@@ -16,6 +17,7 @@
 #include "cmd/accept/options.h"
 #include "cmd/accept/progress.h"
 #include "cmd/accept/state/resume_command.h"
+#include "result/document_part.h"
 #include "session/session.h"
 
 struct disk_set {
@@ -53,9 +55,12 @@ static bool check_disk(struct disk_set *set, struct disk_run *disk, struct error
         message_add_on(&set->document->notes, disk->id,
                        "%s is in use (%s). It is only read, but that loads it.", disk->path,
                        disk->target.facts.in_use);
+    if (disk->has_data && disk->state->mode != set->mode && !disk->target.facts.in_use[0])
+        message_add_on(&set->document->notes, disk->id, "%s may hold data, so it is only read.",
+                       disk->path);
     return (!accept_options_of(request)->bad_blocks ||
             bad_blocks_check(disk->state, request, error)) &&
-           (set->mode != ACCEPT_FULL || speed_tests(disk, false, error)) &&
+           (disk->state->mode != ACCEPT_FULL || speed_tests(disk, false, error)) &&
            finish_check(disk, error);
 }
 
@@ -73,6 +78,29 @@ static bool has_something_to_say(const struct disk_set *set, struct error *error
     return false;
 }
 
+/* All at once, so that one more command is enough. */
+static bool list_refusals(const struct disk_set *set, struct error *error)
+{
+    size_t refused = 0;
+    FOR_EACH (const struct disk_run, disk, set->disks)
+        if (disk->refused) {
+            *error = disk->shared->error;
+            document_fail(set->document, error);
+            refused++;
+        }
+    if (refused == 0 || set->disks.count == 1)
+        return refused == 0;
+    struct buffer command = {0};
+    error_set(error, ERROR_REFUSED, 0, "%zu of %zu disks %s refused, and none was tested", refused,
+              set->disks.count, refused == 1 ? "was" : "were");
+    if (resume_past_refusals(set->disks.items, set->disks.count, &command) &&
+        command.length < ERROR_MESSAGE_MAX - 200)
+        error_append(error, "; this goes on, and writes to no disk that is refused: %s",
+                     command.data);
+    buffer_free(&command);
+    return false;
+}
+
 static bool match_all(struct disk_set *set, struct error *error)
 {
     while (set->disks.count < set->request->targets.count)
@@ -80,7 +108,8 @@ static bool match_all(struct disk_set *set, struct error *error)
             return false;
     if (set->mode != ACCEPT_VERIFY &&
         (!store_load(&set->store, set->request, error) ||
-         !match_states(&set->disks, set->mode, &set->store, set->observer, error)))
+         !match_states(&set->disks, set->mode, &set->store, set->observer, error) ||
+         !list_refusals(set, error)))
         return false;
     FOR_EACH (struct disk_run, disk, set->disks)
         if ((set->mode == ACCEPT_VERIFY && !match_data(disk, set->observer, error)) ||
@@ -144,6 +173,8 @@ static bool supervise(struct worker *worker, void *context, struct error *error)
     return true;
 }
 
+static void announce_ended(struct disk_set *set);
+
 static bool show_progress(uint64_t elapsed_ns, void *context, struct error *error)
 {
     struct disk_set *set = context;
@@ -157,6 +188,7 @@ static bool show_progress(uint64_t elapsed_ns, void *context, struct error *erro
             disk->shared->ms_left = (uint64_t)fmin(1000 * set->lines[i].seconds_left, 1e18);
     }
     observer_progress(set->observer, set->lines, set->disks.count);
+    announce_ended(set);
     return true;
 }
 
@@ -249,10 +281,9 @@ static void note_windows(const struct disk_set *set)
                     size_label(widest).text);
 }
 
-static void report_disk(struct disk_set *set, struct disk_run *disk)
+static void report_disk(struct disk_set *set, struct disk_run *disk, struct document *document)
 {
     const struct disk_shared *shared = disk->shared;
-    struct document *document = set->document;
     struct acceptance *acceptance = document_add(document, &acceptance_section);
     bool stopped = shared->error.class != ERROR_NONE;
     struct ending ending = {.cause = stopped ? shared->error.message : NULL,
@@ -279,16 +310,55 @@ static void report_disk(struct disk_set *set, struct disk_run *disk)
         document_fail_on(document, disk->id, &shared->error);
 }
 
+/* The other disks are there only by name, since a file's name may depend on theirs. */
+static void announce(struct disk_set *set, struct disk_run *disk)
+{
+    struct document part;
+    document_part(set->document, disk->id, &part);
+    report_disk(set, disk, &part);
+    struct acceptance *own = &acceptances_of(&part).items[0];
+    fail_on_apply(disk->state->fail_on, own);
+    part.complete &= own->finished;
+    message_add(&part.notes, "Other disks were still being tested, so the speed of this one has "
+                             "not yet been compared with theirs.");
+    FOR_EACH (const struct disk_run, other, set->disks)
+        if (other != disk) {
+            struct acceptance *named = document_add(&part, &acceptance_section);
+            TEXT_COPY(named->id, other->id);
+            TEXT_COPY(named->target.serial, other->state->target.serial);
+        }
+    set->observer->disk_ended(&part, disk->id);
+    document_free(&part);
+}
+
+static void announce_ended(struct disk_set *set)
+{
+    bool more_to_come = false;
+    FOR_EACH (const struct disk_run, disk, set->disks)
+        more_to_come |= !disk->view.ended;
+    FOR_EACH (struct disk_run, disk, set->disks)
+        if (more_to_come && disk->view.ended && !disk->announced && !disk->shared->refused &&
+            set->observer->disk_ended) {
+            announce(set, disk);
+            disk->announced = true;
+        }
+}
+
 static bool is_elsewhere_in_set(const struct disk_set *set, const struct entry *entry)
 {
     return set->id != 0 && !entry->claimed && !entry->obsolete && entry->saved.state.set == set->id;
+}
+
+static bool was_dead_from_the_start(const struct accept_state *state)
+{
+    return state->steps.count == 0 && state->failure[0];
 }
 
 /* Finished runs are kept until the whole set is, so that the same command will not redo them. */
 static bool remove_finished_states(const struct disk_set *set, struct error *error)
 {
     FOR_EACH (const struct disk_run, disk, set->disks)
-        if (disk->state->step != STEP_DONE)
+        if (disk->state->step != STEP_DONE && !was_dead_from_the_start(disk->state))
             return true;
     FOR_EACH (const struct entry, entry, set->store.entries)
         if (is_elsewhere_in_set(set, entry) && entry->saved.state.step != STEP_DONE)
@@ -308,7 +378,7 @@ static bool conclude(struct disk_set *set, struct error *error)
     struct error trouble = {0};
     document->complete = true;
     FOR_EACH (struct disk_run, disk, set->disks)
-        report_disk(set, disk);
+        report_disk(set, disk, document);
     note_windows(set);
     speeds_flag_outliers(document);
     for (size_t i = 0; i < set->disks.count; i++)
@@ -357,6 +427,7 @@ static bool plan_and_run(struct disk_set *set, struct error *error)
         else
             message_add(&plan, "%s is left out: %s.", disk->path, disk->shared->error.message);
     if (set->request->dry_run) {
+        estimate_times(&set->disks, &plan);
         set->document->plan = plan;
         set->document->complete = true;
         return true;

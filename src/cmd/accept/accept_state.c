@@ -105,6 +105,8 @@ static uint64_t bytes_through(const struct accept_state *state, enum step step)
 
 uint64_t state_bytes_written(const struct accept_state *state)
 {
+    if (state->given_up.early)
+        return state->given_up.written;
     if (state->mode == ACCEPT_FULL)
         return bytes_through(state, STEP_WRITE);
     return state->mode == ACCEPT_QUICK ? state->written.bytes : 0;
@@ -117,6 +119,8 @@ bool state_has_written(const struct accept_state *state, uint64_t offset)
 
 uint64_t state_bytes_read(const struct accept_state *state)
 {
+    if (state->given_up.early)
+        return state->given_up.read;
     if (state->mode == ACCEPT_FULL)
         return bytes_through(state, STEP_VERIFY);
     if (state->mode == ACCEPT_QUICK)

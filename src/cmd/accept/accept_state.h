@@ -43,6 +43,12 @@ typedef ARRAY(struct transfer) transfer_array;
 typedef ARRAY(struct latency_class) latency_class_array;
 typedef LIST(struct result) result_list;
 
+/* How far a run had got when --max-faults ended it. */
+struct given_up {
+    bool early;
+    uint64_t written, read;
+};
+
 /* Its arrays lie in a bound_state, or belong to the saved_run that was read from a file. */
 struct accept_state {
     /* What was asked for, of which disk. */
@@ -50,7 +56,8 @@ struct accept_state {
     enum accept_mode mode;
     uint32_t passes;
     struct span range;
-    uint64_t min_rate, max_latency_ns;
+    uint64_t min_rate, max_latency_ns, max_faults, max_hours;
+    char note[NOTE_LIMIT];
     char fail_on[FAIL_ON_LIMIT];
     enum finish finish;
     struct target_facts target;
@@ -76,6 +83,7 @@ struct accept_state {
     uint64_t window;      /* the length that the speed tests may write */
     uint64_t sampled;     /* by a quick run */
     bool needs_consent;   /* it last stopped at data, or at a sector that it could not check */
+    struct given_up given_up;
 
     /* What it has found. */
     fault_array faults, slow;

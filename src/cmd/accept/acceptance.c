@@ -1,7 +1,7 @@
 #include "cmd/accept/acceptance.h"
 
 const char *const accept_mode_names[] = {"full", "quick", "read-only", "verify", NULL};
-const char *const counterfeit_names[] = {"none", "wrap", "discard", "patchy", NULL};
+const char *const counterfeit_names[] = {"none", "wrap", "discard", "patchy", "reject", NULL};
 
 const char *const finish_names[] = {"keep", "zero", "trim", NULL};
 
@@ -40,6 +40,7 @@ static const struct field acceptance_fields[] = {
     FIELD(struct acceptance, id, 0),
     ENUM_FIELD(struct acceptance, verdict, verdict_names, FIELD_REQUIRED),
     ENUM_FIELD(struct acceptance, mode, accept_mode_names, 0),
+    FIELD(struct acceptance, note, FIELD_OPTIONAL),
     FIELD(struct acceptance, resumed, 0),
     FIELD(struct acceptance, finished, 0),
     FIELD(struct acceptance, earlier_result, FIELD_OPTIONAL),

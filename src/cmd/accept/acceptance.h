@@ -9,6 +9,7 @@
 #include "result/verdict.h"
 #include "result/warning.h"
 
+#define NOTE_LIMIT 256
 #define COMMAND_LIMIT (16 * PATH_LIMIT)
 
 enum accept_mode { ACCEPT_FULL, ACCEPT_QUICK, ACCEPT_READ_ONLY, ACCEPT_VERIFY };
@@ -19,7 +20,8 @@ enum counterfeit_kind {
     COUNTERFEIT_NONE,
     COUNTERFEIT_WRAP,    /* writes past the real size land on lower addresses */
     COUNTERFEIT_DISCARD, /* writes past the real size vanish */
-    COUNTERFEIT_PATCHY   /* real and lost parts alternate */
+    COUNTERFEIT_PATCHY,  /* real and lost parts alternate */
+    COUNTERFEIT_REJECT   /* writes past the real size fail */
 };
 
 /* Each is NULL-ended and in the order of its enum. */
@@ -62,6 +64,7 @@ struct latency_class {
 /* The rows of the speed tests are in the document's results, under the same ID. */
 struct acceptance {
     char id[ID_LIMIT];
+    char note[NOTE_LIMIT];
     enum verdict verdict;
     enum accept_mode mode;
     bool resumed;

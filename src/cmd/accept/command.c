@@ -7,8 +7,19 @@
 #include "cmd/accept/show/accept_tables.h"
 #include "cmd/accept/show/history_view.h"
 
+#define LEAST_TEMPERATURE_C 10
+
 static bool check_options(const struct request *request, struct error *error)
 {
+    double most_c = accept_options_of(request)->max_temperature_c;
+    if (most_c > 0 && most_c < LEAST_TEMPERATURE_C)
+        return FAIL(error, ERROR_USAGE, "--max-temperature: %g is too small; the least is %d",
+                    most_c, LEAST_TEMPERATURE_C);
+    if (accept_options_of(request)->keep_data && !accept_can_keep_data(request))
+        return FAIL(error, ERROR_USAGE, "--keep-data cannot go with %s",
+                    request->overwrite
+                        ? "a plain --overwrite; give up disks with --overwrite=SERIAL"
+                        : "--guard samples, which may overwrite data unseen");
     if (accept_options_of(request)->quick && request->read_only)
         return FAIL(error, ERROR_USAGE, "--quick writes, so it cannot go with --read-only");
     if (request->spec.load.passes > 1 && (accept_options_of(request)->quick || request->read_only))
@@ -95,6 +106,10 @@ static bool lists_runs(const struct request *request)
 #define AT(name) MEMBER(struct accept_options, name)
 static const struct option options[] = {
     {"--quick", .help = "write and check samples only", AT(quick), .group = GROUP_COMMAND},
+    {"--keep-data", .help = "only read the disks that hold data", AT(keep_data),
+     .group = GROUP_COMMAND},
+    {"--note", .kind = VALUE_TEXT, "an order number or a seller, for the report", AT(note),
+     .most = NOTE_LIMIT - 1, .placeholder = "TEXT", .group = GROUP_COMMAND},
     {"--state", .kind = VALUE_DIRECTORY, "where unfinished runs are kept", AT(state_directory),
      .most = PATH_LIMIT - 128, .group = GROUP_COMMAND},
     {"--restart", .help = "drop the unfinished run and begin again", AT(restart),
@@ -102,12 +117,16 @@ static const struct option options[] = {
     {"--status", .help = "list unfinished runs", AT(status), .group = GROUP_COMMAND},
     {"--max-latency", .kind = VALUE_DURATION, "a slower I/O fails the disk", AT(max_latency_ns),
      .least = 1, .group = GROUP_COMMAND},
+    {"--max-faults", .kind = VALUE_COUNT, "give up a disk at this many bad ranges", AT(max_faults),
+     .least = 1, FAULTS_MOST / 2, .group = GROUP_COMMAND},
+    {"--max-hours", .kind = VALUE_COUNT, "fail a disk that was powered on for longer",
+     AT(max_hours), .least = 1, 1000000, .group = GROUP_COMMAND},
     {"--self-test", .kind = VALUE_CHOICE, "run the disk's short or long test, before and after",
      AT(self_test), .choices = self_test_kind_names, .placeholder = "KIND", .group = GROUP_COMMAND},
     {"--smart-device", .kind = VALUE_TEXT, "smartctl's -d, as sat or megaraid,3", AT(smart_device),
      .most = SMART_DEVICE_LIMIT - 1, .placeholder = "TYPE", .group = GROUP_COMMAND},
     {"--max-temperature", .kind = VALUE_DECIMAL, "pause while the disk is hotter",
-     AT(max_temperature_c), .least = 10, 150, .placeholder = "C", .group = GROUP_COMMAND},
+     AT(max_temperature_c), .least = 1, 150, .placeholder = "C", .group = GROUP_COMMAND},
     {"--fail-on", .kind = VALUE_TEXT, "these warnings fail the disk; or 'any'", AT(fail_on),
      .most = FAIL_ON_LIMIT - 1, .placeholder = "CODES", .group = GROUP_COMMAND},
     {"--finish", .kind = VALUE_TEXT, "what to do with a good disk: keep, zero or trim", AT(finish),
@@ -156,7 +175,9 @@ static const struct option_use verify_uses[] = {
     {.name = "--id"},
     {"--workers", "has no effect: one process reads each disk"},
     {.name = "--read-only"},
+    {.name = "--note"},
     {.name = "--max-latency"},
+    {.name = "--max-faults"},
     {.name = "--smart-device"},
     {.name = "--max-temperature"},
     {.name = "--bad-blocks"},

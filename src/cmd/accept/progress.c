@@ -101,6 +101,16 @@ static double timed_seconds_left(const struct disk_run *disk)
            speed * (SPEED_TESTS * (view->step <= STEP_SPEED) + 3);
 }
 
+double accept_seconds_due(const struct disk_run *disk, double bytes_per_s)
+{
+    const struct accept_state *state = disk->state;
+    uint64_t due = state_bytes_due(state), most = disk->request->spec.max_rate;
+    double bytes = (double)(due - min_u64(due, disk->view.done) + disk->view.read_ahead_due);
+    bytes += state->finish > FINISH_KEEP ? 2.0 * (double)state->range.length : 0;
+    return timed_seconds_left(disk) +
+           bytes / (most ? fmin(bytes_per_s, (double)most) : bytes_per_s);
+}
+
 static void measure(struct rate_meter *meter, uint64_t moved, uint64_t now)
 {
     if (now > meter->at_ns && moved >= meter->moved) {
@@ -186,7 +196,7 @@ struct progress accept_progress(const struct disk_run *disk, struct rate_meter *
 static void say(const struct observer *observer, const struct disk_run *disk, const char *text)
 {
     char line[ID_LIMIT + ERROR_MESSAGE_MAX];
-    TEXT_FORMAT(line, "%s %s%s", disk->id, disk->view.failed ? "FAIL " : "", text);
+    TEXT_FORMAT(line, "%s %s", disk->id, text);
     if (observer && observer->event)
         observer->event(line);
 }
@@ -211,7 +221,7 @@ static void log_faults(const struct disk_run *disk, struct disk_log *log,
         char text[200];
         if (!is_news(log, fault))
             continue;
-        TEXT_FORMAT(text, "%s at offset %" PRIu64 ", %" PRIu64 " bytes%s%.47s%s",
+        TEXT_FORMAT(text, "FAIL %s at offset %" PRIu64 ", %" PRIu64 " bytes%s%.47s%s",
                     fault_kind_names[fault.kind], fault.offset, fault.length,
                     fault.error[0] ? ": " : "", fault.error,
                     log->fault_count == MOST_FAULTS_SHOWN ? "; the report will list the rest" : "");
@@ -245,5 +255,7 @@ void accept_log(const struct disk_run *disk, struct disk_log *log, const struct 
         return;
     log->ended = true;
     TEXT_FORMAT(text, "has stopped: %s", disk->shared->error.message);
-    say(observer, disk, disk->view.step == STEP_DONE ? "has finished" : text);
+    if (disk->view.step == STEP_DONE)
+        TEXT_FORMAT(text, "has finished%s", disk->view.failed ? ", and has failed" : "");
+    say(observer, disk, text);
 }

@@ -6,6 +6,9 @@
 
 void accept_plan(const struct disk_run *disk, message_list *plan);
 
+/* How long the rest of its run would take at that speed. From the disk's view. */
+double accept_seconds_due(const struct disk_run *disk, double bytes_per_s);
+
 /* Starts zeroed. */
 struct rate_meter {
     uint64_t at_ns, moved;

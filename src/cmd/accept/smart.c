@@ -73,6 +73,11 @@ struct smart smart_absent(const char *why)
     return smart;
 }
 
+double smart_hours(const struct smart *smart)
+{
+    return smart->available ? fmax(smart->power_on_hours, smart->farm_hours) : NAN;
+}
+
 void smart_output_set(struct buffer *output, const char *text)
 {
     static const char cut[] = "\n[rawio left out the rest]\n";

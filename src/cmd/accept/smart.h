@@ -83,6 +83,9 @@ extern const struct schema smart_schema, smart_record_schema;
 /* A reading with nothing known. */
 struct smart smart_absent(const char *why);
 
+/* The larger of its two counts; NAN if it has neither. */
+double smart_hours(const struct smart *smart);
+
 /* Points the record at copies of its outputs in the room. */
 void smart_record_bind(struct smart_record *record, struct smart_room *room);
 

@@ -27,6 +27,20 @@ static void add_name(struct buffer *names, struct string_map *seen, const char *
         PHRASE(names, "%s", name);
 }
 
+/* A node's name means nothing to the seller who gets a disk's own page. */
+static void add_disk_name(struct buffer *names, struct string_map *seen,
+                          const struct disk_name *disk, bool alone)
+{
+    const struct target_facts *facts = disk->target;
+    if (!alone || facts->kind == TARGET_FILE || (!facts->model[0] && !facts->serial[0])) {
+        add_name(names, seen, disk->id);
+        return;
+    }
+    (*string_map_at(seen, "%s", disk->id))++;
+    buffer_format(names, "%s%s%s", facts->model, facts->model[0] ? ", " : "",
+                  facts->serial[0] ? facts->serial : disk->id);
+}
+
 static void write_title(struct buffer *out, const struct document *document)
 {
     const struct result *first = document->results.items;
@@ -39,7 +53,7 @@ static void write_title(struct buffer *out, const struct document *document)
     struct string_map seen = {0};
     disk_name_list disks = document_disks(document);
     FOR_EACH (const struct disk_name, disk, disks)
-        add_name(&names, &seen, disk->id);
+        add_disk_name(&names, &seen, disk, disks.count == 1);
     free(disks.items);
     FOR_EACH (const struct result, row, document->results)
         if (!row->total)

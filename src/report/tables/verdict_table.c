@@ -18,6 +18,8 @@ static void evidence_cell(struct table *table, const struct fault *fault)
         table_cell(table, "data of byte %" PRIu64, fault->source);
     else if (fault->kind == FAULT_SLOW)
         table_cell(table, "took %s", figure_label((double)fault->latency_ns, UNIT_NS).text);
+    else if (fault->kind == FAULT_UNTRIED)
+        table_cell(table, "counted as bad");
     else if (fault->status)
         table_cell(table, "status %#" PRIx32, fault->status);
     else

@@ -50,11 +50,14 @@ static bool look(const struct probe *probe, struct layout layout, uint64_t time_
 static void record_counterfeit(const struct probe *probe, enum counterfeit_kind kind, uint64_t real)
 {
     struct accept_state *state = probe->disk->state;
+    static const enum fault_kind shown_as[] = {[COUNTERFEIT_WRAP] = FAULT_MISPLACED,
+                                               [COUNTERFEIT_DISCARD] = FAULT_STALE,
+                                               [COUNTERFEIT_REJECT] = FAULT_WRITE_ERROR};
     bool wraps = kind == COUNTERFEIT_WRAP;
     uint64_t from = wraps ? probe->range.offset + real : real;
     state->counterfeit = (struct counterfeit){kind, real};
     state->faults.count = 0;
-    faults_add(&state->faults, (struct fault){.kind = wraps ? FAULT_MISPLACED : FAULT_STALE,
+    faults_add(&state->faults, (struct fault){.kind = shown_as[kind],
                                               .offset = from,
                                               .length = span_end(probe->range) - from,
                                               .source = wraps ? probe->range.offset : 0});
@@ -146,6 +149,36 @@ static bool find_discard(struct probe *probe, uint64_t lost_at)
     return true;
 }
 
+/* Whether the samples from the edge on, and the last sector too, could not be written. */
+static bool rejects_from(const struct probe *probe, const struct layout *samples, uint64_t edge)
+{
+    const fault_array *faults = &probe->disk->state->faults;
+    for (uint64_t i = 0; i < samples->count; i++) {
+        const struct fault *fault = faults_at(faults, layout_piece(samples, i).offset);
+        if (fault && fault->kind != FAULT_WRITE_ERROR)
+            return false;
+    }
+    return edge > 0 && span_end(probe->range) - edge >= least_loss(probe->range) &&
+           faults_at(faults, span_end(probe->range) - 1);
+}
+
+/* Closes in on the first sector that cannot be written. */
+static bool find_reject(const struct probe *probe, uint64_t good_at, uint64_t bad_at)
+{
+    while (bad_at - good_at > probe->sector) {
+        uint64_t middle = good_at + round_down((bad_at - good_at) / 2, probe->sector);
+        struct pass pass =
+            disk_pass(probe->disk, PASS_WRITE, whole(probe, middle, probe->sector), probe->stamp);
+        pass.faults = &probe->disk->shared->scratch;
+        pass.faults->count = 0;
+        if (!disk_run_pass(probe->disk, &pass, probe->error))
+            return false;
+        *(pass.faults->count > 0 ? &bad_at : &good_at) = middle;
+    }
+    record_counterfeit(probe, COUNTERFEIT_REJECT, bad_at);
+    return true;
+}
+
 bool counterfeit_probe(struct disk_run *disk, struct error *error)
 {
     struct accept_state *state = disk->state;
@@ -178,6 +211,8 @@ bool counterfeit_probe(struct disk_run *disk, struct error *error)
         return false;
     struct losses losses = losses_in(&state->faults);
     uint64_t edge = edge_of_loss(&state->faults, &samples);
+    if (!state->counterfeit.kind && rejects_from(&probe, &samples, edge))
+        return find_reject(&probe, edge - samples.stride, edge);
     if (state->counterfeit.kind || losses_are_the_breaks(state) || edge == 0 ||
         edge != losses.first_lost || losses.misplaced || span_end(range) - edge < least_loss(range))
         return true;

@@ -65,6 +65,9 @@ struct disk_run {
     bool earlier;   /* its run had finished, and is only reported */
     bool elsewhere; /* it is left out because another process has its run */
     bool unsaved;   /* it is left out, for a cause that its state file does not hold yet */
+    bool refused;   /* with the cause in the shared error, which stops the whole command, */
+    bool has_data;  /* though --keep-data would let it be read */
+    bool announced; /* its own report has been saved */
     bool resumed;
     struct data_stamp found;     /* what verify is to check for */
     char state_path[PATH_LIMIT]; /* empty if the run keeps no state */
@@ -79,6 +82,7 @@ struct disk_run {
     uint64_t began, accounted_to, next_smart;
     double temperature_c; /* at the last reading; 0 before any */
     enum step resumed_in;
+    bool giving_up;             /* the step failed because it reached --max-faults */
     bool part_flushed;          /* some of that step was flushed before the break */
     struct accept_step *taking; /* the last of the state's steps */
     struct {

@@ -34,6 +34,7 @@ struct pass disk_pass(struct disk_run *disk, enum pass_kind kind, struct layout 
                          .moved = &disk->shared->moved,
                          .max_latency_ns = state->max_latency_ns,
                          .slow = &state->slow,
+                         .spares_disk = true,
                          .break_end = disk->part_flushed ? UINT64_MAX : 0};
 }
 
@@ -74,29 +75,49 @@ static bool run_and_charge(struct disk_run *disk, const struct pass *pass, struc
         return read_ahead_refuse(
             disk, (struct contents){.foreign = true, .foreign_at = disk->shared->foreign_at},
             error);
-    if (ok && pass->regions && pass->finds_foreign && counts->failure.length == 0)
+    if (ok && pass->regions && pass->finds_foreign && counts->failure.length == 0 &&
+        !counts->skipped)
         note_as_read(disk, pass);
     return ok;
+}
+
+/* The probe's faults may turn out to be a counterfeit's one. */
+static uint64_t fault_limit(const struct accept_state *state)
+{
+    return state->step == STEP_PROBE ? 0 : state->max_faults;
+}
+
+/* The length of the state's list at which a pass should pause; 0 if at none. */
+static size_t next_pause(const struct accept_state *state)
+{
+    uint64_t most = fault_limit(state);
+    if (state->faults.count == 0)
+        return 1;
+    return most
+               ? state->faults.count + (size_t)(most - min_u64(most, faults_ranges(&state->faults)))
+               : 0;
 }
 
 /* It pauses at the run's first fault to save it, so that no break can lose the verdict. */
 static bool run_pass(struct disk_run *disk, const struct pass *pass, struct error *error)
 {
+    const struct accept_state *state = disk->state;
     struct pass rest = *pass;
+    struct transfer earlier = {0};
     if (pass->kind == PASS_CHECK)
         read_ahead_watch(disk, &rest);
-    rest.stop_at_fault = pass->faults == &disk->state->faults && pass->faults->count == 0;
-    if (!run_and_charge(disk, &rest, error))
-        return false;
-    if (!rest.stop_at_fault || pass->faults->count == 0)
-        return true;
-    disk_checkpoint(disk);
-    struct transfer first = pass->counts->transfer;
-    rest.stop_at_fault = false;
-    rest.first = pass->counts->reached;
-    bool ok = run_and_charge(disk, &rest, error);
-    transfer_add(&pass->counts->transfer, &first);
-    return ok;
+    for (;; rest.first = pass->counts->reached) {
+        rest.most_faults = pass->faults == &state->faults ? next_pause(state) : 0;
+        bool ok = run_and_charge(disk, &rest, error);
+        transfer_add(&pass->counts->transfer, &earlier);
+        if (!ok || rest.most_faults == 0 || state->faults.count < rest.most_faults)
+            return ok;
+        disk->giving_up = fault_limit(state) && faults_ranges(&state->faults) >= fault_limit(state);
+        if (disk->giving_up)
+            return FAIL(error, ERROR_FAILED, "%s has too many faults", disk->path);
+        earlier = pass->counts->transfer;
+        disk_checkpoint(disk);
+    }
 }
 
 /* Adds the slow pieces to `slow`; the whole read, if there are too many to wait for. */

@@ -77,6 +77,8 @@ static bool start(struct disk_run *disk, struct self_test *test, struct error *e
             return false;
     if (log.absence[0])
         return FAIL(error, ERROR_FAILED, "there is no SMART reading: %s", log.absence);
+    if (log.too_old[0])
+        return FAIL(error, ERROR_FAILED, "%s", log.too_old);
     if (!smartctl_start_self_test(&disk->target.facts, record->device, record->self_test, error))
         return false;
     *test = (struct self_test){
@@ -101,8 +103,7 @@ static bool run_to_end(struct disk_run *disk, struct self_test *test, struct err
         if (!start(disk, test, error) || !follow(disk, test, MOST_SILENT_READINGS, error))
             return false;
         if (test->outcome == SELF_TEST_NOT_RUN)
-            return FAIL(error, ERROR_FAILED,
-                        "smartctl shows no result of it; for NVMe that needs smartmontools 7.4");
+            return FAIL(error, ERROR_FAILED, "smartctl shows no result of it");
     }
     return true;
 }

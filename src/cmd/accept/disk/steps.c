@@ -320,6 +320,22 @@ static struct accept_step *enter_step(struct accept_state *state)
     return taken;
 }
 
+/* The disk has failed, and the rest of its run is not to be done. */
+static void give_up(struct disk_run *disk)
+{
+    struct accept_state *state = disk->state;
+    uint64_t read = state_bytes_read(state);
+    state->given_up = (struct given_up){true, state_bytes_written(state), read};
+    if (state->mode != ACCEPT_QUICK && read < state->range.length)
+        state->unlisted +=
+            faults_add(&state->faults, (struct fault){.kind = FAULT_UNTRIED,
+                                                      .offset = state->range.offset + read,
+                                                      .length = state->range.length - read});
+    disk_read_smart(disk, true);
+    state->step = STEP_DONE;
+    disk_checkpoint(disk);
+}
+
 static bool take_steps(struct disk_run *disk, struct error *error)
 {
     struct accept_state *state = disk->state;
@@ -399,6 +415,10 @@ static void run_steps(struct disk_run *disk)
     bool begun = begin(disk, &error);
     if (begun && take_steps(disk, &error))
         return;
+    if (disk->giving_up) {
+        give_up(disk);
+        return;
+    }
     shared->error = error;
     /* A flush that outlasts an interrupt's grace is no hang. */
     if (!interrupt_pending() || shared->counts.dead)

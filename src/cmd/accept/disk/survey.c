@@ -255,6 +255,7 @@ static bool survey_spans(const struct accept_state *state, const struct job *job
                         .end = layout.count,
                         .counts = &surveying->counts,
                         .faults = &surveying->unreadable,
+                        .spares_disk = true,
                         .inspect = inspect,
                         .context = surveying};
     bool whole = pass_run(&pass, target, error);

@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 #include <inttypes.h>
+#include <math.h>
 #include <stdlib.h>
 
 #include "base/units.h"
@@ -41,6 +42,7 @@ static void copy_findings(const struct accept_state *state, struct acceptance *a
 {
     uint64_t due = state_bytes_due(state);
     acceptance->mode = state->mode;
+    TEXT_COPY(acceptance->note, state->note);
     acceptance->finished = state->step == STEP_DONE;
     acceptance->offset = state->range.offset;
     acceptance->size_bytes = state->range.length;
@@ -81,9 +83,13 @@ static void add_sentence(remark_list *remarks, const char *message)
 
 static void explain_faults(const struct accept_state *state, remark_list *reasons)
 {
-    static const char *const words[FAULT_KINDS] = {
-        "could not be read",           "could not be written",          "came back corrupt",
-        "held another address's data", "kept older data after a write", "were slow"};
+    static const char *const words[FAULT_KINDS] = {"could not be read",
+                                                   "could not be written",
+                                                   "came back corrupt",
+                                                   "held another address's data",
+                                                   "kept older data after a write",
+                                                   "were slow",
+                                                   "went untried, and cannot count as good"};
     if (state->counterfeit.kind != COUNTERFEIT_NONE) {
         remark_add(reasons, "The disk is a counterfeit: it claims %s and holds %s.",
                    size_label(state->target.size_bytes).text,
@@ -182,18 +188,39 @@ static void add_warnings(const struct accept_state *state, struct ending ending,
                     "anything that wrote to the disk since accept would leave mismatches too");
 }
 
+/* The run's own hours do not count against the disk. */
+static double hours_of(const struct accept_state *state)
+{
+    return smart_hours(state->smart_before.available ? &state->smart_before : &state->smart_after);
+}
+
+static uint64_t untried_below(const struct accept_state *state, uint64_t end)
+{
+    uint64_t bytes = 0;
+    FOR_EACH (const struct fault, fault, state->faults)
+        if (fault->kind == FAULT_UNTRIED && fault->offset < end)
+            bytes += min_u64(end, fault_end(fault)) - fault->offset;
+    return bytes;
+}
+
 /* Gives the reasons why the disk fails, if it does. */
 static bool explain_failure(const struct accept_state *state, struct acceptance *acceptance)
 {
     remark_list *reasons = &acceptance->reasons;
     explain_faults(state, reasons);
+    if (state->given_up.early)
+        remark_add(reasons, "The run gave up early, at the limit of --max-faults.");
     if (state->failure[0])
         add_sentence(reasons, state->failure);
     if (state->incidents.count > 1)
         remark_add(reasons, "The disk hung or vanished %zu times, and more than once is a failure.",
                    state->incidents.count);
     explain_speed(state, acceptance);
+    if (state->max_hours && hours_of(state) > (double)state->max_hours)
+        remark_add(reasons, "It has been powered on for %.0f hours, over --max-hours' %" PRIu64 ".",
+                   hours_of(state), state->max_hours);
     bool wrote_all = state->mode == ACCEPT_FULL && acceptance->finished && state->pass > 0 &&
+                     !state->given_up.early &&
                      state->target.size_bytes - state->range.length < state->target.logical_block;
     smart_judge(acceptance, wrote_all);
     if (reasons->count == 0 && state->failed_before[0])
@@ -219,6 +246,12 @@ static void judge_state(const struct accept_state *state, struct ending ending,
                    ending.cause);
     else if (!acceptance->finished)
         remark_add(reasons, "The run has not finished its %s phase.", step_names[state->step]);
+    else if (state->max_hours && isnan(hours_of(state)) && !failed)
+        remark_add(reasons,
+                   "The disk did not give its hours, so --max-hours could not be checked.");
+    if (state->mode != ACCEPT_QUICK)
+        acceptance->bytes_verified -=
+            untried_below(state, state->range.offset + acceptance->bytes_verified);
     if (failed)
         acceptance->verdict = VERDICT_FAIL;
     else if (reasons->count > 0)

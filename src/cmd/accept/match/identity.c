@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "cmd/accept/match/match_context.h"
+#include "cmd/accept/options.h"
 
 static bool is_named(const struct accept_state *state, const char *path)
 {
@@ -154,7 +155,8 @@ void match_by_path(struct match *match)
         return;
     FOR_EACH (struct entry, entry, match->store->entries) {
         const struct accept_state *state = &entry->saved.state;
-        if (!entry->claimed && match_knows_path(match, entry) && state->mode == match->mode &&
+        if (!entry->claimed && match_knows_path(match, entry) &&
+            (state->mode == match->mode || accept_options_of(match->disk->request)->keep_data) &&
             (facts->size_bytes == 0 || facts_could_be_same(facts, &state->target)) &&
             (!match->own || strcmp(state->updated, match->own->saved.state.updated) > 0))
             match->own = entry;

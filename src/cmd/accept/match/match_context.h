@@ -13,11 +13,13 @@ struct match {
     char name[PATH_LIMIT];     /* the path as typed, made absolute */
     char resolved[PATH_LIMIT]; /* with its links followed */
     struct entry *own;         /* the run that this disk was in */
+    struct entry *scan;        /* its scan, if a set that writes could only read it */
     struct survey survey;      /* by which that run was recognised */
     bool unreachable;          /* so `own` is only the run that knew this path */
     char change[200]; /* why that run cannot go on, if something else has written to the disk */
     bool distrust_overwrite;
-    bool refused; /* for what it holds, which stops the whole command */
+    char unreadable[400]; /* why it has failed, if the guard could not read it */
+    bool refused;         /* for what it holds, which stops the whole command */
 };
 
 /* In identity.c. The first reads the disk and sets `own`; false if it cannot be reached. */

@@ -1,3 +1,4 @@
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -8,6 +9,7 @@
 #include "cmd/accept/options.h"
 #include "cmd/accept/state/resume_command.h"
 #include "process/interrupt.h"
+#include "target/contents.h"
 
 typedef LIST(struct match) match_list;
 
@@ -104,7 +106,8 @@ static bool asks_the_same(const struct match *match, const struct accept_state *
     const struct disk_run *disk = match->disk;
     return match->mode == state->mode && disk->target.offset == state->range.offset &&
            disk->target.size == state->range.length &&
-           (!disk->request->spec.load.passes || disk->request->spec.load.passes == state->passes);
+           (!disk->request->spec.load.passes || !state_writes(state) ||
+            disk->request->spec.load.passes == state->passes);
 }
 
 static bool refuse_other_settings(struct match *match)
@@ -154,6 +157,12 @@ static void apply_limits(struct disk_run *disk)
         state->min_rate = disk->request->spec.min_rate;
     if (accept_options_of(disk->request)->max_latency_ns)
         state->max_latency_ns = accept_options_of(disk->request)->max_latency_ns;
+    if (accept_options_of(disk->request)->max_faults)
+        state->max_faults = accept_options_of(disk->request)->max_faults;
+    if (accept_options_of(disk->request)->max_hours)
+        state->max_hours = accept_options_of(disk->request)->max_hours;
+    if (accept_options_of(disk->request)->note)
+        TEXT_COPY(state->note, accept_options_of(disk->request)->note);
     if (accept_options_of(disk->request)->fail_on)
         TEXT_COPY(state->fail_on, accept_options_of(disk->request)->fail_on);
 }
@@ -164,9 +173,12 @@ static void apply_request(const struct match *match)
     struct disk_run *disk = match->disk;
     struct accept_state *state = disk->state;
     apply_limits(disk);
-    if (accept_options_of(disk->request)->finish && state->step != STEP_FINISH)
+    if (accept_options_of(disk->request)->finish && state->step != STEP_FINISH &&
+        state_writes(state))
         state->finish =
             (enum finish)text_index(finish_names, accept_options_of(disk->request)->finish);
+    if (match->unreadable[0] && !state->failure[0])
+        TEXT_COPY(state->failure, match->unreadable);
     state->target = disk->target.facts;
     TEXT_COPY(state->target.path, match->name);
     match_add_names(match, state);
@@ -180,10 +192,20 @@ static void bind_new_state(const struct match *match)
     apply_request(match);
 }
 
+static void note_data(const struct match *match)
+{
+    const struct target_facts *facts = &match->disk->target.facts;
+    match->disk->has_data = match->mode != ACCEPT_READ_ONLY &&
+                            match->error.class == ERROR_REFUSED &&
+                            (facts->contents[0] || facts->in_use[0]);
+}
+
 static bool resume(struct match *match)
 {
-    if (!resume_open(match))
+    if (!resume_open(match)) {
+        note_data(match);
         return false;
+    }
     take_over_run(match);
     apply_request(match);
     disk_record_unreadable(match->disk, &match->survey);
@@ -191,7 +213,7 @@ static bool resume(struct match *match)
     return true;
 }
 
-/* A disk too dead for the guard to read is known for what it is by a survey. */
+/* Of a disk that the guard has refused: is it dead, or unreadable in part? */
 static void look_for_life(struct match *match)
 {
     struct disk_run *disk = match->disk;
@@ -203,6 +225,13 @@ static void look_for_life(struct match *match)
     struct accept_state state = disk_new_state(disk, match->mode);
     if (!disk_survey(disk, survey_take, &state, &survey, &error) && survey.counts.dead)
         match->error = error;
+    struct contents found;
+    if (error.class != ERROR_NONE || !contents_survey(&disk->target, &access, &found, &error))
+        return;
+    if (found.unreadable && !found.foreign && result_blames_medium(-found.code))
+        TEXT_FORMAT(match->unreadable,
+                    "it could not be read near offset %" PRIu64 ", so it was not written",
+                    found.unreadable_at);
 }
 
 /* Its failure is not inherited, since this may be the next disk in the dock, or another range. */
@@ -245,12 +274,13 @@ static bool start_afresh(struct match *match)
             mention_failed_scan(match);
         return true;
     }
+    note_data(match);
     if (match->error.class != ERROR_REFUSED || !disk->target.facts.contents[0])
         return false;
     if (match->distrust_overwrite && (request->overwrite || request->overwrite_serials.count > 0))
         error_append(&match->error, " and --restart, since an unfinished run knew that path, and "
                                     "this disk holds none of its data");
-    if (request->targets.count > 1)
+    if (request->targets.count > 1 || accept_options_of(request)->keep_data)
         look_for_life(match);
     return false;
 }
@@ -277,7 +307,8 @@ static bool start_again(struct match *match)
 static bool is_beside_unfinished(const struct match *match, const match_list *all)
 {
     FOR_EACH (const struct match, other, *all) {
-        const struct accept_state *state = other->own ? &other->own->saved.state : NULL;
+        const struct entry *run = other->own ? other->own : other->scan;
+        const struct accept_state *state = run ? &run->saved.state : NULL;
         if (state && state->step != STEP_DONE && state->set == match->own->saved.state.set)
             return true;
     }
@@ -318,7 +349,8 @@ static bool leave_out(struct match *match)
     bool broken = disk->shared->counts.dead || disk->target.hung;
     bool unfinished = match->own && match->own->saved.state.step != STEP_DONE;
     bool goes_on = unfinished && !accept_options_of(disk->request)->restart;
-    if (interrupt_pending() || (match->refused && !broken))
+    bool kept = goes_on && disk->has_data && accept_options_of(disk->request)->keep_data;
+    if (interrupt_pending() || (match->refused && !broken && !kept))
         return false;
     if (goes_on) {
         take_over_run(match);
@@ -394,13 +426,67 @@ static bool decide(struct match *match, const match_list *all)
     unsigned facts = facts_of(match, all);
     /* This one takes reading, so it is sought only of a run that could go on writing. */
     if (!(facts & (UNREACHABLE | NO_RUN | LIVE | FINISHED | SCAN)) &&
-        !resume_find_changes(match, match->change, sizeof match->change))
+        !resume_find_changes(match, match->change, sizeof match->change)) {
+        match->disk->has_data = match->refused;
         return false;
+    }
     facts |= match->change[0] ? CHANGED : 0;
     const struct match_case *fits = cases;
     while ((facts & (fits->with | fits->without)) != fits->with)
         fits++;
     return fits->action && fits->action(match);
+}
+
+/* An unfinished run that writes is never traded for a scan, which could hide what it would find. */
+static bool is_read_instead(const struct match *match)
+{
+    const struct disk_run *disk = match->disk;
+    const struct accept_options *options = accept_options_of(disk->request);
+    bool unfinished = match->own && match->own->saved.state.step != STEP_DONE && !options->restart;
+    return disk->has_data && (options->keep_data || match->unreadable[0]) && !unfinished &&
+           !disk->shared->counts.dead && !disk->target.hung && !interrupt_pending();
+}
+
+static bool read_instead(struct match *match, const match_list *all)
+{
+    struct entry *ended = match->own;
+    match->mode = ACCEPT_READ_ONLY;
+    match->own = match->scan;
+    match->refused = false;
+    match->error = (struct error){0};
+    if (ended)
+        ended->obsolete = true;
+    /* The refusal left it with no range to hold against the scan's. */
+    struct target_access access = disk_access(match->disk, match->observer, false);
+    if (!disk_open(match->disk, &access, 0, &match->error))
+        return false;
+    bool ok = decide(match, all);
+    match->disk->has_data = !match->unreadable[0];
+    return ok;
+}
+
+static bool match_one(struct match *match, const match_list *all)
+{
+    if (decide(match, all)) {
+        if (match->scan)
+            match->scan->obsolete = true;
+        return true;
+    }
+    return (is_read_instead(match) && read_instead(match, all)) || leave_out(match);
+}
+
+static void identify_scan(struct match *match)
+{
+    const struct request *request = match->disk->request;
+    enum accept_mode mode = match->mode;
+    if (match->own || mode == ACCEPT_READ_ONLY || match->store->entries.count == 0 ||
+        (request->targets.count == 1 && !accept_options_of(request)->keep_data))
+        return;
+    match->mode = ACCEPT_READ_ONLY;
+    match->unreachable = !match_identify(match);
+    match->mode = mode;
+    match->scan = match->own;
+    match->own = NULL;
 }
 
 static void identify(struct match *match)
@@ -412,6 +498,8 @@ static void identify(struct match *match)
     free(resolved);
     match->unreachable = match->store->entries.count > 0 && !match_identify(match);
     if (!match->unreachable)
+        identify_scan(match);
+    if (!match->unreachable)
         close_disk(disk);
 }
 
@@ -420,18 +508,25 @@ bool match_states(const disk_list *disks, enum accept_mode mode, struct store *s
 {
     match_list all = {memory_zeroed(disks->count, sizeof *all.items), 0};
     bool ok = true;
+    struct observer asking = *observer;
     FOR_EACH (struct disk_run, disk, *disks) {
+        if (accept_options_of(disk->request)->keep_data)
+            asking.ask = NULL;
         struct match *match = &all.items[all.count++];
-        *match = (struct match){.disk = disk, .store = store, .observer = observer, .mode = mode};
+        *match = (struct match){.disk = disk, .store = store, .observer = &asking, .mode = mode};
         identify(match);
     }
     FOR_EACH (struct match, match, all)
         if (match->unreachable)
             match_by_path(match);
     FOR_EACH (struct match, match, all) {
-        if (ok && !decide(match, &all) && !leave_out(match)) {
-            *error = match->error;
-            ok = false;
+        if (ok && !match_one(match, &all)) {
+            match->disk->refused = true;
+            match->disk->shared->error = match->error;
+            asking.ask = NULL; /* nothing will be tested */
+            ok = match->error.class == ERROR_REFUSED && !interrupt_pending();
+            if (!ok)
+                *error = match->error;
         }
         if (match->disk->earlier)
             close_disk(match->disk);

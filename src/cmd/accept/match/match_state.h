@@ -11,6 +11,7 @@ typedef LIST(struct disk_run) disk_list;
 /*
  * Writes nothing, and binds each disk's state. A disk that is dead, or that is in an unfinished run
  * and cannot be reached, is no failure: it is left closed, with the cause in its shared error.
+ * So is one that is refused, which is marked for the caller to list.
  */
 bool match_states(const disk_list *disks, enum accept_mode mode, struct store *store,
                   const struct observer *observer, struct error *error);

@@ -12,7 +12,7 @@ static const char *verdict_meaning(const struct acceptance *disk)
                    : "Every byte of the range was written, read back and found right.";
     if (disk->verdict == VERDICT_NO_FAULT_FOUND)
         return "Nothing was wrong in what was checked. This is less than a pass.";
-    return disk->verdict == VERDICT_FAIL ? "" : "The run did not finish, so this is no pass.";
+    return disk->verdict == VERDICT_FAIL ? "" : "Not all was checked, so this is no pass.";
 }
 
 static void write_verdict(struct buffer *out, const struct acceptance *disk)
@@ -110,6 +110,8 @@ void html_acceptance(const struct document *document, struct buffer *out)
         char heading[160];
         struct table table = summary_table(&rows, true);
         summary_heading(document, heading, sizeof heading);
+        if (*summary_note(document))
+            html_callout(out, TONE_STRONG, "Note", summary_note(document));
         html_table_section(out, heading, &table);
     }
     FOR_EACH (const struct disk_row, row, rows)

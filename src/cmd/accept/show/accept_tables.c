@@ -70,6 +70,7 @@ static void add_real_size(fact_list *facts, struct counterfeit counterfeit)
         [COUNTERFEIT_WRAP] = "Writes past that size land on lower addresses.",
         [COUNTERFEIT_DISCARD] = "Writes past that size vanish.",
         [COUNTERFEIT_PATCHY] = "Real and lost parts alternate.",
+        [COUNTERFEIT_REJECT] = "Writes past that size fail.",
     };
     struct fact *fact = fact_add(facts, "Real size", "%s (%" PRIu64 " bytes). %s",
                                  size_label(counterfeit.real_bytes).text, counterfeit.real_bytes,
@@ -79,6 +80,7 @@ static void add_real_size(fact_list *facts, struct counterfeit counterfeit)
 
 void facts_add_acceptance(fact_list *facts, const struct acceptance *disk)
 {
+    fact_add(facts, "Note", "%s", disk->note);
     add_kind(facts, disk);
     add_extent(facts, disk);
     fact_add(facts, "Time", "%s%s", seconds_label(disk->seconds).text,
@@ -172,6 +174,15 @@ void summary_heading(const struct document *document, char *text, size_t size)
     }
 }
 
+const char *summary_note(const struct document *document)
+{
+    acceptance_list disks = acceptances_of(document);
+    FOR_EACH (const struct acceptance, disk, disks)
+        if (!text_equal(disk->note, disks.items[0].note))
+            return "";
+    return disks.count > 0 ? disks.items[0].note : "";
+}
+
 static void warnings_cell(struct table *table, const struct acceptance *disk, bool wide)
 {
     struct buffer text = {0};
@@ -188,9 +199,9 @@ static void warnings_cell(struct table *table, const struct acceptance *disk, bo
 
 struct table summary_table(const disk_row_list *rows, bool wide)
 {
-    struct table table = {.layout = "ilirrrrl"};
-    table_headings(&table, "ID", "Verdict", "Serial", "Size", "Write", "Read", "Faults", "Warnings",
-                   NULL);
+    struct table table = {.layout = "illlrrrrrl"};
+    table_headings(&table, "ID", "Verdict", "Model", "Serial", "Hours", "Size", "Write", "Read",
+                   "Faults", "Warnings", NULL);
     if (wide) {
         table_column(&table, 'r', "Worst I/O");
         table_column(&table, 't', "Why");
@@ -201,11 +212,14 @@ struct table summary_table(const disk_row_list *rows, bool wide)
         table_cell(&table, "%s", disk->id);
         table_cell(&table, "%s", verdict_names[disk->verdict]);
         table_tone(&table, doubtful ? TONE_WARN : verdict_tone(disk->verdict));
+        table_cell(&table, "%s", *disk->target.model ? disk->target.model : "-");
         table_cell(&table, "%s", *disk->target.serial ? disk->target.serial : "-");
+        table_cell(&table, "%s", figure_label(smart_hours(&disk->smart_before), UNIT_COUNT).text);
         table_cell(&table, "%s", size_label(disk->size_bytes).text);
         pass_speed_cell(&table, disk->write_kib_per_s);
         pass_speed_cell(&table, disk->read_kib_per_s);
-        table_cell(&table, "%zu%s", disk->faults.count, disk->unlisted_bytes > 0 ? "+" : "");
+        table_cell(&table, "%zu%s", faults_ranges(FAULTS_OF(disk->faults)),
+                   disk->unlisted_bytes > 0 ? "+" : "");
         warnings_cell(&table, disk, wide);
         if (!wide)
             continue;

@@ -24,6 +24,9 @@ disk_row_list disks_worst_first(const struct document *document);
 /* "24 disks: 3 fail, 21 pass (2 with warnings)"; "4 runs on 2 disks: 4 pass" */
 void summary_heading(const struct document *document, char *text, size_t size);
 
+/* The --note that all the disks share; empty if there is none. */
+const char *summary_note(const struct document *document);
+
 /* A row a disk. A wide one has more than a terminal has room for. */
 struct table summary_table(const disk_row_list *rows, bool wide);
 

@@ -114,6 +114,8 @@ void text_accept(const struct document *document, const struct report_style *sty
         struct table table = summary_table(&rows, false);
         summary_heading(document, heading, sizeof heading);
         text_heading(out, style, "%s", heading);
+        if (*summary_note(document))
+            text_item(out, style, TONE_STRONG, "Note", HANG, "%s", summary_note(document));
         text_gap(out);
         text_table_in_full(&table, style, out);
         write_resume_commands(document, style, out);

@@ -38,6 +38,7 @@ static void acceptance_cells(struct csv *csv, const struct acceptance *disk)
                      disk->smart_after.available ? &disk->smart_after : NULL, smart_keys);
     csv_identity_cells(csv, &disk->target);
     csv_run_cells(csv, &csv->document->host);
+    csv_member_cells(csv, "", &acceptance_schema, disk, "note");
 }
 
 static size_t line_count(const struct document *document)

@@ -73,7 +73,7 @@ static void draw_faults(struct buffer *out, const struct acceptance *disk)
         stain(cells, disk, fault->offset, fault->length,
               fault->kind == FAULT_SLOW ? TONE_WARN : TONE_BAD);
     uint64_t real = disk->counterfeit.real_bytes;
-    if (disk->counterfeit.kind == COUNTERFEIT_WRAP || disk->counterfeit.kind == COUNTERFEIT_DISCARD)
+    if (disk->counterfeit.kind != COUNTERFEIT_NONE && disk->counterfeit.kind != COUNTERFEIT_PATCHY)
         stain(cells, disk, real, UINT64_MAX - real, TONE_BAD);
     html(out,
          "<span>faults</span><svg class='strip faults' role=img aria-label='faults by position'>");

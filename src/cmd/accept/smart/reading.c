@@ -192,9 +192,20 @@ static void read_scsi_tests(struct self_test_log *log, const struct json *root)
     }
 }
 
+static void check_version(struct self_test_log *log, const struct json *root)
+{
+    const char *protocol = json_string(root, "device.protocol");
+    const struct json *major = json_first(root, "smartctl.version");
+    unsigned least = text_equal(protocol, "NVMe") ? 4 : text_equal(protocol, "SCSI") ? 3 : 0;
+    if (major && major->whole == 7 && major->next && major->next->whole < least)
+        TEXT_FORMAT(log->too_old, "for %s that needs smartmontools 7.%u, and this is 7.%u",
+                    protocol, least, (unsigned)major->next->whole);
+}
+
 struct self_test_log self_test_log_read(const struct json *root)
 {
     struct self_test_log log = {0};
+    check_version(&log, root);
     read_ata_tests(&log, root);
     read_nvme_tests(&log, json_member(root, "nvme_self_test_log"));
     read_scsi_tests(&log, root);
@@ -310,7 +321,8 @@ static void read_general(struct smart *smart, const struct json *root)
     if (passed && passed->type == JSON_BOOL)
         smart->health = passed->whole ? SMART_PASSED : SMART_FAILED;
     smart->power_on_hours = json_number(root, "power_on_time.hours");
-    smart->temperature_c = json_number(root, "temperature.current");
+    double celsius = json_number(root, "temperature.current");
+    smart->temperature_c = celsius == 0 ? NAN : celsius; /* as a disk with no sensor gives */
     double trip = json_number(root, "temperature.drive_trip");
     double usual = json_number(root, "rotation_rate") > 0 ? HARD_DISK_LIMIT_C : FLASH_LIMIT_C;
     smart->temperature_limit_c = trip > 0 ? fmin(trip, usual) : usual;

@@ -6,6 +6,7 @@
 
 struct self_test_log {
     char absence[300]; /* why there is no reading at all */
+    char too_old[100]; /* why this smartctl cannot follow a test on this disk */
     bool readable;     /* the disk keeps a log, and smartctl showed it */
     uint32_t checksum; /* of its entries */
     unsigned failures; /* among them */

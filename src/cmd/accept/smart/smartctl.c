@@ -1,5 +1,6 @@
 #include "cmd/accept/smart/smartctl.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/units.h"
@@ -10,6 +11,23 @@
 /* Of smartctl's exit status: a bad command line, no device, or a command that the disk refused. */
 #define COMMAND_FAILED_BITS 7
 
+static bool is_nvme(const struct target_facts *target, const char *node)
+{
+    char *resolved = realpath(node, NULL);
+    bool named = text_starts_with(text_base_name(resolved ? resolved : node), "nvme");
+    free(resolved);
+    return named || target->kind == TARGET_NVME;
+}
+
+/* A drive keeps its self-tests for all namespaces together, and 7.4 must be told to ask so. */
+static const char *device_type(const struct target_facts *target, const char *node,
+                               const char *device)
+{
+    if (text_equal(device, "nvme") || (!*device && is_nvme(target, node)))
+        return "nvme,0xffffffff";
+    return *device ? device : "auto";
+}
+
 static bool run_smartctl(const struct target_facts *target, const char *device, const char *request,
                          struct buffer *output, struct error *error)
 {
@@ -18,7 +36,7 @@ static bool run_smartctl(const struct target_facts *target, const char *device, 
     char path[PATH_LIMIT + 2];
     const char *node = target->controller[0] ? target->controller : target->path;
     TEXT_FORMAT(path, "%s%s", node[0] == '-' ? "./" : "", node);
-    const char *type = *device ? device : target->kind == TARGET_NVME ? "nvme" : "auto";
+    const char *type = device_type(target, node, device);
     const char *const argv[] = {"smartctl", "--json=o", request, "-d", type, path, NULL};
     return command_capture(argv, SMARTCTL_LIMIT_NS, output, error);
 }

@@ -61,7 +61,12 @@ static void add_demands(const struct accept_state *state, const struct request *
                         struct buffer *out)
 {
     const char *finish = state->finish > FINISH_KEEP ? finish_names[state->finish] : NULL;
-    add_number("--passes", state->passes > 1 ? state->passes : 0, out);
+    const struct accept_options *options = accept_options_of(request);
+    uint64_t passes = state->passes ? state->passes : request->spec.load.passes;
+    add_number("--passes", passes > 1 ? passes : 0, out);
+    add_number("--max-faults", options->max_faults ? options->max_faults : state->max_faults, out);
+    add_number("--max-hours", options->max_hours ? options->max_hours : state->max_hours, out);
+    add_word("--note", options->note ? options->note : state->note, out);
     add_number("--min-rate", request->spec.min_rate ? request->spec.min_rate : state->min_rate,
                out);
     add_time("--max-latency",
@@ -117,14 +122,19 @@ static void add_typed_consent(const struct disk_run *disk, struct buffer *out)
 void resume_options(const struct accept_state *state, const struct request *request,
                     struct buffer *out)
 {
-    buffer_add(out, state->mode == ACCEPT_READ_ONLY ? "rawio accept --read-only" : "rawio accept");
+    const struct accept_options *options = accept_options_of(request);
+    /* A command that writes may have had to scan this disk, and would do so again. */
+    bool writes = state_writes(state) || (!request->read_only && !options->status);
+    buffer_add(out, writes ? "rawio accept" : "rawio accept --read-only");
+    buffer_add(out, options->quick ? " --quick" : "");
+    buffer_add(out, options->keep_data ? " --keep-data" : "");
     if (accept_options_of(request)->state_directory)
         add_path("--state", accept_options_of(request)->state_directory, out);
     add_number("--offset", state->range.offset, out);
     if (state->target.size_bytes - span_end(state->range) >= state->target.logical_block)
         buffer_format(out, " -s %" PRIu64, state->range.length);
     add_demands(state, request, out);
-    if (state_writes(state))
+    if (writes)
         add_consent(request, out);
 }
 
@@ -168,8 +178,6 @@ static void add_request(const struct request *request, struct buffer *out)
     if (accept_options_of(request)->bad_blocks)
         add_path("--bad-blocks", accept_options_of(request)->bad_blocks, out);
     add_number("--block-size", accept_options_of(request)->block_size, out);
-    FOR_EACH (const char *const, id, request->ids)
-        add_word("-I", *id, out);
 }
 
 static bool has_options(const struct disk_run *disk, const char *options)
@@ -199,6 +207,8 @@ bool resume_set(const struct disk_run *disks, size_t count, struct buffer *out)
     for (size_t i = 0; i < count; i++)
         add_typed_consent(&disks[i], out);
     add_request(disks[0].request, out);
+    FOR_EACH (const char *const, id, disks[0].request->ids)
+        add_word("-I", *id, out);
     for (size_t i = 0; i < count; i++)
         if (shares_stable_path(disks, count, i)) {
             buffer_add(out, " ");
@@ -207,4 +217,38 @@ bool resume_set(const struct disk_run *disks, size_t count, struct buffer *out)
             resume_target(disks[i].state, out);
         }
     return out->length < COMMAND_LIMIT;
+}
+
+/* What a resume takes from the state. */
+static void add_given_range(const struct request *request, struct buffer *out)
+{
+    FOR_EACH (const struct given_option, given, request->given)
+        if (text_equal(given->name, "--offset") || text_equal(given->name, "-s"))
+            add_word(given->name, given->value, out);
+}
+
+bool resume_past_refusals(const struct disk_run *disks, size_t count, struct buffer *out)
+{
+    static const struct accept_state none = {.mode = ACCEPT_READ_ONLY, .target.logical_block = 1};
+    const struct request *request = disks[0].request;
+    const struct accept_options *options = accept_options_of(request);
+    bool keeps = false, any = false;
+    for (size_t i = 0; i < count; i++)
+        keeps |= disks[i].refused && disks[i].has_data;
+    keeps &= !options->keep_data && accept_can_keep_data(request);
+    resume_options(&none, request, out);
+    buffer_add(out, options->restart ? " --restart" : "");
+    buffer_add(out, request->dry_run ? " --dry-run" : "");
+    buffer_add(out, keeps ? " --keep-data" : "");
+    add_given_range(request, out);
+    add_request(request, out);
+    for (size_t i = 0; i < count; i++) {
+        if (disks[i].refused && !(keeps && disks[i].has_data))
+            continue;
+        add_word("-I", i < request->ids.count ? request->ids.items[i] : NULL, out);
+        buffer_add(out, " ");
+        buffer_add_shell_word(out, disks[i].path);
+        any = true;
+    }
+    return any;
 }

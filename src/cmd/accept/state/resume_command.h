@@ -12,4 +12,7 @@ void resume_target(const struct accept_state *state, struct buffer *out);
 /* The command for all the disks, with their outputs and time. False if no one command will do. */
 bool resume_set(const struct disk_run *disks, size_t count, struct buffer *out);
 
+/* The command with --keep-data, or without the disks that were refused. False if none is left. */
+bool resume_past_refusals(const struct disk_run *disks, size_t count, struct buffer *out);
+
 #endif

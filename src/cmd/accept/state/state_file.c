@@ -24,6 +24,13 @@ static const struct field transfer_fields[] = {
 };
 static const struct schema transfer_schema = SCHEMA(struct transfer, transfer_fields);
 
+static const struct field given_up_fields[] = {
+    FIELD(struct given_up, early, 0),
+    FIELD(struct given_up, written, 0),
+    FIELD(struct given_up, read, 0),
+};
+static const struct schema given_up_schema = SCHEMA(struct given_up, given_up_fields);
+
 static const struct field name_fields[] = {
     FIELD(struct known_name, path, 0),
 };
@@ -36,6 +43,9 @@ static const struct field state_fields[] = {
     OBJECT_FIELD(struct accept_state, range, span_schema, FIELD_REQUIRED),
     FIELD(struct accept_state, min_rate, FIELD_OPTIONAL),
     FIELD(struct accept_state, max_latency_ns, FIELD_OPTIONAL),
+    FIELD(struct accept_state, max_faults, FIELD_OPTIONAL),
+    FIELD(struct accept_state, max_hours, FIELD_OPTIONAL),
+    FIELD(struct accept_state, note, FIELD_OPTIONAL),
     FIELD(struct accept_state, fail_on, FIELD_OPTIONAL),
     ENUM_FIELD(struct accept_state, finish, finish_names, FIELD_OPTIONAL),
     OBJECT_FIELD(struct accept_state, target, target_facts_schema, FIELD_REQUIRED),
@@ -58,6 +68,7 @@ static const struct field state_fields[] = {
     FIELD(struct accept_state, slots_dirty, FIELD_OPTIONAL),
     FIELD(struct accept_state, window, FIELD_OPTIONAL),
     FIELD(struct accept_state, needs_consent, FIELD_OPTIONAL),
+    OBJECT_FIELD(struct accept_state, given_up, given_up_schema, FIELD_OPTIONAL),
     LIST_FIELD(struct accept_state, faults, fault_schema, FIELD_ROWS),
     LIST_FIELD(struct accept_state, slow, fault_schema, FIELD_ROWS | FIELD_OPTIONAL),
     LIST_FIELD(struct accept_state, suspects, fault_schema, FIELD_ROWS | FIELD_OPTIONAL),
