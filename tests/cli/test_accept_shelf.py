@@ -44,8 +44,8 @@ VERDICTS = {
 class Shelf:
     def __init__(self, simdisk, home):
         self.home, self.serials = home, Serials(home)
-        large = ("band", "wraps", "rejects")
-        self.disks = {name: simdisk((16 if name in large else 2) * MIB) for name in VERDICTS}
+        sizes = dict.fromkeys(("band", "wraps", "rejects"), 16 * MIB) | {"slow": 128 * KIB}
+        self.disks = {name: simdisk(sizes.get(name, 2 * MIB)) for name in VERDICTS}
         self.serials.show({disk.path: f"SN-{name}" for name, disk in self.disks.items()})
         (home / "smartctl").write_text(f'#!/bin/sh\nexec cat "{home}/${{5##*/}}.smart"\n')
         (home / "smartctl").chmod(0o755)
@@ -92,12 +92,12 @@ def test_a_shelf_of_twelve(simdisk, tmp_path):
     disks["rejects"].unwritable(6 * MIB + 512, 10 * MIB - 512)
     shelf.reports("worn", nvme(percentage_used=104) | {"power_on_time": {"hours": 1900}})
     shelf.reports("used", ata(power_on_time={"hours": 40000}))
-    disks["slow"].set(bandwidth=400 * KIB)
+    disks["slow"].set(bandwidth=200 * KIB)
     held = {name: disks[name].peek(0, 2 * MIB) for name in ("data1", "data2")}
 
     may, november = tmp_path / "may.json", tmp_path / "november.json"
     files = ["-o", may, "-o", tmp_path / "all.html", "-o", tmp_path / "%{serial}.html"]
-    limits = ["--max-hours", 2000, "--min-rate", "450k"]
+    limits = ["--max-hours", 2000, "--min-rate", "220k"]
     found = shelf.accept("--keep-data", "--note", NOTE, "-c", "128k", *limits, *files)
     assert {name: disk["verdict"] for name, disk in found.items()} == VERDICTS
     causes = {"dead": "is dead", "slow": "--min-rate", "band": "not be read", "used": "40000 hours"}
@@ -156,7 +156,7 @@ def test_an_unreadable_disk_fails_unwritten_and_the_rest_run(simdisk):
 
 @pytest.mark.slow
 def test_a_shelf_resumes_both_its_tests_and_its_scans(simdisk):
-    blank, used = simdisk(16 * MIB), simdisk(16 * MIB, fill="noise")
+    blank, used = simdisk(16 * MIB), simdisk(64 * MIB, fill="noise")
     stopped = interrupted("--keep-data", "--passes", 2, blank.path, used.path, disks=2)
     (command,) = {disk["resume_command"] for disk in stopped["acceptance"]}
     found = rawio_json(*shlex.split(command)[1:], *UNPACED)["acceptance"]
@@ -197,7 +197,6 @@ def test_a_bad_band_costs_few_failed_reads(simdisk, option):
     disk.unreadable(start, 4 * MIB)
     disk.unreadable(start + 4 * MIB + 4096)
     found = accept(option, disk.path, status=1)
-    print("failed reads:", disk.counters().errors)
     assert disk.counters().errors < 200
     *band, lone = faults(found)
     assert lone == ("read-error", start + 4 * MIB + 4096, 512)
