@@ -275,7 +275,7 @@ class History:
             entry = entries.get(f"bay{self.bays.index(disk)}")
             self.judge(disk, entry, done.returncode, named, how if disk is struck else "none")
         if done.returncode == 3:
-            self.check_refusal(named, options, given, struck and how != "ctrl-c")
+            self.check_refusal(named, options, given, struck and how != "ctrl-c", restart)
         elif how == "none" or done.returncode == 0:
             assert len(entries) == len(named), "a disk got no verdict"
         if struck and how == "cut":
@@ -284,9 +284,11 @@ class History:
         self.counts["runs"] += 1
         self.counts[how] += bool(struck)
 
-    def check_refusal(self, named, options, given, broke):
+    def check_refusal(self, named, options, given, broke, restart):
         self.counts["refused"] += 1
-        if "--keep-data" in options and not self.slow:
+        # A scan must not take the place of an unfinished test, whose faults it could not see.
+        unfinished = any(self.models[disk].open for disk in named) and not restart
+        if "--keep-data" in options and not self.slow and not unfinished:
             assert "it holds data" not in (self.home / "stderr").read_text(), "not kept but refused"
         ambiguous = "=" in str(options) and len(given) != len(named)
         cause = any(self.models[disk].may_be_refused() for disk in named)

@@ -362,6 +362,9 @@ static bool leave_out(struct match *match)
     } else {
         return false;
     }
+    if (kept && !broken)
+        error_append(&match->error,
+                     ", or add --restart to drop its unfinished run and only read it");
     disk->shared->error = match->error;
     if (broken)
         record_stop(match, goes_on && match->unreachable);
