@@ -1,6 +1,7 @@
 """Drives rawio accept through a seeded history of two simulated disks, and holds it to the model.
 
-    PYTHONPATH=tests:tests/helpers python3 -m accept_histories 0 500 [--slow] [--keep-data] [--at-once 16]
+    export PYTHONPATH=tests:tests/helpers
+    python3 -m accept_histories 0 500 [--slow] [--keep-data] [--at-once 16]
 
 tries those seeds, with --slow on disks that the guard cannot read in its time. The seed fixes
 each step; where a break strikes also turns on timing.
