@@ -77,8 +77,8 @@ static bool start(struct disk_run *disk, struct self_test *test, struct error *e
             return false;
     if (log.absence[0])
         return FAIL(error, ERROR_FAILED, "there is no SMART reading: %s", log.absence);
-    if (log.too_old[0])
-        return FAIL(error, ERROR_FAILED, "%s", log.too_old);
+    if (log.obstacle[0])
+        return FAIL(error, ERROR_FAILED, "%s", log.obstacle);
     if (!smartctl_start_self_test(&disk->target.facts, record->device, record->self_test, error))
         return false;
     *test = (struct self_test){

@@ -192,23 +192,26 @@ static void read_scsi_tests(struct self_test_log *log, const struct json *root)
     }
 }
 
-static void check_version(struct self_test_log *log, const struct json *root)
+/* smartctl reports success when it is asked to test an NVMe drive that has no tests. */
+static void find_obstacle(struct self_test_log *log, const struct json *root)
 {
     const char *protocol = json_string(root, "device.protocol");
     const struct json *major = json_first(root, "smartctl.version");
     unsigned least = text_equal(protocol, "NVMe") ? 4 : text_equal(protocol, "SCSI") ? 3 : 0;
     if (major && major->whole == 7 && major->next && major->next->whole < least)
-        TEXT_FORMAT(log->too_old, "for %s that needs smartmontools 7.%u, and this is 7.%u",
+        TEXT_FORMAT(log->obstacle, "for %s that needs smartmontools 7.%u, and this is 7.%u",
                     protocol, least, (unsigned)major->next->whole);
+    else if (text_equal(protocol, "NVMe") && !log->readable)
+        TEXT_COPY(log->obstacle, "smartctl shows no self-test log, so they are not supported");
 }
 
 struct self_test_log self_test_log_read(const struct json *root)
 {
     struct self_test_log log = {0};
-    check_version(&log, root);
     read_ata_tests(&log, root);
     read_nvme_tests(&log, json_member(root, "nvme_self_test_log"));
     read_scsi_tests(&log, root);
+    find_obstacle(&log, root);
     return log;
 }
 

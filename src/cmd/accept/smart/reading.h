@@ -5,11 +5,11 @@
 #include "cmd/accept/smart.h"
 
 struct self_test_log {
-    char absence[300]; /* why there is no reading at all */
-    char too_old[100]; /* why this smartctl cannot follow a test on this disk */
-    bool readable;     /* the disk keeps a log, and smartctl showed it */
-    uint32_t checksum; /* of its entries */
-    unsigned failures; /* among them */
+    char absence[300];  /* why there is no reading at all */
+    char obstacle[100]; /* why no test could be followed on this disk */
+    bool readable;      /* the disk keeps a log, and smartctl showed it */
+    uint32_t checksum;  /* of its entries */
+    unsigned failures;  /* among them */
     char last_failure[160];
     struct self_test latest; /* the outcome, message and progress of the newest test */
 };
