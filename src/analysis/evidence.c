@@ -236,7 +236,7 @@ static void warn_load(const struct evidence *evidence, struct result *result)
     const struct job *job = &result->job;
     uint32_t asked = job->load.workers * job->load.depth;
     double depth = depth_under_load(evidence, result);
-    if (job->load.rate == 0 && depth < 0.75 * asked)
+    if (job->load.rate == 0 && !job_pauses(job) && depth < 0.75 * asked)
         warning_add(&result->warnings, "depth-not-reached",
                     "On average %.1f I/Os were in flight, of the %" PRIu32 " asked for, so the "
                     "figures are those of a lighter load. %s",

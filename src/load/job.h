@@ -162,6 +162,17 @@ static inline bool job_times_submission(const struct job *job)
     return job->load.times_submission && job->load.engine != ENGINE_SYNC;
 }
 
+static inline bool job_pauses(const struct job *job)
+{
+    return job->load.think_ns || job->load.flow_weight;
+}
+
+/* Such a job has loops of its own, so that no other pays for what it needs. */
+static inline bool job_follows_each_io(const struct job *job)
+{
+    return job_times_submission(job) || job->load.logs_each_io || job_pauses(job);
+}
+
 static inline bool job_paces_each_op(const struct job *job)
 {
     FOR_EACH_MIX_OP (op)

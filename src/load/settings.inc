@@ -110,6 +110,8 @@ CHOICE(enum engine_kind, engine, engine_names, STORED, .differs = DIFFERS_NEVER,
 SETTING(uint32_t, submit_batch, IF_SET)
 /* Each latency is also kept in two parts: until its I/O was submitted, and from then on. */
 SETTING(bool, times_submission, IF_SET, .differs = DIFFERS_NEVER)
+/* The observer is told of each I/O. */
+SETTING(bool, logs_each_io, IF_SET, .differs = DIFFERS_NEVER)
 /* Of its buffers: on huge ones, a long record needs fewer requests. */
 CHOICE(enum pages, pages, pages_names, IF_SET)
 SETTING(bool, cached, STORED, LOAD("--cached", VALUE_NONE, "go through the page cache"))
@@ -178,6 +180,13 @@ CHOICE(enum arrivals, arrivals, arrivals_names, IF_SET,
        .option.placeholder = "WAY")
 /* The rate is only a ceiling, so latency counts from submission. */
 SETTING(bool, capped, IF_SET)
+/* After so many I/Os, each worker lets its queue drain and pauses. */
+SETTING(uint64_t, think_ns, IF_SET, .called = "think time", .option.kind = VALUE_DURATION)
+SETTING(uint32_t, think_every, IF_SET)
+/* A phase's jobs of one flow share their I/Os by weight. One that is ahead sleeps or yields. */
+SETTING(uint32_t, flow_weight, IF_SET)
+SETTING(uint32_t, flow, IF_SET)
+SETTING(uint64_t, flow_sleep_ns, IF_SET, .called = "sleep in its flow", .option.kind = VALUE_DURATION)
 
 /* Its flushes */
 SETTING(uint32_t, sync_every, IF_SET, .needs = NEEDS_WRITES,

@@ -37,6 +37,8 @@ struct load_worker {
     uint32_t cpus;          /* that the job may use */
     uint64_t *submitted_at; /* for each I/O slot, under job_times_submission(); else NULL */
     struct data_pattern data_pattern;
+    const struct running_job *running;
+    uint32_t since_thinking; /* I/Os */
 };
 
 /* Adds to the timeline what was done since the last checkpoint. */

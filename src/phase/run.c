@@ -57,6 +57,11 @@ static size_t shared_size(const struct job *job)
     return sizeof(struct job_shared) + job->load.workers * sizeof(struct worker_stats);
 }
 
+static size_t logs_size(const struct job *job)
+{
+    return (size_t)min_u64(SIZE_MAX, (uint64_t)job->load.workers * sizeof(struct io_log));
+}
+
 static bool add_job(struct run *run, struct phase_job *planned, struct result *result,
                     struct error *error)
 {
@@ -76,7 +81,8 @@ static bool add_job(struct run *run, struct phase_job *planned, struct result *r
                                                       .io_slots = job->load.depth,
                                                       .stall_ns = job->stall_ns,
                                                       .flush_stall_ns = job->flush_stall_ns};
-    return true;
+    return !job->load.logs_each_io ||
+           (run->jobs[run->count - 1].logs = process_map_shared(logs_size(job), error)) != NULL;
 }
 
 static bool run_jobs(struct run *run, const struct run_context *context, struct error *error)
@@ -92,6 +98,10 @@ static bool run_jobs(struct run *run, const struct run_context *context, struct 
         .watch = tick,
     };
     struct pool_outcome outcome;
+    for (size_t i = 0; i < run->count; i++) {
+        run->jobs[i].phase = run->jobs;
+        run->jobs[i].phase_count = run->count;
+    }
     run->watch = watch_open(run->jobs, run->count, context);
     bool ok = worker_pool_run(&task, &outcome, error);
     uint64_t elapsed_ns = 0;
@@ -120,6 +130,8 @@ bool run_phase(const struct phase *phase, const struct run_context *context, str
     ok = ok && run_jobs(&run, context, error);
     for (size_t i = 0; i < run.count; i++) {
         process_unmap(run.jobs[i].shared, shared_size(run.jobs[i].job));
+        if (run.jobs[i].logs)
+            process_unmap(run.jobs[i].logs, logs_size(run.jobs[i].job));
         free(run.jobs[i].layers.items);
     }
     free(run.jobs);

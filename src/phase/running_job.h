@@ -2,6 +2,7 @@
 #ifndef RAWIO_PHASE_RUNNING_JOB_H
 #define RAWIO_PHASE_RUNNING_JOB_H
 
+#include "phase/io_log.h"
 #include "phase/run.h"
 #include "phase/worker_stats.h"
 #include "platform/limits_in_force.h"
@@ -11,6 +12,9 @@ struct running_job {
     const struct job *job;
     const struct target *target;
     struct job_shared *shared;
+    struct io_log *logs;             /* one for each worker, or NULL */
+    const struct running_job *phase; /* all its jobs, this one too */
+    size_t phase_count;
     struct verified_job *verified; /* or NULL */
     uint64_t run;                  /* stamped on the data */
     struct result *result;

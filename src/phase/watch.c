@@ -130,6 +130,9 @@ static void look_at(struct watch *watch, size_t index, uint64_t phase_ns, bool l
     uint64_t elapsed_ns = elapsed_between(job->load.delay_ns, phase_ns);
     uint64_t span_ns = take_counts(watch, &watch->jobs[index]);
     uint64_t end_ns = max_u64(span_ns ? span_ns : elapsed_ns, seen->reported_ns);
+    for (unsigned i = 0; watch->jobs[index].logs && i < job->load.workers; i++)
+        io_log_take(&watch->jobs[index].logs[i], watch->context->unmeasured ? NULL : observer,
+                    watch->jobs[index].result->load);
     if (observer && observer->progress)
         describe_progress(watch, index, elapsed_ns);
     if (seen->ended || elapsed_ns == 0)

@@ -73,10 +73,10 @@ static void run_loop(struct load_worker *worker)
     if (job->load.rate > 0 || job->load.sync_every > 0 || worker->verifier ||
         job_does(job, IO_TRIM))
         loop_paced(worker);
+    else if (job_follows_each_io(job))
+        loop_queued_following(worker);
     else if (job->load.engine == ENGINE_SYNC && !worker->engine->setup.fds_change)
         loop_one_at_a_time(worker);
-    else if (worker->submitted_at)
-        loop_queued_timing_submission(worker);
     else
         loop_queued(worker);
 }
@@ -132,6 +132,7 @@ static void work(struct load_worker *worker, const struct running_job *running)
     await_start(worker);
     if (worker->issuing)
         run_passes(worker, running->target);
+    atomic_fetch_sub(&running->shared->flowing, 1);
     worker->stats->span_ns = max_u64(1, elapsed_between(worker->start, clock_now()));
     load_worker_chart(worker);
     bool last = atomic_fetch_add(&running->shared->finished, 1) + 1 == job->load.workers;
@@ -155,6 +156,7 @@ bool work_on_job(struct worker *process, const struct running_job *running, stru
         .zeros = data_zeros(job->load.compressible_pct),
         .data_pattern = job_data_pattern(job),
         .job = job,
+        .running = running,
         .path = target->facts.path,
         .process = process,
         .stats = &running->shared->of[process->index],
@@ -176,8 +178,12 @@ bool work_on_job(struct worker *process, const struct running_job *running, stru
         page_cache_advise(*worker.engine->setup.fds, job->offset, job->size, job->load.advice);
     if (running->verified)
         worker.verifier = verifier_open(running->verified, job, target, process->index);
+    if (job_pauses(job))
+        process_sleep_precisely();
     if (job_times_submission(job))
         worker.submitted_at = memory_zeroed(job->load.depth, sizeof *worker.submitted_at);
+    /* Before the start, so that no job of a flow gets ahead of one that wakes later. */
+    atomic_fetch_add(&running->shared->flowing, 1);
     if (!worker.failed && worker_start(process))
         work(&worker, running);
     free(worker.submitted_at);

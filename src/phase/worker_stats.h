@@ -45,6 +45,8 @@ static inline void count_depth(struct worker_stats *stats, unsigned in_flight, u
 struct job_shared {
     _Alignas(CACHE_LINE) _Atomic uint64_t cursor;
     _Alignas(CACHE_LINE) atomic_uint finished;
+    atomic_uint flowing;     /* workers that are ready and have not ended */
+    _Atomic uint64_t flowed; /* I/Os that they issued, in a flow */
     struct worker_stats of[];
 };
 

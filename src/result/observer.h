@@ -48,6 +48,14 @@ struct interval {
     const struct histogram *latency;
 };
 
+/* Of a job that logs each I/O. */
+struct finished_io {
+    uint64_t end_ns; /* since the phase's start */
+    uint64_t offset;
+    uint64_t latency_ns, submission_ns; /* the second is part of the first; 0 if it is not timed */
+    uint32_t length, op;
+};
+
 struct document;
 
 /* Any member may be NULL, and so may the observer. */
@@ -61,6 +69,8 @@ struct observer {
     /* Called for measured runs every `interval_ns`, and once more at the end. It must not wait. */
     void (*interval)(const struct interval *interval);
     uint64_t interval_ns;
+    /* Called for measured runs, before the interval in which they ended. */
+    void (*ios)(const char *load, const struct finished_io *ios, size_t count);
     /* The report of one disk of several, as soon as its own run is over. */
     void (*disk_ended)(struct document *document, const char *id);
 };

@@ -108,6 +108,11 @@ static void on_interval(const struct interval *interval)
     running->reported_ns = interval->end_ns;
 }
 
+static void on_ios(const char *load, const struct finished_io *ios, size_t count)
+{
+    fio_recorder_add_ios(running->recorder, load, ios, count);
+}
+
 /* It waits for the next interval's figures, unless nothing is being measured. */
 static void answer_signal(struct fio_run *run)
 {
@@ -320,6 +325,7 @@ static bool observe(struct fio_run *run, struct error *error)
     run->observer = *(run->display = display_open(arguments->request.quiet || keeps_quiet(run)));
     run->observer.progress = on_progress;
     run->observer.interval = on_interval;
+    run->observer.ios = on_ios;
     run->observer.interval_ns = fio_recorder_period(run->recorder);
     run->idleness.asked = arguments->idle_prof != FIO_IDLE_NOT;
     run->idleness.per_cpu = arguments->idle_prof == FIO_IDLE_PER_CPU;

@@ -105,6 +105,8 @@ struct fio_job {
     uint64_t rate[FIO_DIRECTIONS], rate_iops[FIO_DIRECTIONS];
     struct fio_choice rate_process, cpus_allowed_policy;
     const char *cpus_allowed;
+    uint64_t thinktime_ns, thinktime_blocks, flow, flow_id, flow_sleep;
+    bool thinks_by_issues, rate_ignore_thinktime;
 
     struct fio_choice kb_base;
     bool new_group, group_reporting, clat_percentiles, lat_percentiles, disk_util;
@@ -113,7 +115,7 @@ struct fio_job {
     uint64_t significant_figures;
     const char *logs[FIO_LOGS]; /* each one's prefix; empty for the job's name */
     uint64_t log_avg_msec, bwavgtime;
-    bool per_job_logs, log_unix_epoch, log_max_value;
+    bool per_job_logs, log_unix_epoch, log_max_value, log_offset, log_prio;
 };
 
 /* Starts zeroed. */

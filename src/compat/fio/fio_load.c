@@ -116,6 +116,15 @@ static void set_pace(const struct fio_job *job, struct load_spec *spec)
     spec->load.each_once &= !(spec->load.capped && spec->write_records.max);
 }
 
+static void set_pauses(const struct fio_job *job, struct load_spec *spec)
+{
+    spec->load.think_ns = job->thinktime_ns;
+    spec->load.think_every = job->thinktime_ns ? (uint32_t)job->thinktime_blocks : 0;
+    spec->load.flow_weight = (uint32_t)job->flow;
+    spec->load.flow = job->flow ? (uint32_t)job->flow_id : 0;
+    spec->load.flow_sleep_ns = job->flow ? job->flow_sleep * NS_PER_US : 0;
+}
+
 static void set_caching(const struct fio_job *job, struct load_spec *spec)
 {
     static const enum advice asked[] = {[FIO_ADVISE_RANDOM] = ADVICE_RANDOM,
@@ -261,6 +270,27 @@ static const char *find_record_conflict(const struct fio_job *job, struct error 
     return NULL;
 }
 
+static const char *find_pause_conflict(const struct fio_job *job, struct error *error)
+{
+    bool paced = false;
+    FOR_EACH_MIX_OP (op)
+        paced |= job->rate[op] || job->rate_iops[op];
+    if (trims_then_writes(job) && (job->thinktime_ns || job->flow)) {
+        error_set(error, ERROR_USAGE, 0, "not supported: no pause parts a trim from its write");
+        return job->flow ? "flow" : "thinktime";
+    }
+    if (job->thinktime_ns && job->iodepth > 1 && !has_depth_of_one(job) && !job->thinks_by_issues) {
+        error_set(error, ERROR_USAGE, 0,
+                  "not supported: with a queue, set thinktime_blocks_type=issue");
+        return "thinktime";
+    }
+    if (job->thinktime_ns && paced && job->rate_ignore_thinktime) {
+        error_set(error, ERROR_USAGE, 0, "not supported: a paced job makes up for its pauses");
+        return "rate_ignore_thinktime";
+    }
+    return NULL;
+}
+
 /* Gives the option that cannot be had as it stands, or NULL. */
 static const char *find_conflict(const struct fio_job *job, struct error *error)
 {
@@ -269,7 +299,8 @@ static const char *find_conflict(const struct fio_job *job, struct error *error)
                                                                            : NULL;
     if (name) {
         error_set(error, ERROR_USAGE, 0, "not supported: a mix has one value for both directions");
-    } else if ((name = find_record_conflict(job, error))) {
+    } else if ((name = find_record_conflict(job, error)) ||
+               (name = find_pause_conflict(job, error))) {
         return name;
     } else if (job->file_service_type.order.value == SERVICE_AUTO && fio_job_file_count(job) > 1) {
         error_set(error, ERROR_USAGE, 0, "not supported: use roundrobin, sequential or random");
@@ -314,6 +345,7 @@ static bool make_load(struct fio_job_set *set, struct fio_clone *clone, struct e
     set_test(job, spec);
     set_records(job, spec);
     set_pace(job, spec);
+    set_pauses(job, spec);
     set_caching(job, spec);
     set_writing(job, spec);
     set_verifying(job, spec);
@@ -331,6 +363,9 @@ static bool make_load(struct fio_job_set *set, struct fio_clone *clone, struct e
     spec->load.time_ns = job->runtime_ns;
     spec->load.warmup_ns = job->ramp_time_ns;
     spec->warmup_counts = job->ramp_time_ns > 0;
+    spec->load.logs_each_io =
+        !job->log_avg_msec &&
+        (job->logs[FIO_LOG_BW] || job->logs[FIO_LOG_IOPS] || job->logs[FIO_LOG_LAT]);
     spec->load.ends_phase = job->exitall;
     if (only_verifies(job))
         set_only_verifying(spec);

@@ -4,7 +4,8 @@
  */
 #include "phase/loops/loop.h"
 #include "engine/sync.h"
-#include "phase/loops/submission.h"
+#include "phase/loops/each_io.h"
+#include "phase/loops/pauses.h"
 
 /* What has finished waits while a batch is filled, so a batch is kept short. */
 #define MOST_BATCH_BYTES MIB
@@ -132,7 +133,7 @@ static ALWAYS_INLINE void count_finished(struct load_worker *worker, struct io *
 }
 
 /* Waits for the first completion only, so that a slow I/O holds back no other I/O slot. */
-static ALWAYS_INLINE void queue(bool times_submission, struct load_worker *worker)
+static ALWAYS_INLINE void queue(bool follows, struct load_worker *worker)
 {
     const struct job *job = worker->job;
     struct engine *engine = worker->engine;
@@ -145,6 +146,10 @@ static ALWAYS_INLINE void queue(bool times_submission, struct load_worker *worke
     uint64_t now = stopwatch_read(&worker->watch);
     for (;;) {
         unsigned wanted = worker->issuing ? (unsigned)min_u64(idle_count, most) : 0;
+        if (follows) {
+            wanted = pauses_allow(worker, wanted, idle_count == depth);
+            now = stopwatch_read(&worker->watch);
+        }
         unsigned count = wanted ? pattern_claim(&worker->pattern, wanted) : 0;
         if (UNLIKELY(count == 0 && idle_count == depth))
             return;
@@ -156,8 +161,8 @@ static ALWAYS_INLINE void queue(bool times_submission, struct load_worker *worke
             fill_writes(worker, batch, count);
         bool more_to_issue = count == most && idle_count > 0;
         uint64_t wait = more_to_issue ? 0 : ENGINE_WAIT_FOREVER;
-        int finished = times_submission ? submission_exchange(worker, batch, count, wait, batch)
-                                        : engine->exchange(engine, batch, count, wait, batch);
+        int finished = follows ? each_io_exchange(worker, batch, count, wait, batch)
+                               : engine->exchange(engine, batch, count, wait, batch);
         now = stopwatch_read(&worker->watch);
         if (UNLIKELY(finished < 0)) {
             load_worker_fail_engine(worker, -finished);
@@ -166,8 +171,8 @@ static ALWAYS_INLINE void queue(bool times_submission, struct load_worker *worke
         bool due = now >= worker->next_checkpoint;
         if (UNLIKELY(due))
             load_worker_checkpoint(worker, now, finished > 0 ? batch[0] : NULL);
-        if (times_submission)
-            submission_count(worker, batch, (unsigned)finished, now);
+        if (follows)
+            each_io_count(worker, batch, (unsigned)finished, now);
         count_finished(worker, batch, (unsigned)finished, now);
         idle_count += (unsigned)finished;
         if (UNLIKELY(due))
@@ -180,7 +185,7 @@ void loop_queued(struct load_worker *worker)
     queue(false, worker);
 }
 
-void loop_queued_timing_submission(struct load_worker *worker)
+void loop_queued_following(struct load_worker *worker)
 {
     queue(true, worker);
 }

@@ -6,7 +6,7 @@
 
 void loop_one_at_a_time(struct load_worker *worker);
 void loop_queued(struct load_worker *worker);
-void loop_queued_timing_submission(struct load_worker *worker);
+void loop_queued_following(struct load_worker *worker);
 void loop_paced(struct load_worker *worker); /* for --rate, --sync and --verify, with any engine */
 
 #endif

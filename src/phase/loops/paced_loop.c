@@ -5,8 +5,9 @@
 #include <stdlib.h>
 
 #include "phase/generators/arrivals.h"
+#include "phase/loops/each_io.h"
 #include "phase/loops/loop.h"
-#include "phase/loops/submission.h"
+#include "phase/loops/pauses.h"
 #include "phase/verify/backlog.h"
 
 #define BACKLOG_STEPS 1024
@@ -167,7 +168,7 @@ static bool retrace(struct pattern *pattern, struct io *io)
     return true;
 }
 
-static ALWAYS_INLINE bool stage(bool verifies, struct pacer *pacer, uint64_t *now)
+static ALWAYS_INLINE bool stage(bool verifies, bool follows, struct pacer *pacer, uint64_t *now)
 {
     struct load_worker *worker = pacer->worker;
     if (verifies && UNLIKELY(pacer->held))
@@ -176,6 +177,9 @@ static ALWAYS_INLINE bool stage(bool verifies, struct pacer *pacer, uint64_t *no
         return false;
     if (verifies && UNLIKELY(pacer->backlog.due > 0))
         return stage_backlog(pacer, now);
+    if (follows && worker->pattern.remaining > 0 &&
+        !pauses_allow(worker, 1, pacer->in_flight + pacer->batch_count == 0))
+        return false;
     if (!pattern_claim(&worker->pattern, 1))
         return worker->issuing = false;
     struct io *io = pacer->idle[--pacer->idle_count];
@@ -211,11 +215,12 @@ static void issue_backlog(struct pacer *pacer, const struct io *io)
     pacer->staged = NULL;
 }
 
-static ALWAYS_INLINE void issue_what_is_due(bool verifies, struct pacer *pacer, uint64_t now)
+static ALWAYS_INLINE void issue_what_is_due(bool verifies, bool follows, struct pacer *pacer,
+                                            uint64_t now)
 {
     struct load_worker *worker = pacer->worker;
     while (has_arrivals(verifies, pacer) && pacer->batch_count < MOST_BATCH &&
-           (pacer->staged || stage(verifies, pacer, &now)) && pacer->arrivals.due <= now) {
+           (pacer->staged || stage(verifies, follows, pacer, &now)) && pacer->arrivals.due <= now) {
         struct io *io = pacer->batch[pacer->batch_count++] = pacer->staged;
         uint64_t due = pacer->arrivals.due;
         if (verifies && UNLIKELY(pacer->reads_backlog)) {
@@ -326,7 +331,7 @@ static ALWAYS_INLINE uint64_t patience(bool verifies, struct pacer *pacer, uint6
     return min_u64(elapsed_between(now + pacer->lead_ns, pacer->arrivals.due), LONGEST_SLEEP_NS);
 }
 
-static ALWAYS_INLINE int exchange(bool verifies, bool times_submission, struct pacer *pacer)
+static ALWAYS_INLINE int exchange(bool verifies, bool follows, struct pacer *pacer)
 {
     struct load_worker *worker = pacer->worker;
     uint64_t now = stopwatch_read(&worker->watch), wait = patience(verifies, pacer, now);
@@ -340,10 +345,9 @@ static ALWAYS_INLINE int exchange(bool verifies, bool times_submission, struct p
     }
     if (pacer->in_flight > 0) {
         count_depth(worker->stats, pacer->in_flight, count);
-        return times_submission
-                   ? submission_exchange(worker, pacer->batch, count, wait, pacer->done)
-                   : worker->engine->exchange(worker->engine, pacer->batch, count, wait,
-                                              pacer->done);
+        return follows ? each_io_exchange(worker, pacer->batch, count, wait, pacer->done)
+                       : worker->engine->exchange(worker->engine, pacer->batch, count, wait,
+                                                  pacer->done);
     }
     if (wait > 0 && wait != ENGINE_WAIT_FOREVER)
         clock_sleep(wait);
@@ -382,13 +386,13 @@ static void count_backlog(struct pacer *pacer, uint64_t now)
     }
 }
 
-static ALWAYS_INLINE void pace(bool verifies, bool times_submission, struct pacer *pacer)
+static ALWAYS_INLINE void pace(bool verifies, bool follows, struct pacer *pacer)
 {
     struct load_worker *worker = pacer->worker;
     uint64_t now = stopwatch_read(&worker->watch);
     while (has_arrivals(verifies, pacer) || pacer->in_flight + pacer->batch_count > 0) {
-        issue_what_is_due(verifies, pacer, now);
-        int finished = exchange(verifies, times_submission, pacer);
+        issue_what_is_due(verifies, follows, pacer, now);
+        int finished = exchange(verifies, follows, pacer);
         now = stopwatch_read(&worker->watch);
         if (finished < 0) {
             load_worker_fail_engine(worker, -finished);
@@ -398,8 +402,8 @@ static ALWAYS_INLINE void pace(bool verifies, bool times_submission, struct pace
         if (now >= worker->next_checkpoint && (finished > 0 || now < worker->deadline))
             load_worker_checkpoint(worker, now, finished > 0 ? pacer->done[0] : NULL);
         pacer->in_flight -= (unsigned)finished;
-        if (times_submission)
-            submission_count(worker, pacer->done, (unsigned)finished, now);
+        if (follows)
+            each_io_count(worker, pacer->done, (unsigned)finished, now);
         for (int i = 0; i < finished; i++)
             complete(verifies, pacer, pacer->done[i], now);
     }
@@ -411,7 +415,7 @@ static ALWAYS_INLINE void pace(bool verifies, bool times_submission, struct pace
 static void pace_once(struct pacer *pacer)
 {
     const struct load_worker *worker = pacer->worker;
-    if (worker->submitted_at)
+    if (job_follows_each_io(worker->job))
         pace(worker->verifier != NULL, true, pacer);
     else if (worker->verifier)
         pace(true, false, pacer);

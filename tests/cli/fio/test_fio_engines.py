@@ -9,7 +9,7 @@ from support import MIB, blank_file, one_result, rawio, warning_codes
 
 @pytest.mark.parametrize(
     "more",
-    ["--rw=randwrite --iodepth=8 --verify=md5 --do_verify=0", "--rw=trimwrite --iodepth=4"]
+    ["--rw=randwrite --iodepth=8 --verify_pattern=0xab --do_verify=0", "--rw=trimwrite --iodepth=4"]
     + ["--rw=write --fsync=3 --unlink=1 --direct=1", "--size=100g --rw=randread --number_ios=9"]
     + ["--nrfiles=4 --filesize=64k --size=0"],
 )

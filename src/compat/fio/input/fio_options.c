@@ -119,6 +119,14 @@ const struct fio_option fio_options[] = {
     {"rate_iops", KEEPS(fio_parse_numbers, rate_iops), .most = BILLION},
     {"rate_process", KEEPS(fio_parse_choice, rate_process),
      CHOICES({"linear", ARRIVALS_EVEN}, {"poisson", ARRIVALS_POISSON})},
+    {"thinktime", KEEPS(fio_parse_microseconds, thinktime_ns)},
+    {"thinktime_blocks", KEEPS(fio_parse_number, thinktime_blocks), .least = 1, BILLION},
+    {"thinktime_blocks_type", KEEPS(fio_parse_choice_as_bool, thinks_by_issues),
+     CHOICES({"complete", false}, {"issue", true})},
+    {"rate_ignore_thinktime", SWITCH(rate_ignore_thinktime)},
+    {"flow", KEEPS(fio_parse_number, flow), .most = 1000},
+    {"flow_id", KEEPS(fio_parse_number, flow_id), .most = BILLION},
+    {"flow_sleep", KEEPS(fio_parse_number, flow_sleep), .most = BILLION},
     {"cpus_allowed", KEEPS(fio_parse_cpus, cpus_allowed)},
     {"cpus_allowed_policy", KEEPS(fio_parse_choice, cpus_allowed_policy),
      CHOICES({"shared", false}, {"split", true})},
@@ -140,6 +148,8 @@ const struct fio_option fio_options[] = {
     {"log_avg_msec", KEEPS(fio_parse_number, log_avg_msec), .most = BILLION},
     {"bwavgtime iopsavgtime", KEEPS(fio_parse_number, bwavgtime), .least = 1, BILLION},
     {"per_job_logs", SWITCH(per_job_logs)},
+    {"log_offset", SWITCH(log_offset)},
+    {"log_prio", SWITCH(log_prio)},
     {"log_unix_epoch", SWITCH(log_unix_epoch)},
     {"log_max_value", SWITCH(log_max_value)},
     {"log_window_value", KEEPS(fio_parse_choice_as_bool, log_max_value),
@@ -149,10 +159,11 @@ const struct fio_option fio_options[] = {
     {"thread|threads disable_lat disable_clat disable_bw_measurement|disable_bw "
      "unique_filename create_serialize create_fsync error_dump "
      "fixedbufs registerfiles sqthread_poll nonvectored userspace_reap allrandrepeat "
-     "softrandommap rate_ignore_thinktime", IGNORED(fio_parse_bool), .value_is_optional = true},
+     "softrandommap", IGNORED(fio_parse_bool), .value_is_optional = true},
     {"iodepth_batch_complete_min|iodepth_batch_complete "
      "iodepth_batch_complete_max gtod_cpu sqthread_poll_cpu force_async hugepage-size log_entries "
      "rate_cycle|ratecycle iomem_align|mem_align", IGNORED(fio_parse_number)},
+    {"thinktime_spin", IGNORED(fio_parse_microseconds)},
     {"clocksource cmd_type", IGNORED(fio_parse_text)},
     /* rawio writes fresh data every time, stops at an error, and has its own guard. */
     {"refill_buffers scramble_buffers exitall_on_error allow_mounted_write",
@@ -190,8 +201,7 @@ const struct fio_option fio_options[] = {
      REFUSED("a plain run takes promises: --max-p99, --min-rate and --min-iops"), UNLESS("0")},
     {"steadystate|ss steadystate_duration|ss_dur steadystate_ramp_time|ss_ramp",
      REFUSED("a plain run with --steady goes on until it is steady")},
-    {"thinktime thinktime_spin thinktime_blocks thinktime_blocks_type thinktime_iotime flow flow_id "
-     "flow_sleep", REFUSED("pace the job with rate_iops or rate"), UNLESS("0")},
+    {"thinktime_iotime", REFUSED("use thinktime_blocks"), UNLESS("0")},
     {"wait_for exit_what", REFUSED("order the jobs with stonewall")},
     {"experimental_verify verify_state_load",
      REFUSED("rawio checks what a job reads, and at the end all that was written"), UNLESS("0")},
@@ -203,9 +213,9 @@ const struct fio_option fio_options[] = {
      "numa_cpu_nodes numa_mem_policy",
      REFUSED("set that outside rawio, as with ionice, numactl or systemd-run")},
     {"cpumask", REFUSED("use cpus_allowed")},
-    {"write_hist_log log_hist_msec log_hist_coarseness log_offset log_prio "
+    {"write_hist_log log_hist_msec log_hist_coarseness "
      "log_store_compressed log_alternate_epoch log_alternate_epoch_clock_id",
-     REFUSED("the logs hold only bandwidth, IOPS and latency over time"), UNLESS("0")},
+     REFUSED("the logs hold only bandwidth, IOPS and latency, as plain text"), UNLESS("0")},
     {"unified_rw_reporting unit_base", REFUSED("reads and writes are reported apart, in bytes"),
      CHOICES({"0", 0}, {"none", 0}, {"8", 0})},
     {"stats", REFUSED("every job is reported"), UNLESS("1")},
@@ -231,6 +241,7 @@ void fio_job_defaults(struct fio_job *job)
         .iodepth = 1,
         .iodepth_batch = 1,
         .numjobs = 1,
+        .thinktime_blocks = 1,
         .nrfiles = 1,
         .file_service_type = {{"roundrobin", SERVICE_ROUND_ROBIN}, 1},
         .bs = {4 * KIB, 4 * KIB, 4 * KIB},

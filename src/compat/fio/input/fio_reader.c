@@ -82,7 +82,7 @@ static void leave_files_alone(struct fio_job *job)
     job->filesize = (struct fio_bounds){each * count, each * count};
     job->filename = "/dev/zero";
     job->directory = job->late_directory = NULL;
-    job->verify.value = false;
+    job->verify = (struct fio_choice){"0", false};
 }
 
 static bool add_job(struct fio_reader *reader, struct error *error)

@@ -187,28 +187,42 @@ bool fio_parse_extent(const struct fio_option *option, const char *text, const s
            FAIL(error, ERROR_USAGE, "it must be at most %" PRIu64 "%%", option->most);
 }
 
-bool fio_parse_seconds(const struct fio_option *option, const char *text, const struct fio_job *job,
-                       void *member, struct error *error)
+static bool parse_time(const char *text, const char *usual_suffix, uint64_t *ns,
+                       struct error *error)
 {
     static const struct {
         const char *suffix;
         uint64_t ns;
-    } units[] = {{"", NS_PER_S},         {"s", NS_PER_S},        {"sec", NS_PER_S},
-                 {"ms", NS_PER_MS},      {"msec", NS_PER_MS},    {"us", NS_PER_US},
-                 {"usec", NS_PER_US},    {"m", 60 * NS_PER_S},   {"min", 60 * NS_PER_S},
-                 {"h", 3600 * NS_PER_S}, {"d", 86400 * NS_PER_S}};
+    } units[] = {{"s", NS_PER_S},        {"sec", NS_PER_S},      {"ms", NS_PER_MS},
+                 {"msec", NS_PER_MS},    {"us", NS_PER_US},      {"usec", NS_PER_US},
+                 {"m", 60 * NS_PER_S},   {"min", 60 * NS_PER_S}, {"h", 3600 * NS_PER_S},
+                 {"d", 86400 * NS_PER_S}};
     uint64_t count;
-    (void)option, (void)job;
     if (*text == '(' && !fio_calculate_brackets(text, true, &count, error))
         return false;
     const char *suffix = *text == '(' ? "us" : whole_number(text, &count);
     for (size_t i = 0; suffix && i < COUNT_OF(units); i++)
-        if (strcasecmp(suffix, units[i].suffix) == 0) {
-            *(uint64_t *)member = count * units[i].ns;
+        if (strcasecmp(*suffix ? suffix : usual_suffix, units[i].suffix) == 0) {
+            *ns = count * units[i].ns;
             return count <= LONGEST_NS / units[i].ns ||
                    FAIL(error, ERROR_USAGE, "it must be at most 366 days");
         }
-    return FAIL(error, ERROR_USAGE, "give one whole number of seconds, or of us, ms, m, h or d");
+    return FAIL(error, ERROR_USAGE, "give one whole number of %s, ms, m, h or d",
+                *usual_suffix == 's' ? "seconds, or of us" : "microseconds, or of s");
+}
+
+bool fio_parse_seconds(const struct fio_option *option, const char *text, const struct fio_job *job,
+                       void *member, struct error *error)
+{
+    (void)option, (void)job;
+    return parse_time(text, "s", member, error);
+}
+
+bool fio_parse_microseconds(const struct fio_option *option, const char *text,
+                            const struct fio_job *job, void *member, struct error *error)
+{
+    (void)option, (void)job;
+    return parse_time(text, "us", member, error);
 }
 
 bool fio_parse_cpus(const struct fio_option *option, const char *text, const struct fio_job *job,

@@ -30,7 +30,7 @@ struct log {
 
 /* One direction of one clone, since the last line of its logs. */
 struct window {
-    uint64_t length_ns, end_ns, unix_us, ios, bytes, slowest_ns;
+    uint64_t length_ns, end_ns, ios, bytes, slowest_ns;
     double total_ns;
 };
 
@@ -41,6 +41,8 @@ struct clone_record {
     struct window windows[FIO_DIRECTIONS];
     struct op_figures so_far[FIO_DIRECTIONS];
     uint64_t elapsed_ns;
+    LIST(struct finished_io) ios; /* which become text only after the run */
+    uint64_t phase_unix_us;
 };
 
 /* The sum of a row's clones over one window. */
@@ -124,6 +126,8 @@ void fio_recorder_close(struct fio_recorder *recorder)
     FOR_EACH (struct clone_record, record, recorder->clones)
         FOR_EACH_MIX_OP (op)
             schema_free(&latency_schema, &record->so_far[op].latency_ns);
+    FOR_EACH (struct clone_record, record, recorder->clones)
+        free(record->ios.items);
     FOR_EACH (struct log, log, recorder->logs) {
         buffer_free(&log->path);
         buffer_free(&log->text);
@@ -149,7 +153,34 @@ static struct row_rate rate_of(const struct window *window)
                              .iops = (double)window->ios / seconds};
 }
 
-/* A line is the time in ms, the value, the direction, and a size and a priority that are 0. */
+/* The time in ms, the value, the direction, the size, perhaps the offset, and a priority of 0. */
+static void log_line(struct fio_recorder *recorder, const struct clone_record *record,
+                     enum log_file file, double value, const struct finished_io *io)
+{
+    const struct fio_job *job = record->clone->job;
+    if (!record->logs[file])
+        return;
+    struct buffer *text = &recorder->logs.items[record->logs[file] - 1].text;
+    uint64_t us = io->end_ns / NS_PER_US + (job->log_unix_epoch ? record->phase_unix_us : 0);
+    buffer_format(text, "%" PRIu64 ", %.0f, %" PRIu32 ", %" PRIu32, us / 1000, value, io->op,
+                  io->length);
+    if (job->log_offset)
+        buffer_format(text, ", %" PRIu64, io->offset);
+    buffer_add(text, job->log_prio ? ", 0x0000\n" : ", 0\n");
+}
+
+static void log_io(struct fio_recorder *recorder, const struct clone_record *record,
+                   const struct finished_io *io)
+{
+    uint64_t completion_ns = io->latency_ns - min_u64(io->latency_ns, io->submission_ns);
+    const double values[] = {io->length / 1024.0 / seconds_from_ns(max_u64(1, completion_ns)), 1,
+                             (double)io->latency_ns, (double)completion_ns,
+                             (double)io->submission_ns};
+    enum log_file last = record->clone->spec.load.times_submission ? SLAT_LOG : CLAT_LOG;
+    for (enum log_file file = BW_LOG; file <= last; file++)
+        log_line(recorder, record, file, values[file], io);
+}
+
 static void log_window(struct fio_recorder *recorder, struct clone_record *record, enum io_op op)
 {
     const struct fio_job *job = record->clone->job;
@@ -158,11 +189,10 @@ static void log_window(struct fio_recorder *recorder, struct clone_record *recor
     double latency = job->log_max_value ? (double)window->slowest_ns
                                         : window->total_ns / (double)max_u64(1, window->ios);
     const double values[] = {rate.kib_per_s, rate.iops, latency, latency};
-    uint64_t ms = job->log_unix_epoch ? window->unix_us / 1000 : window->end_ns / NS_PER_MS;
-    for (enum log_file file = BW_LOG; file <= (window->ios ? CLAT_LOG : IOPS_LOG); file++)
-        if (record->logs[file])
-            buffer_format(&recorder->logs.items[record->logs[file] - 1].text,
-                          "%" PRIu64 ", %.0f, %d, 0, 0\n", ms, values[file], (int)op);
+    struct finished_io line = {.end_ns = window->end_ns, .op = op};
+    for (enum log_file file = BW_LOG;
+         job->log_avg_msec && file <= (window->ios ? CLAT_LOG : IOPS_LOG); file++)
+        log_line(recorder, record, file, values[file], &line);
     *window = (struct window){0};
 }
 
@@ -198,7 +228,7 @@ void fio_recorder_add(struct fio_recorder *recorder, const struct interval *inte
     add_so_far(record, interval);
     window->length_ns += interval->length_ns;
     window->end_ns = interval->end_ns;
-    window->unix_us = interval->unix_us;
+    record->phase_unix_us = interval->unix_us - interval->end_ns / NS_PER_US;
     window->ios += interval->ios;
     window->bytes += interval->bytes;
     window->total_ns += histogram_total(interval->latency);
@@ -213,6 +243,14 @@ void fio_recorder_add(struct fio_recorder *recorder, const struct interval *inte
         *sum = (struct row_rate){number, sum->kib_per_s + rate.kib_per_s, sum->iops + rate.iops};
     }
     log_window(recorder, record, op);
+}
+
+void fio_recorder_add_ios(struct fio_recorder *recorder, const char *load,
+                          const struct finished_io *ios, size_t count)
+{
+    struct clone_record *record = record_of(recorder, load);
+    for (size_t i = 0; i < count; i++)
+        *LIST_ADD(record->ios) = ios[i];
 }
 
 static void add_interim(struct fio_report *report, const struct clone_record *record)
@@ -282,6 +320,9 @@ void fio_recorder_save_logs(struct fio_recorder *recorder, message_list *errors)
         FOR_EACH_MIX_OP (op)
             if (record->windows[op].ios > 0)
                 log_window(recorder, record, op);
+    FOR_EACH (const struct clone_record, record, recorder->clones)
+        FOR_EACH (const struct finished_io, io, record->ios)
+            log_io(recorder, record, io);
     FOR_EACH (const struct log, log, recorder->logs)
         save_log(log, errors);
 }

@@ -17,6 +17,8 @@ void fio_recorder_close(struct fio_recorder *recorder);
 /* How often it needs an interval. */
 uint64_t fio_recorder_period(const struct fio_recorder *recorder);
 void fio_recorder_add(struct fio_recorder *recorder, const struct interval *interval);
+void fio_recorder_add_ios(struct fio_recorder *recorder, const char *load,
+                          const struct finished_io *ios, size_t count);
 
 /* From the run's results, or from the intervals so far if `document` is NULL. */
 void fio_recorder_report(struct fio_recorder *recorder, const struct document *document, int error,

@@ -170,6 +170,8 @@ static void add_differences(const struct load_spec *spec, struct buffer *out)
         {spec->load.capped, "counts latency from submission"},
         {spec->warmup_counts && (spec->load.passes || spec->bytes || spec->load.count),
          "counts its warm-up as part of its work"},
+        {spec->load.think_ns > 0, "pauses between I/Os"},
+        {spec->load.flow_weight > 0, "keeps in step with others"},
         {spec->load.delay_ns > 0, "starts late"},
         {spec->load.ends_phase, "stops the others when it ends"},
         {spec->load.cached && (spec->load.drop_cache || spec->load.advice),
