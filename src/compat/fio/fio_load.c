@@ -515,7 +515,7 @@ bool fio_clone_set_range(const struct fio_job_set *set, struct fio_clone *clone,
         return fio_job_blame(set, job, "io_size", error);
     }
     /* fio draws only lengths that fit. */
-    if (spec->records.count == 0 && spec->size.bytes >= spec->records.min)
+    if (spec->records.count == 0 && spec->records.min > 0 && spec->size.bytes >= spec->records.min)
         spec->records.max =
             min_u64(spec->records.max, round_down(spec->size.bytes, spec->records.min));
     if (!runs_for_its_time(job))
