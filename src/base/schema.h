@@ -34,10 +34,11 @@ enum field_type {
 };
 
 enum field_flag {
-    FIELD_OPTIONAL = 1,     /* left out when zero or empty; an object, when all its members are */
-    FIELD_REQUIRED = 2,     /* its absence is an error on reading */
-    FIELD_ROWS = 4,         /* a list whose items are written as bare arrays, to keep it small */
-    FIELD_WITH_PREVIOUS = 8 /* though optional, it is written whenever the member before it is */
+    FIELD_OPTIONAL = 1,      /* left out when zero or empty; an object, when all its members are */
+    FIELD_REQUIRED = 2,      /* its absence is an error on reading */
+    FIELD_ROWS = 4,          /* a list whose items are written as bare arrays, to keep it small */
+    FIELD_WITH_PREVIOUS = 8, /* though optional, it is written whenever the member before it is */
+    FIELD_BARE = 16          /* a list whose items are written as their only member */
 };
 
 struct field {

@@ -14,6 +14,9 @@ struct reader {
 static bool read_object(struct reader *reader, const struct schema *schema, const struct json *json,
                         bool as_row, char *object);
 
+static bool read_value(struct reader *reader, const struct field *field, const struct json *json,
+                       void *member);
+
 static bool is_not(const struct reader *reader, const char *wanted)
 {
     return FAIL(reader->error, ERROR_USAGE, " is not %s", wanted);
@@ -42,8 +45,11 @@ static bool read_list(struct reader *reader, const struct field *field, const st
         if (reader->list_bytes >> 20 >= MOST_LIST_MIB)
             return FAIL(reader->error, ERROR_USAGE, " would take over %d MiB of memory",
                         MOST_LIST_MIB);
-        if (!read_object(reader, field->schema, item, field->flags & FIELD_ROWS,
-                         any_list_add(member, field->schema->size))) {
+        const struct field *only = field->schema->fields;
+        char *added = any_list_add(member, field->schema->size);
+        if (field->flags & FIELD_BARE
+                ? !read_value(reader, only, item, added + only->offset)
+                : !read_object(reader, field->schema, item, field->flags & FIELD_ROWS, added)) {
             error_prefix(reader->error, "[%zu]", index);
             return false;
         }

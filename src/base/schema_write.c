@@ -75,6 +75,8 @@ static void write_list(const struct field *field, struct any_list list, size_t d
             start_line(depth + 1, out);
         if (rows)
             write_row(field->schema, item, out);
+        else if (field->flags & FIELD_BARE)
+            write_value(field->schema->fields, item + field->schema->fields->offset, 0, out);
         else
             write_object(field->schema, item, depth + 1, out);
     }

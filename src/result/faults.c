@@ -8,6 +8,11 @@
 const char *const fault_kind_names[] = {"read-error", "write-error", "corrupt", "misplaced",
                                         "stale",      "slow",        "untried", NULL};
 
+static const struct field file_name_fields[] = {FIELD(struct file_name, path, 0)};
+static const struct schema file_name_schema = SCHEMA(struct file_name, file_name_fields);
+
+#define PLACE_FIELDS 2 /* the last */
+
 static const struct field fault_fields[] = {
     ENUM_FIELD(struct fault, kind, fault_kind_names, FIELD_REQUIRED),
     FIELD(struct fault, offset, FIELD_REQUIRED),
@@ -19,9 +24,13 @@ static const struct field fault_fields[] = {
     FIELD(struct fault, found_unix_us, FIELD_OPTIONAL),
     FIELD(struct fault, error, FIELD_OPTIONAL),
     FIELD(struct fault, status, FIELD_OPTIONAL),
+    FIELD(struct fault, partition, FIELD_OPTIONAL),
+    LIST_FIELD(struct fault, files, file_name_schema, FIELD_OPTIONAL | FIELD_BARE),
 };
 
-const struct schema fault_schema = SCHEMA(struct fault, fault_fields);
+const struct schema placed_fault_schema = SCHEMA(struct fault, fault_fields);
+const struct schema fault_schema = {fault_fields, COUNT_OF(fault_fields) - PLACE_FIELDS,
+                                    sizeof(struct fault)};
 
 static size_t first_ending_after(const fault_array *faults, uint64_t offset)
 {

@@ -21,6 +21,10 @@ enum fault_kind {
     FAULT_KINDS
 };
 
+struct file_name {
+    struct buffer path;
+};
+
 /* Neighbouring logical sectors that went wrong in the same way. */
 struct fault {
     enum fault_kind kind;
@@ -33,6 +37,10 @@ struct fault {
     uint64_t found_unix_us;
     char error[48];  /* of a read or write error, in words */
     uint32_t status; /* the device's own, where it gave one */
+
+    /* Only in a finished acceptance, whose lists have placed_fault_schema. */
+    char partition[40];
+    LIST(struct file_name) files;
 };
 
 /* As a document holds them. */
@@ -45,7 +53,7 @@ typedef ARRAY(struct fault) fault_array;
 #define FAULTS_OF(list) (&(const fault_array){(list).items, (list).count})
 
 extern const char *const fault_kind_names[];
-extern const struct schema fault_schema;
+extern const struct schema fault_schema, placed_fault_schema;
 
 static inline uint64_t fault_end(const struct fault *fault)
 {

@@ -237,6 +237,12 @@ const char *signature_name(const struct disk_ends *disk)
     return name ? name : find_mbr(disk);
 }
 
+uint32_t signature_ext_block(const struct disk_ends *disk)
+{
+    const char *name = find_ext(disk);
+    return name && strcmp(name, signature_name(disk)) == 0 ? 1024U << little_32(disk, 1048) : 0;
+}
+
 /* An MBR's two bytes would turn up by chance among so many offsets. */
 const char *signature_name_within(const unsigned char *start, size_t length)
 {

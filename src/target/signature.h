@@ -18,7 +18,10 @@ struct disk_ends {
 /* "ext4 file system", "GPT partition table", ... or NULL. */
 const char *signature_name(const struct disk_ends *disk);
 
-/* The same for a volume that starts somewhere within a disk, from its first bytes. */
+/* The block size, if that name is of an ext2, ext3 or ext4 file system; otherwise 0. */
+uint32_t signature_ext_block(const struct disk_ends *disk);
+
+/* As signature_name(), for a volume that starts somewhere within a disk, from its first bytes. */
 #define SIGNATURE_START_REACH (68 << 10)
 const char *signature_name_within(const unsigned char *start, size_t length);
 

@@ -104,8 +104,10 @@ def test_only_faults_in_new_places_are_new(save):
     assert trends(first, same) == {"sdb": "no-worse"}
     found = histories(first, same, failed(fault(MIB, 1024), fault(TIB)), status=1)["sdb"]
     assert found["new_faults"] == [fault(TIB)]
-    assert "512 B" in found["changes"][-1]["message"]
+    assert "512 B" in found["changes"][0]["message"]
     assert trends(first, failed(fault(MIB, 1536)), status=1) == {"sdb": "worse"}
+    cut_short = save(disk(verdict="fail", faults=[fault(MIB)], finished=False))
+    assert trends(first, cut_short, status=2) == {"sdb": "unclear"}
 
 
 def test_verdicts(save):

@@ -3,6 +3,8 @@
 import html
 import itertools
 import json
+import re
+from pathlib import Path
 
 import documents
 import pytest
@@ -148,3 +150,19 @@ def test_text_and_page_give_the_differences_once_after_the_verdicts(save, tmp_pa
         assert shown.rindex("In b, sdc") < shown.index("How b differs") < shown.index("md raid0")
     assert "md <i>" in html.unescape(page) and "md <i" not in page
     assert rawio("report", tmp_path / "p.json", "--format", "html").stdout == page
+
+
+def test_live_targets_differ_in_their_scheduler(loop):
+    one, two = loop(), loop()
+    settings = [Path(f"/sys/block/{each.name}/queue/scheduler") for each in (one, two)]
+    before = [re.search(r"\[(.*)\]", each.read_text())[1] for each in settings]
+    if "mq-deadline" not in settings[0].read_text():
+        pytest.skip("the kernel has no mq-deadline")
+    try:
+        for setting, scheduler in zip(settings, ("none", "mq-deadline")):
+            setting.write_text(scheduler)
+        found = differences("-RR", "-p", 1, "-n", 8, "--rounds", 2, one.path, two.path)
+    finally:
+        for setting, scheduler in zip(settings, before):
+            setting.write_text(scheduler)
+    assert found == {"scheduler": ("none", "mq-deadline")}

@@ -10,6 +10,7 @@
 #include "cmd/accept/disk/sharing.h"
 #include "cmd/accept/disk/steps.h"
 #include "cmd/accept/estimate.h"
+#include "cmd/accept/fault_places.h"
 #include "cmd/accept/judge/fail_on.h"
 #include "cmd/accept/judge/speeds.h"
 #include "cmd/accept/judge/verdict.h"
@@ -302,6 +303,7 @@ static void report_disk(struct disk_set *set, struct disk_run *disk, struct docu
     if (!disk_take_results(disk, &lost))
         document_fail_on(document, disk->id, &lost);
     add_warnings(disk, acceptance);
+    fault_places_find(acceptance, disk->open && !shared->hung ? &disk->target : NULL);
     FOR_EACH (struct result, result, disk->results) {
         TEXT_COPY(result->id, disk->id);
         document_take_result(document, result);

@@ -36,6 +36,15 @@ static const struct field latency_class_fields[] = {
 };
 const struct schema latency_class_schema = SCHEMA(struct latency_class, latency_class_fields);
 
+static const struct field volume_fields[] = {
+    FIELD(struct volume_hit, path, 0),
+    FIELD(struct volume_hit, offset, 0),
+    FIELD(struct volume_hit, size_bytes, 0),
+    FIELD(struct volume_hit, holds, FIELD_OPTIONAL),
+    FIELD(struct volume_hit, ext_block_bytes, FIELD_OPTIONAL),
+};
+static const struct schema volume_schema = SCHEMA(struct volume_hit, volume_fields);
+
 static const struct field acceptance_fields[] = {
     FIELD(struct acceptance, id, 0),
     ENUM_FIELD(struct acceptance, verdict, verdict_names, FIELD_REQUIRED),
@@ -54,7 +63,9 @@ static const struct field acceptance_fields[] = {
     FIELD(struct acceptance, passes, FIELD_OPTIONAL),
     FIELD(struct acceptance, seconds, FIELD_OPTIONAL),
     FIELD(struct acceptance, progress_pct, FIELD_OPTIONAL),
-    LIST_FIELD(struct acceptance, faults, fault_schema, 0),
+    LIST_FIELD(struct acceptance, faults, placed_fault_schema, 0),
+    LIST_FIELD(struct acceptance, volumes, volume_schema, FIELD_OPTIONAL),
+    LIST_FIELD(struct acceptance, hit, remark_schema, FIELD_OPTIONAL),
     FIELD(struct acceptance, unlisted_bytes, FIELD_OPTIONAL),
     LIST_FIELD(struct acceptance, rewritten, fault_schema, FIELD_OPTIONAL),
     LIST_FIELD(struct acceptance, incidents, remark_schema, FIELD_OPTIONAL),

@@ -61,6 +61,14 @@ struct latency_class {
     uint64_t reads;
 };
 
+/* A partition that has faults, or the whole target where it has no partitions. */
+struct volume_hit {
+    char path[PATH_LIMIT];
+    uint64_t offset, size_bytes;
+    char holds[48];           /* "ext4 file system"; empty if that is not known */
+    uint32_t ext_block_bytes; /* of ext2, ext3 or ext4; otherwise 0 */
+};
+
 /* The rows of the speed tests are in the document's results, under the same ID. */
 struct acceptance {
     char id[ID_LIMIT];
@@ -85,6 +93,8 @@ struct acceptance {
     fault_list rewritten;    /* only in the results of rawio 1.0: faults that a break excused */
     remark_list incidents;   /* each hang and disappearance */
     struct counterfeit counterfeit;
+    LIST(struct volume_hit) volumes; /* after a surface scan, in order of offset */
+    remark_list hit;                 /* what is known of the files there, and how to learn more */
     LIST(struct accept_step) steps;
     LIST(struct region) regions;
     double write_kib_per_s; /* of the sequential passes; 0 if there was none */
@@ -100,7 +110,7 @@ struct acceptance {
     struct smart_record smart;
     double peak_temperature_c; /* 0: not known */
     warning_list warnings;
-    char bad_blocks[PATH_LIMIT + 200]; /* a sentence on the list that --bad-blocks saved */
+    char bad_blocks[6 * PATH_LIMIT]; /* a sentence on the list that --bad-blocks saved */
     char resume_command[COMMAND_LIMIT];
     bool needs_consent; /* without --overwrite, that command would stop at the same sector */
     struct target_facts target;

@@ -131,7 +131,7 @@ static const struct option options[] = {
      .most = FAIL_ON_LIMIT - 1, .placeholder = "CODES", .group = GROUP_COMMAND},
     {"--finish", .kind = VALUE_TEXT, "what to do with a good disk: keep, zero or trim", AT(finish),
      .most = 16, .choices = finish_names, .placeholder = "HOW", .group = GROUP_COMMAND},
-    {"--bad-blocks", .kind = VALUE_FILE, "save a list that mke2fs -l takes", AT(bad_blocks),
+    {"--bad-blocks", .kind = VALUE_FILE, "save a list for e2fsck -l or mke2fs -l", AT(bad_blocks),
      .most = PATH_LIMIT - 1, .group = GROUP_COMMAND},
     {"--block-size", .kind = VALUE_SIZE, "the block size of that list (4k)", AT(block_size),
      .least = KIB, 64 * KIB, .group = GROUP_COMMAND},

@@ -42,8 +42,8 @@ static const struct field history_fields[] = {
     ENUM_FIELD(struct history, trend, trend_names, FIELD_REQUIRED),
     FIELD(struct history, paired_by_id, FIELD_OPTIONAL),
     LIST_FIELD(struct history, changes, change_schema, 0),
-    LIST_FIELD(struct history, new_faults, fault_schema, FIELD_OPTIONAL),
-    LIST_FIELD(struct history, new_weak_sectors, fault_schema, FIELD_OPTIONAL),
+    LIST_FIELD(struct history, new_faults, placed_fault_schema, FIELD_OPTIONAL),
+    LIST_FIELD(struct history, new_weak_sectors, placed_fault_schema, FIELD_OPTIONAL),
     LIST_FIELD(struct history, readings, reading_schema, 0),
     OBJECT_FIELD(struct history, target, target_facts_schema, FIELD_OPTIONAL),
 };

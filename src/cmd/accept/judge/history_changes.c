@@ -17,6 +17,8 @@ struct change *change_add(struct history *history, const char *what, enum trend 
                           const char *format, ...)
 {
     struct change *change = LIST_ADD(history->changes);
+    for (; change > history->changes.items && change[-1].trend > trend; change--)
+        *change = change[-1];
     *change = (struct change){.trend = trend, .before = NAN, .after = NAN};
     TEXT_COPY(change->what, what);
     va_list arguments;
@@ -89,7 +91,7 @@ static uint64_t add_unknown(fault_list *added, fault_array *known, const fault_l
             continue;
         uint64_t unknown = fault->length - faults_within(known, fault->offset, fault->length);
         if (unknown > 0 && added)
-            schema_copy(&fault_schema, LIST_ADD(*added), fault);
+            schema_copy(&placed_fault_schema, LIST_ADD(*added), fault);
         bytes += unknown;
         faults_add(known, (struct fault){.offset = fault->offset, .length = fault->length});
     }
@@ -135,6 +137,10 @@ static void judge_sectors(struct history *history, const struct acceptance *cons
                                "%s of new weak sectors since %.10s.", size_label(bytes).text,
                                first->time),
                     (double)first->weak_bytes, (double)last->weak_bytes);
+    if (last->verdict == VERDICT_FAIL && first->verdict == VERDICT_FAIL && runs[0]->finished &&
+        !last_run->finished)
+        change_add(history, "range", TREND_UNCLEAR,
+                   "The latest run stopped early, so it may have missed new faults.");
     if (last->verdict == VERDICT_NO_FAULT_FOUND || last->verdict == VERDICT_PASS)
         if (saw_less(last_run, runs[0]))
             change_add(history, "range", TREND_NO_WORSE,

@@ -10,7 +10,7 @@ void reading_take(struct reading *reading, const struct acceptance *acceptance);
 /* `runs` has the acceptance of each of the history's readings. */
 void history_judge(struct history *history, const struct acceptance *const *runs);
 
-/* The history's trend is the gravest of its changes'. The figures start unknown. */
+/* The gravest comes first, and gives the history its trend. The figures start unknown. */
 struct change *change_add(struct history *history, const char *what, enum trend trend,
                           const char *format, ...) PRINTF_LIKE(4, 5);
 

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "cmd/accept/show/accept_tables.h"
+#include "cmd/accept/show/fault_places_view.h"
 #include "report/html/html.h"
 
 static const char *verdict_meaning(const struct acceptance *disk)
@@ -75,6 +76,7 @@ static void write_disk(struct buffer *out, const struct acceptance *disk)
     html(out, "</div></div>\n");
     html_disk_map(out, disk);
     html_faults(out, &disk->target, "Faults", &disk->faults);
+    html_fault_places(out, disk);
     html_faults(out, &disk->target, "Weak sectors", &disk->weak_sectors);
     if (disk->unlisted_bytes > 0)
         html(out,

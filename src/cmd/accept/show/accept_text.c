@@ -5,6 +5,7 @@
 
 #include "base/arith.h"
 #include "cmd/accept/show/accept_tables.h"
+#include "cmd/accept/show/fault_places_view.h"
 #include "report/text/sections.h"
 
 #define MOST_REGIONS_SHOWN 10
@@ -63,6 +64,7 @@ static void write_disk(const struct acceptance *disk, const struct report_style 
         text_item(out, style, TONE_WARN, "Incident", HANG, "%s", incident->message);
     text_gap(out);
     text_faults(&disk->target, &disk->faults, style, out);
+    text_fault_places(disk, style, out);
     if (disk->rewritten.count > 0) {
         text_heading(out, style, "Wrong after an interruption, and right once rewritten");
         text_faults(&disk->target, &disk->rewritten, style, out);

@@ -150,7 +150,7 @@ static void text_history(const struct history *history, const struct report_styl
     const fault_list *lists[] = {&history->new_faults, &history->new_weak_sectors};
     for (size_t i = 0; i < COUNT_OF(lists); i++)
         if (lists[i]->count > 0) {
-            text_gap(out);
+            text_heading(out, style, "New %s of %s", i ? "weak sectors" : "faults", history->id);
             text_faults(target, lists[i], style, out);
         }
 }

@@ -67,14 +67,17 @@ typedef LIST(struct word) word_list;
 static struct word word_for(const struct layer *layer, enum trait trait)
 {
     static const char *const links[] = {"", "PCIe ", "SATA ", "SAS ", "USB "};
-    const char *const plain[TRAITS] = {[TRAIT_LAYOUT] = layer->layout,
-                                       [TRAIT_MODEL] = layer->model,
-                                       [TRAIT_FIRMWARE] = layer->firmware,
-                                       [TRAIT_SCHEDULER] = layer->queue.scheduler,
-                                       [TRAIT_WRITE_CACHE] = layer->write_cache};
     struct word word = {""};
-    if (plain[trait])
-        TEXT_COPY(word.text, plain[trait]);
+    if (trait == TRAIT_LAYOUT)
+        TEXT_COPY(word.text, layer->layout);
+    else if (trait == TRAIT_MODEL)
+        TEXT_COPY(word.text, layer->model);
+    else if (trait == TRAIT_FIRMWARE)
+        TEXT_COPY(word.text, layer->firmware);
+    else if (trait == TRAIT_SCHEDULER)
+        TEXT_COPY(word.text, layer->queue.scheduler);
+    else if (trait == TRAIT_WRITE_CACHE)
+        TEXT_COPY(word.text, layer->write_cache);
     else if (trait == TRAIT_LEVEL && (*layer->level || layer->kind != LAYER_DM))
         TEXT_FORMAT(word.text, "%s%s%s", layer_kind_names[layer->kind], *layer->level ? " " : "",
                     layer->level);
