@@ -98,7 +98,7 @@ def test_a_shelf_of_twelve(simdisk, tmp_path):
     may, november = tmp_path / "may.json", tmp_path / "november.json"
     files = ["-o", may, "-o", tmp_path / "all.html", "-o", tmp_path / "%{serial}.html"]
     limits = ["--max-hours", 2000, "--min-rate", "220k"]
-    found = shelf.accept("--keep-data", "--note", NOTE, "-c", "128k", *limits, *files)
+    found = shelf.accept("--keep-data", "--note", NOTE, "-c", "32k", *limits, *files)
     assert {name: disk["verdict"] for name, disk in found.items()} == VERDICTS
     causes = {"dead": "is dead", "slow": "--min-rate", "band": "not be read", "used": "40000 hours"}
     assert all(cause in reasons(found[name]) for name, cause in causes.items())

@@ -20,7 +20,9 @@ PAGES = ["README.md", "rawio.8", *(f"docs/{page.name}" for page in sorted(ROOT.g
 LAUNCHED = {"OMPI_COMM_WORLD_RANK": "0", "OMPI_COMM_WORLD_SIZE": "1"}
 # A sparse file is no NVMe node and has no poll queues or serial number, and this machine may have
 # few processors. Tests of their own cover these options.
-NEEDS_HARDWARE = re.compile(r" --(engine[ =]nvme|poll|(cpus|self-test)[ =]\S+|overwrite=\S+)")
+NEEDS_HARDWARE = re.compile(
+    r" --(engine[ =]nvme|poll|(cpus|self-test|max-hours)[ =]\S+|overwrite=\S+)"
+)
 SHORTER = {"-t": "2ms", "-s": "4m", "--rounds": "2", "--files": "2"}
 LONG_WAITS = re.compile(r" --(warmup|start-at|offset)[ =]\S+")
 # Raised, so that some I/O is due even in so short a run.
@@ -41,7 +43,7 @@ def code_lines(page):
         spans = re.findall(r"`(rawio [^`\n]* (?:/[\w/]+|\.|\S+\.json))`", text)
         spans += re.findall(r"(?m)\| `(rawio [^`]+)` \|$", text)
         text = "\n".join(fenced + re.findall(r"(?m)^ {4}.*", text) + spans)
-    return re.sub(r"\\\n", " ", text).splitlines()
+    return re.sub(r" *\\\n *", " ", text).splitlines()
 
 
 def commands_in(lines):
