@@ -17,6 +17,7 @@ def log(place, name, number=1):
 @pytest.mark.parametrize(
     "more", ["--rw=read --offset=8k", "--rw=trimwrite", "--rw=write --iodepth=4 --log_prio=1"]
 )
+@pytest.mark.slow
 def test_the_logs_have_fios_line_for_each_io(more, tmp_path):
     line = [*NULL, *more.split(), "--log_offset=1"]
     line += [f"--write_{name}_log=j" for name in ("bw", "iops", "lat")]
@@ -45,6 +46,7 @@ def test_no_line_is_lost_when_the_worker_outruns_the_parent(tmp_path):
 
 
 @pytest.mark.parametrize("more", ["", "--iodepth=8 --thinktime_blocks_type=issue", "--rate=1g"])
+@pytest.mark.slow
 def test_a_job_thinks_after_the_same_ios_as_under_fio(more, tmp_path):
     line = [*NULL, "--number_ios=9", "--thinktime=30000", "--thinktime_blocks=3", *more.split()]
     for run in theirs, ours:

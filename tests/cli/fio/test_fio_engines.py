@@ -13,6 +13,7 @@ from support import MIB, blank_file, one_result, rawio, warning_codes
     + ["--rw=write --fsync=3 --unlink=1 --direct=1", "--size=100g --rw=randread --number_ios=9"]
     + ["--nrfiles=4 --filesize=64k --size=0"],
 )
+@pytest.mark.slow
 def test_the_null_engine_counts_what_fio_does_and_touches_no_file(more, tmp_path):
     (tmp_path / "mine").write_text("mine")
     line = ["--thread", "--ioengine=null", "--size=1m", *more.split()]
@@ -39,6 +40,7 @@ def test_the_null_engine_is_for_no_real_target(tmp_path):
     ["libaio", "libaio --iodepth=8 --iodepth_batch=3 --fsync=4", "libaio --disable_slat=1", "psync"]
     + ["libaio --iodepth=4 --verify=md5 --do_verify=0", "null", "null --iodepth=2"],
 )
+@pytest.mark.slow
 def test_there_is_a_slat_where_fio_has_one_and_the_parts_add_up(more, tmp_path):
     line = ["--thread", "--size=256k", "--rw=randwrite", *f"--ioengine={more}".split()]
     done, their = (one_job(*line, program=run, cwd=tmp_path)["write"] for run in (ours, theirs))

@@ -55,6 +55,7 @@ def test_a_terminal_gets_the_warnings_under_the_link_too(link, tmp_path):
         ("--name=j --size=8k --filename=blank --verify=md5 --numjobs=2 --group_reporting", 1),
     ],
 )
+@pytest.mark.slow
 def test_under_the_link_an_error_exits_as_in_fio(line, own, link, tmp_path):
     (tmp_path / "blank").write_bytes(bytes(8 * KIB))
     status = theirs(*line.split(), cwd=tmp_path, status=(1, 2)).returncode
@@ -126,6 +127,7 @@ def test_output_to_a_pipe(tmp_path):
 
 
 @pytest.mark.parametrize("version", "245")
+@pytest.mark.slow
 def test_each_terse_version_has_fios_fields(version):
     line = [*ZERO, "--minimal", f"--terse-version={version}", "--description=d", "--rw=write"]
     found = [re.sub(r"fio-[^;]*;", "v;", run(*line).stdout) for run in (ours, theirs)]
@@ -135,6 +137,7 @@ def test_each_terse_version_has_fios_fields(version):
     assert ours("--parse-only", f"--terse-version={version}").stdout == ""
 
 
+@pytest.mark.slow
 def test_the_help_on_engines_and_options_offers_only_what_is_taken():
     engines = ours("--enghelp").stdout.split("\n\t")[1:]
     assert "libaio" in engines and "mmap" not in engines
