@@ -62,6 +62,9 @@ void session_target_id(const struct request *request, size_t index, char id[ID_L
 struct target_access session_access(const struct request *request, const struct observer *observer,
                                     bool write);
 
+/* For a look that comes before the request has its loads, whose patterns the guard must know. */
+void session_access_for_loads(struct target_access *access, const load_list *loads);
+
 /*
  * Checks the request's loads and opens every target of every one, so that the guard has passed them
  * all before the first write to any. session_close() is due either way.

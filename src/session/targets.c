@@ -41,8 +41,8 @@ void session_target_id(const struct request *request, size_t index, char id[ID_L
 /* A pattern has no stamp, so only a run that writes the same one knows that nothing is lost. */
 static bool holds_a_loads_pattern(const void *context, uint64_t offset, const unsigned char *sector)
 {
-    const struct request *request = context;
-    FOR_EACH (const struct load_spec, spec, request->loads) {
+    const load_list *loads = context;
+    FOR_EACH (const struct load_spec, spec, *loads) {
         if (!sector || !spec->load.data_pattern[0] || !load_spec_writes(spec))
             continue;
         struct data_pattern pattern = data_pattern_of(spec->load.data_pattern);
@@ -73,8 +73,13 @@ struct target_access session_access(const struct request *request, const struct 
         .stall_ns = request_stall_ns(request),
         .observer = observer,
         .excuses = holds_a_loads_pattern,
-        .excuses_context = request,
+        .excuses_context = &request->loads,
     };
+}
+
+void session_access_for_loads(struct target_access *access, const load_list *loads)
+{
+    access->excuses_context = loads;
 }
 
 static bool same_node(const char *path, const char *other)

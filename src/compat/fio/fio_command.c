@@ -29,6 +29,7 @@
 struct fio_run {
     struct fio_arguments arguments;
     fio_clones clones;
+    load_list planned; /* the clones' loads, for the guard */
     fio_files files;
     file_uses uses;
     struct fio_recorder *recorder;
@@ -333,6 +334,14 @@ static bool observe(struct fio_run *run, struct error *error)
            fio_destination_find(&run->destination, arguments->output, error);
 }
 
+static bool guard_files(struct fio_run *run, struct target_access *access, struct error *error)
+{
+    FOR_EACH (const struct fio_clone, clone, run->clones)
+        *LIST_ADD(run->planned) = clone->spec;
+    session_access_for_loads(access, &run->planned);
+    return fio_files_guard(&run->files, access, &run->document->plan, error);
+}
+
 static bool perform(struct fio_run *run, struct error *error)
 {
     struct fio_arguments *arguments = &run->arguments;
@@ -354,7 +363,7 @@ static bool perform(struct fio_run *run, struct error *error)
         return false;
     if (!fio_files_find(&arguments->set, &run->clones, &run->files, error) ||
         (request->read_only && !check_read_only(run, error)) ||
-        !fio_files_guard(&run->files, &access, &run->document->plan, error)) {
+        !guard_files(run, &access, error)) {
         deliver_failure(run, error);
         return false;
     }
@@ -409,6 +418,7 @@ static bool run_fio(bool by_link, const struct request *request, struct document
     fio_idleness_free(&run.idleness);
     fio_recorder_close(run.recorder);
     free(run.clones.items);
+    free(run.planned.items);
     fio_files_free(&run.files);
     free(run.uses.items);
     consent_free(run.arguments.request.script);

@@ -73,6 +73,16 @@ def test_a_pattern_fills_the_compressible_share(memory_path):
     assert bytes(512) not in data
 
 
+@pytest.mark.parametrize("more", ["--unlink=1", f"--size={2 * SIZE}"])
+def test_the_same_pattern_may_also_lengthen_or_remove_its_file(memory_path, more):
+    path = memory_path / "file"
+    job_on(path, "--rw=write --buffer_pattern=0xc0ffee")
+    assert "holds data" in refusal(path, f"--rw=write --buffer_pattern=0xc0ffef {more}", status=3)
+    assert path.stat().st_size == SIZE
+    job_on(path, f"--rw=write --buffer_pattern=0xc0ffee {more}")
+    assert not path.exists() if "unlink" in more else path.stat().st_size == 2 * SIZE
+
+
 def test_only_a_run_that_writes_the_same_pattern_may_overwrite_it(memory_path):
     path = memory_path / "file"
     job_on(path, "--rw=write --bs=32k --buffer_pattern=0xc0ffee")
