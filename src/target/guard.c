@@ -161,7 +161,10 @@ static bool refuse_contents(const struct target_facts *facts, const struct targe
                      term(TERM_OVERWRITE));
     error_append(error, "; to destroy what is on it, add %s%s%s", term(TERM_OVERWRITE),
                  by_serial ? "=" : "", by_serial ? facts->serial : "");
-    consent_advise(access->script, by_serial ? facts->serial : NULL, facts->path, error);
+    /* The variable holds for a whole script, and a serial would give up the other partitions. */
+    bool partition = facts->stack && facts->stack->kind == LAYER_PARTITION;
+    consent_advise(access->script, by_serial && !partition ? facts->serial : NULL, facts->path,
+                   error);
     return false;
 }
 

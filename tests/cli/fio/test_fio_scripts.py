@@ -5,7 +5,9 @@ import subprocess
 
 import pytest
 from fio_support import ours
-from support import MIB, RAWIO, digest, finish, start, tool, wait_until
+from guarding import device_number, fake_sysfs, poke
+from lab.simdisk import Serials
+from support import MIB, RAWIO, blank_file, digest, finish, need, start, tool, wait_until
 
 WRITE = ["--name=j", "--rw=write", "--size=64k"]
 WORDS = b"a user's words. " * 4096
@@ -48,6 +50,45 @@ def test_a_disk_is_named_by_any_of_its_paths(loop, tmp_path):
     assert f"={disk.path}\n" in ours(*WRITE, f"--filename={disk.path}", status=3).stderr
     ours(*WRITE, f"--filename={disk.path}", prefix=with_consent(tmp_path / "link"))
     assert digest(disk.path) != before
+
+
+def test_a_serial_gives_up_that_disk_and_no_other(loop, tmp_path):
+    disks = [loop(image=poke(blank_file(tmp_path / name, MIB), 0, b"x")) for name in "ab"]
+    shown = {
+        disk.name: {"dev": device_number(disk.path), "serial": serial}
+        for disk, serial in zip(disks, ["ZA12", "ZA123"])
+    }
+    sysfs = fake_sysfs(tmp_path / "sys", shown)
+    before = [digest(disk.image) for disk in disks]
+
+    def write(names, *paths, **options):
+        line = [*WRITE, "--size=128k", "--direct=1", f"--filename={':'.join(paths)}"]
+        return ours(*line, prefix=[*sysfs, *with_consent(names)], **options).stderr
+
+    first, second = (str(disk.path) for disk in disks)
+    assert "RAWIO_OVERWRITE=ZA1,za12,ZA12\n" in write("ZA1,za12", first, status=3)
+    assert "RAWIO_OVERWRITE=ZA12,ZA123\n" in write("ZA12", first, second, status=3)
+    assert [digest(disk.image) for disk in disks] == before
+    write("OTHER,ZA12", first)
+    assert [digest(disk.image) == old for disk, old in zip(disks, before)] == [False, True]
+
+
+@pytest.mark.slow
+def test_the_line_for_a_partition_gives_up_no_other(loop, tmp_path):
+    need("addpart")
+    disk = loop(image=blank_file(tmp_path / "image", 4 * MIB), options=["-P"])
+    parts = [f"{disk.path}p{number}" for number in (1, 2)]
+    for number in 1, 2:
+        poke(disk.image, number * MIB, WORDS)
+        tool("addpart", disk.path, number, number * 2048, 2048)
+    wait_until(lambda: all(map(os.path.exists, parts)))
+    serials = Serials(tmp_path)
+    serials.show({disk.path: "ZA12"})
+    lent = ["env", *(f"{name}={value}" for name, value in serials.environment.items())]
+    said = ours(*WRITE, f"--filename={parts[0]}", prefix=lent, status=3).stderr
+    assert "overwrite=ZA12" in said and f"RAWIO_OVERWRITE={parts[0]}\n" in said
+    for part, status in zip(parts, (0, 3)):
+        ours(*WRITE, f"--filename={part}", prefix=lent + with_consent(parts[0]), status=status)
 
 
 def test_the_caller_may_hold_a_file_open_until_it_has_data(tmp_path):
