@@ -149,6 +149,16 @@ static void warn_merged(struct result *result)
                     iops_label(result->iops * result_request_share(result)).text);
 }
 
+static void warn_small_trims(struct result *result)
+{
+    uint64_t unit = result->target.trim_unit;
+    if (job_does(&result->job, IO_TRIM) && job_record_sizes(&result->job, IO_TRIM).min < unit)
+        warning_add(&result->warnings, "small-trims",
+                    "The device discards in units of %s, and may do nothing for a smaller trim. "
+                    "Make %s a multiple of that.",
+                    size_label(unit).text, term(TERM_RECORD));
+}
+
 static void warn_other_io(const struct evidence *evidence, const struct disk_work *all,
                           struct result *result)
 {
@@ -236,7 +246,8 @@ static void warn_load(const struct evidence *evidence, struct result *result)
     const struct job *job = &result->job;
     uint32_t asked = job->load.workers * job->load.depth;
     double depth = depth_under_load(evidence, result);
-    if (job->load.rate == 0 && !job_pauses(job) && depth < 0.75 * asked)
+    if (job->load.rate == 0 && !job_pauses(job) && job->load.engine != ENGINE_NULL &&
+        depth < 0.75 * asked)
         warning_add(&result->warnings, "depth-not-reached",
                     "On average %.1f I/Os were in flight, of the %" PRIu32 " asked for, so the "
                     "figures are those of a lighter load. %s",
@@ -301,6 +312,7 @@ void evidence_warn(const struct evidence *evidence, struct result *result)
         return;
     warn_suspended(evidence->suspended_ns, result);
     warn_unwritten(evidence, result);
+    warn_small_trims(result);
     if (result->target.no_flush[0] && job_writes(&result->job))
         warning_add(&result->warnings, "no-flush",
                     "Nothing was flushed, since %s. The last writes may still have been in the "

@@ -30,6 +30,7 @@ struct target_facts {
     uint32_t physical_block; /* 0 if it is not known */
     uint32_t max_transfer;   /* the most that one I/O may move; 0 where the kernel splits for us */
     uint64_t max_trim;       /* the most that a device discards at once; 0 if it cannot */
+    uint64_t trim_unit;      /* the least that it frees; 0 if that is not known */
     uint64_t label_ends[32]; /* of the sectors that NetBSD protects as disklabels; then zeros */
     /* Of the stripe that a device lies on; 0 where no layer says that there is one. */
     uint64_t stripe_chunk;  /* on one member */

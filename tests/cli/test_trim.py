@@ -6,7 +6,7 @@ import io
 import pytest
 from fio_support import one_job, ours
 from guarding import poke
-from support import KIB, MIB, blank_file, digest, one_result, rawio, rawio_json
+from support import KIB, MIB, blank_file, digest, one_result, rawio, rawio_json, warning_codes
 
 FILL = ("-SW", "-p", 1, "--passes", 1)
 
@@ -47,6 +47,17 @@ def test_the_kernel_counts_the_same_trims_and_a_saved_result_has_them(loop, tmp_
     assert rawio("report", saved).stdout == text
     (row,) = csv.DictReader(io.StringIO(rawio("report", saved, "--format", "csv").stdout))
     assert (row["trim_ios"], row["trim_bytes"], row["write_ios"]) == ("50", "409600", "")
+
+
+def test_trims_that_the_device_may_ignore_are_warned_of(loop):
+    disk = loop(MIB)
+    with open(f"/sys/block/{disk.name}/queue/discard_granularity") as file:
+        unit = int(file.read())
+    if unit <= 512:
+        pytest.skip("the loop device discards single sectors")
+    for record in unit // 2, unit:
+        row = one_result("-ST", "-p", 1, "-c", record, "-n", 4, disk.path)
+        assert ("small-trims" in warning_codes(row)) == (record < unit)
 
 
 def test_to_the_guard_a_trim_is_a_write(memory_path):

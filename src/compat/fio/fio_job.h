@@ -96,6 +96,7 @@ struct fio_job {
     bool end_fsync, fsync_on_close;
     struct fio_choice verify, continue_on_error;
     bool do_verify, verify_only;
+    bool verify_dropped; /* it was asked for, but the engine keeps no data */
     uint64_t verify_backlog;
     const char *buffer_pattern, *verify_pattern;
     errors_text ignore_error[3]; /* of reads, of writes and of verifying */

@@ -322,7 +322,8 @@ static const char *find_empty_check(const struct fio_job *job, const struct load
 {
     const char *name = job->verify_only ? "verify_only" : "verify";
     if (job->verify_only && !fio_job_verifies(job))
-        error_set(error, ERROR_USAGE, 0, "it would check nothing without verify");
+        error_set(error, ERROR_USAGE, 0, "it would check nothing %s",
+                  job->verify_dropped ? "under ioengine=null" : "without verify");
     else if (job->verify_only && load_spec_writes(spec))
         error_set(error, ERROR_USAGE, 0, "a job that only trims leaves nothing to verify");
     else if (only_verifies(job) && spec->load.op_rates[IO_READ] + spec->load.op_rates[IO_WRITE] > 0)
@@ -398,6 +399,9 @@ static void add_notes(const struct fio_job *job, message_list *notes)
                     job->name, job->iodepth, job->ioengine.word);
     if (fio_job_does(job, IO_TRIM) && fio_job_records(job, IO_TRIM).max > MOST_TRIM)
         message_add(notes, "%s: no trim is longer than %s.", job->name, size_label(MOST_TRIM).text);
+    if (job->verify_dropped)
+        message_add(notes, "%s: nothing is verified, since ioengine=null keeps no data.",
+                    job->name);
     if (job->late_directory)
         message_add(notes,
                     "%s: directory=%s does nothing, as in fio, because filename comes before it.",

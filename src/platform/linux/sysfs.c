@@ -325,6 +325,7 @@ void sysfs_describe_device(const struct sysfs *device, struct target_facts *fact
     if (SYSFS_TEXT(&disk, "queue/zoned", facts->zoned) && text_equal(facts->zoned, "none"))
         facts->zoned[0] = '\0';
     facts->max_trim = sysfs_number(&disk, "queue/discard_max_bytes");
+    facts->trim_unit = sysfs_number(&disk, "queue/discard_granularity");
     find_stable_path(sysfs_device_number(device), facts);
 }
 #endif

@@ -28,6 +28,14 @@ def test_the_null_engine_counts_what_fio_does_and_touches_no_file(more, tmp_path
     assert done[0] == done[1] and any(done[0]) and "disk_util" not in found
 
 
+def test_the_null_engine_says_that_it_verifies_nothing():
+    line = ["--name=j", "--ioengine=null", "--size=1m", "--rw=write", "--verify=md5"]
+    said = report(*line)["rawio"]
+    assert "nothing is verified" in str(said["notes"])
+    assert "depth-not-reached" not in [each["code"] for each in said["warnings"]]
+    assert "nothing under ioengine=null" in ours(*line, "--verify_only", status=2).stderr
+
+
 def test_the_null_engine_is_for_no_real_target(tmp_path):
     line = ["-RR", "--engine", "null", "-n", 1000, "-q", 4, "-p", 2, "-s", "1m"]
     row = one_result(*line, "/dev/zero")

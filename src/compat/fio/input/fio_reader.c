@@ -82,6 +82,7 @@ static void leave_files_alone(struct fio_job *job)
     job->filesize = (struct fio_bounds){each * count, each * count};
     job->filename = "/dev/zero";
     job->directory = job->late_directory = NULL;
+    job->verify_dropped = fio_job_verifies(job);
     job->verify = (struct fio_choice){"0", false};
 }
 
