@@ -362,8 +362,7 @@ static bool perform(struct fio_run *run, struct error *error)
         (!request->dry_run && !fio_destination_open(&run->destination, error)))
         return false;
     if (!fio_files_find(&arguments->set, &run->clones, &run->files, error) ||
-        (request->read_only && !check_read_only(run, error)) ||
-        !guard_files(run, &access, error)) {
+        (request->read_only && !check_read_only(run, error)) || !guard_files(run, &access, error)) {
         deliver_failure(run, error);
         return false;
     }
