@@ -153,7 +153,8 @@ def test_the_documented_command_lists_unreadable_sectors(simdisk, tmp_path, page
     disk, listed = simdisk(8 * MIB), tmp_path / "bad"
     for block in 300, 900:
         disk.unreadable(block * 4096)
-    (options,) = re.findall(r"rawio accept (.*--bad-blocks) ", (ROOT / "docs" / page).read_text())
+    writing = r"rawio accept (?!.*--read-only)(.*--bad-blocks) "
+    (options,) = re.findall(writing, (ROOT / "docs" / page).read_text())
     assert accept(*options.split(), listed, disk.path, status=1)["finished"]
     assert listed.read_text() == "300\n900\n"
 
