@@ -71,7 +71,9 @@ static double time_at_pace(const struct direction_counters *work,
                            const struct member_figures *whole,
                            const struct direction_counters *usual)
 {
-    if ((double)work->bytes <= STRAY_SHARE * (double)whole->bytes)
+    if ((double)work->bytes <= STRAY_SHARE * (double)whole->bytes &&
+        (double)work->requests <=
+            STRAY_SHARE * (double)whole->ios + LIKE_WORK * (double)usual->requests)
         return (double)work->ns;
     double size = request_size(work) / request_size(usual);
     double most = LIKE_WORK + 3 / sqrt((double)work->requests);
@@ -136,9 +138,12 @@ static bool is_slow(struct finding *finding, const struct result *result)
     /* A mirror sends a slow leg less, but keeps it busy. One that it passes over gets odd jobs. */
     bool passed_over =
         member->bytes < usual->bytes / 2 && busy_share(member) < busy_share(usual) / 2;
+    bool trimmed_more =
+        (double)member->did.trim.ns > STRAY_SHARE * request_ns(member) &&
+        (double)member->did.trim.requests > LIKE_WORK * (double)usual->did.trim.requests;
     double chance = 1 / sqrt((double)member->ios);
     double kept = share_without_pause(member, result);
-    return !passed_over && request_ns(member) >= LEAST_NS &&
+    return !passed_over && !trimmed_more && request_ns(member) >= LEAST_NS &&
            kept * request_ns(member) >= LEAST_LATENCY_RATIO * usual_ns &&
            cost_ratio(member, usual, !job_is_sequential(&result->job)) >=
                least_cost_ratio(finding, result) + chance;

@@ -152,6 +152,25 @@ static void a_longer_wait_with_another_cause_accuses_nobody(void)
     CHECK_TEXT(said("slow-member", result), "none");
 }
 
+/* They are few bytes beside large reads, but each costs a seek. */
+static void another_programs_small_writes_or_trims_make_no_member_slow(void)
+{
+    const struct work quick = {1000, 0, 5, 50, MIB}, held_up = {1000, 0, 15, 100, MIB};
+    const struct direction_counters small = {500, 0, 500 * 4 * KIB, 5 * NS_PER_S};
+    CHECK_CONTAINS(said("slow-member", array(PLACEMENT_STRIPE, quick, held_up)), "sdd");
+    struct result result = array(PLACEMENT_STRIPE, quick, held_up);
+    result.members.items[DISKS - 1].did.write = small;
+    CHECK_TEXT(said("slow-member", result), "none");
+    result = array(PLACEMENT_STRIPE, quick, held_up);
+    result.members.items[DISKS - 1].did.trim = small;
+    CHECK_TEXT(said("slow-member", result), "none");
+
+    result = array(PLACEMENT_STRIPE, quick, held_up);
+    FOR_EACH (struct member_figures, member, result.members)
+        member->did.trim = member->did.write = small;
+    CHECK_CONTAINS(said("slow-member", result), "sdd");
+}
+
 static void one_pause_makes_no_member_slow(void)
 {
     const struct work quick = {500, 0, 4, 20, 0}, paused = {500, 0, 8, 40, 0};
@@ -219,6 +238,7 @@ int main(void)
     RUN(recorded_arrays_name_the_throttled_disk_and_no_other);
     RUN(a_slow_disk_is_named_with_its_evidence);
     RUN(a_longer_wait_with_another_cause_accuses_nobody);
+    RUN(another_programs_small_writes_or_trims_make_no_member_slow);
     RUN(one_pause_makes_no_member_slow);
     RUN(a_load_that_misses_members_is_uneven);
     RUN(runs_are_pooled_by_their_counts);
