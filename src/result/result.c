@@ -219,7 +219,10 @@ static void pool(struct result *total, const struct result *run)
     blend(&total->waiting_pct, run->waiting_pct, weight);
     blend(&total->achieved_depth, run->achieved_depth, weight);
     members_add(&total->members, &run->members);
-    if (!text_equal(total->slow_member.name, run->slow_member.name))
+    if (!stacks_have_same_disks(total->target.stack, run->target.stack))
+        total->members.count = 0;
+    if (!text_equal(total->slow_member.name, run->slow_member.name) ||
+        !text_equal(total->slow_member.serial, run->slow_member.serial))
         total->slow_member = (struct slow_member){0};
     series_append(&total->series, &run->series);
     warning_add_all(&total->warnings, &run->warnings);

@@ -100,6 +100,17 @@ layer_list stack_layers(const struct layer *stack)
     return layers;
 }
 
+bool stacks_have_same_disks(const struct layer *one, const struct layer *other)
+{
+    if (!one || !other)
+        return one == other;
+    bool same =
+        text_equal(one->serial, other->serial) && one->members.count == other->members.count;
+    for (size_t i = 0; same && i < one->members.count; i++)
+        same = stacks_have_same_disks(&one->members.items[i], &other->members.items[i]);
+    return same;
+}
+
 static void describe_array(const struct layer *array, char text[ARRAY_STATE_SIZE])
 {
     text_format(text, ARRAY_STATE_SIZE, "%.40s is", array->label[0] ? array->label : array->name);

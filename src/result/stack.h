@@ -137,6 +137,9 @@ typedef LIST(struct stack_entry) layer_list;
 /* Every layer, each before its members; none for NULL. The caller frees the items. */
 layer_list stack_layers(const struct layer *stack);
 
+/* Whether each place in the two holds a disk of the same serial, or of none. */
+bool stacks_have_same_disks(const struct layer *one, const struct layer *other);
+
 /* Says which array in the stack is degraded or busy with itself, or leaves the text empty. */
 void stack_array_state(const struct layer *stack, char text[ARRAY_STATE_SIZE]);
 

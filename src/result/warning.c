@@ -27,6 +27,15 @@ void warning_add_all(warning_list *warnings, const warning_list *more)
         warning_add(warnings, warning->code, "%s", warning->message);
 }
 
+void warning_remove(warning_list *warnings, const char *code)
+{
+    size_t kept = 0;
+    FOR_EACH (const struct warning, warning, *warnings)
+        if (!text_equal(warning->code, code))
+            warnings->items[kept++] = *warning;
+    warnings->count = kept;
+}
+
 const struct warning *warning_find(const warning_list *warnings, const char *code)
 {
     FOR_EACH (const struct warning, warning, *warnings)

@@ -18,6 +18,7 @@ extern const struct schema warning_schema;
 void warning_add(warning_list *warnings, const char *code, const char *format, ...)
     PRINTF_LIKE(3, 4);
 void warning_add_all(warning_list *warnings, const warning_list *more);
+void warning_remove(warning_list *warnings, const char *code);
 const struct warning *warning_find(const warning_list *warnings, const char *code);
 
 #endif

@@ -138,6 +138,40 @@ def test_the_slow_member_of_the_slower_side_is_the_cause(save):
     assert "cause" not in compared(uneven, save("both", array(), 20, slow_member=slow(5)))
 
 
+def counted(sdc_ms, named):
+    """A second of 1,000 reads on each member. `named` is what that run alone was judged to show."""
+
+    def member(name, ms):
+        read = {"requests": 1000, "bytes": 4096000, "total_ns": int(1000 * ms * MS)}
+        figures = {"ios": 1000, "bytes": 4096000, "mean_latency_ns": int(ms * MS), "read": read}
+        return {"name": name, "busy_ns": read["total_ns"], "elapsed_ns": 1000 * MS, **figures}
+
+    run = {"members": [member("sdb", 0.2), member("sdc", sdc_ms)], "latency_ns": {"max": MS}}
+    warnings = [{"code": "slow-member", "message": "sdc took long."}]
+    return run | ({"slow_member": slow(2), "warnings": warnings} if named else {})
+
+
+@pytest.mark.parametrize(
+    "runs, last_serial, due",
+    [
+        ([(0.32, True), (0.16, False), (0.2, False)], "SN-sdc", None),
+        ([(0.9, True), (0.28, False), (0.9, True)], "SN-sdc", "SN-sdc"),
+        ([(0.2, False), (0.2, False), (0.9, False)], "NEW", None),
+    ],
+)
+def test_a_sides_runs_are_judged_together(save, runs, last_serial, due):
+    stacks = [array(), array(), with_second(serial=last_serial)]
+    files = [
+        save(f"b{i}", stack | {"placement": "stripe"}, 33, **counted(*run))
+        for i, (stack, run) in enumerate(zip(stacks, runs))
+    ]
+    quick = save("a", array(), 100_000)
+    found = rawio_json("compare", "-I", "a", *["-I", "b"] * 3, quick, *files)
+    codes = [warning["code"] for warning in found["results"][1].get("warnings", [])]
+    assert ("slow-member" in codes) == bool(due)
+    assert found["comparisons"][0].get("cause", {}).get("serial") == due
+
+
 def test_text_and_page_give_the_differences_once_after_the_verdicts(save, tmp_path):
     tests = {"tests": ("RR", "SR")}
     marked = array(level="<i>\x1b")

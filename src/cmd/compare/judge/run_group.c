@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "analysis/peers.h"
 #include "cmd/compare/comparison.h"
 #include "cmd/compare/options.h"
 
@@ -456,6 +457,11 @@ static void pool_runs(const struct run_group *group, struct result *row)
     row->alone = (struct alone_figures){0};
     row->promises.count = 0;
     row->fs.raw_share_pct = 0;
+    /* One run can accuse a member, or miss one, by chance. */
+    if (timed && row->complete && row->members.count > 0) {
+        warning_remove(&row->warnings, "slow-member");
+        judge_members(row);
+    }
 }
 
 void run_group_pool(const struct run_group *group, struct result *row)
