@@ -272,6 +272,20 @@ static size_t members_due(const struct layer *volume, size_t peers)
     return striped && volume->data_members <= peers ? volume->data_members : 0;
 }
 
+/* In RAID 10's near layout, neighbours hold the same chunks, and count as one. */
+static size_t members_reached(const struct layer *volume, const worked_list *peers, double stray)
+{
+    bool has_copies = text_starts_with(volume->layout, "near") && peers->count == volume->slots &&
+                      volume->data_members > 0 && volume->slots % volume->data_members == 0;
+    size_t copies = has_copies ? volume->slots / volume->data_members : 1, reached = 0, next = 0;
+    for (size_t i = 0; i < peers->count; i++)
+        if (i >= next && (double)peers->items[i].figures->bytes > stray) {
+            reached++;
+            next = (i / copies + 1) * copies;
+        }
+    return reached;
+}
+
 static void explain_uneven(const struct layer *volume, const struct job *job, struct buffer *out)
 {
     uint64_t stripe = volume->chunk_bytes * volume->data_members;
@@ -310,7 +324,8 @@ static void warn_uneven(const struct layer *volume, const worked_list *peers, st
         }
     bool enough = fmin(ios, (double)result->ios) >= LEAST_REQUESTS * (double)peers->count &&
                   all >= (double)result->bytes / 2;
-    if (enough && reached > 0 && reached < members_due(volume, peers->count)) {
+    if (enough && reached > 0 &&
+        members_reached(volume, peers, stray) < members_due(volume, peers->count)) {
         explain_uneven(volume, &result->job, &cause);
         warning_add(&result->warnings, "uneven",
                     "%.0f%% of the bytes went to %zu of the %zu members of %s (%s%s), so these are "

@@ -193,6 +193,16 @@ static void a_load_that_misses_members_is_uneven(void)
     CHECK_CONTAINS(said("uneven", result), "multiples of 256 KiB fall on the same chunks");
     CHECK_CONTAINS(said("uneven", array(PLACEMENT_STRIPED_MIRROR, idle, sound)), "1 of the 4");
 
+    /* Two of RAID 10's four are enough only if they are not legs of one mirror. */
+    for (size_t second = 0; second < DISKS - 1; second++) {
+        result = array(PLACEMENT_STRIPED_MIRROR, idle, sound);
+        volume.slots = DISKS;
+        TEXT_COPY(volume.layout, "near=2");
+        result.members.items[second].ios = result.ios;
+        result.members.items[second].bytes = result.bytes;
+        CHECK_CONTAINS(said("uneven", result), second == 2 ? "(sdc, sdd)" : "none");
+    }
+
     CHECK_TEXT(said("uneven", array(PLACEMENT_MIRROR, idle, sound)), "none");
     CHECK_TEXT(said("uneven", array(PLACEMENT_MULTIPATH, idle, sound)), "none");
     CHECK_TEXT(said("uneven", array(PLACEMENT_STRIPED_MIRROR, sound, idle)), "none");
