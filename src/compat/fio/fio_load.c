@@ -489,7 +489,7 @@ static void set_amount(const struct fio_job *job, struct extent size, struct loa
         spec->load.sequential_pct < 100)
         bytes = size.bytes;
     /* fio rounds up to whole records in each loop. */
-    if (spec->records.min == spec->records.max && !spec->write_records.max)
+    if (spec->records.max > 0 && spec->records.min == spec->records.max && !spec->write_records.max)
         bytes = round_up(bytes, spec->records.max);
     spec->load.loops = loops;
     spec->load.passes = bytes ? 0 : loops;
