@@ -11,7 +11,7 @@ const char *const fault_kind_names[] = {"read-error", "write-error", "corrupt", 
 static const struct field file_name_fields[] = {FIELD(struct file_name, path, 0)};
 static const struct schema file_name_schema = SCHEMA(struct file_name, file_name_fields);
 
-#define PLACE_FIELDS 2 /* the last */
+#define PLACE_FIELDS 3 /* the last */
 
 static const struct field fault_fields[] = {
     ENUM_FIELD(struct fault, kind, fault_kind_names, FIELD_REQUIRED),
@@ -24,6 +24,7 @@ static const struct field fault_fields[] = {
     FIELD(struct fault, found_unix_us, FIELD_OPTIONAL),
     FIELD(struct fault, error, FIELD_OPTIONAL),
     FIELD(struct fault, status, FIELD_OPTIONAL),
+    FIELD(struct fault, unreached, FIELD_OPTIONAL),
     FIELD(struct fault, partition, FIELD_OPTIONAL),
     LIST_FIELD(struct fault, files, file_name_schema, FIELD_OPTIONAL | FIELD_BARE),
 };

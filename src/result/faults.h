@@ -39,6 +39,7 @@ struct fault {
     uint32_t status; /* the device's own, where it gave one */
 
     /* Only in a finished acceptance, whose lists have placed_fault_schema. */
+    bool unreached; /* untried, since the run was given up before it came there */
     char partition[40];
     LIST(struct file_name) files;
 };
@@ -54,6 +55,12 @@ typedef ARRAY(struct fault) fault_array;
 
 extern const char *const fault_kind_names[];
 extern const struct schema fault_schema, placed_fault_schema;
+
+/* Whether it marks a place as bad. An I/O that was slow may lie anywhere the next time. */
+static inline bool fault_is_damage(const struct fault *fault)
+{
+    return fault->kind != FAULT_SLOW && !fault->unreached;
+}
 
 static inline uint64_t fault_end(const struct fault *fault)
 {

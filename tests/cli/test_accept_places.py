@@ -7,8 +7,8 @@ import shlex
 import subprocess
 
 import pytest
-from acceptance import accept
-from support import MIB, digest, need, rawio, tool
+from acceptance import accept, private_state, state_files  # noqa: F401
+from support import MIB, digest, need, rawio, rawio_json, tool
 
 START = 3 * MIB
 NAME = '<b>a "b"\x1b[2J\n=c%s.jpg'
@@ -135,3 +135,25 @@ def test_what_cannot_be_known_is_said_and_mke2fs_is_not_advised(simdisk, tmp_pat
     found = scan("--bad-blocks", tmp_path / "bad", disk.path)
     assert words in told(found)
     assert "destroys" in found["bad_blocks"] and "mke2fs -" not in found["bad_blocks"]
+
+
+def test_what_max_faults_left_unread_is_in_no_list_and_hits_nothing(parted, tmp_path):
+    make_file_system(f"{parted.path}p2", tmp_path)
+    parted.unreadable(MIB + 8192)
+    arguments = "--max-faults", 1, "-c", "64k", "--bad-blocks", tmp_path / "bad", parted.path
+    document = rawio_json("accept", "--read-only", *arguments, status=1)
+    (found,) = document["acceptance"]
+    assert not (tmp_path / "bad").exists() and "was not saved" in str(document)
+    assert [volume["path"] for volume in found["volumes"]] == [f"{parted.path}p1"]
+    assert [fault.get("unreached") for fault in found["faults"]] == [None, True]
+    assert state_files() == []
+
+
+def test_e2fsck_is_not_advised_for_a_raid_member(simdisk, tmp_path):
+    """With md's record at its end, a member begins as the array's file system does."""
+    disk = simdisk(8 * MIB)
+    make_file_system(disk.path, tmp_path)
+    disk.poke(8 * MIB - 8192, (0xA92B4EFC).to_bytes(512, "little"))
+    disk.unreadable(7 * MIB + 4096)
+    found = scan("--bad-blocks", tmp_path / "bad", disk.path)
+    assert "e2fsck -l" not in found["bad_blocks"] and "md RAID member" in told(found)

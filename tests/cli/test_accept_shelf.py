@@ -241,3 +241,17 @@ def test_a_card_that_rejects_writes_does_not_block_the_next(simdisk, tmp_path):
     reader.unlink()
     reader.symlink_to(sound.path)
     assert accept(reader)["verdict"] == "pass"
+
+
+def test_a_band_at_the_end_of_a_range_is_no_counterfeit(simdisk):
+    disk = simdisk(64 * MIB)
+    disk.unwritable(28 * MIB, 6 * MIB)
+    found = accept("--quick", "-s", "32m", disk.path, status=1)
+    assert "counterfeit" not in reasons(found) and "not be written" in reasons(found)
+
+
+def test_the_command_that_goes_on_is_not_the_one_that_was_refused(simdisk):
+    disk = simdisk(16 * MIB)
+    interrupted(disk.path)
+    said = rawio("accept", "--quick", disk.path, status=3).stderr
+    assert said.endswith(f"go on with it: rawio accept {disk.path}\n")

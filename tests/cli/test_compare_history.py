@@ -210,3 +210,19 @@ def test_a_real_disk_that_gains_a_bad_sector(simdisk, tmp_path):
     assert list(trends(*files[:2]).values()) == ["no-worse"]
     (found,) = histories(*files, status=1).values()
     assert [(each["offset"], each["length"]) for each in found["new_faults"]] == [(MIB, 512)]
+
+
+def test_what_max_faults_left_unread_is_neither_new_nor_known(simdisk, tmp_path):
+    device = simdisk(8 * MIB)
+
+    def scan(name, *options):
+        options += "-c", "64k", "-o", tmp_path / name
+        rawio("accept", "--read-only", *options, device.path, status=1)
+        return tmp_path / name
+
+    device.unreadable(MIB)
+    whole, short = scan("whole.json"), scan("short.json", "--max-faults", 1)
+    assert list(trends(whole, short, status=2).values()) == ["unclear"]
+    device.unreadable(7 * MIB)
+    (found,) = histories(short, scan("aged.json"), status=1).values()
+    assert [(each["offset"], each["length"]) for each in found["new_faults"]] == [(7 * MIB, 512)]

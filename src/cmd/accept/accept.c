@@ -388,7 +388,7 @@ static bool conclude(struct disk_set *set, struct error *error)
     struct acceptance *first = &acceptances_of(document).items[0];
     /* The state stays if the list is lost, so that --status still shows the faults. */
     if ((accept_options_of(set->request)->bad_blocks && first->finished &&
-         !bad_blocks_save(first, set->request, &trouble) && first->unlisted_bytes == 0) ||
+         !bad_blocks_save(first, set->request, &trouble) && bad_blocks_are_known(first)) ||
         !remove_finished_states(set, &trouble) || trouble.class != ERROR_NONE)
         document_fail(document, &trouble);
     *error = (struct error){.class = document->complete ? ERROR_NONE : ERROR_FAILED};

@@ -99,3 +99,11 @@ const struct section acceptance_section = {.key = "acceptance",
                                            .target = offsetof(struct acceptance, target),
                                            .finished = offsetof(struct acceptance, finished),
                                            .file_for_each = true};
+
+bool acceptance_has_unreached(const struct acceptance *acceptance)
+{
+    FOR_EACH (const struct fault, fault, acceptance->faults)
+        if (fault->unreached)
+            return true;
+    return false;
+}

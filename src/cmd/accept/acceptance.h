@@ -119,6 +119,9 @@ struct acceptance {
 extern const struct schema acceptance_schema, latency_class_schema, counterfeit_schema,
     accept_step_schema;
 
+/* Whether --max-faults ended the run before it had been over the whole range. */
+bool acceptance_has_unreached(const struct acceptance *acceptance);
+
 SECTION_ITEMS(struct acceptance, acceptance_list, acceptances_of, acceptance_section)
 
 #endif

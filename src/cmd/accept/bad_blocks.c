@@ -107,6 +107,11 @@ static void advise(const struct acceptance *acceptance, const char *list, uint64
     }
 }
 
+bool bad_blocks_are_known(const struct acceptance *acceptance)
+{
+    return acceptance->unlisted_bytes == 0 && !acceptance_has_unreached(acceptance);
+}
+
 bool bad_blocks_save(struct acceptance *acceptance, const struct request *request,
                      struct error *error)
 {
@@ -117,7 +122,7 @@ bool bad_blocks_save(struct acceptance *acceptance, const struct request *reques
     struct buffer list = {0}, advice = {0};
     uint64_t block = ext ? ext->ext_block_bytes : block_of(request);
     uint64_t count = list_blocks(&acceptance->faults, within, block, &list);
-    bool ok = count <= MOST_LISTED && acceptance->unlisted_bytes == 0
+    bool ok = count <= MOST_LISTED && bad_blocks_are_known(acceptance)
                   ? file_save(path, buffer_text(&list), list.length, error)
                   : FAIL(error, ERROR_FAILED, "%s was not saved: %s has too many faults to list",
                          path, acceptance->target.path);

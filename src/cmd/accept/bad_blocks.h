@@ -12,4 +12,7 @@ bool bad_blocks_check(const struct accept_state *state, const struct request *re
 bool bad_blocks_save(struct acceptance *acceptance, const struct request *request,
                      struct error *error);
 
+/* Whether the run's faults are all that there are, as a list needs. */
+bool bad_blocks_are_known(const struct acceptance *acceptance);
+
 #endif

@@ -10,6 +10,7 @@
 #include "base/clock.h"
 #include "cmd/accept/file_search.h"
 #include "platform/mounts.h"
+#include "platform/node.h"
 #include "platform/stack.h"
 #include "process/process.h"
 #include "process/watched_call.h"
@@ -33,7 +34,7 @@ struct places {
 
 static bool overlaps(const struct fault *fault, uint64_t offset, uint64_t size)
 {
-    return fault->kind != FAULT_SLOW && fault->offset < offset + size && fault_end(fault) > offset;
+    return fault_is_damage(fault) && fault->offset < offset + size && fault_end(fault) > offset;
 }
 
 static const struct fault *first_fault_in(const struct acceptance *acceptance,
@@ -77,7 +78,7 @@ static void find_volumes(struct acceptance *acceptance, const struct target *tar
             if (!*fault->partition &&
                 overlaps(fault, partition->span.offset, partition->span.length))
                 TEXT_COPY(fault->partition, text_base_name(partition->path));
-        outside += partitions.count > 0 && !*fault->partition && fault->kind != FAULT_SLOW;
+        outside += partitions.count > 0 && !*fault->partition && fault_is_damage(fault);
     }
     if (outside > 0)
         remark_add(&acceptance->hit, "%zu fault%s outside every partition.", outside,
@@ -85,22 +86,35 @@ static void find_volumes(struct acceptance *acceptance, const struct target *tar
     free(partitions.items);
 }
 
-/* Reads no further than the volume's first fault, which would fail the whole read. */
+/* Gives how many bytes it has read: all of the span, or none. */
+static size_t read_span(const struct places *places, unsigned char *into, uint64_t at, uint64_t end)
+{
+    size_t length = (size_t)(end - at);
+    return pread(places->target->guard_fd, into, length, (off_t)at) == (ssize_t)length ? length : 0;
+}
+
+/* Reads both ends, since RAID may keep its record at the far one, and keeps clear of the faults. */
 static void name_contents(const struct places *places, struct volume_hit *volume)
 {
     uint64_t block = places->target->facts.logical_block;
-    uint64_t bad = max_u64(first_fault_in(places->acceptance, volume)->offset, volume->offset);
-    size_t length = (size_t)round_down(min_u64(bad - volume->offset, SIGNATURE_REACH), block);
-    unsigned char *head = process_map_shared(SIGNATURE_REACH, &(struct error){0});
-    if (head && length > 0 &&
-        pread(places->target->guard_fd, head, length, (off_t)volume->offset) == (ssize_t)length) {
-        struct disk_ends ends = {.size = volume->size_bytes, .head = head, .head_length = length};
-        const char *name = signature_name(&ends);
-        TEXT_COPY(volume->holds, name ? name : "");
-        volume->ext_block_bytes = signature_ext_block(&ends);
-    }
-    if (head)
-        process_unmap(head, SIGNATURE_REACH);
+    uint64_t size = round_down(volume->size_bytes, block), reach = min_u64(size, SIGNATURE_REACH);
+    uint64_t start = volume->offset, end = start + size;
+    uint64_t head_to = start + reach, tail_from = end - reach;
+    FOR_EACH (const struct fault, fault, places->acceptance->faults)
+        if (overlaps(fault, start, size)) {
+            head_to = min_u64(head_to, max_u64(round_down(fault->offset, block), start));
+            tail_from = max_u64(tail_from, min_u64(round_up(fault_end(fault), block), end));
+        }
+    unsigned char *room = process_map_shared(2 * (size_t)SIGNATURE_REACH, &(struct error){0});
+    if (!room)
+        return;
+    struct disk_ends ends = {size, room, room + SIGNATURE_REACH,
+                             read_span(places, room, start, head_to),
+                             read_span(places, room + SIGNATURE_REACH, tail_from, end)};
+    const char *name = signature_name(&ends);
+    TEXT_COPY(volume->holds, name ? name : "");
+    volume->ext_block_bytes = signature_ext_block(&ends);
+    process_unmap(room, 2 * (size_t)SIGNATURE_REACH);
 }
 
 /* A command whose paths are too long for a sentence gets a word in their place. */
@@ -199,6 +213,8 @@ static bool look(void *state, struct error *error)
     struct places *places = state;
     const struct target_facts *facts = &places->target->facts;
     (void)error;
+    /* Through the cache, a read beside a fault would fail with the page that they share. */
+    (void)node_go_direct(places->target->guard_fd);
     for (size_t i = 0; i < places->volume_count; i++)
         name_contents(places, &places->volumes[i]);
     if (facts->kind == TARGET_FILE || !facts->stack || !*facts->stack->number)

@@ -149,7 +149,7 @@ static bool find_discard(struct probe *probe, uint64_t lost_at)
     return true;
 }
 
-/* Whether the samples from the edge on, and the last sector too, could not be written. */
+/* Whether the samples from the edge on, and the disk's last sector too, could not be written. */
 static bool rejects_from(const struct probe *probe, const struct layout *samples, uint64_t edge)
 {
     const fault_array *faults = &probe->disk->state->faults;
@@ -159,7 +159,7 @@ static bool rejects_from(const struct probe *probe, const struct layout *samples
             return false;
     }
     return edge > 0 && span_end(probe->range) - edge >= least_loss(probe->range) &&
-           faults_at(faults, span_end(probe->range) - 1);
+           faults_at(faults, round_down(probe->disk->state->target.size_bytes, probe->sector) - 1);
 }
 
 /* Closes in on the first sector that cannot be written. */

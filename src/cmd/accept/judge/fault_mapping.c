@@ -147,7 +147,7 @@ static piece_list pieces_on(struct mapper *mapper, const struct layer *layer, un
     uint64_t slot = 0;
     if (text_equal(layer->number, mapper->number)) {
         FOR_EACH (const struct fault, fault, *mapper->faults)
-            if (fault->kind != FAULT_SLOW)
+            if (fault_is_damage(fault))
                 *LIST_ADD(pieces) = (struct fault_piece){{fault->offset, fault->length},
                                                          (size_t)(fault - mapper->faults->items)};
         return pieces;

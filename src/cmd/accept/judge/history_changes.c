@@ -40,12 +40,6 @@ static const struct reading *latest(const struct history *history)
     return &history->readings.items[history->readings.count - 1];
 }
 
-/* An I/O over --max-latency may lie anywhere the next time, so it marks no place. */
-static bool is_damage(const struct fault *fault)
-{
-    return fault->kind != FAULT_SLOW;
-}
-
 void reading_take(struct reading *reading, const struct acceptance *acceptance)
 {
     TEXT_COPY(reading->id, acceptance->id);
@@ -53,7 +47,7 @@ void reading_take(struct reading *reading, const struct acceptance *acceptance)
     reading->mode = acceptance->mode;
     reading->fault_bytes = acceptance->unlisted_bytes;
     FOR_EACH (const struct fault, fault, acceptance->faults)
-        reading->fault_bytes += is_damage(fault) ? fault->length : 0;
+        reading->fault_bytes += fault_is_damage(fault) ? fault->length : 0;
     reading->weak_bytes = faults_bytes(FAULTS_OF(acceptance->weak_sectors));
     reading->read_kib_per_s = acceptance->read_kib_per_s;
     reading->write_kib_per_s = acceptance->write_kib_per_s;
@@ -87,7 +81,7 @@ static uint64_t add_unknown(fault_list *added, fault_array *known, const fault_l
 {
     uint64_t bytes = 0;
     FOR_EACH (const struct fault, fault, *found) {
-        if ((damage_only && !is_damage(fault)) || fault_end(fault) < fault->offset)
+        if ((damage_only && !fault_is_damage(fault)) || fault_end(fault) < fault->offset)
             continue;
         uint64_t unknown = fault->length - faults_within(known, fault->offset, fault->length);
         if (unknown > 0 && added)
@@ -137,8 +131,8 @@ static void judge_sectors(struct history *history, const struct acceptance *cons
                                "%s of new weak sectors since %.10s.", size_label(bytes).text,
                                first->time),
                     (double)first->weak_bytes, (double)last->weak_bytes);
-    if (last->verdict == VERDICT_FAIL && first->verdict == VERDICT_FAIL && runs[0]->finished &&
-        !last_run->finished)
+    if (last->verdict == VERDICT_FAIL && first->verdict == VERDICT_FAIL &&
+        ((runs[0]->finished && !last_run->finished) || acceptance_has_unreached(last_run)))
         change_add(history, "range", TREND_UNCLEAR,
                    "The latest run stopped early, so it may have missed new faults.");
     if (last->verdict == VERDICT_NO_FAULT_FOUND || last->verdict == VERDICT_PASS)

@@ -56,6 +56,10 @@ static void copy_findings(const struct accept_state *state, struct acceptance *a
                                                     : 0;
     copy_faults(&acceptance->faults, &state->faults);
     copy_faults(&acceptance->faults, &state->slow);
+    FOR_EACH (struct fault, fault, acceptance->faults)
+        fault->unreached = state->given_up.early && state->mode != ACCEPT_QUICK &&
+                           fault->kind == FAULT_UNTRIED &&
+                           fault_end(fault) > state->range.offset + state->given_up.read;
     FOR_EACH (const struct remark, incident, state->incidents)
         *LIST_ADD(acceptance->incidents) = *incident;
     acceptance->worst_ns = state->worst_ns;

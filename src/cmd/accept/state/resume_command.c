@@ -126,7 +126,7 @@ void resume_options(const struct accept_state *state, const struct request *requ
     /* A command that writes may have had to scan this disk, and would do so again. */
     bool writes = state_writes(state) || (!request->read_only && !options->status);
     buffer_add(out, writes ? "rawio accept" : "rawio accept --read-only");
-    buffer_add(out, options->quick ? " --quick" : "");
+    buffer_add(out, options->quick && state->mode != ACCEPT_FULL ? " --quick" : "");
     buffer_add(out, options->keep_data ? " --keep-data" : "");
     if (accept_options_of(request)->state_directory)
         add_path("--state", accept_options_of(request)->state_directory, out);
