@@ -255,3 +255,17 @@ def test_the_command_that_goes_on_is_not_the_one_that_was_refused(simdisk):
     interrupted(disk.path)
     said = rawio("accept", "--quick", disk.path, status=3).stderr
     assert said.endswith(f"go on with it: rawio accept {disk.path}\n")
+
+
+def test_a_quick_run_scans_a_disk_that_holds_data(simdisk):
+    disk = simdisk(MIB, fill="noise")
+    found = accept("--quick", "--keep-data", disk.path)
+    assert (found["mode"], found["verdict"]) == ("read-only", "no-fault-found")
+    assert not disk.trace("WD") and state_files() == []
+
+
+def test_a_pass_that_was_given_up_is_not_held_to_min_rate(simdisk):
+    disk = simdisk(8 * MIB)
+    disk.unreadable(MIB)
+    options = "--read-only", "-c", "64k", "--max-faults", 1, "--min-rate", "900g"
+    assert "--min-rate" not in reasons(accept(*options, disk.path, status=1))

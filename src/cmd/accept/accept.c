@@ -142,6 +142,9 @@ static void join_set(struct disk_set *set)
 static bool prepare_store(struct disk_set *set, struct error *error)
 {
     bool keeps_state = set->mode == ACCEPT_FULL || set->mode == ACCEPT_READ_ONLY;
+    /* Under --quick too, a disk that may not be written is scanned. */
+    FOR_EACH (const struct disk_run, disk, set->disks)
+        keeps_state |= disk->state->mode == ACCEPT_READ_ONLY;
     if (keeps_state && !store_prepare(&set->store, error)) {
         if (set->mode == ACCEPT_FULL)
             return false;

@@ -133,9 +133,10 @@ static void explain_speed(const struct accept_state *state, struct acceptance *a
 {
     remark_list *reasons = &acceptance->reasons;
     /* Part of a pass says little: a disk's speed changes along it. */
-    if (acceptance->finished || acceptance->bytes_written >= state->range.length)
+    bool whole = acceptance->finished && !state->given_up.early;
+    if (whole || acceptance->bytes_written >= state->range.length)
         explain_rate(state, "wrote", acceptance->write_kib_per_s, reasons);
-    if (acceptance->finished || acceptance->bytes_verified >= state->range.length)
+    if (whole || acceptance->bytes_verified >= state->range.length)
         explain_rate(state, "read", acceptance->read_kib_per_s, reasons);
     double worst = (double)state->worst_ns, limit = (double)state->max_latency_ns;
     if (limit > 0 && worst > limit)
