@@ -71,4 +71,7 @@ static inline bool io_succeeded(const struct io *io)
 /* Sets ERROR_FAILED, naming the operation, the path, the offset and the cause. Returns false. */
 bool io_fail(const struct io *io, const char *path, struct error *error);
 
+/* Whether an I/O's result speaks of the medium, not of the host, a link or a disk that has gone. */
+bool result_blames_medium(int32_t result);
+
 #endif

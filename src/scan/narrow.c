@@ -14,33 +14,6 @@
 
 enum attempt { ATTEMPT_MOVED, ATTEMPT_FAILED, ATTEMPT_FATAL };
 
-/* By status type and code: an internal error, and the media errors up to "compare failure". */
-static bool status_blames_medium(uint32_t status)
-{
-    status &= 0x7ff;
-    return status == 0x006 || (status >= 0x280 && status <= 0x285);
-}
-
-bool result_blames_medium(int32_t result)
-{
-    /* Linux tells apart a medium error, a failed integrity check and a device that gave up. */
-    static const int codes[] = {
-        EIO,       EILSEQ, EBADMSG,
-#ifdef ENODATA
-        ENODATA,
-#endif
-#ifdef EREMOTEIO
-        EREMOTEIO,
-#endif
-    };
-    if (result <= IO_DEVICE_STATUS)
-        return status_blames_medium((uint32_t)(IO_DEVICE_STATUS - result));
-    for (size_t i = 0; i < COUNT_OF(codes); i++)
-        if (result == -codes[i])
-            return true;
-    return false;
-}
-
 static enum attempt judge(struct pass_context *scan, const struct io *io)
 {
     const struct target_facts *facts = &scan->target->facts;

@@ -65,9 +65,6 @@ struct pass {
     void *foreign_context;
 };
 
-/* Whether an I/O's result speaks of the medium, not of the host, a link or a disk that has gone. */
-bool result_blames_medium(int32_t result);
-
 /* False if it could not go on. The counts are good either way. */
 bool pass_run(const struct pass *pass, struct target *target, struct error *error);
 

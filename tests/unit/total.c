@@ -87,9 +87,21 @@ static void only_a_disk_much_slower_than_its_like_is_flagged(void)
 /* So a member that is added to the job counts without a change here. */
 static void every_member_that_shapes_the_work_is_a_difference(void)
 {
-    static const char *const others[] = {"test",         "engine",   "workers",        "depth",
-                                         "read_pct",     "stream",   "size",           "seed",
-                                         "first_record", "stall_ns", "flush_stall_ns", NULL};
+    static const char *const others[] = {"test",
+                                         "engine",
+                                         "workers",
+                                         "depth",
+                                         "read_pct",
+                                         "trim_pct",
+                                         "stream",
+                                         "size",
+                                         "seed",
+                                         "first_record",
+                                         "stall_ns",
+                                         "flush_stall_ns",
+                                         "times_submission",
+                                         "logs_each_io",
+                                         NULL};
     const struct result plain = {.job = {.load.workers = 1}};
     FOR_EACH_FIELD (field, &job_schema) {
         struct result other = plain;

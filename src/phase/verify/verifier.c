@@ -242,7 +242,7 @@ static bool keep_for_narrowing(struct verified_job *job, struct failed_io failed
 static COLD void remember_failure(struct verifier *verifier, const struct io *io)
 {
     struct verified_job *job = verifier->job;
-    if (!job->blames_medium(io->result))
+    if (!result_blames_medium(io->result))
         return;
     spin_lock_take(&job->failed_lock);
     bool kept =

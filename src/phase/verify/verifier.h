@@ -29,7 +29,6 @@ struct verified_job {
     struct verified_file *files;
     unsigned data_kind;
     size_t size;
-    bool (*blames_medium)(int32_t result); /* other errors are no faults; the caller sets it */
     struct spin_lock failed_lock;
     unsigned failed_count;
     struct failed_io failed[MOST_FAILED_IOS]; /* to be narrowed to their sectors */

@@ -34,7 +34,6 @@ bool verify_phase_begin(struct session *session, const struct phase *phase, stru
             *link = verified_job_open(&fitted->job, tested->files, kind, error);
             if (!*link)
                 return false;
-            (*link)->blames_medium = result_blames_medium;
             link = &(*link)->next;
         }
     }

@@ -197,24 +197,59 @@ static void warnings_cell(struct table *table, const struct acceptance *disk, bo
     buffer_free(&text);
 }
 
+static void verdict_cells(struct table *table, const struct acceptance *disk)
+{
+    bool doubtful = verdict_tone(disk->verdict) == TONE_GOOD && disk->warnings.count > 0;
+    table_cell(table, "%s", disk->id);
+    table_cell(table, "%s", verdict_names[disk->verdict]);
+    table_tone(table, doubtful ? TONE_WARN : verdict_tone(disk->verdict));
+}
+
+static void identity_cells(struct table *table, const struct acceptance *disk, bool whole)
+{
+    if (whole)
+        table_cell(table, "%s", *disk->target.model ? disk->target.model : "-");
+    table_cell(table, "%s", *disk->target.serial ? disk->target.serial : "-");
+    if (whole)
+        table_cell(table, "%s", figure_label(smart_hours(&disk->smart_before), UNIT_COUNT).text);
+}
+
+struct table identity_table(const disk_row_list *rows)
+{
+    struct table table = {.layout = "illlr"};
+    bool known = false;
+    table_headings(&table, "ID", "Verdict", "Model", "Serial", "Hours", NULL);
+    FOR_EACH (const struct disk_row, row, *rows)
+        known |= *row->disk->target.model || !isnan(smart_hours(&row->disk->smart_before));
+    for (size_t i = 0; known && i < rows->count; i++) {
+        verdict_cells(&table, rows->items[i].disk);
+        identity_cells(&table, rows->items[i].disk, true);
+    }
+    return table;
+}
+
 struct table summary_table(const disk_row_list *rows, bool wide)
 {
-    struct table table = {.layout = "illlrrrrrl"};
-    table_headings(&table, "ID", "Verdict", "Model", "Serial", "Hours", "Size", "Write", "Read",
-                   "Faults", "Warnings", NULL);
+    struct table table = {0};
+    table_column(&table, 'i', "ID");
+    table_column(&table, 'l', "Verdict");
+    if (wide)
+        table_column(&table, 'l', "Model");
+    table_column(&table, 'l', "Serial");
+    if (wide)
+        table_column(&table, 'r', "Hours");
+    for (const char *const *figure = (const char *const[]){"Size", "Write", "Read", "Faults", NULL};
+         *figure; figure++)
+        table_column(&table, 'r', *figure);
+    table_column(&table, 'l', "Warnings");
     if (wide) {
         table_column(&table, 'r', "Worst I/O");
         table_column(&table, 't', "Why");
     }
     FOR_EACH (const struct disk_row, row, *rows) {
         const struct acceptance *disk = row->disk;
-        bool doubtful = verdict_tone(disk->verdict) == TONE_GOOD && disk->warnings.count > 0;
-        table_cell(&table, "%s", disk->id);
-        table_cell(&table, "%s", verdict_names[disk->verdict]);
-        table_tone(&table, doubtful ? TONE_WARN : verdict_tone(disk->verdict));
-        table_cell(&table, "%s", *disk->target.model ? disk->target.model : "-");
-        table_cell(&table, "%s", *disk->target.serial ? disk->target.serial : "-");
-        table_cell(&table, "%s", figure_label(smart_hours(&disk->smart_before), UNIT_COUNT).text);
+        verdict_cells(&table, disk);
+        identity_cells(&table, disk, wide);
         table_cell(&table, "%s", size_label(disk->size_bytes).text);
         pass_speed_cell(&table, disk->write_kib_per_s);
         pass_speed_cell(&table, disk->read_kib_per_s);

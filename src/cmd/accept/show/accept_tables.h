@@ -30,6 +30,9 @@ const char *summary_note(const struct document *document);
 /* A row a disk. A wide one has more than a terminal has room for. */
 struct table summary_table(const disk_row_list *rows, bool wide);
 
+/* The models and hours that a narrow summary lacks. Only headings if none is known. */
+struct table identity_table(const disk_row_list *rows);
+
 struct table read_latency_table(const struct acceptance *disk);
 
 /* Follows the ID. The printed command never gives up more than the user has. */

@@ -120,6 +120,9 @@ void text_accept(const struct document *document, const struct report_style *sty
             text_item(out, style, TONE_STRONG, "Note", HANG, "%s", summary_note(document));
         text_gap(out);
         text_table_in_full(&table, style, out);
+        table = identity_table(&rows);
+        text_gap(out);
+        text_table_in_full(&table, style, out);
         write_resume_commands(document, style, out);
     }
     for (size_t i = 0; i < rows.count; i++) {
