@@ -139,16 +139,21 @@ static const struct option options[] = {
 };
 /* clang-format on */
 
+/* clang-format off */
+#define SHARED_USES \
+    {"--depth", "I/Os in flight while going over the disk (4)"}, \
+    {"--record", "bytes in each I/O while going over the disk (512k)"}, \
+    {"--size", "how much to test, as 100g or 50% (all)"}, \
+    {"--stall", "give up on an I/O after this (5m)"}, \
+    {.name = "--offset"}, \
+    {.name = "--engine"}, \
+    {.name = "--max-rate"}, \
+    {.name = "--dry-run"}, \
+    {.name = "--id"}
+/* clang-format on */
+
 static const struct option_use accept_uses[] = {
-    {"--depth", "I/Os in flight while going over the disk (4)"},
-    {"--record", "bytes in each I/O while going over the disk (512k)"},
-    {"--size", "how much to test, as 100g or 50% (all)"},
-    {"--stall", "give up on an I/O after this (5m)"},
-    {.name = "--offset"},
-    {.name = "--engine"},
-    {.name = "--max-rate"},
-    {.name = "--dry-run"},
-    {.name = "--id"},
+    SHARED_USES,
     {"--workers", "worker processes in the speed tests (8)"},
     {"--count", "I/Os for each speed test, over all workers"},
     {"--passes", "write and check every sector N times (1)"},
@@ -164,15 +169,7 @@ static const struct option_use accept_uses[] = {
 };
 
 static const struct option_use verify_uses[] = {
-    {"--depth", "I/Os in flight while going over the disk (4)"},
-    {"--record", "bytes in each I/O while going over the disk (512k)"},
-    {"--size", "how much to test, as 100g or 50% (all)"},
-    {"--stall", "give up on an I/O after this (5m)"},
-    {.name = "--offset"},
-    {.name = "--engine"},
-    {.name = "--max-rate"},
-    {.name = "--dry-run"},
-    {.name = "--id"},
+    SHARED_USES,
     {"--workers", "has no effect: one process reads each disk"},
     {.name = "--read-only"},
     {.name = "--note"},

@@ -3,7 +3,6 @@
 #include "base/terms.h"
 #include "process/interrupt.h"
 #include "process/process.h"
-#include "scan/pass.h"
 #include "session/verify/read_back.h"
 
 static void ready_files(const struct phase *phase, struct session_target *tested)
