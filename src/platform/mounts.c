@@ -30,7 +30,7 @@ partition_list platform_partitions(int fd)
     directory_entries(disk.path, &names);
     FOR_EACH (const struct entry_name, name, names) {
         struct sysfs child = sysfs_child(&disk, name->text);
-        struct partition found = {
+        struct partition_facts found = {
             .span = {512 * sysfs_number(&child, "start"), 512 * sysfs_number(&child, "size")}};
         if (sysfs_number(&child, "partition") &&
             sysfs_node_path(&child, found.path, sizeof found.path))

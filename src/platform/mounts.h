@@ -15,12 +15,12 @@
 
 /* Only Linux tells any of this. Elsewhere the lists are empty. The caller frees their items. */
 
-struct partition {
+struct partition_facts {
     char path[PATH_LIMIT];
     struct span span;
 };
 
-typedef LIST(struct partition) partition_list;
+typedef LIST(struct partition_facts) partition_list;
 
 /* Those that the kernel knows on the disk that is open at `fd`. */
 partition_list platform_partitions(int fd);

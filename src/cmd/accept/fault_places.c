@@ -56,7 +56,7 @@ static void add_volume(struct acceptance *acceptance, const char *path, struct s
 
 static int by_start(const void *a, const void *b)
 {
-    const struct partition *first = a, *second = b;
+    const struct partition_facts *first = a, *second = b;
     return (first->span.offset > second->span.offset) - (first->span.offset < second->span.offset);
 }
 
@@ -70,11 +70,11 @@ static void find_volumes(struct acceptance *acceptance, const struct target *tar
         qsort(partitions.items, partitions.count, sizeof *partitions.items, by_start);
     else
         add_volume(acceptance, target->facts.path, (struct span){0, target->facts.size_bytes});
-    FOR_EACH (const struct partition, partition, partitions)
+    FOR_EACH (const struct partition_facts, partition, partitions)
         add_volume(acceptance, partition->path, partition->span);
     FOR_EACH (struct fault, fault, acceptance->faults) {
         TEXT_COPY(fault->partition, is_partition ? top->name : "");
-        FOR_EACH (const struct partition, partition, partitions)
+        FOR_EACH (const struct partition_facts, partition, partitions)
             if (!*fault->partition &&
                 overlaps(fault, partition->span.offset, partition->span.length))
                 TEXT_COPY(fault->partition, text_base_name(partition->path));
