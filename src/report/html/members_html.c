@@ -23,7 +23,7 @@ static void write_member(struct buffer *out, const struct result *row,
     enum member_role role = member->role;
     bool slow = text_equal(did->name, row->slow_member.name);
     struct label busy;
-    TEXT_FORMAT(busy.text, "%.0f%%", did->busy_pct);
+    TEXT_FORMAT(busy.text, "%s%%", figure_label(round(did->busy_pct), UNIT_COUNT).text);
     html(out, "<div class='member %s'><p><b>%s</b> ", html_tone(slow ? TONE_WARN : TONE_PLAIN),
          did->name);
     if (slow)
