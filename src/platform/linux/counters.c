@@ -91,7 +91,7 @@ static struct layer_counters count_top(const layer_list *layers, const counter_l
                                        struct disk_counters *disk)
 {
     struct layer_counters sum = {.known = true};
-    size_t count = max_u64(1, layers->items[0].layer->members.count);
+    size_t count = (size_t)max_u64(1, layers->items[0].layer->members.count);
     unsigned device_depth = UINT32_MAX;
     for (size_t i = 0; i < layers->count; i++) {
         const struct stack_entry *entry = &layers->items[i];
