@@ -11,7 +11,7 @@
 #define LEAST_NS 2e7 /* of all its requests: Linux counts in milliseconds */
 #define LEAST_LATENCY_RATIO 1.5
 #define LEAST_COST_RATIO 1.2
-#define LEAST_COST_RATIO_AT_A_CAP 5
+#define LEAST_COST_RATIO_AT_A_CAP 4.5
 #define QUICK_PERCENTILE 5
 #define LEAST_TIMES_QUICK 3
 #define LIKE_WORK 1.25

@@ -7,8 +7,9 @@
 
 #ifdef __linux__
 #include <stdlib.h>
-#include <sys/ioctl.h>
+#include <sys/syscall.h>
 #include <sys/sysmacros.h>
+#include <unistd.h>
 
 #include <linux/fiemap.h>
 #include <linux/fs.h>
@@ -85,7 +86,7 @@ bool platform_file_extents(int fd, span_list *extents)
         *map = (struct fiemap){.fm_start = from,
                                .fm_length = FIEMAP_MAX_OFFSET - from,
                                .fm_extent_count = EXTENTS_AT_ONCE};
-        ok = ioctl(fd, FS_IOC_FIEMAP, map) == 0;
+        ok = syscall(SYS_ioctl, fd, FS_IOC_FIEMAP, map) == 0;
         more = false;
         for (uint32_t i = 0; ok && i < map->fm_mapped_extents; i++) {
             const struct fiemap_extent *extent = &map->fm_extents[i];

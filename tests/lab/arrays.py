@@ -1,8 +1,9 @@
 """Arrays in the guest, even or with one member throttled, and whom rawio names.
 
-    PYTHONPATH=tests python3 -m lab.arrays tests/fixtures/members.jsonl
+    PYTHONPATH=tests python3 -m lab.arrays members.jsonl
 
 runs every layout, prints a line for each run, and records the members' figures in that file.
+tests/fixtures/members.jsonl holds two such recordings.
 """
 
 import contextlib

@@ -41,8 +41,8 @@ static void recorded_arrays_name_the_throttled_disk_and_no_other(void)
         CHECK(is_judged_rightly(run));
         json_free(run);
     }
-    CHECK_EQUAL(even, 50);
-    CHECK_EQUAL(throttled, 24);
+    CHECK_EQUAL(even, 100);
+    CHECK_EQUAL(throttled, 48);
     buffer_free(&text);
 }
 
