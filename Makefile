@@ -119,10 +119,9 @@ install: $(PROGRAM)
 	mkdir -p '$(DESTDIR)$(BINDIR)' '$(DESTDIR)$(MANDIR)/man8' '$(DESTDIR)$(BASHDIR)' \
 		'$(DESTDIR)$(ZSHDIR)' '$(DESTDIR)$(FISHDIR)'
 	install -m 755 $(PROGRAM) '$(DESTDIR)$(BINDIR)/rawio'
-	install -m 644 rawio.8 '$(DESTDIR)$(MANDIR)/man8/rawio.8'
+	install -m 644 man/*.8 '$(DESTDIR)$(MANDIR)/man8'
 	set -e; for script in $(SCRIPTS); do \
 		install -m 755 scripts/$$script '$(DESTDIR)$(BINDIR)'/$$script; \
-		ln -sf rawio.8 '$(DESTDIR)$(MANDIR)/man8'/$$script.8; \
 	done
 	$(EMULATOR) $(RAWIO) --completion bash >'$(DESTDIR)$(BASHDIR)/rawio'
 	$(EMULATOR) $(RAWIO) --completion zsh >'$(DESTDIR)$(ZSHDIR)/_rawio'
@@ -146,9 +145,8 @@ uninstall-bonnie uninstall-fio:
 	done
 
 uninstall: uninstall-bonnie uninstall-fio
-	set -e; for name in rawio $(SCRIPTS); do \
-		rm -f '$(DESTDIR)$(BINDIR)'/$$name '$(DESTDIR)$(MANDIR)/man8'/$$name.8; \
-	done
+	set -e; for name in rawio $(SCRIPTS); do rm -f '$(DESTDIR)$(BINDIR)'/$$name; done
+	set -e; for page in man/*.8; do rm -f '$(DESTDIR)$(MANDIR)/man8'/$${page#man/}; done
 	rm -f '$(DESTDIR)$(BASHDIR)/rawio' '$(DESTDIR)$(ZSHDIR)/_rawio' \
 		'$(DESTDIR)$(FISHDIR)/rawio.fish'
 

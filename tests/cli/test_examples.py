@@ -16,7 +16,9 @@ import pytest
 from option_table import option_table
 from support import MIB, RAWIO, ROOT, blank_file, need, rawio, tool
 
-PAGES = ["README.md", "rawio.8", *(f"docs/{page.name}" for page in sorted(ROOT.glob("docs/*.md")))]
+PAGES = ["README.md"] + [
+    str(page.relative_to(ROOT)) for page in sorted([*ROOT.glob("man/*.8"), *ROOT.glob("docs/*.md")])
+]
 LAUNCHED = {"OMPI_COMM_WORLD_RANK": "0", "OMPI_COMM_WORLD_SIZE": "1"}
 # A sparse file is no NVMe node and has no poll queues or serial number, and this machine may have
 # few processors. Tests of their own cover these options.

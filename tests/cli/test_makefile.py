@@ -21,6 +21,7 @@ class Project:
         need(program, "cc")
         self.program, self.directory = program, directory
         shutil.copy(ROOT / "Makefile", directory)
+        shutil.copytree(ROOT / "man", directory / "man")
         for name, text in SOURCES.items():
             (directory / name).parent.mkdir(parents=True, exist_ok=True)
             (directory / name).write_text(text)
@@ -78,7 +79,6 @@ def test_the_fio_link_never_replaces_or_removes_the_real_program(project, tmp_pa
         place = f"DESTDIR={tmp_path}/root"
         rawio(target, place, "PREFIX=", program=project.program, cwd=tmp_path, status=status)
 
-    (tmp_path / "rawio.8").touch()
     link = tmp_path / "root/bin/fio"
     make("install-fio")
     make("install-fio")
@@ -89,3 +89,18 @@ def test_the_fio_link_never_replaces_or_removes_the_real_program(project, tmp_pa
     make("install-fio", status=(1, 2))
     make("uninstall")
     assert link.read_text() == "the real one"
+
+
+def test_every_manual_page_is_installed_and_removed(project, tmp_path):
+    place = f"DESTDIR={tmp_path}/root", "PREFIX="
+    installed = tmp_path / "root/share/man/man8"
+    installed.mkdir(parents=True)
+    # As 1.1 left it. Writing through the link would spoil the main page.
+    (installed / "stripe-compare.8").symlink_to("rawio.8")
+    (installed / "rawio.8").touch()
+    tool(project.program, "install", *place, cwd=tmp_path)
+    assert {page.name: page.read_text() for page in installed.iterdir()} == {
+        page.name: page.read_text() for page in (ROOT / "man").iterdir()
+    }
+    tool(project.program, "uninstall", *place, cwd=tmp_path)
+    assert os.listdir(installed) == []

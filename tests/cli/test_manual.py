@@ -6,11 +6,12 @@ import pytest
 from option_table import option_table
 from support import ROOT, rawio
 
-MANUAL = (ROOT / "rawio.8").read_text()
+PAGES = {page.stem: page.read_text() for page in sorted(ROOT.glob("man/*.8"))}
+MANUAL = "".join(PAGES.values())
 
 
-def section(name):
-    return re.search(rf"(?ms)^\.Sh {name}\n(.*?)(?=^\.Sh )", MANUAL)[1]
+def section(name, text):
+    return "".join(re.findall(rf"(?ms)^\.Sh {name}\n(.*?)(?=^\.Sh )", text))
 
 
 @pytest.fixture(scope="module")
@@ -21,7 +22,8 @@ def table():
 @pytest.fixture(scope="module")
 def entries():
     """The manual's entries for options: each one's heading and text, by its long name."""
-    items = re.findall(r"(?ms)^\.It (Fl [^\n]*)\n(.*?)(?=^\.It Fl|^\.El)", section("OPTIONS"))
+    options = section("OPTIONS", MANUAL)
+    items = re.findall(r"(?ms)^\.It (Fl [^\n]*)\n(.*?)(?=^\.It Fl|^\.El)", options)
     named = {"--" + re.search(r"Fl -(\S+)", head)[1]: (head, text) for head, text in items}
     assert len(named) == len(items), "an option has two entries"
     return named
@@ -66,20 +68,20 @@ def test_a_commands_help_gives_its_own_default(command, default):
     assert re.search(rf"--record SIZE .*\b{default}\)\n", rawio(command, "--help").stdout)
 
 
-def test_the_sections_that_the_guides_name_are_in_the_manual():
-    titles = set(re.findall(r"(?m)^\.S[sh] (.*)", MANUAL))
-    guides = " ".join(" ".join(page.read_text().split()) for page in ROOT.glob("docs/*.md"))
-    pointers = " ".join(re.findall(r"\(\.\./rawio\.8\)[^.]*", guides))
-    named = set(re.findall(r"\*([^*]+)\*", pointers))
-    assert named and named <= titles
+def test_the_main_page_leads_to_every_page_and_no_page_to_a_missing_one():
+    def named_in(text):
+        return set(re.findall(r"\bXr (rawio\S*|stripe-compare) 8", text))
+
+    assert named_in(PAGES["rawio"]) | {"rawio"} == named_in(MANUAL) == PAGES.keys()
 
 
-def test_the_synopsis_has_every_command():
+def test_every_command_has_a_page_with_its_synopsis():
     script = rawio("--completion", "fish").stdout
-    commands = set(re.findall(r"= 1' -a (\S+)", script))
-    assert commands == set(re.findall(r"(?m)^\.Nm\n\.Cm (\S+)", section("SYNOPSIS")))
+    commands = set(re.findall(r"= 1' -a (\S+)", script)) - {"help"}
+    assert commands
+    for command in commands:
+        assert f".Cm {command}\n" in section("SYNOPSIS", PAGES["rawio-" + command.rstrip("+")])
 
 
-def test_the_manual_names_every_installed_script():
-    names = set(re.findall(r"(?m)^\.Nm (\S+)", section("NAME")))
-    assert names == {"rawio"} | {script.name for script in (ROOT / "scripts").iterdir()}
+def test_every_installed_script_has_a_page():
+    assert {script.name for script in (ROOT / "scripts").iterdir()} <= PAGES.keys()
