@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "cli/help.h"
+
 #define MOST_SPELLINGS 3
 
 /* What follows an option. */
@@ -101,13 +103,17 @@ static void write_bash(struct buffer *out)
                     "    case ${COMP_WORDS[1]} in\n");
     FOR_EACH_NAMED_COMMAND (command)
         write_bash_command(command, out);
+    buffer_add(out, "    " HELP_WORD ") options=-v paths=''\n"
+                    "        ((COMP_CWORD != 2)) || words='");
+    add_command_names(out);
+    buffer_add(out, "' ;;\n");
     write_bash_command(PLAIN_RUN, out);
     buffer_add(out, "    esac\n"
                     "    case $previous in\n");
     FOR_EACH_OPTION (known)
         write_bash_argument(known->option, out);
     buffer_add(out, "    *)\n"
-                    "        ((COMP_CWORD > 1)) || words='");
+                    "        ((COMP_CWORD > 1)) || words='" HELP_WORD);
     add_command_names(out);
     buffer_add(out, "'\n"
                     "        [[ $word != -* ]] || words=$options paths=''\n"
@@ -159,22 +165,29 @@ static void write_zsh_command(const struct command *command, struct buffer *out)
                   takes_directories(command) ? " -/" : "");
 }
 
+static void write_zsh_name(const char *name, const char *summary, struct buffer *out)
+{
+    buffer_format(out, "    '%s:", name);
+    add_escaped(out, summary, "\\");
+    buffer_add(out, "'\n");
+}
+
 static void write_zsh(struct buffer *out)
 {
     buffer_add(out, "#compdef rawio\n"
                     "local -a subcommands=(\n");
-    FOR_EACH_NAMED_COMMAND (command) {
-        buffer_format(out, "    '%s:", command->name);
-        add_escaped(out, command->summary, "\\");
-        buffer_add(out, "'\n");
-    }
+    FOR_EACH_NAMED_COMMAND (command)
+        write_zsh_name(command->name, command->summary, out);
+    write_zsh_name(HELP_WORD, HELP_SUMMARY, out);
     buffer_add(out, ")\n"
                     "if ((CURRENT == 2)) && [[ $PREFIX != -* ]]; then\n"
                     "    _alternative 'commands:command:{_describe command subcommands}' "
                     "'files:path:_files'\n"
                     "    return\n"
                     "fi\n"
-                    "case $words[2] in\n");
+                    "case $words[2] in\n" HELP_WORD ")\n"
+                    "    ((CURRENT == 3)) && _describe command subcommands\n"
+                    "    ;;\n");
     FOR_EACH_NAMED_COMMAND (command)
         write_zsh_command(command, out);
     write_zsh_command(PLAIN_RUN, out);
@@ -209,20 +222,29 @@ static void write_fish_option(const struct known_option *known, struct buffer *o
     buffer_add(out, "'\n");
 }
 
+static void write_fish_name(const char *name, const char *summary, struct buffer *out)
+{
+    buffer_format(out, "complete -c rawio -n __rawio_at_command -a %s -d '", name);
+    add_escaped(out, summary, "\\");
+    buffer_add(out, "'\n");
+}
+
 static void write_fish(struct buffer *out)
 {
     buffer_add(out, "# fish completion for rawio\n"
                     "function __rawio_in\n"
                     "    set -l name (commandline -opc)[2]\n"
-                    "    contains -- \"$name\"");
+                    "    contains -- \"$name\" " HELP_WORD);
     add_command_names(out);
     buffer_format(out, "; or set name %s\n    contains -- $name $argv\nend\n", PLAIN_RUN->name);
-    FOR_EACH_NAMED_COMMAND (command) {
-        buffer_format(out, "complete -c rawio -n 'test (count (commandline -opc)) = 1' -a %s -d '",
-                      command->name);
-        add_escaped(out, command->summary, "\\");
-        buffer_add(out, "'\n");
-    }
+    buffer_add(out, "function __rawio_at_command\n"
+                    "    set -l words (commandline -opc)\n"
+                    "    contains -- \"$words[2..]\" '' " HELP_WORD "\n"
+                    "end\n"
+                    "complete -c rawio -n '__rawio_in " HELP_WORD "' -f\n");
+    FOR_EACH_NAMED_COMMAND (command)
+        write_fish_name(command->name, command->summary, out);
+    write_fish_name(HELP_WORD, HELP_SUMMARY, out);
     FOR_EACH_OPTION (known)
         write_fish_option(known, out);
 }

@@ -10,6 +10,11 @@ static const char *const headings[GROUP_COUNT] = {
     [GROUP_OUTPUT] = "Output",
 };
 
+static void write_synopsis(const char *words, const char *summary, struct buffer *out)
+{
+    buffer_format(out, "  rawio %-28s %s\n", words, summary);
+}
+
 static void write_usage(const struct command *command, struct buffer *out)
 {
     if (command != PLAIN_RUN) {
@@ -22,8 +27,9 @@ static void write_usage(const struct command *command, struct buffer *out)
         char line[64];
         TEXT_FORMAT(line, "%s %s", each == PLAIN_RUN ? "[TESTS] [options]" : each->name,
                     each->operands);
-        buffer_format(out, "  rawio %-28s %s\n", line, each->summary);
+        write_synopsis(line, each->summary, out);
     }
+    write_synopsis(HELP_WORD " [COMMAND]", HELP_SUMMARY, out);
     buffer_add(out,
                "\nA TARGET is a device, an existing file, or a directory in which to make a\n"
                "scratch file. Write tests destroy data, so they refuse a target that holds any.\n");
@@ -62,6 +68,5 @@ void help_write(const struct command *command, bool verbose, struct buffer *out)
         buffer_add(out,
                    "stripe-compare builds stripes and RAID on spare disks, and compares them.\n");
     if (is_short)
-        buffer_add(
-            out, "rawio --help -v shows more options, and rawio COMMAND --help a command's own.\n");
+        buffer_add(out, "rawio --help -v shows more options.\n");
 }

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/random.h"
+#include "cli/help.h"
 #include "cli/launcher.h"
 #include "cli/load_options.h"
 #include "cli/profile_options.h"
@@ -198,6 +199,44 @@ static bool parse_words(int argc, char **argv, int first, struct arguments *argu
     return arguments_only_ask(arguments) || finish(arguments, error);
 }
 
+static bool unknown_command(const char *word, struct error *error)
+{
+    error_set(error, ERROR_USAGE, 0, "there is no command '%s'", word);
+    FOR_EACH_NAMED_COMMAND (command)
+        if (*word && text_starts_with(command->name, word)) {
+            error_append(error, "; did you mean %s?", command->name);
+            return false;
+        }
+    error_append(error, "; rawio " HELP_WORD " lists them");
+    return false;
+}
+
+/* rawio help [COMMAND] [-v] is rawio [COMMAND] --help [-v]. */
+static bool parse_help(char **words, struct arguments *arguments, struct error *error)
+{
+    static char option[] = "--help", *as_option[] = {NULL, option, NULL};
+    char *name = NULL;
+    for (; *words; words++) {
+        if (text_equal(*words, "-v") || text_equal(*words, "--verbose"))
+            arguments->request.verbose = true;
+        else if (text_equal(*words, "-h") || text_equal(*words, option))
+            continue;
+        else if (name || **words == '-')
+            return FAIL(error, ERROR_USAGE,
+                        "rawio help takes one command's name, not '%s'; a target named help is "
+                        "./help",
+                        *words);
+        else
+            name = *words;
+    }
+    if (name && command_named(name))
+        arguments->command = command_named(name);
+    else if (name && !text_equal(name, HELP_WORD) && !text_equal(name, PLAIN_RUN->name))
+        return unknown_command(name, error);
+    as_option[0] = name;
+    return parse_words(2, as_option, 1, arguments, error);
+}
+
 bool parse_arguments(int argc, char **argv, struct arguments *arguments, struct error *error)
 {
     const struct command *linked = argc > 0 ? command_named(text_base_name(argv[0])) : NULL;
@@ -205,6 +244,8 @@ bool parse_arguments(int argc, char **argv, struct arguments *arguments, struct 
     linked = by_link && linked->by_link ? linked->by_link : linked;
     const struct command *named = !by_link && argc > 1 ? command_named(argv[1]) : NULL;
     *arguments = (struct arguments){.command = by_link ? linked : named ? named : PLAIN_RUN};
+    if (!by_link && argc > 1 && text_equal(argv[1], HELP_WORD))
+        return parse_help(argv + 2, arguments, error);
     return parse_words(argc, argv, named ? 2 : 1, arguments, error);
 }
 

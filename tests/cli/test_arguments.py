@@ -102,7 +102,7 @@ def test_tests_run_in_the_order_given(flags, tests):
     assert [result["test"] for result in rawio_json(*flags, *ZERO)["results"]] == tests.split()
 
 
-@pytest.mark.parametrize("name", ["fio", "powercut", "info"])
+@pytest.mark.parametrize("name", ["fio", "powercut", "info", "help"])
 def test_a_target_named_as_a_command_needs_its_directory(tmp_path, name):
     (tmp_path / name).write_bytes(bytes(MIB))
     job = "-SR", "--cached", "-n", 4
@@ -127,6 +127,28 @@ def test_help_has_examples_and_fits_the_screen(command):
     text = rawio(*command.split(), "--help").stdout
     assert f"Examples:\n  rawio {command}" in text
     assert max(map(len, text.splitlines())) <= 80
+
+
+@pytest.mark.parametrize("words", ["", "-v", "accept", "sweep -v", "fio", "bonnie", "bonnie++"])
+def test_the_help_command_says_what_the_option_does(words):
+    done = rawio("help", *words.split())
+    assert (done.stdout, done.stderr) == (rawio(*words.split(), "--help").stdout, "")
+    assert "usage" in done.stdout.lower()
+
+
+@pytest.mark.parametrize(
+    "words, said",
+    [
+        (["frob"], "there is no command 'frob'; rawio help lists them"),
+        ([""], "there is no command ''; rawio help lists them"),
+        (["acc"], "did you mean accept?"),
+        (["accept", "fs"], "one command's name, not 'fs'"),
+        (["-RW"], "a target named help is ./help"),
+    ],
+)
+def test_help_on_what_is_no_command_is_an_error(words, said):
+    done = rawio("help", *words, status=2)
+    assert done.stdout == "" and said in done.stderr
 
 
 def test_json_is_a_document_after_a_refusal(tmp_path):

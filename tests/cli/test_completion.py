@@ -12,6 +12,10 @@ from support import need, rawio, tool
 # The line typed so far, and every word that may finish it.
 CASES = {
     "rawio acc": {"accept"},
+    "rawio he": {"help"},
+    "rawio help acc": {"accept"},
+    "rawio help d": set(),
+    "rawio help accept s": set(),
     "rawio --wor": {"--workers"},
     "rawio -S": {"-SR", "-ST", "-SW"},
     "rawio -RR --engine ": {"auto", "sync", "uring", "aio", "nvme", "null"},
