@@ -85,3 +85,18 @@ def test_every_command_has_a_page_with_its_synopsis():
 
 def test_every_installed_script_has_a_page():
     assert {script.name for script in (ROOT / "scripts").iterdir()} <= PAGES.keys()
+
+
+def words_of(page):
+    return set(re.findall(r"[\w-]+", PAGES[page].replace("\\-", "-")))
+
+
+def test_the_fio_page_has_every_flag_and_every_job_option_that_works():
+    flags = set(re.findall(r"(?m)^  (--[\w-]+)", rawio("fio", "--help").stdout))
+    honoured = set(re.findall(r"(?m)^(\S+) *: honoured", rawio("fio", "--cmdhelp").stdout))
+    source = "".join(path.read_text() for path in ROOT.glob("src/compat/fio/input/*.c"))
+    known = words_of("rawio-fio")
+    for spellings in re.findall(r"\w+(?:\|\w+)+", source):
+        if known.intersection(spellings.split("|")):
+            known.update(spellings.split("|"))
+    assert flags and honoured and (flags | honoured) - known == set()
