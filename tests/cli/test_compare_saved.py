@@ -4,7 +4,6 @@ import itertools
 import json
 import random
 import statistics
-import textwrap
 
 import documents
 import pytest
@@ -537,8 +536,8 @@ def test_a_comparison_of_the_first_release_gives_the_same_answer():
 @pytest.mark.parametrize("name, start", [("compare", "RR against"), ("sweep", "Test")])
 def test_the_output_in_the_docs(name, start):
     text = rawio("report", FIXTURES / f"{name}-1.json").stdout
-    shown = textwrap.indent(text[text.index(start) :], "    ")
-    assert shown in (ROOT / "docs/comparing.md").read_text()
+    shown = text.split(start, 1)[1]
+    assert f"```text\n{start}{shown}```" in (ROOT / "docs/comparing.md").read_text()
 
 
 def test_any_saved_side_can_be_the_baseline(save):

@@ -1,4 +1,4 @@
-"""Every rawio command line in the README, the manual, docs/ and --help is accepted and is run.
+"""Every command in the README and docs/, and every rawio line in the manual and --help, is run.
 
 Each path in it is replaced by one of the test's own, and each run is cut short.
 """
@@ -43,7 +43,7 @@ def code_lines(page):
         fenced = re.findall(r"(?ms)^ *```.*?^ *```", text)
         # Spans are often a command's name or a part of a line; a whole line ends in a path.
         spans = re.findall(r"`(rawio [^`\n]* (?:/[\w/]+|\.|\S+\.json))`", text)
-        spans += re.findall(r"(?m)\| `(rawio [^`]+)` \|$", text)
+        spans += re.findall(r"(?m)\| `((?:rawio|stripe-compare) [^`]+)` \|$", text)
         text = "\n".join(fenced + re.findall(r"(?m)^ {4}.*", text) + spans)
     return re.sub(r" *\\\n *", " ", text).splitlines()
 
@@ -232,6 +232,7 @@ def test_the_examples_of_the_cluster_script(line, tmp_path):
 def test_the_examples_of_the_stripe_script(line, loop, tmp_path):
     """As dry runs: only the guest has md and LVM, and tests/vm builds the layouts there."""
     need("mdadm", "lvm")
+    line = re.sub(r"/dev/sd\[b-e\]", "/dev/sdb /dev/sdc /dev/sdd /dev/sde", line)
     words = [loop(48 * MIB).path if "/" in word else word for word in shlex.split(line)]
     assert "-64k" in run_script("stripe-compare", "--dry-run", *words, cwd=tmp_path)
 
@@ -246,6 +247,80 @@ def test_the_example_of_mke2fs(tmp_path):
     tool("mke2fs", *options, bad_blocks, disk, cwd=tmp_path)
 
 
+def run_in_shell(line, names, directory, before="", status=0):
+    """Each of the line's paths must be among `names`, which gives the test's own for it."""
+    assert set(re.findall(r"[^\s>=]*/\S*", line)) <= names.keys()
+    for name, own in names.items():
+        line = line.replace(name, own)
+    (directory / "bin").mkdir(exist_ok=True)
+    if not (directory / "bin/rawio").exists():
+        (directory / "bin/rawio").symlink_to(RAWIO)
+    env = {"PATH": f"{directory}/bin:{os.environ['PATH']}"}
+    return rawio("-c", f"{before}\n{line}", program="sh", env=env, cwd=directory, status=status)
+
+
+def test_the_example_of_consent_for_a_script(tmp_path):
+    (setting,) = examples_of("export")
+    scratch = tmp_path / "scratch"
+    scratch.write_bytes(b"data" * 2048)
+    script = "rawio fio --name=a --filename=scratch --rw=write"
+    run_in_shell(script, {}, tmp_path, status=3)
+    run_in_shell(f"export {setting}\n{script}", {"/mnt/data/scratch": str(scratch)}, tmp_path)
+
+
+def test_the_example_of_a_file_for_a_power_cut(tmp_path):
+    (line,) = examples_of("truncate")
+    run_in_shell(f"truncate {line}", {"/mnt/data/cut.img": "cut.img"}, tmp_path)
+    assert "1 GiB" in rawio("powercut", "--dry-run", tmp_path / "cut.img").stdout
+
+
+def test_the_example_of_receipts_on_another_machine(tmp_path):
+    (line,) = (line for line in examples_of("rawio") if "| ssh" in line)
+    blank_file(tmp_path / "disk", MIB)
+    here = 'ssh() { shift; sh -c "$*"; }'
+    run_in_shell(f"rawio {line}", {"/dev/sdb": "disk -t 20ms"}, tmp_path, before=here)
+    assert (tmp_path / "sdb.receipts").read_text().startswith("rawio-powercut 1 ")
+
+
+@pytest.mark.slow
+def test_the_example_that_stops_merging(simdisk, tmp_path):
+    (line,) = examples_of("echo")
+    disk = simdisk(MIB)
+    disk.merge_neighbours(True)
+    setting = Path("/sys/block", Path(disk.path).name, "queue/nomerges")
+    run_in_shell(f"echo {line}", {"/sys/block/sdb/queue/nomerges": str(setting)}, tmp_path)
+    assert setting.read_text() == "2\n"
+
+
+@pytest.mark.slow
+def test_the_example_of_mpirun(tmp_path):
+    need("mpirun")
+    (line,) = examples_of("mpirun")
+    blank_file(tmp_path / "disk", MIB)
+    line = "mpirun --allow-run-as-root " + line.replace("+10s", "+0s")
+    run_in_shell(line, {"/dev/mapper/lun0": "disk -n 8"}, tmp_path)
+    assert (tmp_path / "rank-0.json").exists()
+
+
+def test_the_benchmarks_that_are_named_exist():
+    """They take minutes and only measure, so this is the one example that is not run."""
+    named = [line.split("#")[0].split()[2:] for line in examples_of("PYTHONPATH=tests")]
+    assert all((ROOT / f"tests/bench/{name}.py").exists() for names in named for name in names)
+
+
+def test_every_command_in_the_guides_has_a_test():
+    """An indented block holds commands; output goes in a fenced one. test_makefile.py runs make."""
+    tested = re.compile(
+        r"(sudo )?make\b|PYTHONPATH=tests python3 tests/bench/run\.py"
+        r"|(rawio-cluster|stripe-compare|mke2fs|export|truncate|echo|mpirun) "
+    )
+    for page in (page for page in PAGES if page.endswith(".md") and page != "docs/design.md"):
+        text = re.sub(r"(?ms)^```.*?^```", "", (ROOT / page).read_text())
+        blocks = "".join(re.findall(r"(?<=\n\n)(?: {4}.*\n)+", text))
+        for line in re.sub(r"\\\n", "", blocks).splitlines():
+            assert tested.match(line.strip()) or any(commands_in([line])), f"{page}: {line}"
+
+
 def test_no_path_but_the_tests_own_is_left_in_an_example(tmp_path):
     assert "8k/90:64k/10" in own_paths("-c 8k/90:64k/10 /dev/sdb", tmp_path)[1]
     for line in "--name /dev/sdb", "--name 1/../../dev/sdb", "--log=/dev/sdb", "-c 8k/90:/dev/sdb":
@@ -253,7 +328,21 @@ def test_no_path_but_the_tests_own_is_left_in_an_example(tmp_path):
             own_paths(line, tmp_path)
 
 
-def test_the_readme_links_to_every_page_and_to_nothing_missing():
-    links = set(re.findall(r"\]\((?!https?:|#)([^)#]+)", (ROOT / "README.md").read_text()))
-    assert {page for page in PAGES if page.startswith("docs/")} <= links
-    assert [link for link in links if not (ROOT / link).exists()] == []
+def links_of(page):
+    """Each link within the project, as its file and the heading that it names."""
+    found = re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text())
+    return [((page.parent / path).resolve() if path else page, heading) for path, heading in found]
+
+
+def test_the_readme_links_to_every_guide():
+    assert set(ROOT.glob("docs/*.md")) <= {path for path, _ in links_of(ROOT / "README.md")}
+
+
+def test_no_link_leads_to_a_missing_file_or_heading():
+    for page in *ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), *ROOT.glob("tests/*/README.md"):
+        for path, heading in links_of(page):
+            assert path.exists(), (page, path)
+            if heading:
+                titles = re.findall(r"(?m)^#+ (.*)", path.read_text().lower())
+                anchors = {re.sub(r"[^\w -]", "", title).replace(" ", "-") for title in titles}
+                assert heading in anchors, (page, heading)

@@ -1,6 +1,7 @@
 """The Makefile rebuilds what is stale and nothing else. It builds a program of three files here."""
 
 import os
+import re
 import shutil
 
 import pytest
@@ -104,3 +105,22 @@ def test_every_manual_page_is_installed_and_removed(project, tmp_path):
     }
     tool(project.program, "uninstall", *place, cwd=tmp_path)
     assert os.listdir(installed) == []
+
+
+def test_the_make_lines_in_the_guides(tmp_path):
+    """Building and installing run here. CI must run the other targets, but for the benchmarks."""
+    Project("make", tmp_path)
+    text = "".join(page.read_text() for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")])
+    lines = re.findall(r"(?m)(?:^    (?:sudo )?|#.*: )make\b([^#\n]*)", text)
+    rows = re.findall(r"(?m)^\| (`[^|]*) \|", (ROOT / "docs/building.md").read_text())
+    lines += re.findall(r"`(.*?)`", "".join(rows))
+    stages = (ROOT / ".ci/stage").read_text()
+    for line in map(str.strip, lines):
+        if line == "bench":
+            assert "\nbench:" in (ROOT / "Makefile").read_text()
+        elif line and "install" not in line:
+            assert re.search(rf"(?m)\bmake(_as)? .* {line}$", stages), line
+        else:
+            tool("sh", "-c", f"HOME=/home; make DESTDIR=root {line}", cwd=tmp_path)
+    assert sorted(os.listdir(tmp_path / "root/home/.local/bin")) == ["rawio"]
+    assert (tmp_path / "root/usr/local/bin/fio").is_symlink()
