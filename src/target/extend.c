@@ -8,6 +8,8 @@
 #include <unistd.h>
 
 #include "platform/files/safe_path.h"
+#include "platform/lock.h"
+#include "platform/node.h"
 #include "platform/platform.h"
 #include "platform/volume.h"
 #include "target/guard.h"
@@ -101,13 +103,14 @@ static bool create(struct target *target, const char *path, directory_list *made
 }
 
 /* Returns an errno. The room is asked for first, since a reservation would take all there is. */
-static int lengthen(int fd, uint64_t size, bool reserve, struct file_identity *identity)
+static int lengthen(int fd, uint64_t size, bool reserve, struct extension *done)
 {
     struct volume_room room;
     struct stat node;
     if (fstat(fd, &node) != 0 || !volume_room(fd, &room))
         return errno;
-    *identity = (struct file_identity){node.st_dev, node.st_ino};
+    done->identity = (struct file_identity){node.st_dev, node.st_ino};
+    done->old_size = (uint64_t)node.st_size;
     if (size <= (uint64_t)node.st_size)
         return 0;
     uint64_t more = size - (uint64_t)node.st_size;
@@ -131,24 +134,99 @@ bool target_make_file(int directory_fd, const char *path, uint64_t size,
     int fd = create_in(directory_fd, path, error);
     if (fd < 0)
         return false;
-    int code = lengthen(fd, size, true, identity);
+    struct extension done = {0};
+    int code = lengthen(fd, size, true, &done);
+    *identity = done.identity;
     close(fd);
     return check_sized(code, path, size, error);
 }
 
+/* File times are coarse. Set back, this one is changed by any write, however soon that comes. */
+static int note_time(int fd, struct extension *done)
+{
+    struct stat node;
+    if (fstat(fd, &node) != 0)
+        return errno;
+    struct timespec times[] = {{.tv_nsec = UTIME_OMIT}, node.st_mtim};
+    if (times[1].tv_nsec-- == 0)
+        times[1] = (struct timespec){node.st_mtim.tv_sec - 1, 999999999};
+    if (futimens(fd, times) == 0 && fstat(fd, &node) != 0)
+        return errno;
+    done->size = (uint64_t)node.st_size;
+    done->modified = node.st_mtim;
+    return 0;
+}
+
+static bool take_back(int fd, const char *path, const struct extension *done)
+{
+    return (done->made ? unlink(path) : ftruncate(fd, (off_t)done->old_size)) == 0;
+}
+
 bool target_extend_file(const char *path, uint64_t size, bool reserve,
                         const struct target_access *access, directory_list *made,
-                        struct file_identity *identity, struct error *error)
+                        struct extension *done, struct error *error)
 {
     struct target target;
     struct stat node;
-    bool missing = stat(path, &node) != 0;
-    if (!(missing ? create(&target, path, made, error)
-                  : open_guarded(&target, path, access, error)))
+    *done = (struct extension){.made = stat(path, &node) != 0, .old_size = UINT64_MAX};
+    if (!(done->made ? create(&target, path, made, error)
+                     : open_guarded(&target, path, access, error)))
         return false;
-    int code = lengthen(target.fd, size, reserve, identity);
-    if (code != 0 && (missing ? unlink(path) : ftruncate(target.fd, node.st_size)) != 0)
+    int code = lengthen(target.fd, size, reserve, done);
+    code = code ? code : note_time(target.fd, done);
+    if (code != 0 && (done->made || done->old_size < size) && !take_back(target.fd, path, done))
         code = errno;
     target_close(&target);
     return check_sized(code, path, size, error);
+}
+
+/* Opens the very file, and locks it against other runs. -1 if anybody else is using it. */
+static int open_alone(const char *path, struct file_identity identity, struct error *error)
+{
+    struct stat node = file_identity_node(identity);
+    struct usage usage;
+    unsigned tries = 0;
+    int fd = node_open(path, O_RDONLY, &node, error);
+    if (fd < 0)
+        return -1;
+    do {
+        usage = (struct usage){.spares_callers = true, .trusts_lease = true};
+        platform_find_user(&node, fd, USAGE_ALL, &usage);
+    } while (usage.transient && usage_retry(&tries));
+    close(fd);
+    if (usage_is_free(&usage)) {
+        if ((fd = node_open(path, O_RDWR, &node, error)) < 0)
+            return -1;
+        lock_range(fd, true, 0, 0, &usage);
+        if (usage_is_free(&usage))
+            return fd;
+        close(fd);
+    }
+    error_set(error, ERROR_REFUSED, 0, "%s stays as it is, since it %s in use (%s)", path,
+              usage.user[0] ? "is" : "may be", usage.user[0] ? usage.user : usage.doubt);
+    return -1;
+}
+
+static bool is_untouched(int fd, const struct extension *done, bool own_writes)
+{
+    struct stat node;
+    return fstat(fd, &node) == 0 && (uint64_t)node.st_size == done->size &&
+           (own_writes || (node.st_mtim.tv_sec == done->modified.tv_sec &&
+                           node.st_mtim.tv_nsec == done->modified.tv_nsec));
+}
+
+bool target_undo_extension(const char *path, const struct extension *done, bool own_writes,
+                           struct error *error)
+{
+    if (!done->made && done->old_size == done->size)
+        return true;
+    int fd = open_alone(path, done->identity, error);
+    if (fd < 0)
+        return error->code == ENOENT;
+    bool ok = (is_untouched(fd, done, own_writes) ||
+               FAIL(error, ERROR_REFUSED, "%s stays as it is, since it has been written", path)) &&
+              (take_back(fd, path, done) || FAIL_ERRNO(error, ERROR_FAILED, errno, "cannot %s %s",
+                                                       done->made ? "remove" : "shorten", path));
+    close(fd);
+    return ok;
 }

@@ -7,6 +7,19 @@
 
 typedef LIST(struct buffer) directory_list;
 
+/* What was done to a file, by which it can be undone. */
+struct extension {
+    struct file_identity identity;
+    bool made;
+    uint64_t old_size, size;
+    struct timespec modified;
+};
+
+static inline struct stat file_identity_node(struct file_identity identity)
+{
+    return (struct stat){.st_mode = S_IFREG, .st_dev = identity.device, .st_ino = identity.inode};
+}
+
 /* Refuses a missing name among the device nodes, which is a mistyped disk. Makes nothing. */
 bool target_check_new_name(const char *path, struct error *error);
 
@@ -21,7 +34,14 @@ bool target_guard_file(const char *path, const struct target_access *access, boo
  */
 bool target_extend_file(const char *path, uint64_t size, bool reserve,
                         const struct target_access *access, directory_list *made,
-                        struct file_identity *identity, struct error *error);
+                        struct extension *done, struct error *error);
+
+/*
+ * Removes or shortens the file again, unless another program is using it or has written to it.
+ * After `own_writes` only the first can be known.
+ */
+bool target_undo_extension(const char *path, const struct extension *done, bool own_writes,
+                           struct error *error);
 
 /* Makes a file that is not there, in the open directory that its path leads to, with its blocks. */
 bool target_make_file(int directory_fd, const char *path, uint64_t size,

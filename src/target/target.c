@@ -149,6 +149,15 @@ static bool open_scratch(struct target *target, const struct target_access *acce
                       size_label(target->size).text, path);
 }
 
+/* Whoever held the lock that we waited for may have removed the file. */
+static bool check_still_named(const char *path, const struct stat *node, struct error *error)
+{
+    struct stat now;
+    return (stat(path, &now) == 0 && node_same(&now, node)) ||
+           FAIL(error, ERROR_REFUSED, "%s was removed or replaced while it was being checked",
+                path);
+}
+
 /* Nothing else makes a device or an existing file writable. */
 static bool open_for_writing(struct target *target, const struct stat *node,
                              const struct target_access *access, struct error *error)
@@ -162,7 +171,8 @@ static bool open_for_writing(struct target *target, const struct stat *node,
     target->fd =
         device_open(target, target->writable ? O_RDWR : O_RDONLY, node, &target->hung, error);
     return target->fd >= 0 && guard_after_opening(target, access, error) &&
-           (target->facts.kind != TARGET_FILE || room_claim(target, access->parts, error));
+           (target->facts.kind != TARGET_FILE ||
+            (check_still_named(path, node, error) && room_claim(target, access->parts, error)));
 }
 
 static bool open_for_reading(struct target *target, const struct stat *node, struct error *error)

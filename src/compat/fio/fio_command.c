@@ -287,7 +287,7 @@ static bool run_jobs(struct fio_run *run, const struct target_access *access, st
               fio_files_extend(&run->files, access, &run->arguments.request.loads, error) &&
               run_loads(run, error);
     if (!ok && document->results.count == 0) {
-        fio_files_undo(&run->files, &document->errors);
+        fio_files_undo(&run->files, error, &document->errors);
         deliver_failure(run, error);
         return false;
     }

@@ -287,16 +287,35 @@ void fio_files_announce(const fio_files *files, struct buffer *text)
     }
 }
 
-static bool extend(struct fio_file *file, const struct target_access *access, struct error *error)
+/* It is not as it was found. Either it has two names in this run, or another run has it. */
+static bool join_namesake(fio_files *files, struct fio_file *file, struct error *error)
+{
+    struct extension *own = &file->extension;
+    for (struct fio_file *other = files->items; other < file; other++)
+        if (other->extended && other->extension.identity.device == own->identity.device &&
+            other->extension.identity.inode == own->identity.inode) {
+            other->extension.size = own->old_size = own->size;
+            other->extension.modified = own->modified;
+            return true;
+        }
+    return FAIL(error, ERROR_REFUSED, "another program %s %s while it was being checked; run again",
+                file->missing ? "made" : "changed", file->path);
+}
+
+static bool extend(fio_files *files, struct fio_file *file, const struct target_access *access,
+                   struct error *error)
 {
     /* The guard has seen the ones that were there, so the user is not asked again. */
     struct target_access judged = access_to(file, *access);
+    struct extension *done = &file->extension;
     judged.overwrite |= !file->missing;
     bool reserve = file->maker->fallocate.value == FIO_ALLOCATE && !file->maker->create_on_open;
     file->extended =
-        interrupt_check(error) && target_extend_file(file->path, file->size, reserve, &judged,
-                                                     &file->made, &file->identity, error);
-    return file->extended;
+        interrupt_check(error) &&
+        target_extend_file(file->path, file->size, reserve, &judged, &file->made, done, error);
+    return file->extended &&
+           (done->made || (!file->missing && done->old_size == file->found_size) ||
+            join_namesake(files, file, error));
 }
 
 static void add_filling(fio_files *files, const struct fio_file *first, size_t count,
@@ -318,7 +337,7 @@ bool fio_files_extend(fio_files *files, const struct target_access *access, load
                       struct error *error)
 {
     FOR_EACH (struct fio_file, file, *files)
-        if (file->maker && !extend(file, access, error))
+        if (file->maker && !extend(files, file, access, error))
             return false;
     for (size_t first = 0, count; first < files->count; first += count) {
         const struct fio_file *file = &files->items[first];
@@ -329,8 +348,8 @@ bool fio_files_extend(fio_files *files, const struct target_access *access, load
     FOR_EACH (const load_files, list, files->lists)
         FOR_EACH (struct load_file, each, *list) {
             const struct fio_file *file = file_named(files, each->path);
-            each->made = file->missing && file->extended;
-            each->identity = file->identity;
+            each->made = file->extended && file->extension.made;
+            each->identity = file->extension.identity;
         }
     return true;
 }
@@ -366,20 +385,15 @@ bool fio_files_check_lengths(const fio_clones *clones, struct document *document
     return whole;
 }
 
-static void report_failure(bool failed, const char *verb, const char *path, message_list *errors)
+void fio_files_undo(const fio_files *files, const struct error *failure, message_list *errors)
 {
-    if (failed && errno != ENOENT)
-        message_add(errors, "cannot %s %s: %s", verb, path, strerror(errno));
-}
-
-void fio_files_undo(const fio_files *files, message_list *errors)
-{
-    FOR_EACH (const struct fio_file, file, *files)
-        if (file->extended && file->missing)
-            report_failure(unlink(file->path) != 0, "remove", file->path, errors);
-        else if (file->extended)
-            report_failure(truncate(file->path, (off_t)file->found_size) != 0, "shorten",
-                           file->path, errors);
+    FOR_EACH (const struct fio_file, file, *files) {
+        struct error error = {0};
+        /* A refusal comes before the first write. */
+        bool filled = file->fill && failure->class == ERROR_FAILED;
+        if (file->extended && !target_undo_extension(file->path, &file->extension, filled, &error))
+            message_add(errors, "%s", error.message);
+    }
     /* Last first. One that another program has put a file in is now that program's, and stays. */
     for (size_t i = files->count; i-- > 0;)
         for (size_t deepest = files->items[i].made.count; deepest-- > 0;)
@@ -389,8 +403,8 @@ void fio_files_undo(const fio_files *files, message_list *errors)
 void fio_files_unlink(const fio_files *files, message_list *errors)
 {
     FOR_EACH (const struct fio_file, file, *files)
-        if (file->unlink)
-            report_failure(unlink(file->path) != 0, "remove", file->path, errors);
+        if (file->unlink && unlink(file->path) != 0 && errno != ENOENT)
+            message_add(errors, "cannot remove %s: %s", file->path, strerror(errno));
 }
 
 void fio_files_free(fio_files *files)

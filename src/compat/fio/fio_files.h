@@ -16,9 +16,9 @@ struct fio_file {
     bool written;                /* by a job */
     bool unlink;
     bool extended;
-    bool one_of_many;              /* of a job that has several */
-    struct file_identity identity; /* once it is extended */
-    directory_list made;           /* on the way to it */
+    bool one_of_many; /* of a job that has several */
+    struct extension extension;
+    directory_list made; /* on the way to it */
 };
 
 typedef struct {
@@ -48,7 +48,7 @@ bool fio_files_check_lengths(const fio_clones *clones, struct document *document
                              struct error *error);
 
 /* For a run that never began: a file that is only partly filled must not pass for a whole one. */
-void fio_files_undo(const fio_files *files, message_list *errors);
+void fio_files_undo(const fio_files *files, const struct error *failure, message_list *errors);
 
 /* Those of the jobs that ask for it. */
 void fio_files_unlink(const fio_files *files, message_list *errors);

@@ -1,0 +1,80 @@
+"""Two runs that start together on one file: the refused one takes nothing from the other."""
+
+import os
+import signal
+
+import pytest
+from fio_support import ours
+from fs_support import tracer
+from support import KIB, finish, start, wait_until
+
+WRITE = ["--name=j", "--filename=file", "--size=64k", "--rw=write"]
+REFUSED_LATE = ["--name=late", "--filename=/dev/null", "--size=4k"]  # it has nothing to read
+
+
+def held_at(call, name, line, place):
+    """Starts a run that stops after its first such call on the file. Gives how to let it end."""
+    log = place / "log"
+    stop = ["-P", place / name, "-e", f"inject={call}:signal=STOP:when=1"]
+    with open(place / "out", "w") as out:
+        run = start("fio", *line, prefix=tracer(log, call, *stop), cwd=place, stdout=out)
+    wait_until(lambda: log.exists() and "stopped by SIGSTOP" in log.read_text())
+
+    def go_on(status):
+        os.kill(int(log.read_text().split()[0]), signal.SIGCONT)
+        return finish(run, status=status, timeout=30).stderr
+
+    return go_on
+
+
+def before(size, place):
+    if size:
+        (place / "file").write_bytes(bytes(size))
+
+
+@pytest.mark.parametrize("size", [0, 4 * KIB])
+def test_a_refused_run_undoes_its_own_layout(size, tmp_path):
+    before(size, tmp_path)
+    ours(
+        *WRITE, "--name=k", "--filename=./file", "--size=1m", *REFUSED_LATE, cwd=tmp_path, status=2
+    )
+    assert [path.stat().st_size for path in tmp_path.iterdir()] == [size] * bool(size)
+
+
+def test_a_refused_run_leaves_what_another_has_written(tmp_path):
+    go_on = held_at("close", "file", [*WRITE, *REFUSED_LATE], tmp_path)
+    try:
+        ours(*WRITE, cwd=tmp_path)
+        written = (tmp_path / "file").read_bytes()
+    finally:
+        said = go_on(status=2)
+    assert "file stays as it is, since it has been written" in said
+    assert (tmp_path / "file").read_bytes() == written != bytes(64 * KIB)
+
+
+def test_a_refused_run_leaves_a_file_that_another_is_using(tmp_path):
+    go_on = held_at("close", "file", WRITE, tmp_path)
+    other = start("fio", *WRITE, "--startdelay=60", "--rawio-overwrite", cwd=tmp_path)
+    try:
+        wait_until(lambda: is_locked(tmp_path / "file"))
+        assert "file stays as it is, since it is in use" in go_on(status=3)
+        assert (tmp_path / "file").stat().st_size == 64 * KIB
+    finally:
+        other.kill()
+        finish(other, status=-9)
+
+
+def is_locked(path):
+    with open("/proc/locks") as locks:
+        return f":{path.stat().st_ino} " in "".join(line for line in locks if "FLOCK" in line)
+
+
+def test_a_file_that_another_run_made_meanwhile_is_neither_filled_nor_removed(tmp_path):
+    line = [*WRITE, "--rw=read"]
+    go_on = held_at("write", "out", line, tmp_path)  # the banner follows the look at the files
+    try:
+        ours(*WRITE, cwd=tmp_path)
+        written = (tmp_path / "file").read_bytes()
+    finally:
+        said = go_on(status=3)
+    assert "another program made file" in said and (tmp_path / "file").read_bytes() == written
