@@ -77,7 +77,7 @@ def test_the_main_page_leads_to_every_page_and_no_page_to_a_missing_one():
 
 def test_every_command_has_a_page_with_its_synopsis():
     script = rawio("--completion", "fish").stdout
-    commands = set(re.findall(r"= 1' -a (\S+)", script)) - {"help"}
+    commands = set(re.findall(r"__rawio_at_command -a (\S+)", script)) - {"help"}
     assert commands
     for command in commands:
         assert f".Cm {command}\n" in section("SYNOPSIS", PAGES["rawio-" + command.rstrip("+")])
