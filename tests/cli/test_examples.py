@@ -274,12 +274,13 @@ def test_the_example_of_a_file_for_a_power_cut(tmp_path):
     assert "1 GiB" in rawio("powercut", "--dry-run", tmp_path / "cut.img").stdout
 
 
-def test_the_example_of_receipts_on_another_machine(tmp_path):
-    (line,) = (line for line in examples_of("rawio") if "| ssh" in line)
+@pytest.mark.parametrize("line", [line for line in examples_of("rawio") if "| ssh" in line])
+def test_the_examples_of_receipts_on_another_machine(line, tmp_path):
     blank_file(tmp_path / "disk", MIB)
     here = 'ssh() { shift; sh -c "$*"; }'
     run_in_shell(f"rawio {line}", {"/dev/sdb": "disk -t 20ms"}, tmp_path, before=here)
-    assert (tmp_path / "sdb.receipts").read_text().startswith("rawio-powercut 1 ")
+    (receipts,) = tmp_path.glob("*receipts")
+    assert receipts.read_text().startswith("rawio-powercut 1 ")
 
 
 @pytest.mark.slow
@@ -319,6 +320,15 @@ def test_every_command_in_the_guides_has_a_test():
         blocks = "".join(re.findall(r"(?<=\n\n)(?: {4}.*\n)+", text))
         for line in re.sub(r"\\\n", "", blocks).splitlines():
             assert tested.match(line.strip()) or any(commands_in([line])), f"{page}: {line}"
+
+
+def test_no_example_in_the_manual_is_passed_over():
+    lines = [line for page in PAGES if page.endswith(".8") for line in code_lines(page)]
+    scripts = tuple(f"{script.name} " for script in (ROOT / "scripts").iterdir())
+    assert lines
+    assert [
+        line for line in lines if not (line.startswith(scripts) or any(commands_in([line])))
+    ] == []
 
 
 def test_no_path_but_the_tests_own_is_left_in_an_example(tmp_path):
