@@ -63,7 +63,10 @@ void help_write(const struct command *command, bool verbose, struct buffer *out)
         }
         write_option(known->option, help, out);
     }
-    buffer_add(out, "\nDefaults are in parentheses. The manual is rawio(8).\n");
+    buffer_add(out, "\nDefaults are in parentheses. The manual is rawio");
+    if (command != PLAIN_RUN)
+        buffer_format(out, "-%s", command->name);
+    buffer_add(out, "(8).\n");
     if (command == PLAIN_RUN || text_equal(command->name, "compare"))
         buffer_add(out,
                    "stripe-compare builds stripes and RAID on spare disks, and compares them.\n");

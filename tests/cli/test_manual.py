@@ -122,6 +122,7 @@ def test_each_commands_help_lists_its_options(table):
         text = rawio("-v" if command == "run" else command, "--help").stdout
         assert options_in(text) == {name for name, row in table.items() if command in row.commands}
         assert max(map(len, text.splitlines())) <= 80, command
+        assert f"The manual is {page_of(command)}(8)." in text
 
 
 def test_the_first_help_is_short_and_says_where_the_rest_is():
