@@ -11,6 +11,8 @@
 #include "base/memory.h"
 #include "engine/sync.h"
 
+#define FLAG_IOPRIO (1U << 1) /* 4.18; the headers may be older */
+
 struct aio {
     struct engine engine;
     aio_context_t context;
@@ -106,6 +108,30 @@ static int aio_exchange(struct engine *engine, struct io *const *batch, unsigned
     return (int)reaped;
 }
 
+/* Marks the blocks that are about to be filled, so that no other load pays for it. */
+static struct engine *prioritise(struct engine *engine, struct io *const *batch, unsigned count)
+{
+    struct iocb *blocks = ((struct aio *)engine)->blocks;
+    for (unsigned i = 0; i < count; i++) {
+        uint16_t priority = io_op_traits(batch[i]->op)->moves_data ? batch[i]->priority : 0;
+        blocks[i].aio_reqprio = (int16_t)priority;
+        blocks[i].aio_flags = priority ? FLAG_IOPRIO : 0;
+    }
+    return engine;
+}
+
+static int prioritised_submit(struct engine *engine, struct io *const *batch, unsigned count,
+                              struct io **done)
+{
+    return aio_submit(prioritise(engine, batch, count), batch, count, done);
+}
+
+static int prioritised_exchange(struct engine *engine, struct io *const *batch, unsigned count,
+                                uint64_t wait_ns, struct io **done)
+{
+    return aio_exchange(prioritise(engine, batch, count), batch, count, wait_ns, done);
+}
+
 static void aio_close(struct engine *engine)
 {
     struct aio *aio = (struct aio *)engine;
@@ -130,8 +156,11 @@ struct engine *aio_open(const struct engine_setup *setup, struct error *error)
         return NULL;
     }
     struct aio *aio = memory_zeroed(1, sizeof *aio);
-    aio->engine = (struct engine){
-        .exchange = aio_exchange, .submit = aio_submit, .close = aio_close, .setup = *setup};
+    aio->engine =
+        (struct engine){.exchange = setup->priorities ? prioritised_exchange : aio_exchange,
+                        .submit = setup->priorities ? prioritised_submit : aio_submit,
+                        .close = aio_close,
+                        .setup = *setup};
     aio->context = context;
     for (enum io_op op = IO_READ; op < ENGINE_OPS; op++)
         aio->opcodes[op] = opcode_of(op, setup);

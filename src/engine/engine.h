@@ -19,6 +19,7 @@ struct engine_setup {
     bool fds_change; /* from one exchange to the next, so the engine may keep no copy */
     bool writable;
     bool poll;
+    bool priorities;     /* each read and write has its own; for uring, and for aio on Linux */
     bool flush_metadata; /* a flush is fsync(), not fdatasync() */
     bool is_null;        /* /dev/zero or /dev/null */
     bool no_flush;       /* a flush would hang, so none is sent */

@@ -41,6 +41,7 @@ static struct engine_setup setup_for(const struct job *job, const struct target 
         .facts = &target->facts,
         .writable = target->writable,
         .poll = job->load.poll,
+        .priorities = job->load.priority_shares[0] != '\0',
         .flush_metadata = job->load.flush_metadata,
         .force_unit_access = job->load.write_sync != WRITE_SYNC_NONE,
         .is_null = target->facts.kind == TARGET_NULL,
@@ -204,6 +205,18 @@ void engines_excuse_depth(struct job *job, const struct target *target)
                     job->load.depth);
 }
 
+void engines_excuse_polling(struct job *job, const struct target_facts *facts)
+{
+    bool waits = job->load.engine != ENGINE_URING;
+    if (!waits && (facts->can_poll || facts->kind != TARGET_FILE))
+        return;
+    job->load.poll = false;
+    TEXT_APPEND(job->fallback, "%sThe I/O was not polled, despite %s: %s",
+                job->fallback[0] ? ". " : "", term(TERM_POLL),
+                waits ? "only io_uring polls, with direct I/O on a disk that has polled queues"
+                      : "no disk with a polled queue lies under the file");
+}
+
 static bool try_engine(const struct job *job, const struct target *target, struct error *error)
 {
     const struct target_facts *facts = &target->facts;
@@ -241,7 +254,8 @@ static bool try_queued_engines(struct job *job, const struct target *target, str
         return true;
     if (job->load.engine == ENGINE_AIO || job->load.poll || error->class != ERROR_REFUSED)
         return false;
-    TEXT_FORMAT(job->fallback, "%.300s; Linux AIO ran instead, at the same depth", error->message);
+    TEXT_APPEND(job->fallback, "%s%.200s; Linux AIO ran instead, at the same depth",
+                job->fallback[0] ? ". " : "", error->message);
     struct error first = *error;
     *error = (struct error){0};
     job->load.engine = ENGINE_AIO;

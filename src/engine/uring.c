@@ -69,6 +69,19 @@ static int polled_exchange(struct engine *engine, struct io *const *batch, unsig
     return reaped < 0 ? reaped : flushed + reaped;
 }
 
+/* Marks the entries that are about to be filled, so that no other load pays for it. */
+static int prioritised_exchange(struct engine *engine, struct io *const *batch, unsigned count,
+                                uint64_t wait_ns, struct io **done)
+{
+    struct ring *ring = &((struct uring *)engine)->ring;
+    for (unsigned i = 0, next = ring->sq_next; i < count; i++) {
+        bool moves_data = io_op_traits(batch[i]->op)->moves_data;
+        if (moves_data || !ring->polled)
+            ring->sqes[next++ & ring->sq_mask].ioprio = moves_data ? batch[i]->priority : 0;
+    }
+    return (ring->polled ? polled_exchange : uring_exchange)(engine, batch, count, wait_ns, done);
+}
+
 static void uring_close(struct engine *engine)
 {
     ring_close(&((struct uring *)engine)->ring);
@@ -94,7 +107,9 @@ static uint8_t opcode_of(enum io_op op, bool fixed_buffers)
 struct engine *uring_open(const struct engine_setup *setup, struct error *error)
 {
     struct uring *uring = memory_zeroed(1, sizeof *uring);
-    uring->engine = (struct engine){.exchange = setup->poll ? polled_exchange : uring_exchange,
+    uring->engine = (struct engine){.exchange = setup->priorities ? prioritised_exchange
+                                                : setup->poll     ? polled_exchange
+                                                                  : uring_exchange,
                                     .close = uring_close,
                                     .setup = *setup};
     if (!ring_open(&uring->ring, &uring->engine, false, error)) {

@@ -9,17 +9,22 @@ static bool take_cpu(const char **at, unsigned long *cpu)
         return false;
     *cpu = strtoul(*at, &end, 10);
     *at = end;
-    return *cpu < MOST_CPUS;
+    return true;
+}
+
+static bool take_range(const char **at, unsigned long *first, unsigned long *last)
+{
+    if (!take_cpu(at, first))
+        return false;
+    *last = *first;
+    return **at != '-' || (++*at, take_cpu(at, last) && *last >= *first);
 }
 
 /* Returns how many the list names, or 0 if it is malformed. *found is number `wanted` of them. */
 static unsigned long walk(const char *at, unsigned long wanted, unsigned long *found)
 {
     for (unsigned long count = 0, first, last;; at++) {
-        if (!take_cpu(&at, &first))
-            return 0;
-        last = first;
-        if (*at == '-' && (at++, !take_cpu(&at, &last) || last < first))
+        if (!take_range(&at, &first, &last) || last >= MOST_CPUS)
             return 0;
         if (wanted >= count && wanted - count <= last - first)
             *found = first + wanted - count;
@@ -35,6 +40,14 @@ bool cpu_list_check(const char *list, struct error *error)
     return walk(list, 0, &found) > 0 ||
            FAIL(error, ERROR_USAGE, "'%s' is not a list of CPUs below %d, such as 0,2,4-7", list,
                 MOST_CPUS);
+}
+
+bool cpu_list_has(const char *list, unsigned cpu)
+{
+    for (unsigned long first, last; take_range(&list, &first, &last); list += *list == ',')
+        if (cpu >= first && cpu <= last)
+            return true;
+    return false;
 }
 
 unsigned cpu_list_pick(const char *list, unsigned worker)

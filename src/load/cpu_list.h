@@ -8,6 +8,9 @@
 
 bool cpu_list_check(const char *list, struct error *error);
 
+/* Linux lists its processors and NUMA nodes so too. */
+bool cpu_list_has(const char *list, unsigned cpu);
+
 /* The processor for a worker, going round a list that has been checked. */
 unsigned cpu_list_pick(const char *list, unsigned worker);
 

@@ -54,13 +54,14 @@ static inline const char *io_op_name(enum io_op op)
 /* Holds no pointer: it lives in shared memory, where the parent can see it hang. */
 struct io {
     uint64_t offset;
-    uint64_t started; /* clock_now() at submission; 0 while idle */
-    uint64_t buffer;  /* an offset into the engine's buffers */
-    uint32_t length;  /* 0 for a flush */
-    int32_t result;   /* bytes moved or trimmed, or -errno; so it equals length on success */
-    uint32_t op;      /* enum io_op */
-    uint32_t file;    /* an index into the engine's descriptors */
-    uint32_t tag;     /* the caller's own */
+    uint64_t started;  /* clock_now() at submission; 0 while idle */
+    uint64_t buffer;   /* an offset into the engine's buffers */
+    uint32_t length;   /* 0 for a flush */
+    int32_t result;    /* bytes moved or trimmed, or -errno; so it equals length on success */
+    uint32_t op;       /* enum io_op */
+    uint32_t file;     /* an index into the engine's descriptors */
+    uint32_t tag;      /* the caller's own */
+    uint16_t priority; /* 0 for that of the process; only an engine set up for it looks here */
 };
 
 static inline bool io_succeeded(const struct io *io)

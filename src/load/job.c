@@ -16,6 +16,8 @@ const char *const arrivals_names[] = {"even", "poisson", NULL};
 const char *const advice_names[] = {"none", "random", "sequential", "no-reuse", NULL};
 const char *const pages_names[] = {"auto", "ordinary", "huge", NULL};
 const char *const file_service_names[] = {"auto", "roundrobin", "sequential", "random", NULL};
+const char *const memory_policy_names[] = {"default",    "prefer", "bind",
+                                           "interleave", "local",  NULL};
 const char *const write_sync_names[] = {"none", "dsync", "sync", NULL};
 
 const char *test_title(enum test test)

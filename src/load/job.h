@@ -5,8 +5,10 @@
 #include "base/schema.h"
 #include "base/units.h"
 #include "data/data_pattern.h"
+#include "load/cgroup_name.h"
 #include "load/load_file.h"
 #include "load/mix.h"
+#include "load/priority.h"
 #include "load/record_sizes.h"
 
 #define MOST_WORKERS 1024
@@ -51,6 +53,7 @@ enum advice {
     ADVICE_NO_REUSE
 }; /* to the page cache */
 enum pages { PAGES_AUTO /* huge where the buffers fill one */, PAGES_ORDINARY, PAGES_HUGE };
+enum memory_policy { MEMORY_DEFAULT, MEMORY_PREFER, MEMORY_BIND, MEMORY_INTERLEAVE, MEMORY_LOCAL };
 enum write_sync { WRITE_SYNC_NONE, WRITE_SYNC_DATA /* O_DSYNC */, WRITE_SYNC_FILE /* O_SYNC */ };
 
 /* Each is NULL-ended and in the order of its enum. */
@@ -58,8 +61,10 @@ extern const char *const test_names[], *const engine_names[], *const stream_name
                                                                   *const arrivals_names[],
                                                                       *const write_sync_names[];
 extern const char *const advice_names[], *const pages_names[], *const file_service_names[];
+extern const char *const memory_policy_names[];
 
 typedef char cpus_text[128];
+typedef char nodes_text[64];
 typedef char errors_text[128]; /* errno values, parted by colons */
 typedef char records_text[RECORD_TEXT_LIMIT];
 
@@ -162,6 +167,12 @@ static inline bool job_times_submission(const struct job *job)
     return job->load.times_submission && job->load.engine != ENGINE_SYNC;
 }
 
+/* 0 if it keeps the priority that rawio was started with. */
+static inline uint16_t load_priority(const struct load *load)
+{
+    return priority_of(load->io_class, load->io_level);
+}
+
 static inline bool job_pauses(const struct job *job)
 {
     return job->load.think_ns || job->load.flow_weight;
@@ -170,7 +181,8 @@ static inline bool job_pauses(const struct job *job)
 /* Such a job has loops of its own, so that no other pays for what it needs. */
 static inline bool job_follows_each_io(const struct job *job)
 {
-    return job_times_submission(job) || job->load.logs_each_io || job_pauses(job);
+    return job_times_submission(job) || job->load.logs_each_io || job->load.priority_shares[0] ||
+           job_pauses(job);
 }
 
 static inline bool job_paces_each_op(const struct job *job)

@@ -47,6 +47,7 @@ struct load_spec {
     bool continues;                    /* a sequential test takes up where the same test left off */
     uint64_t bytes;                    /* a limit, as a count is */
     bool depth_optional; /* an engine that cannot keep the depth runs anyway, with a warning */
+    bool poll_optional;  /* so does a plain call, or a file, that cannot be polled */
     bool exact_range;   /* it need not start or end on a sector, where the page cache can do that */
     bool warmup_counts; /* the warm-up is the first part of the count, the passes or the bytes */
     bool searched;      /* a search sets its rate */

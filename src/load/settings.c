@@ -128,6 +128,32 @@ static bool set_cpus(const struct option *option, const char *text, void *object
     return option_store(option, text, object, error) && cpu_list_check(text, error);
 }
 
+static bool set_io_priority(const struct option *option, const char *text, void *object,
+                            struct error *error)
+{
+    enum { USUAL_LEVEL = 4 }; /* as ionice has it */
+    struct load *load = &((struct load_spec *)object)->load;
+    char name[16];
+    const char *level = text + strcspn(text, ":");
+    TEXT_FORMAT(name, "%.*s", (int)(level - text), text);
+    int index = text_index(option->choices, name);
+    bool has_levels = index == IO_CLASS_REALTIME || index == IO_CLASS_BEST_EFFORT;
+    if (index < 0 || (*level && (!has_levels || level[1] < '0' || level[1] > '7' || level[2])))
+        return FAIL(error, ERROR_USAGE,
+                    "'%.40s' is no priority; use realtime or best-effort, with a level from :0 "
+                    "(first) to :7 if you like, or idle or none",
+                    text);
+    load->io_class = (enum io_class)index;
+    load->io_level = *level ? (uint32_t)(level[1] - '0') : has_levels ? USUAL_LEVEL : 0;
+    return true;
+}
+
+static bool set_cgroup(const struct option *option, const char *text, void *object,
+                       struct error *error)
+{
+    return cgroup_name_check(text, error) && option_store(option, text, object, error);
+}
+
 _Static_assert(WRITE_SYNC_DATA == 1, "--dsync is a flag, and a flag stores 1");
 
 /* clang-format off */

@@ -156,6 +156,23 @@ SETTING(bool, poll, IF_SET, LOAD("--poll", VALUE_NONE, "poll for completions, wh
 SETTING(cpus_text, cpus, IF_SET,
         LOAD("--cpus", VALUE_TEXT, "pin the workers in turn to these: 0,2,4-7"),
         .option.parse = set_cpus, .option.placeholder = "LIST")
+/* "all", or a list as of processors. */
+SETTING(nodes_text, numa_cpu_nodes, IF_SET)
+CHOICE(enum memory_policy, numa_mem_policy, memory_policy_names, IF_SET)
+SETTING(nodes_text, numa_mem_nodes, IF_SET)
+/* What each worker adds to its nice value. */
+SETTING(double, nice, IF_SET)
+CHOICE(enum io_class, io_class, io_class_names, IF_SET,
+       LOAD("--io-priority", VALUE_TEXT, "realtime or best-effort, as in realtime:0; or idle"),
+       .option.parse = set_io_priority, .option.placeholder = "CLASS")
+SETTING(uint32_t, io_level, IF_SET, .called = "level of --io-priority")
+SETTING(priority_shares_text, priority_shares, IF_SET)
+SETTING(cgroup_name, cgroup, IF_SET,
+        LOAD("--cgroup", VALUE_TEXT, "run the workers in this cgroup, made if need be"),
+        .option.parse = set_cgroup, .option.placeholder = "NAME")
+SETTING(uint32_t, cgroup_weight, IF_SET)
+/* A cgroup that was made for it stays. */
+SETTING(bool, keeps_cgroup, IF_SET, .differs = DIFFERS_NEVER)
 ASKED(load_name, name, SEVERAL("--name", VALUE_TEXT, "the load's name in reports"))
 ASKED(const char *, on,
       SEVERAL("--on", VALUE_TEXT, "run this load there, not on the command's targets"),

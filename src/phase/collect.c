@@ -7,6 +7,7 @@
 #include "analysis/links.h"
 #include "base/clock.h"
 #include "base/units.h"
+#include "phase/loops/io_priorities.h"
 #include "phase/running_job.h"
 #include "platform/stack.h"
 #include "target/device_calls.h"
@@ -88,6 +89,8 @@ static struct evidence collect_job(const struct running_job *running,
     for (unsigned i = 0; i < job->load.workers; i++)
         add_worker(sum, &running->shared->of[i], job, elapsed_ns);
     io_stats_store(&all->io, result);
+    if (running->share_latencies)
+        io_priorities_store(job, running->share_latencies, result);
     result->flush_seconds = seconds_from_ns(all->flush_ns);
     result->next_record =
         job->first_record +
@@ -201,7 +204,7 @@ static void add_slow_flushes(const struct running_job *own, const struct running
     }
 }
 
-/* A cgroup's limit on a disk holds for all the jobs there together. */
+/* A cgroup's limit on a disk holds for all its jobs there together. */
 static void judge_limits(const struct running_job *own, const struct running_job *jobs,
                          size_t count)
 {
@@ -211,12 +214,16 @@ static void judge_limits(const struct running_job *own, const struct running_job
         const struct result *result = each->result;
         if (result->seconds <= 0 || (each->target != own->target && !share_a_disk(each, own)))
             continue;
-        per_second[LIMIT_READ_IOPS] += (double)result->of[IO_READ].ios / result->seconds;
-        per_second[LIMIT_WRITE_IOPS] += (double)result->of[IO_WRITE].ios / result->seconds;
-        per_second[LIMIT_READ_BYTES] += (double)result->of[IO_READ].bytes / result->seconds;
-        per_second[LIMIT_WRITE_BYTES] += (double)result->of[IO_WRITE].bytes / result->seconds;
+        const uint64_t done[IO_LIMIT_KINDS] = {[LIMIT_READ_IOPS] = result->of[IO_READ].ios,
+                                               [LIMIT_WRITE_IOPS] = result->of[IO_WRITE].ios,
+                                               [LIMIT_READ_BYTES] = result->of[IO_READ].bytes,
+                                               [LIMIT_WRITE_BYTES] = result->of[IO_WRITE].bytes};
+        bool same_cgroup = text_equal(each->job->load.cgroup, own->job->load.cgroup);
+        for (size_t kind = 0; kind < IO_LIMIT_KINDS; kind++)
+            if (same_cgroup || text_equal(each->limits.io[kind].name, own->limits.io[kind].name))
+                per_second[kind] += (double)done[kind] / result->seconds;
     }
-    limits_in_force(own->target->fd, &after);
+    limits_in_force(own->target->fd, own->job->load.cgroup, &after);
     warn_held_back(&own->limits, &after, per_second, own->result);
 }
 

@@ -6,6 +6,7 @@
 #include "data/data_record.h"
 #include "engine/engine.h"
 #include "phase/generators/pattern.h"
+#include "phase/loops/io_priorities.h"
 #include "phase/verify/verifier.h"
 #include "phase/worker_stats.h"
 #include "process/worker_pool.h"
@@ -39,6 +40,7 @@ struct load_worker {
     struct data_pattern data_pattern;
     const struct running_job *running;
     uint32_t since_thinking; /* I/Os */
+    struct io_priorities priorities;
 };
 
 /* Adds to the timeline what was done since the last checkpoint. */

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/random.h"
+#include "phase/loops/io_priorities.h"
 #include "phase/running_job.h"
 #include "platform/host.h"
 #include "platform/stack.h"
@@ -23,7 +24,7 @@ static void read_counters(void *context)
 {
     struct run *run = context;
     for (struct running_job *job = run->jobs; job < run->jobs + run->count; job++) {
-        limits_in_force(job->target->fd, &job->limits);
+        limits_in_force(job->target->fd, job->job->load.cgroup, &job->limits);
         job->counted = !job->job->files_apart && target_counters(job->target, &job->disk);
         job->layers = platform_stack_counters(job->target->facts.stack);
     }
@@ -81,6 +82,9 @@ static bool add_job(struct run *run, struct phase_job *planned, struct result *r
                                                       .io_slots = job->load.depth,
                                                       .stall_ns = job->stall_ns,
                                                       .flush_stall_ns = job->flush_stall_ns};
+    if (job->load.priority_shares[0] && !(run->jobs[run->count - 1].share_latencies =
+                                              process_map_shared(io_priorities_size(job), error)))
+        return false;
     return !job->load.logs_each_io ||
            (run->jobs[run->count - 1].logs = process_map_shared(logs_size(job), error)) != NULL;
 }
@@ -132,6 +136,7 @@ bool run_phase(const struct phase *phase, const struct run_context *context, str
         process_unmap(run.jobs[i].shared, shared_size(run.jobs[i].job));
         if (run.jobs[i].logs)
             process_unmap(run.jobs[i].logs, logs_size(run.jobs[i].job));
+        process_unmap(run.jobs[i].share_latencies, io_priorities_size(run.jobs[i].job));
         free(run.jobs[i].layers.items);
     }
     free(run.jobs);

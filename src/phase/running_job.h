@@ -12,8 +12,9 @@ struct running_job {
     const struct job *job;
     const struct target *target;
     struct job_shared *shared;
-    struct io_log *logs;             /* one for each worker, or NULL */
-    const struct running_job *phase; /* all its jobs, this one too */
+    struct io_log *logs;                     /* one for each worker, or NULL */
+    struct share_latencies *share_latencies; /* or NULL */
+    const struct running_job *phase;         /* all its jobs, this one too */
     size_t phase_count;
     struct verified_job *verified; /* or NULL */
     uint64_t run;                  /* stamped on the data */

@@ -8,6 +8,7 @@
 #include "phase/loops/loop.h"
 #include "phase/running_job.h"
 #include "platform/page_cache.h"
+#include "process/placement.h"
 
 #define SLOW_FLUSH_NS (50 * NS_PER_MS)
 #define FIRST_SAMPLES 8
@@ -166,7 +167,7 @@ bool work_on_job(struct worker *process, const struct running_job *running, stru
         .samples_due = job_does(job, IO_READ) ? FIRST_SAMPLES : 0,
     };
     /* Pinned first, so that the buffers lie in the processor's own memory. */
-    if (!engines_pin(job, process->index, error))
+    if (!placement_enter(&job->load, error) || !engines_pin(job, process->index, error))
         return false;
     if (!(worker.engine = engines_open(job, target, process->io_slots, error)))
         return false;
@@ -182,6 +183,8 @@ bool work_on_job(struct worker *process, const struct running_job *running, stru
         process_sleep_precisely();
     if (job_times_submission(job))
         worker.submitted_at = memory_zeroed(job->load.depth, sizeof *worker.submitted_at);
+    if (running->share_latencies)
+        worker.priorities = io_priorities_of(job, process->index, running->share_latencies);
     /* Before the start, so that no job of a flow gets ahead of one that wakes later. */
     atomic_fetch_add(&running->shared->flowing, 1);
     if (!worker.failed && worker_start(process))

@@ -207,9 +207,9 @@ bool descriptor_counters(int fd, struct disk_counters *counters)
     return false;
 }
 
-void limits_in_force(int fd, struct host_limits *limits)
+void limits_in_force(int fd, const char *cgroup, struct host_limits *limits)
 {
-    (void)fd;
+    (void)fd, (void)cgroup;
     *limits = (struct host_limits){0};
 }
 

@@ -4,7 +4,10 @@
 
 #include "result/host_limits.h"
 
-/* For the disks under any open file or device. Does no I/O on them. What is not known is zero. */
-void limits_in_force(int fd, struct host_limits *limits);
+/*
+ * For the disks under any open file or device, and for workers in the cgroup of that name, or with
+ * an empty one in ours. Does no I/O on the disks. What is not known is zero.
+ */
+void limits_in_force(int fd, const char *cgroup, struct host_limits *limits);
 
 #endif

@@ -53,7 +53,8 @@ struct finished_io {
     uint64_t end_ns; /* since the phase's start */
     uint64_t offset;
     uint64_t latency_ns, submission_ns; /* the second is part of the first; 0 if it is not timed */
-    uint32_t length, op;
+    uint32_t length;
+    uint16_t op, priority;
 };
 
 struct document;

@@ -43,6 +43,14 @@ static const struct field promise_fields[] = {
 };
 static const struct schema promise_schema = SCHEMA(struct promise, promise_fields);
 
+static const struct field priority_fields[] = {
+    ENUM_FIELD(struct priority_figures, io_class, io_class_names, 0),
+    FIELD(struct priority_figures, io_level, 0),
+    OBJECT_FIELD(struct priority_figures, latency_ns, latency_schema, 0),
+    OBJECT_FIELD(struct priority_figures, completion_ns, latency_schema, FIELD_OPTIONAL),
+};
+static const struct schema priority_schema = SCHEMA(struct priority_figures, priority_fields);
+
 static const struct field op_fields[] = {
     FIELD(struct op_figures, ios, 0),
     FIELD(struct op_figures, bytes, 0),
@@ -51,6 +59,7 @@ static const struct field op_fields[] = {
     OBJECT_FIELD(struct op_figures, latency_ns, latency_schema, FIELD_OPTIONAL),
     OBJECT_FIELD(struct op_figures, submission_ns, latency_schema, FIELD_OPTIONAL),
     OBJECT_FIELD(struct op_figures, completion_ns, latency_schema, FIELD_OPTIONAL),
+    LIST_FIELD(struct op_figures, priorities, priority_schema, FIELD_OPTIONAL),
 };
 static const struct schema op_schema = SCHEMA(struct op_figures, op_fields);
 
@@ -164,6 +173,22 @@ struct sample result_sample(const struct result *result)
     };
 }
 
+void op_figures_add_priority(struct op_figures *into, const struct priority_figures *from)
+{
+    struct priority_figures *same = NULL;
+    if (from->latency_ns.buckets.count == 0)
+        return;
+    FOR_EACH (struct priority_figures, each, into->priorities)
+        if (each->io_class == from->io_class && each->io_level == from->io_level)
+            same = each;
+    if (!same) {
+        same = LIST_ADD(into->priorities);
+        *same = (struct priority_figures){.io_class = from->io_class, .io_level = from->io_level};
+    }
+    latency_merge(&same->latency_ns, &from->latency_ns);
+    latency_merge(&same->completion_ns, &from->completion_ns);
+}
+
 void op_figures_add(struct op_figures *into, const struct op_figures *from)
 {
     into->ios += from->ios;
@@ -171,6 +196,8 @@ void op_figures_add(struct op_figures *into, const struct op_figures *from)
     latency_merge(&into->latency_ns, &from->latency_ns);
     latency_merge(&into->submission_ns, &from->submission_ns);
     latency_merge(&into->completion_ns, &from->completion_ns);
+    FOR_EACH (const struct priority_figures, each, from->priorities)
+        op_figures_add_priority(into, each);
 }
 
 void op_figures_free(struct op_figures *figures)

@@ -47,6 +47,13 @@ struct promise {
     char message[640]; /* a whole sentence */
 };
 
+/* Of the I/Os that had one priority. The two are as in struct op_figures. */
+struct priority_figures {
+    enum io_class io_class;
+    uint32_t io_level;
+    struct latency latency_ns, completion_ns;
+};
+
 /* One operation by itself. All zero where there were none, or none is known. */
 struct op_figures {
     uint64_t ios;
@@ -55,6 +62,7 @@ struct op_figures {
     double iops;
     struct latency latency_ns;
     struct latency submission_ns, completion_ns; /* its two parts, where the job times them */
+    LIST(struct priority_figures) priorities;    /* where the job has priority_shares */
 };
 
 #define DEPTH_CLASSES 16
@@ -144,6 +152,7 @@ void result_set_times(struct result *result, uint64_t elapsed_ns, uint64_t user_
 /* Adds the counts and the latencies, and leaves the rates to the caller. */
 void op_figures_free(struct op_figures *figures);
 void op_figures_add(struct op_figures *into, const struct op_figures *from);
+void op_figures_add_priority(struct op_figures *into, const struct priority_figures *from);
 
 /* The same for a whole result. */
 void result_add_work(struct result *into, const struct result *from);

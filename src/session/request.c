@@ -124,7 +124,7 @@ static bool check_load(const struct request *request, const struct load_spec *sp
         (spec->load.compressible_pct > 0 || spec->load.write_sync))
         return FAIL(error, ERROR_USAGE, "%s is for writes, and a trim writes no data",
                     term(spec->load.write_sync ? TERM_DSYNC : TERM_COMPRESSIBLE));
-    if (spec->load.poll && spec->load.cached)
+    if (spec->load.poll && spec->load.cached && !spec->poll_optional)
         return FAIL(error, ERROR_USAGE, "%s needs direct I/O; %s", term(TERM_POLL),
                     term(TERM_GO_DIRECT));
     if (spec->load.arrivals != ARRIVALS_EVEN && !is_paced(spec))

@@ -15,7 +15,9 @@ bool session_open(struct session *session, const struct request *request,
                                 .same_job = request->together,
                                 .runs = max_u64(1, request->repeat),
                                 .start_at_unix_us = request->rank.start_at_unix_us};
-    return request_check_loads(request, error) && session_open_targets(session, error);
+    return request_check_loads(request, error) &&
+           placements_open(&session->placements, &request->loads, request->dry_run, error) &&
+           session_open_targets(session, error);
 }
 
 bool session_close(struct session *session, bool ok, struct error *error)
@@ -24,6 +26,8 @@ bool session_close(struct session *session, bool ok, struct error *error)
         error->class = ERROR_FAILED;
     ok = verify_close(session, ok, error);
     session_close_targets(session);
+    if (session->document)
+        placements_close(&session->placements, &session->document->notes);
     *session = (struct session){0};
     return ok;
 }

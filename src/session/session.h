@@ -4,6 +4,7 @@
 
 #include "base/arith.h"
 #include "phase/run.h"
+#include "process/placement.h"
 #include "result/document.h"
 #include "session/request.h"
 #include "session/verify/verified_run.h"
@@ -53,6 +54,7 @@ struct session {
     bool unlogged;             /* the runs are no rows of the report */
     bool wrote;                /* from then on, no failure may claim that nothing was written */
     struct verified_run verify;
+    struct placements placements;
 };
 
 /* The ID of the request's target number `index`: from -I or the path, and unlike the others'. */

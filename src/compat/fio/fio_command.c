@@ -30,6 +30,7 @@ struct fio_run {
     struct fio_arguments arguments;
     fio_clones clones;
     load_list planned; /* the clones' loads, for the guard */
+    struct placements placements;
     fio_files files;
     file_uses uses;
     struct fio_recorder *recorder;
@@ -362,7 +363,8 @@ static bool perform(struct fio_run *run, struct error *error)
         (!request->dry_run && !fio_destination_open(&run->destination, error)))
         return false;
     if (!fio_files_find(&arguments->set, &run->clones, &run->files, error) ||
-        (request->read_only && !check_read_only(run, error)) || !guard_files(run, &access, error)) {
+        (request->read_only && !check_read_only(run, error)) || !guard_files(run, &access, error) ||
+        !placements_open(&run->placements, &run->planned, request->dry_run, error)) {
         deliver_failure(run, error);
         return false;
     }
@@ -412,6 +414,7 @@ static bool run_fio(bool by_link, const struct request *request, struct document
     running = &run;
     bool ok = parsed && perform(&run, error);
     running = NULL;
+    placements_close(&run.placements, &document->notes);
     print_warnings(&run, error);
     fio_destination_close(&run.destination);
     fio_idleness_free(&run.idleness);

@@ -61,6 +61,11 @@ struct fio_service {
     uint64_t run;
 };
 
+struct fio_memory_policy {
+    struct fio_choice mode;
+    const char *nodes;
+};
+
 struct fio_percentiles {
     unsigned count, decimals;
     double pct[FIO_MOST_PERCENTILES];
@@ -108,6 +113,15 @@ struct fio_job {
     const char *cpus_allowed;
     uint64_t thinktime_ns, thinktime_blocks, flow, flow_id, flow_sleep;
     bool thinks_by_issues, rate_ignore_thinktime;
+
+    int nice;
+    uint64_t prio, prioclass, cgroup_weight;
+    uint64_t cmdprio_percentage[FIO_DIRECTIONS], cmdprio_class[FIO_DIRECTIONS],
+        cmdprio[FIO_DIRECTIONS];
+    struct priority_shares cmdprio_bssplit;
+    const char *cgroup, *numa_cpu_nodes;
+    bool cgroup_nodelete;
+    struct fio_memory_policy numa_mem_policy;
 
     struct fio_choice kb_base;
     bool new_group, group_reporting, clat_percentiles, lat_percentiles, disk_util;

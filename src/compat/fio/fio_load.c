@@ -6,6 +6,7 @@
 
 #include "base/random.h"
 #include "base/string_map.h"
+#include "compat/fio/fio_placement.h"
 #include "compat/fio/input/fio_data_values.h"
 #include "compat/fio/input/fio_values.h"
 #include "load/cpu_list.h"
@@ -358,7 +359,6 @@ static bool make_load(struct fio_job_set *set, struct fio_clone *clone, struct e
     spec->load.tolerated = fio_job_tolerated(job);
     TEXT_COPY(spec->load.read_errors, job->ignore_error[IO_READ]);
     TEXT_COPY(spec->load.write_errors, job->ignore_error[IO_WRITE]);
-    spec->load.poll = job->hipri;
     TEXT_COPY(spec->load.cpus, job->cpus_allowed ? pick_cpu(set, clone) : "");
     spec->load.seed = random_seed_from(random_stream(seed, clone->index).state);
     spec->load.time_ns = job->runtime_ns;
@@ -372,7 +372,8 @@ static bool make_load(struct fio_job_set *set, struct fio_clone *clone, struct e
         set_only_verifying(spec);
     const char *conflict = find_conflict(job, error);
     conflict = conflict ? conflict : find_empty_check(job, spec, error);
-    return !conflict || fio_job_blame(set, job, conflict, error);
+    return conflict ? fio_job_blame(set, job, conflict, error)
+                    : fio_set_placement(set, job, spec, error);
 }
 
 static void name_load(struct string_map *taken, bool numbered, struct fio_clone *clone)
@@ -440,6 +441,7 @@ bool fio_make_clones(struct fio_job_set *set, bool to_merge, fio_clones *clones,
             ok = fio_job_blame(set, job, "numjobs", error);
         }
         add_notes(job, notes);
+        fio_note_placement(job, notes);
         for (unsigned number = 0; ok && number < job->numjobs; number++) {
             struct fio_clone clone = {job, number, .index = (unsigned)clones->count};
             ok = make_load(set, &clone, error);
@@ -583,7 +585,7 @@ struct load_spec fio_clones_as_one(const struct fio_clone *first)
         return spec;
     spec.load.workers = (uint32_t)job->numjobs;
     spec.load.stream = STREAM_SAME;
-    TEXT_COPY(spec.load.cpus, job->cpus_allowed ? job->cpus_allowed : "");
+    TEXT_COPY(spec.load.cpus, spec.load.cpus[0] ? job->cpus_allowed : "");
     spec.load.rate *= (double)job->numjobs;
     spec.load.op_rates[IO_READ] *= (double)job->numjobs;
     spec.load.op_rates[IO_WRITE] *= (double)job->numjobs;

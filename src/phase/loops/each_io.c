@@ -29,6 +29,8 @@ int each_io_exchange(struct load_worker *worker, struct io *const *batch, unsign
                      uint64_t wait_ns, struct io **done)
 {
     struct io *copy[MOST_DEPTH]; /* since `done` may be the same array */
+    for (unsigned i = 0; worker->priorities.latencies && i < count; i++)
+        io_priorities_assign(&worker->priorities, batch[i]);
     if (!worker->submitted_at)
         return worker->engine->exchange(worker->engine, batch, count, wait_ns, done);
     memcpy((void *)copy, (const void *)batch, count * sizeof(void *));
@@ -44,7 +46,9 @@ static void log_io(struct load_worker *worker, const struct io *io, uint64_t sub
                                    .latency_ns = elapsed_between(io->started, now),
                                    .submission_ns = submission_ns,
                                    .length = io->length,
-                                   .op = io->op};
+                                   .op = (uint16_t)io->op,
+                                   .priority = io->priority ? io->priority
+                                                            : load_priority(&worker->job->load)};
     while (!io_log_add(&worker->running->logs[worker->process->index], &finished) &&
            !worker_stopping(worker->process))
         clock_sleep(NS_PER_MS);
@@ -63,6 +67,9 @@ void each_io_count(struct load_worker *worker, struct io *const *done, unsigned 
             histogram_add(&parts->submission, elapsed_between(io->started, submitted));
             histogram_add(&parts->completion, elapsed_between(submitted, now));
         }
+        if (worker->priorities.latencies)
+            io_priorities_count(&worker->priorities, io, elapsed_between(io->started, now),
+                                elapsed_between(submitted, now));
         if (worker->running->logs)
             log_io(worker, io, elapsed_between(io->started, submitted), now);
     }

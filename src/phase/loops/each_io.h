@@ -1,6 +1,6 @@
 /*
- * Parts an I/O's latency where the call that submitted it returned, and logs the I/O. Only the
- * loops that are made for job_follows_each_io() call these.
+ * Parts an I/O's latency where the call that submitted it returned, gives it its priority and logs
+ * it. Only the loops that are made for job_follows_each_io() call these.
  */
 #ifndef RAWIO_PHASE_LOOPS_EACH_IO_H
 #define RAWIO_PHASE_LOOPS_EACH_IO_H

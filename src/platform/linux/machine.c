@@ -54,7 +54,7 @@ uint64_t host_available_memory(void)
     SYSFS_TEXT(&proc, "meminfo", text);
     const char *available = table_value(text, "MemAvailable");
     uint64_t room = available ? strtoull(available, NULL, 10) * KIB : UINT64_MAX;
-    cgroups_of("memory", &groups);
+    cgroups_of("memory", "", &groups);
     FOR_EACH (const struct sysfs, group, groups)
         for (size_t i = 0; i < COUNT_OF(layouts); i++)
             room = min_u64(room, room_in_group(group, &layouts[i]));

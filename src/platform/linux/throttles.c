@@ -36,11 +36,11 @@ static bool read_cpu_limit(const struct sysfs *group, struct cpu_limit *limit)
     return true;
 }
 
-static void read_cpu_limits(struct cpu_limit limits[MOST_CPU_LIMITS])
+static void read_cpu_limits(const char *cgroup, struct cpu_limit limits[MOST_CPU_LIMITS])
 {
     cgroup_list groups = {0};
     size_t count = 0;
-    cgroups_of("cpu", &groups);
+    cgroups_of("cpu", cgroup, &groups);
     FOR_EACH (const struct sysfs, group, groups)
         count += count < MOST_CPU_LIMITS && read_cpu_limit(group, &limits[count]);
     free(groups.items);
@@ -67,7 +67,8 @@ static void tighten(struct io_limit *limit, const struct sysfs *group, const cha
     }
 }
 
-static void read_io_limits(const layer_list *layers, struct io_limit limits[IO_LIMIT_KINDS])
+static void read_io_limits(const layer_list *layers, const char *cgroup,
+                           struct io_limit limits[IO_LIMIT_KINDS])
 {
     static const char *const names[IO_LIMIT_KINDS][2] = {
         [LIMIT_READ_IOPS] = {"riops=", "blkio.throttle.read_iops_device"},
@@ -76,7 +77,7 @@ static void read_io_limits(const layer_list *layers, struct io_limit limits[IO_L
         [LIMIT_WRITE_BYTES] = {"wbps=", "blkio.throttle.write_bps_device"},
     };
     cgroup_list groups = {0};
-    cgroups_of("blkio", &groups);
+    cgroups_of("blkio", cgroup, &groups);
     FOR_EACH (const struct sysfs, group, groups)
         for (size_t kind = 0; kind < IO_LIMIT_KINDS; kind++) {
             tighten(&limits[kind], group, "io.max", names[kind][0], layers);
@@ -100,14 +101,14 @@ static bool merges_go_uncounted(int fd, const layer_list *layers)
     return may_merge && !descriptor_counters(fd, &(struct disk_counters){0});
 }
 
-void limits_in_force(int fd, struct host_limits *limits)
+void limits_in_force(int fd, const char *cgroup, struct host_limits *limits)
 {
     struct layer top = {0};
     stack_of_descriptor(fd, STACK_SHAPE, &top);
     layer_list layers = stack_layers(&top);
     *limits = (struct host_limits){0};
-    read_cpu_limits(limits->cpu);
-    read_io_limits(&layers, limits->io);
+    read_cpu_limits(cgroup, limits->cpu);
+    read_io_limits(&layers, cgroup, limits->io);
     stack_array_state(&top, limits->array);
     limits->uncounted_merges = merges_go_uncounted(fd, &layers);
     free(layers.items);

@@ -104,6 +104,10 @@ static void describe_how_to_repeat(const struct job *job, struct buffer *out)
     if (job->load.time_ns > 0)
         PHRASE(out, "for %s", duration_label(job->load.time_ns).text);
     phrase_if_known(out, "CPUs ", job->load.cpus);
+    phrase_if_known(out, "cgroup ", job->load.cgroup);
+    if (job->load.io_class)
+        PHRASE(out, "I/O priority %s:%" PRIu32, io_class_names[job->load.io_class],
+               job->load.io_level);
     PHRASE(out, "seed %" PRIu64, job->load.seed);
 }
 

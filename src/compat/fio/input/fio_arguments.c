@@ -53,6 +53,7 @@ enum action {
     OWN_OUTPUT,
     DRY_RUN,
     IGNORE,
+    INFLATE,
     REFUSE
 };
 
@@ -99,7 +100,7 @@ static const struct flag {
     {"daemonize", REFUSE, false},
     {"client", REFUSE, false},
     {"remote-config", REFUSE, false},
-    {"inflate-log", REFUSE, false},
+    {"inflate-log", INFLATE, false},
     {"trigger-file", REFUSE, false},
     {"trigger-timeout", REFUSE, false},
     {"trigger", REFUSE, false},
@@ -207,6 +208,8 @@ static bool take_flag(const struct flag *flag, const char *value, struct fio_arg
     enum action action = flag->action;
     if (action == REFUSE)
         return FAIL(error, ERROR_USAGE, "not supported; see rawio fio --help");
+    if (action == INFLATE)
+        return FAIL(error, ERROR_USAGE, "not supported: " FIO_NEEDS_ZLIB);
     if (action == IGNORE)
         *LIST_ADD(arguments->idle_flags) = flag->name;
     if (action == CONSENT)

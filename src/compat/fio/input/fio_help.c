@@ -5,13 +5,14 @@
 #include "compat/fio/input/fio_values.h"
 #include "engine/engine.h"
 
+#define PRIORITY_OPTIONS "cmdprio_percentage cmdprio_class cmdprio cmdprio_bssplit "
 #define RING_OPTIONS \
     "hipri fixedbufs registerfiles sqthread_poll sqthread_poll_cpu nonvectored force_async "
 
 /* The options that fio lists under an engine, of those that rawio takes. Each ends with a space. */
-static const char *const engine_options[][2] = {{"libaio", "userspace_reap "},
-                                                {"pvsync2", "hipri "},
-                                                {"io_uring", RING_OPTIONS},
+static const char *const engine_options[][2] = {{"libaio", "userspace_reap " PRIORITY_OPTIONS},
+                                                {"pvsync2", "hipri hipri_percentage "},
+                                                {"io_uring", RING_OPTIONS PRIORITY_OPTIONS},
                                                 {"io_uring_cmd", RING_OPTIONS "cmd_type "}};
 
 static const struct fio_option *option_named(const char *word)

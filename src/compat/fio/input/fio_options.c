@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "compat/fio/input/fio_data_values.h"
+#include "compat/fio/input/fio_placement_values.h"
 #include "compat/fio/input/fio_values.h"
 
 /* clang-format off */
@@ -131,6 +132,21 @@ const struct fio_option fio_options[] = {
     {"cpus_allowed_policy", KEEPS(fio_parse_choice, cpus_allowed_policy),
      CHOICES({"shared", false}, {"split", true})},
 
+    {"nice", KEEPS(fio_parse_nice, nice)},
+    {"prio", KEEPS(fio_parse_number, prio), .most = LOWEST_PRIORITY_LEVEL},
+    {"prioclass", KEEPS(fio_parse_number, prioclass), .most = IO_CLASS_IDLE},
+    {"cmdprio_percentage", KEEPS(fio_parse_numbers, cmdprio_percentage), .most = 100},
+    {"cmdprio_class", KEEPS(fio_parse_numbers, cmdprio_class), .most = IO_CLASS_IDLE},
+    {"cmdprio", KEEPS(fio_parse_numbers, cmdprio), .most = LOWEST_PRIORITY_LEVEL},
+    {"cmdprio_bssplit", KEEPS(fio_parse_priority_splits, cmdprio_bssplit)},
+    {"numa_cpu_nodes", KEEPS(fio_parse_nodes, numa_cpu_nodes)},
+    {"numa_mem_policy", KEEPS(fio_parse_memory_policy, numa_mem_policy),
+     CHOICES({"default", MEMORY_DEFAULT}, {"prefer", MEMORY_PREFER}, {"bind", MEMORY_BIND},
+             {"interleave", MEMORY_INTERLEAVE}, {"local", MEMORY_LOCAL})},
+    {"cgroup", KEEPS(fio_parse_cgroup, cgroup)},
+    {"cgroup_weight", KEEPS(fio_parse_number, cgroup_weight), .least = 100, 1000},
+    {"cgroup_nodelete", SWITCH(cgroup_nodelete)},
+
     {"kb_base", KEEPS(fio_parse_choice, kb_base), CHOICES({"1024", 1024}, {"1000", 1000})},
     {"new_group", SWITCH(new_group)},
     {"group_reporting", SWITCH(group_reporting)},
@@ -175,6 +191,8 @@ const struct fio_option fio_options[] = {
     {"verify_async_cpus log_compression_cpus", IGNORED(fio_parse_cpus)},
     {"verifysort verify_header_seed verify_write_sequence", IGNORED(fio_parse_bool), .value_is_optional = true},
     {"verifysort_nr job_start_clock_id log_compression", IGNORED(fio_parse_number)},
+    /* A plain call is never polled. */
+    {"hipri_percentage", IGNORED(fio_parse_number), .most = 100},
     /* rawio finds out what a file is by itself. */
     {"filetype", IGNORED(fio_parse_choice), CHOICES({"none", 0}, {"file", 0}, {"block", 0}, {"char", 0})},
 
@@ -209,21 +227,19 @@ const struct fio_option fio_options[] = {
      "dedupe_working_set_percentage dedupe_global",
      REFUSED("rawio repeats no earlier write; buffer_pattern, zero_buffers and "
              "buffer_compress_percentage work")},
-    {"ioscheduler cgroup cgroup_nodelete cgroup_weight uid gid nice prio prioclass lockmem "
-     "numa_cpu_nodes numa_mem_policy",
-     REFUSED("set that outside rawio, as with ionice, numactl or systemd-run")},
+    {"ioscheduler uid gid lockmem", REFUSED("set that outside rawio, as in sysfs or with systemd-run")},
     {"cpumask", REFUSED("use cpus_allowed")},
     {"write_hist_log log_hist_msec log_hist_coarseness "
-     "log_store_compressed log_alternate_epoch log_alternate_epoch_clock_id",
+     "log_alternate_epoch log_alternate_epoch_clock_id",
      REFUSED("the logs hold only bandwidth, IOPS and latency, as plain text"), UNLESS("0")},
+    {"log_store_compressed", REFUSED(FIO_NEEDS_ZLIB), UNLESS("0")},
     {"unified_rw_reporting unit_base", REFUSED("reads and writes are reported apart, in bytes"),
      CHOICES({"0", 0}, {"none", 0}, {"8", 0})},
     {"stats", REFUSED("every job is reported"), UNLESS("1")},
     {"rw_sequencer", REFUSED("rawio's loads have no such order"), UNLESS("sequential")},
     {"bs_unaligned|blocksize_unaligned bs_is_seq_rand fill_device|fill_fs file_append pre_read "
      "unlink_each_loop serialize_overlap iodepth_low write_barrier sync_file_range atomic "
-     "write_hint lockfile nowait uncached hipri_percentage cmdprio_percentage "
-     "cmdprio_class cmdprio cmdprio_bssplit", REFUSED("rawio's loads cannot do that"),
+     "write_hint lockfile nowait uncached", REFUSED("rawio's loads cannot do that"),
      CHOICES({"0", 0}, {"none", 0})},
     {0},
 };

@@ -5,6 +5,7 @@
 #include "compat/fio/fio_job.h"
 
 #define FIO_NAME_LIMIT 40
+#define FIO_NEEDS_ZLIB "a compressed log needs zlib, and rawio uses only the C library"
 
 /* `member` is the option's own in the job. `text` is NULL only where the value is optional. */
 typedef bool fio_parser(const struct fio_option *option, const char *text,

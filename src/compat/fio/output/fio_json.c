@@ -98,6 +98,21 @@ static void write_latency(struct writer *writer, const char *key, const struct f
     end(writer, "}");
 }
 
+static void write_priorities(struct writer *writer, const struct fio_job *job,
+                             const struct fio_direction *of)
+{
+    begin(writer, "prios", "[");
+    FOR_EACH (const struct fio_priority, each, of->priorities) {
+        begin(writer, NULL, "{");
+        whole(writer, "prioclass", each->io_class);
+        whole(writer, "prio", each->level);
+        write_latency(writer, job->lat_percentiles ? "lat_ns" : "clat_ns", &each->latency,
+                      job->lat_percentiles || job->clat_percentiles ? &job->percentile_list : NULL);
+        end(writer, "}");
+    }
+    end(writer, "]");
+}
+
 static void write_direction(struct writer *writer, const char *key, const struct fio_job *job,
                             const struct fio_direction *of)
 {
@@ -115,6 +130,8 @@ static void write_direction(struct writer *writer, const char *key, const struct
     write_latency(writer, "slat_ns", &of->submission, job->slat_percentiles ? list : NULL);
     write_latency(writer, "clat_ns", &of->completion, job->clat_percentiles ? list : NULL);
     write_latency(writer, "lat_ns", &of->latency, job->lat_percentiles ? list : NULL);
+    if (of->priorities.count > 0)
+        write_priorities(writer, job, of);
     whole(writer, "bw_min", (uint64_t)of->kib_per_s.min);
     whole(writer, "bw_max", (uint64_t)of->kib_per_s.max);
     decimal(writer, "bw_agg", of->group_pct);

@@ -99,6 +99,25 @@ static void write_samples(const struct fio_job *job, const struct fio_direction 
         iops->min, iops->max, iops->moments.mean, fio_samples_deviation(iops), iops->moments.count);
 }
 
+static struct label priority_label(const struct fio_job *job, const struct fio_priority *priority)
+{
+    struct label label;
+    TEXT_FORMAT(label.text, "%s prio %u/%u", job->lat_percentiles ? "lat" : "clat",
+                priority->io_class, priority->level);
+    return label;
+}
+
+static void write_priority_percentiles(const struct fio_job *job, const struct fio_direction *of,
+                                       struct buffer *out)
+{
+    char name[128];
+    FOR_EACH (const struct fio_priority, each, of->priorities) {
+        TEXT_FORMAT(name, "%s (%.2f%% of IOs)", priority_label(job, each).text,
+                    100 * (double)each->latency.count / (double)of->latency.count);
+        write_percentiles(name, &each->latency, &job->percentile_list, out);
+    }
+}
+
 static void write_direction(const struct fio_row *row, enum io_op op, struct buffer *out)
 {
     const struct fio_job *job = row->job;
@@ -115,12 +134,16 @@ static void write_direction(const struct fio_row *row, enum io_op op, struct buf
         write_latency("slat", &of->submission, out);
     write_latency("clat", &of->completion, out);
     write_latency("lat", &of->latency, out);
+    FOR_EACH (const struct fio_priority, each, of->priorities)
+        write_latency(priority_label(job, each).text, &each->latency, out);
     if (job->slat_percentiles && of->submission.count > 0)
         write_percentiles("slat", &of->submission, &job->percentile_list, out);
     if (job->clat_percentiles)
         write_percentiles("clat", &of->completion, &job->percentile_list, out);
     if (job->lat_percentiles)
         write_percentiles("lat", &of->latency, &job->percentile_list, out);
+    if (job->clat_percentiles || job->lat_percentiles)
+        write_priority_percentiles(job, of, out);
     write_samples(job, of, out);
 }
 

@@ -153,7 +153,7 @@ static struct row_rate rate_of(const struct window *window)
                              .iops = (double)window->ios / seconds};
 }
 
-/* The time in ms, the value, the direction, the size, perhaps the offset, and a priority of 0. */
+/* The time in ms, the value, the direction, the size, perhaps the offset, and the priority. */
 static void log_line(struct fio_recorder *recorder, const struct clone_record *record,
                      enum log_file file, double value, const struct finished_io *io)
 {
@@ -162,11 +162,14 @@ static void log_line(struct fio_recorder *recorder, const struct clone_record *r
         return;
     struct buffer *text = &recorder->logs.items[record->logs[file] - 1].text;
     uint64_t us = io->end_ns / NS_PER_US + (job->log_unix_epoch ? record->phase_unix_us : 0);
-    buffer_format(text, "%" PRIu64 ", %.0f, %" PRIu32 ", %" PRIu32, us / 1000, value, io->op,
+    buffer_format(text, "%" PRIu64 ", %.0f, %u, %" PRIu32, us / 1000, value, (unsigned)io->op,
                   io->length);
     if (job->log_offset)
         buffer_format(text, ", %" PRIu64, io->offset);
-    buffer_add(text, job->log_prio ? ", 0x0000\n" : ", 0\n");
+    if (job->log_prio)
+        buffer_format(text, ", 0x%04x\n", (unsigned)io->priority);
+    else
+        buffer_add(text, priority_class(io->priority) == IO_CLASS_REALTIME ? ", 1\n" : ", 0\n");
 }
 
 static void log_io(struct fio_recorder *recorder, const struct clone_record *record,
@@ -189,7 +192,7 @@ static void log_window(struct fio_recorder *recorder, struct clone_record *recor
     double latency = job->log_max_value ? (double)window->slowest_ns
                                         : window->total_ns / (double)max_u64(1, window->ios);
     const double values[] = {rate.kib_per_s, rate.iops, latency, latency};
-    struct finished_io line = {.end_ns = window->end_ns, .op = op};
+    struct finished_io line = {.end_ns = window->end_ns, .op = (uint16_t)op};
     for (enum log_file file = BW_LOG;
          job->log_avg_msec && file <= (window->ios ? CLAT_LOG : IOPS_LOG); file++)
         log_line(recorder, record, file, values[file], &line);

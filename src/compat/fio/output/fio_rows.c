@@ -48,6 +48,11 @@ void fio_report_add(struct fio_report *report, struct fio_row *row, const struct
         if (figures.completion_ns.buckets.count == 0)
             figures.completion_ns = figures.latency_ns;
         op_figures_add(&row->of[op].sum, &figures);
+        if (figures.priorities.count == 0)
+            op_figures_add_priority(
+                &row->of[op].sum,
+                &(struct priority_figures){result->job.load.io_class, result->job.load.io_level,
+                                           figures.latency_ns, figures.completion_ns});
         if (result->of[op].ios > 0)
             row->longest_seconds[op] = fmax(row->longest_seconds[op], seconds);
     }
@@ -92,6 +97,18 @@ static struct fio_latency summarise(const struct latency *latency,
     return summary;
 }
 
+static void summarise_priorities(const struct fio_job *job, struct fio_direction *of)
+{
+    if (of->sum.priorities.count < 2)
+        return;
+    FOR_EACH (const struct priority_figures, each, of->sum.priorities) {
+        bool whole = job->lat_percentiles || each->completion_ns.buckets.count == 0;
+        *LIST_ADD(of->priorities) = (struct fio_priority){
+            each->io_class, each->io_level,
+            summarise(whole ? &each->latency_ns : &each->completion_ns, &job->percentile_list)};
+    }
+}
+
 static void classify_latencies(struct fio_row *row)
 {
     double count = (double)(row->of[IO_READ].completion.count + row->of[IO_WRITE].completion.count +
@@ -130,6 +147,7 @@ static void finish_row(struct fio_row *row)
         of->latency = summarise(&of->sum.latency_ns, list);
         of->submission = summarise(&of->sum.submission_ns, list);
         of->completion = summarise(&of->sum.completion_ns, list);
+        summarise_priorities(row->job, of);
     }
     row->flush_latency = summarise(&row->flushes, list);
     row->user_pct = known(100 * row->user_seconds / row->total_seconds);
@@ -177,8 +195,10 @@ void fio_report_finish(struct fio_report *report, uint64_t elapsed_ns)
 void fio_report_free(struct fio_report *report)
 {
     FOR_EACH (struct fio_row, row, report->rows) {
-        FOR_EACH_MIX_OP (op)
+        FOR_EACH_MIX_OP (op) {
             op_figures_free(&row->of[op].sum);
+            free(row->of[op].priorities.items);
+        }
         schema_free(&latency_schema, &row->flushes);
     }
     free(report->rows.items);

@@ -24,6 +24,11 @@ struct fio_samples {
     double min, max;
 };
 
+struct fio_priority {
+    unsigned io_class, level;
+    struct fio_latency latency; /* the whole under lat_percentiles, or else the completion */
+};
+
 struct fio_direction {
     struct op_figures sum;
     struct fio_samples kib_per_s, iops;
@@ -33,6 +38,7 @@ struct fio_direction {
     double group_pct; /* of the group's bandwidth */
     struct fio_latency latency;
     struct fio_latency submission, completion; /* without the first, the second is all of it */
+    LIST(struct fio_priority) priorities;      /* empty unless the I/Os had several */
 };
 
 /* A clone, or under group_reporting several. */

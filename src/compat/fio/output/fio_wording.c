@@ -9,6 +9,7 @@
 const char *const fio_terms[TERMS] = {
     [TERM_ALIGN] = "blockalign",
     [TERM_CACHED] = "direct=0",
+    [TERM_CGROUP] = "cgroup",
     [TERM_COMPRESSIBLE] = "buffer_compress_percentage",
     [TERM_COUNT] = "number_ios",
     [TERM_CPUS] = "cpus_allowed",
@@ -16,11 +17,13 @@ const char *const fio_terms[TERMS] = {
     [TERM_DSYNC] = "sync",
     [TERM_ENGINE] = "ioengine",
     [TERM_GUARD] = "--rawio-guard",
+    [TERM_IO_PRIORITY] = "prioclass",
     [TERM_MAX_RATE] = "rate",
     [TERM_OFFSET] = "offset",
     [TERM_OUTPUT] = "--rawio-output",
     [TERM_OVERWRITE] = "--rawio-overwrite",
     [TERM_POLL] = "hipri",
+    [TERM_PRIORITY_SHARES] = "cmdprio",
     [TERM_RATE] = "rate_iops",
     [TERM_READ_ONLY] = "--readonly",
     [TERM_RECORD] = "bs",
@@ -114,13 +117,20 @@ static void add_shape(const struct load_spec *spec, struct buffer *out)
     buffer_add(out, spec->load.stream == STREAM_SAME ? " --stream same" : "");
     add_count("-q", spec->load.depth, out);
     add_word("--engine", engine_names[spec->load.engine], out);
-    buffer_format(out, "%s%s%s", spec->load.cached ? " --cached" : "",
-                  spec->load.poll ? " --poll" : "", spec->load.write_sync ? " --dsync" : "");
+    bool polls = spec->load.poll && (!spec->poll_optional || spec->load.engine == ENGINE_URING);
+    buffer_format(out, "%s%s%s", spec->load.cached ? " --cached" : "", polls ? " --poll" : "",
+                  spec->load.write_sync ? " --dsync" : "");
     buffer_add(out, spec->load.verify ? " --verify" : "");
     add_count("--sync", spec->load.sync_every, out);
     add_count("--compressible", (uint64_t)spec->load.compressible_pct, out);
     if (spec->load.cpus[0])
         add_word("--cpus", spec->load.cpus, out);
+    if (spec->load.io_class)
+        buffer_format(out, " --io-priority %s", io_class_names[spec->load.io_class]);
+    if (spec->load.io_class && spec->load.io_class != IO_CLASS_IDLE)
+        buffer_format(out, ":%" PRIu32, spec->load.io_level);
+    if (spec->load.cgroup[0])
+        add_word("--cgroup", spec->load.cgroup, out);
 }
 
 /* --passes is how a command asks for each block once, so any other amount becomes a count. */
@@ -180,6 +190,11 @@ static void add_differences(const struct load_spec *spec, struct buffer *out)
         {spec->load.verify_backlog > 0, "reads its writes back as it goes"},
         {spec->load.retraced_read_pct > 0, "reads only what the mix wrote"},
         {spec->load.tolerated != 0, "goes on after errors"},
+        {spec->load.priority_shares[0] != '\0', "gives some I/Os a priority of their own"},
+        {spec->load.nice != 0, "changes its nice value"},
+        {spec->load.numa_cpu_nodes[0] || spec->load.numa_mem_policy, "chooses its NUMA nodes"},
+        {spec->load.cgroup_weight > 0, "sets its cgroup's weight"},
+        {spec->load.keeps_cgroup, "keeps its cgroup"},
     };
     const char *separator = "#   unlike this command, the job ";
     for (size_t i = 0; i < COUNT_OF(differences); i++)
