@@ -150,8 +150,7 @@ def test_several_targets_each_get_an_answer(command, name, image, tmp_path):
     assert len(joint) == len(own) > 1
 
 
-@again_after_a_pause
-def test_etcd_passes_a_quick_disk(directory_on):
+def test_etcd_flushes_each_commit_and_is_judged_on_the_flush(directory_on):
     disk, directory = directory_on()
     disk.clear_trace()
     saved = answered("--profile", "etcd", "-s", "460k", directory)
@@ -159,8 +158,12 @@ def test_etcd_passes_a_quick_disk(directory_on):
     assert (row["ios"], row["bytes"], row["job"]["cached"]) == (204, 204 * 2300, True)
     assert len(disk.trace("F")) >= 204 and [p.name for p in directory.iterdir()] == ["lost+found"]
     assert (saved["answers"][0]["verdict"] == "kept") == (row["flush_ns"]["p99"] < 10e6)
-    with bound_on_time():
-        assert said(saved).startswith("Fast enough for etcd")
+
+
+def test_etcd_passes_quick_flushes(memory_path):
+    saved = rawio_json("--profile", "etcd", "-s", "4600k", memory_path)
+    assert saved["answers"][0]["verdict"] == "kept"
+    assert said(saved).startswith("Fast enough for etcd")
 
 
 def test_etcd_fails_a_slow_disk_and_passes_no_brief_run(directory_on, memory_path):
@@ -189,17 +192,28 @@ def test_etcd_compares_on_blocks_that_are_new_in_every_round(directory_on):
 
 
 @pytest.mark.slow
-@again_after_a_pause
-def test_etcd_agrees_with_its_own_check_by_fio(directory_on):
+def test_etcd_and_its_own_check_by_fio_find_the_same_tail(directory_on):
+    """Of 113 commits, at least three wait for a slow flush. tests/bench compares the figures."""
     need("fio")
-    _, directory = directory_on(flush_latency=0.02)
+    disk, directory = directory_on(flush_latency=0.002)
     job = "--rw=write --ioengine=sync --fdatasync=1 --bs=2300 --size=256k --name=etcd".split()
-    output = tool("fio", *job, f"--directory={directory}", "--output-format=json")
-    theirs = json.loads(output[output.index("{") :])["jobs"][0]["sync"]["lat_ns"]["percentile"]
-    (row,) = rawio_json("--profile", "etcd", "-s", "256k", directory, status=1)["results"]
-    with bound_on_time():
-        assert row["flush_ns"]["p50"] == pytest.approx(theirs["50.000000"], rel=0.1)
-        assert row["flush_ns"]["p99"] == pytest.approx(theirs["99.000000"], rel=0.1)
+
+    def by_fio():
+        output = tool("fio", *job, f"--directory={directory}", "--output-format=json")
+        found = json.loads(output[output.index("{") :])["jobs"][0]["sync"]["lat_ns"]["percentile"]
+        return found["50.000000"], found["99.000000"]
+
+    def by_rawio():
+        (row,) = rawio_json("--profile", "etcd", "-s", "256k", directory, status=1)["results"]
+        return row["flush_ns"]["p50"], row["flush_ns"]["p99"]
+
+    for measure in by_fio, by_rawio:
+        disk.heal()
+        disk.clear_trace()
+        disk.slow(0, 64 * MIB, delay=0.3, ops="F", nth=40, times=6)
+        median, tail = measure()
+        assert 0.99 * 2e6 <= median < 0.99 * 300e6 <= tail, measure.__name__
+        assert len(disk.trace("F")) >= 112, measure.__name__
 
 
 @again_after_a_pause
