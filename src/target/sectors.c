@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/arith.h"
 #include "base/text.h"
 #include "data/data_record.h"
 
@@ -11,13 +12,20 @@ static bool is_blank(const unsigned char *sector)
            memcmp(sector, sector + 1, DATA_SECTOR - 1) == 0;
 }
 
-static enum data_parts identify(const unsigned char *sector, uint64_t offset)
+static bool all_blank(const unsigned char *bytes, size_t length)
+{
+    return is_blank(bytes) && memcmp(bytes, bytes + DATA_SECTOR, length - DATA_SECTOR) == 0;
+}
+
+/* The length of the run of rawio's that starts here. One check serves for all of one write. */
+static size_t own_run(const unsigned char *bytes, size_t length)
 {
     uint64_t said_offset;
     struct data_stamp stamp;
-    return data_identify(sector, &said_offset, &stamp) || data_is_torn(sector)
-               ? DATA_PARTS_CERTAIN
-               : data_identify_parts(sector, offset);
+    if (!data_identify(bytes, &said_offset, &stamp))
+        return 0;
+    return DATA_SECTOR +
+           data_check(bytes + DATA_SECTOR, length - DATA_SECTOR, said_offset + DATA_SECTOR, &stamp);
 }
 
 /* True if the offset is the lowest so far. */
@@ -33,10 +41,17 @@ static bool note_first(bool *seen, uint64_t *first, uint64_t offset)
 bool contents_add(struct contents *contents, const unsigned char *bytes, struct span span)
 {
     bool free_to_write = true;
-    for (uint64_t at = 0; at < span.length; at += DATA_SECTOR) {
+    size_t length = (size_t)round_up(span.length, DATA_SECTOR);
+    if (length == 0 || all_blank(bytes, length))
+        return true;
+    for (size_t at = 0, own; at < length; at += own ? own : DATA_SECTOR) {
+        own = 0;
         if (is_blank(bytes + at))
             continue;
-        enum data_parts parts = identify(bytes + at, span.offset + at);
+        own = own_run(bytes + at, length - at);
+        enum data_parts parts = own || data_is_torn(bytes + at)
+                                    ? DATA_PARTS_CERTAIN
+                                    : data_identify_parts(bytes + at, span.offset + at);
         if (parts == DATA_PARTS_CERTAIN)
             contents->own = true;
         else if (parts == DATA_PARTS_FEW)
