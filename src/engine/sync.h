@@ -39,4 +39,17 @@ static ALWAYS_INLINE int32_t sync_transfer(int fd, enum io_op op, char *buffer, 
 #endif
 }
 
+/* A read or a write at the descriptor's own position. */
+static ALWAYS_INLINE int32_t sync_transfer_next(int fd, enum io_op op, char *buffer,
+                                                uint32_t length)
+{
+#if defined(__linux__) && defined(__LP64__)
+    return (int32_t)linux_call(op == IO_WRITE ? SYS_write : SYS_read, fd, (long)buffer, length, 0,
+                               0, 0);
+#else
+    ssize_t moved = op == IO_WRITE ? write(fd, buffer, length) : read(fd, buffer, length);
+    return UNLIKELY(moved < 0) ? -errno : (int32_t)moved;
+#endif
+}
+
 #endif

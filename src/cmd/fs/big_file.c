@@ -93,16 +93,17 @@ static bool end_test(struct fs_context *fs, int fd)
 }
 
 /* The buffer in calls of `step` bytes: a chunk, or one character. */
-static ALWAYS_INLINE bool move_by_calls(struct fs_context *fs, size_t step)
+static ALWAYS_INLINE bool move_by_calls(struct fs_context *fs, bool reads, size_t step)
 {
-    bool reads = only_reads(fs->pass->test);
     uint64_t size = own_extent(fs);
     size_t chunk = fs->plan->load.chunk_bytes;
     for (uint64_t at = 0; at < size && !fs->stopping; at += step) {
         size_t within = (size_t)at & (chunk - 1);
-        if (!reads && within == 0)
+        if (!reads && within == 0) {
             fs_fresh_data(fs, chunk);
-        uint64_t began = fs_begin(fs, reads ? IO_READ : IO_WRITE, at);
+            fs->now = stopwatch_read(&fs->watch);
+        }
+        uint64_t began = fs_begin_next(fs, reads ? IO_READ : IO_WRITE, at);
         if (!fs_transfer(fs, reads ? READ_NEXT : WRITE_NEXT, fs->fd, fs->buffer + within, step, at))
             return false;
         fs_count(fs, began, step);
@@ -112,12 +113,14 @@ static ALWAYS_INLINE bool move_by_calls(struct fs_context *fs, size_t step)
 
 static bool move_chunks(struct fs_context *fs)
 {
-    return move_by_calls(fs, fs->plan->load.chunk_bytes);
+    size_t chunk = fs->plan->load.chunk_bytes;
+    return only_reads(fs->pass->test) ? move_by_calls(fs, true, chunk)
+                                      : move_by_calls(fs, false, chunk);
 }
 
 static bool move_bytes(struct fs_context *fs)
 {
-    return move_by_calls(fs, 1);
+    return only_reads(fs->pass->test) ? move_by_calls(fs, true, 1) : move_by_calls(fs, false, 1);
 }
 
 static bool put_characters(FILE *stream, const char *data, size_t count)
@@ -162,7 +165,7 @@ static bool rewrite(struct fs_context *fs)
     uint64_t size = own_extent(fs);
     size_t chunk = fs->plan->load.chunk_bytes;
     for (uint64_t at = 0; at < size && !fs->stopping; at += chunk) {
-        uint64_t began = fs_begin(fs, IO_READ, at);
+        uint64_t began = fs_begin_next(fs, IO_READ, at);
         if (!fs_transfer(fs, READ_NEXT, fs->fd, fs->buffer, chunk, at))
             return false;
         fs_fresh_data(fs, chunk);

@@ -28,6 +28,7 @@ void fs_tick(struct fs_context *fs, uint64_t now)
     stopwatch_adjust(&fs->watch);
     fs->next_tick = start + round_up(since + 1, SERIES_FIRST_INTERVAL_NS);
     fs->stopping = worker_stopping(fs->worker);
+    fs->now = stopwatch_read(&fs->watch);
 }
 
 static bool work(struct fs_context *fs)
@@ -38,6 +39,7 @@ static bool work(struct fs_context *fs)
     stopwatch_start(&fs->watch);
     fs->next_tick = fs->worker->start + SERIES_FIRST_INTERVAL_NS;
     fs->slot->began = clock_now();
+    fs->now = stopwatch_read(&fs->watch);
     bool ok = fs->pass->work(fs);
     fs->slot->ended = clock_now();
     worker_finish(fs->worker);
@@ -86,35 +88,20 @@ bool fs_fail(struct fs_context *fs, const char *format, ...)
     return false;
 }
 
-static ssize_t transfer_once(enum fs_call how, int fd, char *data, size_t length, uint64_t offset)
+bool fs_finish_transfer(struct fs_context *fs, enum fs_call how, int fd, char *data, size_t length,
+                        uint64_t offset, int32_t moved)
 {
-    switch (how) {
-    case READ_NEXT:
-        return read(fd, data, length);
-    case WRITE_NEXT:
-        return write(fd, data, length);
-    case READ_AT:
-        return pread(fd, data, length, (off_t)offset);
-    default:
-        return pwrite(fd, data, length, (off_t)offset);
+    size_t done = 0;
+    while (moved > 0 || moved == -EINTR) {
+        done += moved > 0 ? (size_t)moved : 0;
+        if (done == length)
+            return true;
+        moved = fs_transfer_once(how, fd, data + done, length - done, offset + done);
     }
-}
-
-bool fs_transfer(struct fs_context *fs, enum fs_call how, int fd, char *data, size_t length,
-                 uint64_t offset)
-{
-    for (size_t done = 0; done < length;) {
-        ssize_t moved = transfer_once(how, fd, data + done, length - done, offset + done);
-        if (moved > 0) {
-            done += (size_t)moved;
-        } else if (moved == 0 || errno != EINTR) {
-            errno = moved == 0 ? 0 : errno;
-            return fs_fail(fs, "%s at offset %" PRIu64 "%s",
-                           how == READ_NEXT || how == READ_AT ? "read" : "write", offset + done,
-                           moved == 0 ? ": the file ends there" : "");
-        }
-    }
-    return true;
+    errno = -moved;
+    return fs_fail(fs, "%s at offset %" PRIu64 "%s",
+                   how == READ_NEXT || how == READ_AT ? "read" : "write", offset + done,
+                   moved == 0 ? ": the file ends there" : "");
 }
 
 bool fs_flush(struct fs_context *fs, int fd)

@@ -7,6 +7,7 @@
 #include "base/clock.h"
 #include "cmd/fs/timed_pass.h"
 #include "data/data.h"
+#include "engine/sync.h"
 
 /* In shared memory, with one writer. The times are clock_now()'s. */
 struct fs_slot {
@@ -30,7 +31,8 @@ struct fs_context {
 
     struct stopwatch watch;
     struct series_point charted; /* the work that the timeline has */
-    uint64_t latest, next_tick;
+    uint64_t latest, next_tick;  /* when the last operation ended, and when upkeep is due */
+    uint64_t now;                /* the clock as it was last read */
     struct data_stamp stamp;
     uint64_t data_offset;
 };
@@ -38,13 +40,20 @@ struct fs_context {
 /* Runs the pass's two steps in a forked worker, whose members down to `error` are set. */
 bool fs_work_run(struct fs_context *fs);
 
-/* Tells the parent what to call it if the next calls hang, and returns the time. */
-static inline uint64_t fs_begin(struct fs_context *fs, enum io_op op, uint64_t offset)
+/* As fs_begin(), straight after another operation: one reading ends that and starts this. */
+static inline uint64_t fs_begin_next(struct fs_context *fs, enum io_op op, uint64_t offset)
 {
     struct io *io_slot = fs->worker->io_slots;
     io_slot->op = op;
     io_slot->offset = offset;
-    return io_slot->started = stopwatch_read(&fs->watch);
+    return io_slot->started = fs->now;
+}
+
+/* Tells the parent what to call it if the next calls hang, and returns the time. */
+static inline uint64_t fs_begin(struct fs_context *fs, enum io_op op, uint64_t offset)
+{
+    fs->now = stopwatch_read(&fs->watch);
+    return fs_begin_next(fs, op, offset);
 }
 
 void fs_tick(struct fs_context *fs, uint64_t now);
@@ -52,7 +61,7 @@ void fs_tick(struct fs_context *fs, uint64_t now);
 /* Counts an operation that fs_begin() began. */
 static inline void fs_count(struct fs_context *fs, uint64_t began, uint64_t bytes)
 {
-    uint64_t now = stopwatch_read(&fs->watch);
+    uint64_t now = fs->now = stopwatch_read(&fs->watch);
     if (UNLIKELY(now >= fs->next_tick))
         fs_tick(fs, now);
     fs->latest = now;
@@ -70,9 +79,27 @@ bool fs_fail(struct fs_context *fs, const char *format, ...) PRINTF_LIKE(2, 3) C
 
 enum fs_call { READ_NEXT, WRITE_NEXT, READ_AT, WRITE_AT };
 
+/* Returns what was moved, or -errno. */
+static ALWAYS_INLINE int32_t fs_transfer_once(enum fs_call how, int fd, char *data, size_t length,
+                                              uint64_t offset)
+{
+    enum io_op op = how == READ_NEXT || how == READ_AT ? IO_READ : IO_WRITE;
+    return how == READ_AT || how == WRITE_AT ? sync_transfer(fd, op, data, (uint32_t)length, offset)
+                                             : sync_transfer_next(fd, op, data, (uint32_t)length);
+}
+
+/* After a first call that gave `moved`, and not all. */
+bool fs_finish_transfer(struct fs_context *fs, enum fs_call how, int fd, char *data, size_t length,
+                        uint64_t offset, int32_t moved) COLD;
+
 /* Moves all of `length` bytes. READ_NEXT and WRITE_NEXT use the offset only for a message. */
-bool fs_transfer(struct fs_context *fs, enum fs_call how, int fd, char *data, size_t length,
-                 uint64_t offset);
+static ALWAYS_INLINE bool fs_transfer(struct fs_context *fs, enum fs_call how, int fd, char *data,
+                                      size_t length, uint64_t offset)
+{
+    int32_t moved = fs_transfer_once(how, fd, data, length, offset);
+    return !UNLIKELY(moved != (int32_t)length) ||
+           fs_finish_transfer(fs, how, fd, data, length, offset, moved);
+}
 
 bool fs_flush(struct fs_context *fs, int fd);
 

@@ -122,7 +122,7 @@ static bool create_all(struct fs_context *fs)
         bool link = set.load->file_kind != FS_REGULAR_FILES && file.directory == original.directory;
         if (!link)
             original = file;
-        uint64_t began = fs_begin(fs, IO_OTHER, 0);
+        uint64_t began = fs_begin_next(fs, IO_OTHER, 0);
         if (!(link ? create_link(fs, &file, &original) : create_file(fs, &file)) ||
             !flush_directory(fs, &set, file.directory))
             return false;
@@ -180,7 +180,7 @@ static bool visit_listed(struct fs_context *fs, DIR *listing, uint64_t count, fi
 {
     bool deletes = action == delete_file, flushes = deletes && fs->plan->load.synced;
     for (uint64_t done = 0, bytes = 0; done < count && !fs->stopping; done++) {
-        uint64_t began = fs_begin(fs, IO_OTHER, 0);
+        uint64_t began = fs_begin_next(fs, IO_OTHER, 0);
         const char *name = listing_next(listing);
         /* Some file systems pass over entries when others are deleted. */
         if (!name && errno == 0 && deletes) {
@@ -221,7 +221,7 @@ static bool visit_at_random(struct fs_context *fs, file_action *action)
                          .state;
     for (uint64_t i = 0, bytes = 0; i < set.count && !fs->stopping; i++) {
         file_set_get(&set, shuffled(i, set.count, order), &file);
-        uint64_t began = fs_begin(fs, IO_OTHER, 0);
+        uint64_t began = fs_begin_next(fs, IO_OTHER, 0);
         if (!action(fs, fs->fd, file.path, &bytes) ||
             (action == delete_file && !flush_directory(fs, &set, file.directory)))
             return false;
