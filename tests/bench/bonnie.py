@@ -1,6 +1,5 @@
 """rawio bonnie++ beside Debian's, and rawio fs beside the known speed of a simulated disk."""
 
-import math
 import os
 import subprocess
 import tempfile
@@ -9,19 +8,19 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
 
-from harness import GIB, KIB, MIB, RAWIO, ROUNDS, Figures, Unavailable
-from harness import heading, loop_device, need, rawio, show_ratio, take_turns, timed
+from harness import GIB, KIB, MIB, RAWIO, Figures, Unavailable
+from harness import heading, loop_device, need, rawio, show_ratio, show_side_by_side, timed
 from lab.simdisk import SimDisk, unavailable
 
-BIG = ["putc", "put_block", "rewrite", "getc", "get_block", "seeks"]
 SMALL = ["seq_create", "seq_stat", "seq_del", "ran_create", "ran_stat", "ran_del"]
-FIELD_OF = {**dict(zip(BIG, range(9, 21, 2))), **dict(zip(SMALL, range(26, 38, 2)))}
 
-FILE_MIB, SEEKS, FILES = 512, 100_000, 48 * 1024
+FILE_MIB, SEEKS, FILES = 256, 50_000, 32 * 1024
 FLAGS = f"-u root -r 0 -s {FILE_MIB}:8k:{SEEKS} -f1 -n {FILES // 1024}".split()
 WORK = {
-    **dict.fromkeys(["putc", "getc"], KIB),
-    **dict.fromkeys(["put_block", "rewrite", "get_block"], FILE_MIB * KIB),
+    "putc": KIB,
+    **dict.fromkeys(["put_block", "rewrite"], FILE_MIB * KIB),
+    "getc": KIB,
+    "get_block": FILE_MIB * KIB,
     "seeks": SEEKS,
     **dict.fromkeys(SMALL, FILES),
 }
@@ -40,8 +39,8 @@ def ext4_on(device: str, *options: str) -> Iterator[str]:
             timed("umount", directory)
 
 
-def watch(command: list[str]) -> tuple[list[str], list[float]]:
-    """The CSV's fields, and each test's seconds: from its "name..." to the end of that line."""
+def watch(command: list[str]) -> list[float]:
+    """Each test's seconds: from its "name..." to the end of that line."""
     seconds, began = [], None
     pipe = subprocess.PIPE
     with subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=pipe, stderr=pipe) as process:
@@ -54,32 +53,24 @@ def watch(command: list[str]) -> tuple[list[str], list[float]]:
                 if began is not None and part.endswith(b"\n"):
                     seconds.append(now - began)
                     began = None
-        output = process.stdout.read().decode()
-    if process.returncode != 0 or len(seconds) != len(FIELD_OF):
+        process.stdout.read()
+    if process.returncode != 0 or len(seconds) != len(WORK):
         raise RuntimeError(f"{command} ended with {process.returncode} in test {len(seconds)}")
-    return output.splitlines()[-1].split(","), seconds
+    return seconds
 
 
 def rates(*program: str) -> Figures:
     """On a new file system each time, since ext4 is slow to reuse the inodes of deleted files."""
     with loop_device(GIB) as device, ext4_on(device, "-N", str(2 * FILES)) as directory:
-        fields, seconds = watch([*program, *FLAGS, "-d", directory])
-    figures = {}
-    for (test, at), taken in zip(FIELD_OF.items(), seconds):
-        figures[test] = math.inf if "+" in fields[at] else float(fields[at])
-        figures[f"{test}, by its progress line"] = WORK[test] / taken if taken else math.inf
-    return figures
+        seconds = watch([*program, *FLAGS, "-d", directory])
+    return {test: WORK[test] / taken for test, taken in zip(WORK, seconds)}
 
 
 def beside_the_original() -> None:
-    """Neither prints a rate for a test of under half a second, so those are timed from outside."""
+    """Neither prints a rate for a test of under half a second, so all are timed from outside."""
     heading(f"rawio bonnie++ / bonnie++ on ext4 in memory, {' '.join(FLAGS)}")
-    programs = {"ours": partial(rates, RAWIO, "bonnie++"), "theirs": partial(rates, "bonnie++")}
-    medians = take_turns(programs, min(ROUNDS, 3))
-    ours, theirs = medians["ours"], medians["theirs"]
-    for test in FIELD_OF:
-        label = f"{test}, by its progress line" if math.isinf(ours[test] + theirs[test]) else test
-        show_ratio(label, ours[label], theirs[label], "0.85 to 1.15")
+    ours, theirs = partial(rates, RAWIO, "bonnie++"), partial(rates, "bonnie++")
+    show_side_by_side(ours, theirs, dict.fromkeys(WORK, ">= 0.95"))
 
 
 def beside_a_known_disk() -> None:

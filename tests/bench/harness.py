@@ -1,6 +1,7 @@
 """What the benchmarks share: programs take turns, and the figures are ratios of medians."""
 
 import json
+import math
 import os
 import random
 import shutil
@@ -18,6 +19,8 @@ ROOT = Path(__file__).resolve().parents[2]
 RAWIO = str(Path(os.environ.get("RAWIO", ROOT / "rawio")).resolve())
 BUILD = Path(os.environ.get("RAWIO_BUILD", ROOT / "build"))
 ROUNDS = int(os.environ.get("BENCH_ROUNDS", "7"))
+LEAST_PAIRS, MOST_PAIRS = 11, 9 * ROUNDS
+PRECISION = 0.03
 KIB, MIB, GIB = 1 << 10, 1 << 20, 1 << 30
 
 Figures = dict[str, float]
@@ -118,16 +121,52 @@ def heading(title: str) -> None:
     print(f"\n{title}", flush=True)
 
 
-def show_ratio(label: str, ours: float, theirs: float, target: str = "") -> None:
+def show_ratio(label: str, ours: float, theirs: float, target: str = "", within: str = "") -> None:
     figures = f"{ours:,.{3 if ours < 100 else 0}f} / {theirs:,.{3 if theirs < 100 else 0}f}"
+    figures += f"; {within}" if within else ""
     goal = f"  target {target}" if target else ""
     print(f"  {label:<46} {ours / theirs:7.3f}  ({figures}){goal}", flush=True)
+
+
+def median_interval(ratios: list[float]) -> tuple[float, float]:
+    """Holds the true median 95 times in 100, whatever the distribution."""
+    ranked, count = sorted(ratios), len(ratios)
+    outside = max(0, math.floor((count - 1.96 * math.sqrt(count) - 1) / 2))
+    return ranked[outside], ranked[-1 - outside]
 
 
 def show_paired(label: str, ours: list[float], theirs: list[float], target: str = "") -> None:
     """Shows the round with the median ratio, which the machine's drift between rounds spares."""
     rounds = sorted(zip(ours, theirs), key=lambda pair: pair[0] / pair[1])
-    show_ratio(label, *rounds[len(rounds) // 2], target)
+    low, high = median_interval([one / other for one, other in rounds])
+    within = f"{low:.3f} to {high:.3f} in {len(rounds)} rounds"
+    show_ratio(label, *rounds[len(rounds) // 2], target, within)
+
+
+def show_side_by_side(
+    ours: Callable[[], Figures], theirs: Callable[[], Figures], targets: Mapping[str, str]
+) -> None:
+    """Shows each figure's ratio, after as many rounds as it takes to tell 3%, within a limit."""
+    rounds: list[tuple[Figures, Figures]] = []
+    order = random.Random(0)
+
+    def is_told(name: str) -> bool:
+        ratios = [one[name] / other[name] for one, other in rounds]
+        low, high = median_interval(ratios)
+        return high - low <= 2 * PRECISION * statistics.median(ratios)
+
+    while len(rounds) < MOST_PAIRS and (
+        len(rounds) < LEAST_PAIRS or not all(map(is_told, targets))
+    ):
+        if order.random() < 0.5:
+            rounds.append((ours(), theirs()))
+        else:
+            first = theirs()
+            rounds.append((ours(), first))
+    for name, target in targets.items():
+        show_paired(
+            name, [one[name] for one, _ in rounds], [two[name] for _, two in rounds], target
+        )
 
 
 @contextmanager

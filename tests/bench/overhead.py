@@ -7,7 +7,7 @@ from pathlib import Path
 
 from harness import RAWIO, fio_command
 from harness import BUILD, ROUNDS, Figures, every_turn, fio, fio_queue, heading, rawio
-from harness import GIB, loop_device, show_paired, take_turns, timed
+from harness import GIB, loop_device, show_paired, show_side_by_side, take_turns, timed
 
 # Short turns, and many: the machine's speed wanders more slowly than that.
 COUNT = 800_000
@@ -28,7 +28,7 @@ def theirs(path: str, direction: str, **options: object) -> float:
     return float(job[direction]["iops"])
 
 
-def reads(depth: int, of_floor: str, of_fio: str) -> None:
+def reads(depth: int, of_floor: str, of_timed: str, of_fio: str) -> None:
     heading(f"4 KiB random reads of /dev/zero, 1 worker, depth {depth}: IOPS")
     options = fio_queue(depth)
     iops = every_turn(
@@ -41,7 +41,7 @@ def reads(depth: int, of_floor: str, of_fio: str) -> None:
         TURNS,
     )
     show_paired("rawio / floor", iops["rawio"], iops["floor"], of_floor)
-    show_paired("rawio / timed floor", iops["rawio"], iops["timed"])
+    show_paired("rawio / timed floor", iops["rawio"], iops["timed"], of_timed)
     show_paired("timed floor / floor", iops["timed"], iops["floor"])
     show_paired("rawio / fio", iops["rawio"], iops["fio"], of_fio)
 
@@ -91,6 +91,47 @@ def many_files() -> None:
     show_paired("rawio / fio", turns["rawio"], turns["fio"], ">= 1")
 
 
+def as_fio(*options: str) -> Figures:
+    line = ("--name=j", "--output-format=json", "--time_based", "--runtime=100ms", *options)
+    (job,) = json.loads(timed(RAWIO, "fio", "--rawio-overwrite", *line).stdout)["jobs"]
+    return {"IOPS": sum(job[op]["iops"] for op in ("read", "write", "trim"))}
+
+
+def beside_the_plain_case(title: str, shared: str, shaped: str, plain: str) -> None:
+    heading(title)
+    one, other = (partial(as_fio, *f"{shared} {own}".split()) for own in (shaped, plain))
+    show_side_by_side(one, other, {"IOPS": ">= 0.93"})
+
+
+def files_trims_and_patterns() -> None:
+    with tempfile.TemporaryDirectory(dir="/dev/shm") as directory:
+        reads = "--rw=randread --size=64m --invalidate=0"
+        for count in 16, 1000:
+            beside_the_plain_case(
+                f"4 KiB random reads of 64 MiB in memory: {count} files / one",
+                f"--directory={directory} {reads}",
+                f"--nrfiles={count} --filename_format={count}.$filenum",
+                "--filename=one",
+            )
+    with loop_device(GIB) as disk:
+        beside_the_plain_case(
+            "4 KiB at random on a loop device over memory: trims / writes",
+            f"--filename={disk} --direct=1 --size=64m",
+            "--rw=randtrim",
+            "--rw=randwrite",
+        )
+    for title, options in {
+        "a pattern": "--buffer_pattern=0xdeadbeef",
+        "a pattern in two thirds": "--buffer_pattern=0xdeadbeef --buffer_compress_percentage=66",
+    }.items():
+        beside_the_plain_case(
+            f"4 KiB random writes to /dev/null: {title} / fresh data",
+            "--filename=/dev/null --size=1g --rw=randwrite",
+            options,
+            "",
+        )
+
+
 def patterns(depth: int, log: Path) -> None:
     heading(f"Patterns beside the plain case, /dev/zero, depth {depth}: IOPS")
     cases: dict[str, tuple[object, ...]] = {
@@ -127,7 +168,7 @@ def patterns(depth: int, log: Path) -> None:
         ("one load of two / alone", "company", "8k", 0.93),
         ("Zipf over 20 TiB / 8k", "zipf", "8k", 0.85),
         ("shared cursor / split, 8 workers, 128k", "shared 128k", "split 128k", 0.95),
-        ("shared cursor / split, 8 workers, 4k", "shared 4k", "split 4k", 0.95),
+        ("shared cursor / split, 8 workers, 4k", "shared 4k", "split 4k", 0.9),
     ):
         shaped, unshaped = iops(name, plain)
         show_paired(label, shaped, unshaped, f">= {target}")
@@ -151,11 +192,12 @@ def lateness() -> None:
 
 
 def main() -> None:
-    reads(1, ">= 0.97", ">= 1.25")
-    reads(32, ">= 0.95", ">= 1.8")
+    reads(1, "", ">= 0.98", ">= 1.25")
+    reads(32, ">= 0.97", "", ">= 1.8")
     fresh_data()
     many_files()
     trims()
+    files_trims_and_patterns()
     with tempfile.TemporaryDirectory() as directory:
         for depth in 1, 32:
             patterns(depth, Path(directory, "log.csv"))

@@ -2,20 +2,21 @@
 
 import json
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
 
-from harness import MIB, RAWIO, ROUNDS, Figures, heading, loop_device, need, show_ratio
-from harness import take_turns, timed
+from harness import MIB, RAWIO, Figures, heading, loop_device, need, show_ratio
+from harness import show_side_by_side, take_turns, timed
 from known_disk import WITHIN_3, simulated
 from lab.fio_recipes import RECIPES
 
 PROGRAMS = {
     "rawio": [RAWIO, "fio", "--rawio-overwrite"],
     "fio": ["fio"],
-    "fio with fresh data": ["fio", "--refill_buffers=1"],
 }
+# These end by their size, too soon for fio's clock of whole milliseconds.
+LONGER = {"etcd": ["--size=22m"], "aws-read-once": ["--loops=20"]}
 ON_DEV_ZERO = {
     "default random reads": "--rw=randread",
     "Zipf": "--rw=randread --random_distribution=zipf:1.2",
@@ -32,15 +33,17 @@ def run(program: str, arguments: list[str]) -> Figures:
     # The percentages are of the time of all a group's jobs together, in milliseconds.
     cpu_us = sum((job["usr_cpu"] + job["sys_cpu"]) * job["job_runtime"] * 10 for job in jobs)
     return {
-        "iops": sum(side["iops"] for side in sides),
+        "IOPS": sum(side["iops"] for side in sides),
         "p50": latency.get("percentile", {}).get("50.000000", 0) / 1e6,
-        "cpu": cpu_us / sum(side["total_ios"] for side in sides),
+        "CPU us per I/O": cpu_us / sum(side["total_ios"] for side in sides),
+        "bytes a second": sum(side["bw_bytes"] for side in sides),
+        "CPU us per MiB": cpu_us / sum(side["io_bytes"] for side in sides) * MIB,
     }
 
 
-def under(programs: Iterable[str], arguments: list[str], rounds: int = ROUNDS) -> list[Figures]:
-    contenders = {program: partial(run, program, arguments) for program in programs}
-    return list(take_turns(contenders, rounds).values())
+def under_both(arguments: list[str]) -> list[Figures]:
+    contenders = {program: partial(run, program, arguments) for program in PROGRAMS}
+    return list(take_turns(contenders).values())
 
 
 @contextmanager
@@ -67,24 +70,31 @@ def recipes_on(device: str, runtime: str, **more: object) -> Iterator[tuple[str,
             yield name, recipe.arguments(place, time, unlink=unlink, **more)
 
 
+def costs(*names: str) -> None:
+    with loop_device(64 * MIB) as device:
+        for name, arguments in recipes_on(device, "300ms"):
+            if names and name not in names:
+                continue
+            heading(f"The recipe {name}, on a loop device over tmpfs: rawio / fio")
+            targets = {"IOPS": ">= 1", "CPU us per I/O": "<= 1"}
+            if name == "cockroachdb":  # fio cuts its reads short
+                targets = {"bytes a second": ">= 1", "CPU us per MiB": "<= 1"}
+            line = arguments + LONGER.get(name, [])
+            show_side_by_side(partial(run, "rawio", line), partial(run, "fio", line), targets)
+
+
 def main() -> None:
     need("fio")
     heading("One fio command under both programs, on /dev/zero")
     for label, options in ON_DEV_ZERO.items():
         line = f"--name=j --filename=/dev/zero --size=1g --time_based --runtime=1 {options}"
-        ours, theirs = under(["rawio", "fio"], line.split())
-        show_ratio(f"{label}: IOPS", ours["iops"], theirs["iops"], ">= 1.8")
+        ours, theirs = under_both(line.split())
+        show_ratio(f"{label}: IOPS", ours["IOPS"], theirs["IOPS"], ">= 1.8")
     need("mkfs.ext4", root=True)
-    with loop_device(64 * MIB) as device:
-        for name, arguments in recipes_on(device, "500ms"):
-            heading(f"The recipe {name}, on a loop device over tmpfs")
-            ours, *others = under(PROGRAMS, arguments, 2 * ROUNDS - 1)
-            for peer, theirs in zip(list(PROGRAMS)[1:], others):
-                show_ratio(f"IOPS, rawio / {peer}", ours["iops"], theirs["iops"], ">= 1")
-                show_ratio(f"CPU us per I/O, rawio / {peer}", ours["cpu"], theirs["cpu"], "< 1")
+    costs()
     heading("The recipes on the 5 ms disk, rawio / fio")
     with simulated(64 * MIB, latency=0.005) as disk:
         for name, arguments in recipes_on(disk.path, "2s", lat_percentiles=1, gtod_reduce=0):
-            ours, theirs = under(["rawio", "fio"], arguments)
-            show_ratio(f"{name}: IOPS", ours["iops"], theirs["iops"], WITHIN_3)
+            ours, theirs = under_both(arguments)
+            show_ratio(f"{name}: IOPS", ours["IOPS"], theirs["IOPS"], WITHIN_3)
             show_ratio(f"{name}: median in ms", ours["p50"], theirs["p50"], WITHIN_3)
