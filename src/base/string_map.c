@@ -52,6 +52,13 @@ size_t *string_map_at(struct string_map *map, const char *format, ...)
     return &entry->number;
 }
 
+size_t string_map_number(const struct string_map *map, const char *key)
+{
+    char cut[KEY_MOST];
+    TEXT_COPY(cut, key);
+    return map->capacity ? find(map, cut)->number : 0;
+}
+
 void string_map_free(struct string_map *map)
 {
     for (size_t i = 0; i < map->capacity; i++)

@@ -12,6 +12,9 @@ struct string_map {
 
 /* The number of the formatted key, which is 0 at first. The address holds until the next call. */
 size_t *string_map_at(struct string_map *map, const char *format, ...) PRINTF_LIKE(2, 3);
+
+/* The same for a plain key, which it does not add. */
+size_t string_map_number(const struct string_map *map, const char *key);
 void string_map_free(struct string_map *map);
 
 #endif

@@ -8,7 +8,6 @@
 #include "base/memory.h"
 #include "load/job.h"
 
-#define MOST_PHASE_LOADS 256
 #define DEFAULT_WORKERS 8
 
 /* Bytes, or a share of the target. */

@@ -133,34 +133,43 @@ static void read_counters_again(struct running_job *job)
     struct disk_counters before = job->disk, *after = &job->disk;
     job->counted =
         job->counted && target_counters(job->target, after) && disk_counters_since(after, &before);
-    if (job->counted)
-        job->result->disk = *after;
-}
-
-static void count_members(struct running_job *job)
-{
-    const struct layer *stack = job->target->facts.stack;
-    counter_list before = job->layers;
-    job->layers = platform_stack_counters(stack);
-    counters_since(&job->layers, &before);
-    free(before.items);
-    job->result->members = members_of(stack, &job->layers);
+    counter_list layers_before = job->layers;
+    job->layers = platform_stack_counters(job->target->facts.stack);
+    counters_since(&job->layers, &layers_before);
+    free(layers_before.items);
 }
 
 /* The target was opened at rest, when a PCIe link may have slowed itself. */
 static void read_links_again(const struct running_job *job)
 {
     struct target again = *job->target;
+    if (again.guard_fd < 0)
+        again.guard_fd = again.fd;
     if (job->result->complete && links_may_be_idle(again.facts.stack) &&
         device_find_stack(&again, &(struct error){0}))
         job->result->target.stack = again.facts.stack;
+}
+
+static void take_readings(struct running_job *job)
+{
+    const struct running_job *first = job->first_on_disk;
+    if (first == job) {
+        read_links_again(job);
+        limits_in_force(job->target->fd, job->job->load.cgroup, &job->limits_after);
+    }
+    job->counted = first->counted;
+    job->disk = first->disk;
+    if (job->counted)
+        job->result->disk = job->disk;
+    job->result->members = members_of(job->target->facts.stack, &first->layers);
+    job->result->target.stack = first->result->target.stack;
 }
 
 static void judge_links(const struct running_job *jobs, size_t count)
 {
     traffic_list traffic = {0};
     for (const struct running_job *job = jobs; job < jobs + count; job++)
-        traffic_add(&traffic, job->target->facts.stack, &job->layers);
+        traffic_add(&traffic, job->target->facts.stack, &job->first_on_disk->layers);
     for (const struct running_job *job = jobs; job < jobs + count; job++)
         warn_links(&traffic, job->result);
     free(traffic.items);
@@ -209,7 +218,6 @@ static void judge_limits(const struct running_job *own, const struct running_job
                          size_t count)
 {
     double per_second[IO_LIMIT_KINDS] = {0};
-    struct host_limits after;
     for (const struct running_job *each = jobs; each < jobs + count; each++) {
         const struct result *result = each->result;
         if (result->seconds <= 0 || (each->target != own->target && !share_a_disk(each, own)))
@@ -223,8 +231,7 @@ static void judge_limits(const struct running_job *own, const struct running_job
             if (same_cgroup || text_equal(each->limits.io[kind].name, own->limits.io[kind].name))
                 per_second[kind] += (double)done[kind] / result->seconds;
     }
-    limits_in_force(own->target->fd, own->job->load.cgroup, &after);
-    warn_held_back(&own->limits, &after, per_second, own->result);
+    warn_held_back(&own->limits, &own->first_on_disk->limits_after, per_second, own->result);
 }
 
 static double overlap_seconds(const struct running_job *jobs, size_t count)
@@ -241,20 +248,20 @@ void collect_phase(struct running_job *jobs, const struct worker_group *groups, 
                    const struct pool_outcome *outcome)
 {
     struct evidence *evidence = memory_zeroed(count, sizeof *evidence);
-    for (size_t i = 0; i < count; i++) {
-        read_counters_again(&jobs[i]);
-        count_members(&jobs[i]);
-    }
     for (size_t i = 0; i < count; i++)
-        read_links_again(&jobs[i]);
+        if (jobs[i].first_on_disk == &jobs[i])
+            read_counters_again(&jobs[i]);
+    for (size_t i = 0; i < count; i++)
+        take_readings(&jobs[i]);
     for (size_t i = 0; i < count; i++) {
         struct job_sum sum = {0};
         evidence[i] = collect_job(&jobs[i], &groups[i], &sum);
     }
+    double overlap = overlap_seconds(jobs, count);
     for (size_t i = 0; i < count; i++) {
         jobs[i].result->started_unix_us =
             outcome->started_unix_us + jobs[i].job->load.delay_ns / NS_PER_US;
-        jobs[i].result->overlap_seconds = overlap_seconds(jobs, count);
+        jobs[i].result->overlap_seconds = overlap;
         evidence[i].suspended_ns = outcome->suspended_ns;
         evidence[i].counted = jobs[i].counted;
         evidence[i].disk = jobs[i].disk;

@@ -20,10 +20,29 @@ static bool body(struct worker *worker, void *context, struct error *error)
     return work_on_job(worker, &((struct run *)context)->jobs[worker->group], error);
 }
 
+/* Whether the kernel would give both the same counters and limits. */
+static bool have_same_readings(const struct running_job *one, const struct running_job *other)
+{
+    const struct target *a = one->target, *b = other->target;
+    bool files = S_ISREG(a->node.st_mode) && S_ISREG(b->node.st_mode);
+    return one->job->files_apart == other->job->files_apart &&
+           text_equal(one->job->load.cgroup, other->job->load.cgroup) &&
+           (a == b ||
+            (files && a->node.st_dev == b->node.st_dev && a->facts.stack == b->facts.stack));
+}
+
 static void read_counters(void *context)
 {
     struct run *run = context;
     for (struct running_job *job = run->jobs; job < run->jobs + run->count; job++) {
+        const struct running_job *first = run->jobs;
+        while (!have_same_readings(first, job))
+            first++;
+        job->first_on_disk = first;
+        if (first != job) {
+            job->limits = first->limits;
+            continue;
+        }
         limits_in_force(job->target->fd, job->job->load.cgroup, &job->limits);
         job->counted = !job->job->files_apart && target_counters(job->target, &job->disk);
         job->layers = platform_stack_counters(job->target->facts.stack);

@@ -19,10 +19,12 @@ struct running_job {
     struct verified_job *verified; /* or NULL */
     uint64_t run;                  /* stamped on the data */
     struct result *result;
-    bool counted;              /* the disk's counters could be read */
+    const struct running_job *first_on_disk; /* of the phase, whose readings this one shares */
+    bool counted;                            /* the disk's counters could be read */
     struct disk_counters disk; /* as they were at the start; after the run, how far they moved */
     counter_list layers;       /* the same for each layer of the stack */
     struct host_limits limits; /* as they were at the start */
+    struct host_limits limits_after;
 };
 
 /* All that one of its workers does. */

@@ -168,15 +168,20 @@ void bsd_find_mount(const char *disk, struct usage *usage)
     }
 }
 
-bool platform_describe_file(int fd, struct target_facts *facts)
+void platform_describe_file_system(int fd, struct target_facts *facts)
 {
     mounted_system system;
-    facts->logical_block = facts->physical_block = 4096;
     if (describe_mounted(fd, &system) != 0)
-        return true;
+        return;
     TEXT_COPY(facts->file_system, system.f_fstypename);
     if (text_equal(facts->file_system, "tmpfs") || text_equal(facts->file_system, "mfs"))
         TEXT_FORMAT(facts->memory, "it lies on %s", facts->file_system);
+}
+
+bool platform_describe_file(int fd, struct target_facts *facts)
+{
+    (void)fd;
+    facts->logical_block = facts->physical_block = 4096;
     return true;
 }
 

@@ -29,9 +29,12 @@ bool platform_describe_device(int *fd, const struct stat *node, struct target_fa
 /* The machine's disks, as far as they can be described without opening any. */
 bool platform_list_disks(target_list *disks, struct error *error);
 
+/* The file system and disk under a file or directory. */
+void platform_describe_file_system(int fd, struct target_facts *facts);
+
 /*
- * The file system and disk under a file or directory, and the block size for direct I/O. False if
- * direct I/O would be accepted there and then go through the cache.
+ * Adds to those facts the block size for direct I/O on this file. False if direct I/O would be
+ * accepted there and then go through the cache.
  */
 bool platform_describe_file(int fd, struct target_facts *facts);
 

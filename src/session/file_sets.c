@@ -49,8 +49,7 @@ static bool check_kind(const struct file_set *set, const struct load_file *file,
                 first->path, file->path);
 }
 
-static bool add_named(const struct session *session, struct file_set *set, struct string_map *held,
-                      struct error *error)
+static bool add_named(struct session *session, struct file_set *set, struct error *error)
 {
     const struct load_spec *spec = set->spec;
     struct stat first = {0}, node;
@@ -62,7 +61,7 @@ static bool add_named(const struct session *session, struct file_set *set, struc
         first = asked == spec->files.items ? node : first;
         set->apart |=
             node_is_device(&node) ? !node_same(&node, &first) : node.st_dev != first.st_dev;
-        size_t number = *node_entry(held, &node);
+        size_t number = *node_entry(&session->by_node, &node);
         if (number) {
             const struct session_target *tested = &session->targets.items[number - 1];
             struct load_spec one = file_set_one(spec, asked);
@@ -137,27 +136,24 @@ static bool add_scratch(const struct session *session, struct file_set *set, str
 }
 
 static bool add_set(struct session *session, const struct load_spec *spec, size_t index,
-                    struct string_map *held, struct error *error)
+                    struct error *error)
 {
     struct session_target *tested = session_target_for(session, spec, index);
     if (session_file_set(session, tested, spec))
         return true;
     struct file_set *set = LIST_ADD(session->file_sets);
     *set = (struct file_set){.spec = spec, .tested = tested};
-    return spec->files.count ? add_named(session, set, held, error)
-                             : add_scratch(session, set, error);
+    return spec->files.count ? add_named(session, set, error) : add_scratch(session, set, error);
 }
 
 bool file_sets_open(struct session *session, struct error *error)
 {
     const struct request *request = session->request;
-    struct string_map held = session_target_numbers(session);
     bool ok = true;
     FOR_EACH (const struct load_spec, spec, request->loads)
         for (size_t i = 0; spec->load.file_count > 1 && i < (spec->on ? 1 : request->targets.count);
              i++)
-            ok = ok && add_set(session, spec, i, &held, error);
-    string_map_free(&held);
+            ok = ok && add_set(session, spec, i, error);
     return ok;
 }
 

@@ -30,9 +30,11 @@ static struct job_range range_on(const struct session *session, const struct ses
 
 bool session_suits(const struct session *session, const struct load_spec *spec)
 {
+    if (!spec->needs_whole_sectors)
+        return true;
     FOR_EACH (const struct session_target, tested, session->targets) {
         uint32_t sector = tested->target->facts.logical_block;
-        if (!spec->needs_whole_sectors || spec->records.min % sector == 0)
+        if (spec->records.min % sector == 0)
             continue;
         message_add_once(&session->document->notes,
                          "The loads with records of %s are left out: %s has sectors of %s.",
@@ -91,6 +93,20 @@ static bool range_over(const struct file_set *set, const struct load_spec *spec,
     return true;
 }
 
+/* Fitting tries the engine and the trims, for which the files must be open. */
+static bool fit_open(const struct session *session, const struct file_set *set,
+                     struct job_range *where, struct phase_job *fitted, struct error *error)
+{
+    struct phase_job used = {.target = fitted->target};
+    if (set)
+        used.job.files = set->files;
+    bool ok = session_resume_job(session, &used, error) &&
+              (!set || range_over(set, fitted->spec, where, error)) &&
+              job_fit(fitted->spec, where, &fitted->job, error);
+    session_suspend_job(session, &used);
+    return ok;
+}
+
 static bool add_job(const struct session *session, const struct load_spec *spec, size_t index,
                     struct phase *phase, struct error *error)
 {
@@ -104,8 +120,7 @@ static bool add_job(const struct session *session, const struct load_spec *spec,
         return FAIL(error, ERROR_USAGE, "--file-per-worker needs a directory, and %s is none",
                     tested->path);
     const struct file_set *set = session_file_set(session, tested, spec);
-    if ((set && !range_over(set, spec, &where, error)) ||
-        !job_fit(spec, &where, &fitted->job, error))
+    if (!fit_open(session, set, &where, fitted, error))
         return false;
     fitted->job.files_apart = set && set->apart;
     used_range_of(tested, spec)->planned_passes += counted_passes(&fitted->job, fitted->target);

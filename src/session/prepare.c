@@ -22,7 +22,8 @@ static bool fill_records(struct session *session, const struct session_target *t
                          struct error *error)
 {
     struct load_spec spec = load_spec_of(TEST_SW);
-    spec.load.workers = (uint32_t)max_u64(FILL_WORKERS, tested->files_open);
+    bool one_record = where.size <= record && where.files.count == 0;
+    spec.load.workers = (uint32_t)max_u64(one_record ? 1 : FILL_WORKERS, tested->files_open);
     spec.load.file_per_worker = tested->files_open > 1;
     spec.records = (struct record_sizes){.min = record, .max = record};
     spec.load.passes = 1;
@@ -97,7 +98,10 @@ static bool trim(struct session *session, const struct session_target *tested,
                              .context = &(struct trimming){tested, range},
                              .body = trim_file};
     struct pool_outcome outcome;
+    if (!session_resume(tested, error))
+        return false;
     bool ok = worker_pool_run(&task, &outcome, error);
+    session_suspend(tested);
     session->wrote |= ok || (outcome.started && error->class != ERROR_REFUSED);
     return ok;
 }
@@ -152,17 +156,27 @@ static bool is_overwritten(const struct session *session, const struct session_t
            range->planned_passes * (double)session->runs >= WHOLE_RANGE;
 }
 
+static bool read_ranges(struct session *session, const struct session_target *tested,
+                        span_list ranges, struct error *error)
+{
+    struct target_access access = session_access(session->request, session->observer, true);
+    if (ranges.count == 0 || !guard_has_more_to_read(tested->target))
+        return true;
+    bool ok = session_resume(tested, error) &&
+              guard_read_first(tested->target, &access, ranges, &session->document->plan, error);
+    session_suspend(tested);
+    return ok;
+}
+
 static bool read_first(struct session *session, const struct session_target *tested,
                        struct error *error)
 {
-    const struct request *request = session->request;
-    struct target_access access = session_access(request, session->observer, true);
     span_list ranges = {0};
     FOR_EACH (const struct used_range, range, tested->ranges)
         if (range->written &&
-            guard_reads_first(access.guard, is_overwritten(session, tested, range)))
+            guard_reads_first(session->request->guard, is_overwritten(session, tested, range)))
             *LIST_ADD(ranges) = (struct span){range->offset, range->size};
-    bool ok = guard_read_first(tested->target, &access, ranges, &session->document->plan, error);
+    bool ok = read_ranges(session, tested, ranges, error);
     free(ranges.items);
     return ok;
 }
@@ -177,15 +191,15 @@ static bool judge_set(struct session *session, const struct file_set *set,
         session_access(session->request, session->observer,
                        tested->target->scratch || load_spec_writes(set->spec));
     bool overwritten = is_overwritten(session, tested, range);
-    struct stat first;
+    access.last_file_system = session->last_file_system;
     access.cached = set->spec->load.cached;
-    bool suits = (access.cached || tested->direct) && fstat(tested->target->fd, &first) == 0;
-    judged->file_system = suits ? first.st_dev : (dev_t)-1;
+    bool suits = access.cached || tested->direct;
+    judged->file_system = suits ? tested->target->node.st_dev : (dev_t)-1;
     FOR_EACH (struct load_file, file, set->files) {
         if (file->target && file->target != tested->target && access.write &&
             guard_reads_first(access.guard, overwritten) &&
-            !guard_read_first(file->target, &access, (span_list){&file->range, 1},
-                              &session->document->plan, error))
+            !read_ranges(session, session_target_with(session, file->target),
+                         (span_list){&file->range, 1}, error))
             return false;
         if (!file->target && !(file->made && access.dry_run) &&
             !(interrupt_check(error) &&

@@ -138,9 +138,6 @@ static bool check_phase(const struct request *request, const struct load_spec *l
                         struct error *error)
 {
     uint64_t workers = 0;
-    if (count > MOST_PHASE_LOADS)
-        return FAIL(error, ERROR_USAGE, "%zu loads would run at the same time; the most is %d",
-                    count, MOST_PHASE_LOADS);
     for (const struct load_spec *spec = loads; spec < loads + count; spec++) {
         uint64_t targets = request->together && !spec->on ? request->targets.count : 1;
         workers += targets * load_spec_workers(spec);

@@ -38,9 +38,14 @@ bool session_run_once(struct session *session, const struct phase *phase,
     context.observer = session->observer;
     context.unmeasured |= session->unlogged;
     context.rank = &session->request->rank;
-    bool ok =
-        verify_phase_begin(session, phase, error) && run_phase(phase, &context, results, error);
+    bool ok = true;
+    FOR_EACH (const struct phase_job, fitted, *phase)
+        ok = ok && session_resume_job(session, fitted, error);
+    ok = ok && verify_phase_begin(session, phase, error) &&
+         run_phase(phase, &context, results, error);
     verify_phase_end(session, phase, results);
+    FOR_EACH (const struct phase_job, fitted, *phase)
+        session_suspend_job(session, fitted);
     for (size_t i = 0; i < phase->count; i++) {
         const struct job *job = &phase->items[i].job;
         struct session_target *tested = session_target_of(session, &phase->items[i]);

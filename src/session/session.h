@@ -3,6 +3,7 @@
 #define RAWIO_SESSION_SESSION_H
 
 #include "base/arith.h"
+#include "base/string_map.h"
 #include "phase/run.h"
 #include "process/placement.h"
 #include "result/document.h"
@@ -29,10 +30,12 @@ struct session_target {
     char id[ID_LIMIT];
     struct target *target; /* in a directory, one for each of `files` */
     unsigned files, files_open;
-    uint32_t file_count; /* in a directory: how many scratch files share the range */
-    bool one_of_many;    /* it is no load's first file */
-    bool direct;         /* some load bypasses the page cache */
-    uint32_t streams;    /* the most offsets in a range at which sequential writes start */
+    uint32_t file_count;         /* in a directory: how many scratch files share the range */
+    bool one_of_many;            /* it is no load's first file */
+    bool suspended;              /* between its uses, since the session has too many files */
+    struct target_access access; /* that it was opened with */
+    bool direct;                 /* some load bypasses the page cache */
+    uint32_t streams;            /* the most offsets in a range at which sequential writes start */
     LIST(struct used_range) ranges;
     span_list written_parts;          /* for the guard, if there are several */
     uint64_t written_bytes;           /* so far */
@@ -46,7 +49,9 @@ struct session {
     struct document *document;
     /* the command's targets, and then those that only --on names */
     LIST(struct session_target) targets;
+    struct string_map by_path, by_node; /* each target's place in that list, from 1 */
     LIST(struct file_set) file_sets;
+    struct file_system_facts *last_file_system;
     bool same_job;             /* the command's targets get one job, whatever their blocks */
     uint64_t runs;             /* each phase runs at least so often */
     uint64_t start_at_unix_us; /* cleared by the first measured run */
@@ -84,13 +89,21 @@ bool session_close(struct session *session, bool ok, struct error *error);
 bool session_open_targets(struct session *session, struct error *error);
 void session_close_targets(struct session *session);
 
-/* For node_entry(): each target's place in the list, from 1. It needs string_map_free(). */
-struct string_map session_target_numbers(const struct session *session);
+/* Opens a target that is suspended between its uses. Any other is open, and stays so. */
+bool session_resume(const struct session_target *tested, struct error *error);
+void session_suspend(const struct session_target *tested);
+
+/* The same for the targets of a job. session_suspend_job() is due either way. */
+bool session_resume_job(const struct session *session, const struct phase_job *fitted,
+                        struct error *error);
+void session_suspend_job(const struct session *session, const struct phase_job *fitted);
 
 /* The load's own target if it has one, or else the command's target number `index`. */
 struct session_target *session_target_for(const struct session *session,
                                           const struct load_spec *spec, size_t index);
 
+struct session_target *session_target_with(const struct session *session,
+                                           const struct target *target);
 struct session_target *session_target_of(const struct session *session,
                                          const struct phase_job *fitted);
 

@@ -8,6 +8,8 @@
 #include "session/session.h"
 #include "target/trim.h"
 
+#define MOST_OPEN_FILES 64
+
 static void plain_id(const struct request *request, size_t index, char id[ID_LIMIT])
 {
     if (index < request->ids.count)
@@ -16,26 +18,43 @@ static void plain_id(const struct request *request, size_t index, char id[ID_LIM
         target_default_id(request->targets.items[index], id);
 }
 
+/* Gives the request's targets their IDs, in order. */
+struct naming {
+    const struct request *request;
+    struct string_map numbers; /* of each plain ID: 1 at first, then the next number to add */
+};
+
+static struct naming naming_begin(const struct request *request)
+{
+    struct naming naming = {.request = request};
+    char id[ID_LIMIT];
+    for (size_t i = 0; i < request->targets.count; i++) {
+        plain_id(request, i, id);
+        *string_map_at(&naming.numbers, "%s", id) = 1;
+    }
+    return naming;
+}
+
+/* A number is added until no earlier target has that name, and none is asking for it. */
+static void name_next(struct naming *naming, size_t index, char id[ID_LIMIT])
+{
+    char name[ID_LIMIT];
+    plain_id(naming->request, index, name);
+    text_copy(id, ID_LIMIT, name);
+    size_t *number = string_map_at(&naming->numbers, "%s", name);
+    for (bool taken = *number > 1; taken; *number += taken) {
+        text_format(id, ID_LIMIT, "%.110s#%zu", name, *number);
+        taken = string_map_number(&naming->numbers, id) > 0;
+    }
+    ++*number;
+}
+
 void session_target_id(const struct request *request, size_t index, char id[ID_LIMIT])
 {
-    char name[ID_LIMIT], other[ID_LIMIT];
-    plain_id(request, index, name);
-    text_copy(id, ID_LIMIT, name);
-    /* A number is added until no earlier target has that name, and none is asking for it. */
-    unsigned namesakes = 0;
-    for (size_t i = 0; i < index; i++) {
-        plain_id(request, i, other);
-        namesakes += text_equal(name, other);
-    }
-    for (unsigned number = 2; namesakes > 0; number++) {
-        bool taken = false;
-        text_format(id, ID_LIMIT, "%.110s#%u", name, number);
-        for (size_t i = 0; i < request->targets.count; i++) {
-            plain_id(request, i, other);
-            taken |= text_equal(id, other);
-        }
-        namesakes -= !taken;
-    }
+    struct naming naming = naming_begin(request);
+    for (size_t i = 0; i <= index; i++)
+        name_next(&naming, i, id);
+    string_map_free(&naming.numbers);
 }
 
 /* A pattern has no stamp, so only a run that writes the same one knows that nothing is lost. */
@@ -82,34 +101,28 @@ void session_access_for_loads(struct target_access *access, const load_list *loa
     access->excuses_context = loads;
 }
 
-static bool same_node(const char *path, const char *other)
-{
-    struct stat a, b;
-    return text_equal(path, other) ||
-           (stat(path, &a) == 0 && stat(other, &b) == 0 && node_same(&a, &b));
-}
-
 struct session_target *session_target_for(const struct session *session,
                                           const struct load_spec *spec, size_t index)
 {
-    if (!spec->on)
-        return &session->targets.items[index];
-    FOR_EACH (struct session_target, tested, session->targets)
-        if (text_equal(tested->path, spec->on))
-            return tested;
-    FOR_EACH (struct session_target, tested, session->targets)
-        if (same_node(tested->path, spec->on))
-            return tested;
-    return NULL;
+    return &session->targets
+                .items[spec->on ? string_map_number(&session->by_path, spec->on) - 1 : index];
+}
+
+/* The command may name one path several times. */
+struct session_target *session_target_with(const struct session *session,
+                                           const struct target *target)
+{
+    size_t first = string_map_number(&session->by_path, target->facts.path);
+    struct session_target *tested = &session->targets.items[first - 1];
+    while (tested->target != target)
+        tested++;
+    return tested;
 }
 
 struct session_target *session_target_of(const struct session *session,
                                          const struct phase_job *fitted)
 {
-    struct session_target *tested = session->targets.items;
-    while (tested->target != fitted->target)
-        tested++;
-    return tested;
+    return session_target_with(session, fitted->target);
 }
 
 struct phase_job session_job_part(const struct phase_job *fitted, size_t file)
@@ -198,59 +211,78 @@ static void add_use(struct session_target *tested, const struct load_spec *spec)
         (unsigned)max_u64(tested->files, spec->load.file_per_worker ? load_spec_workers(spec) : 1);
 }
 
-struct string_map session_target_numbers(const struct session *session)
+/* Of targets with one path or node, the first is found. `node` is NULL if there is none. */
+static struct session_target *add_target(struct session *session, const char *path,
+                                         const struct stat *node)
 {
-    struct string_map numbers = {0};
+    struct session_target *tested = LIST_ADD(session->targets);
+    tested->path = path;
+    if (node && !*node_entry(&session->by_node, node))
+        *node_entry(&session->by_node, node) = session->targets.count;
+    if (!string_map_number(&session->by_path, path))
+        *string_map_at(&session->by_path, "%s", path) = session->targets.count;
+    return tested;
+}
+
+static void find_target(struct session *session, const char *path)
+{
     struct stat node;
-    for (size_t i = session->targets.count; i > 0; i--)
-        if (stat(session->targets.items[i - 1].path, &node) == 0)
-            *node_entry(&numbers, &node) = i;
-    return numbers;
+    if (string_map_number(&session->by_path, path))
+        return;
+    bool exists = stat(path, &node) == 0;
+    size_t number = exists ? *node_entry(&session->by_node, &node) : 0;
+    if (number)
+        *string_map_at(&session->by_path, "%s", path) = number;
+    else
+        add_target(session, path, exists ? &node : NULL);
 }
 
 /* Of the files that loads name, those that stay open: a device must keep its claim, and what is
  * verified has its history. */
 static void find_named_targets(struct session *session)
 {
-    struct string_map numbers = session_target_numbers(session);
     struct stat node;
     FOR_EACH (const struct load_spec, spec, session->request->loads)
-        FOR_EACH (const struct load_file, file, spec->files) {
-            if (stat(file->path, &node) != 0 || *node_entry(&numbers, &node) ||
-                (S_ISREG(node.st_mode) && !spec->load.verify))
-                continue;
-            *LIST_ADD(session->targets) =
-                (struct session_target){.path = file->path, .one_of_many = true};
-            *node_entry(&numbers, &node) = session->targets.count;
-        }
+        FOR_EACH (const struct load_file, file, spec->files)
+            if (stat(file->path, &node) == 0 && !*node_entry(&session->by_node, &node) &&
+                (!S_ISREG(node.st_mode) || spec->load.verify))
+                add_target(session, file->path, &node)->one_of_many = true;
     FOR_EACH (const struct load_spec, spec, session->request->loads)
         FOR_EACH (const struct load_file, file, spec->files) {
-            size_t number = stat(file->path, &node) == 0 ? *node_entry(&numbers, &node) : 0;
+            size_t number =
+                stat(file->path, &node) == 0 ? *node_entry(&session->by_node, &node) : 0;
             struct load_spec one = file_set_one(spec, file);
             if (number)
                 add_use(&session->targets.items[number - 1], &one);
         }
-    string_map_free(&numbers);
+}
+
+static void name_targets(struct session *session)
+{
+    struct request named = {.ids = session->request->ids};
+    FOR_EACH (const struct session_target, tested, session->targets)
+        *LIST_ADD(named.targets) = tested->path;
+    struct naming naming = naming_begin(&named);
+    for (size_t i = 0; i < named.targets.count; i++)
+        name_next(&naming, i, session->targets.items[i].id);
+    string_map_free(&naming.numbers);
+    free(named.targets.items);
 }
 
 static void find_targets(struct session *session)
 {
     const struct request *request = session->request;
-    struct request named = {.ids = request->ids};
+    struct stat node;
     FOR_EACH (const char *, path, request->targets)
-        LIST_ADD(session->targets)->path = *path;
+        add_target(session, *path, stat(*path, &node) == 0 ? &node : NULL);
     FOR_EACH (const struct load_spec, spec, request->loads) {
-        if (spec->on && !session_target_for(session, spec, 0))
-            LIST_ADD(session->targets)->path = spec->on;
+        if (spec->on)
+            find_target(session, spec->on);
         for (size_t i = 0; i < (spec->on ? 1 : request->targets.count); i++)
             add_use(session_target_for(session, spec, i), spec);
     }
     find_named_targets(session);
-    FOR_EACH (const struct session_target, tested, session->targets)
-        *LIST_ADD(named.targets) = tested->path;
-    for (size_t i = 0; i < named.targets.count; i++)
-        session_target_id(&named, i, session->targets.items[i].id);
-    free(named.targets.items);
+    name_targets(session);
 }
 
 static struct target_access access_to(const struct session *session,
@@ -261,6 +293,7 @@ static struct target_access access_to(const struct session *session,
         session_access(session->request, session->observer, range->written);
     access.cached = !tested->direct;
     access.streams = tested->streams;
+    access.last_file_system = session->last_file_system;
     access.one_of_many = tested->one_of_many;
     /* Only whole sectors can be verified. */
     access.widen = range->asked_exactly && !tested->verify.asked;
@@ -365,6 +398,7 @@ static bool open_target(struct session *session, struct session_target *tested, 
         return false;
     if (!only && !span_ranges(session, tested, &access, error))
         return false;
+    tested->access = access;
     struct target *target = tested->target = memory_zeroed(tested->files, sizeof *target);
     do {
         if (!target_open(&target[tested->files_open], tested->path, &access, error)) {
@@ -395,13 +429,28 @@ static bool open_target(struct session *session, struct session_target *tested, 
     return true;
 }
 
+/*
+ * Files may outnumber the descriptors, and each fork copies those that are open. The command's own
+ * stay open, so that their locks show one that is named twice, and so do those that are verified.
+ */
+static bool is_to_be_suspended(const struct session *session, const struct session_target *tested)
+{
+    return session->targets.count > MOST_OPEN_FILES && tested->target->facts.kind == TARGET_FILE &&
+           tested >= session->targets.items + session->request->targets.count &&
+           !tested->verify.asked;
+}
+
 bool session_open_targets(struct session *session, struct error *error)
 {
     find_targets(session);
     process_allow_many_files();
-    FOR_EACH (struct session_target, tested, session->targets)
+    session->last_file_system = memory_zeroed(1, sizeof *session->last_file_system);
+    FOR_EACH (struct session_target, tested, session->targets) {
         if (!open_target(session, tested, error))
             return false;
+        tested->suspended = is_to_be_suspended(session, tested);
+        session_suspend(tested);
+    }
     return file_sets_open(session, error);
 }
 
@@ -418,4 +467,7 @@ void session_close_targets(struct session *session)
         free(tested->written_parts.items);
     }
     free(session->targets.items);
+    free(session->last_file_system);
+    string_map_free(&session->by_path);
+    string_map_free(&session->by_node);
 }

@@ -74,8 +74,8 @@ static bool is_scripts_file(const struct target *target, const struct target_acc
     return access->script && target->facts.kind == TARGET_FILE;
 }
 
-/* Whether other runs may write the rest. Whoever lengthens or removes a file needs all of it. */
-static bool takes_only_its_range(const struct target *target, const struct target_access *access)
+/* Whoever lengthens or removes a file needs all of it. */
+bool guard_shares_target(const struct target *target, const struct target_access *access)
 {
     return access->slices > 0 || (is_scripts_file(target, access) && !access->any_size &&
                                   target->size < target->facts.size_bytes);
@@ -98,7 +98,7 @@ bool guard_before_opening(struct target *target, const struct target_access *acc
         return false;
     struct usage usage;
     unsigned tries = 0;
-    bool shared = takes_only_its_range(target, access);
+    bool shared = guard_shares_target(target, access);
     do {
         usage = (struct usage){.spares_callers = is_scripts_file(target, access),
                                .trusts_lease = access->one_of_many};
@@ -224,11 +224,16 @@ uint64_t guard_reading_ns(const struct target *target, uint64_t bytes)
     return (uint64_t)fmin(seconds, UINT32_MAX) * NS_PER_S;
 }
 
+bool guard_has_more_to_read(const struct target *target)
+{
+    return !target->given_up && !target->all_read && !target->scratch &&
+           target->facts.kind != TARGET_NULL;
+}
+
 bool guard_read_first(struct target *target, const struct target_access *access, span_list ranges,
                       message_list *plan, struct error *error)
 {
-    if (ranges.count == 0 || target->given_up || target->all_read || target->scratch ||
-        target->facts.kind == TARGET_NULL)
+    if (ranges.count == 0 || !guard_has_more_to_read(target))
         return true;
     char text[PATH_LIMIT + 256];
     uint64_t bytes = bytes_in(ranges);
@@ -266,7 +271,7 @@ static void claim(struct target *target, const struct target_access *access, str
 static void lock(const struct target *target, const struct target_access *access,
                  struct usage *usage)
 {
-    bool sliced = takes_only_its_range(target, access);
+    bool sliced = guard_shares_target(target, access);
     unsigned tries = 0;
     do {
         *usage = (struct usage){0};
@@ -284,4 +289,20 @@ bool guard_after_opening(struct target *target, const struct target_access *acce
         lock(target, access, &usage);
     return usage_is_free(&usage) ? judge_contents(target, access, error)
                                  : refuse_usage(target, &usage, error);
+}
+
+bool guard_after_resuming(struct target *target, const struct target_access *access, bool changed,
+                          struct error *error)
+{
+    struct usage usage;
+    lock(target, access, &usage);
+    if (!usage_is_free(&usage))
+        return refuse_usage(target, &usage, error);
+    if (!changed && !target->caller[0])
+        return true;
+    span_list whole = {&(struct span){target->offset, target->size}, 1};
+    return judge_contents(target, access, error) &&
+           (access->dry_run || access->guard == GUARD_SAMPLES ||
+            guard_read_first(target, access, access->parts.count ? access->parts : whole, NULL,
+                             error));
 }

@@ -15,6 +15,13 @@ bool guard_before_opening(struct target *target, const struct target_access *acc
 bool guard_after_opening(struct target *target, const struct target_access *access,
                          struct error *error);
 
+/* The same for a file that has passed before, whose contents count only if it has changed since. */
+bool guard_after_resuming(struct target *target, const struct target_access *access, bool changed,
+                          struct error *error);
+
+/* Whether other runs may write the rest of it. */
+bool guard_shares_target(const struct target *target, const struct target_access *access);
+
 /* Refuses foreign or unreadable contents unless they are given up, which it may ask for. */
 bool guard_judge(struct target *target, const struct target_access *access,
                  const struct contents *contents, struct error *error);
@@ -25,6 +32,9 @@ bool guard_judge(struct target *target, const struct target_access *access,
  */
 bool guard_read_first(struct target *target, const struct target_access *access, span_list ranges,
                       message_list *plan, struct error *error);
+
+/* False where guard_read_first() would do nothing, whatever the ranges. */
+bool guard_has_more_to_read(const struct target *target);
 
 /* About how long so many bytes would take to read, in whole seconds. */
 uint64_t guard_reading_ns(const struct target *target, uint64_t bytes);

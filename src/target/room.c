@@ -8,12 +8,21 @@
 #include "platform/platform.h"
 
 struct room_claim {
-    int guard_fd; /* tells whose it is, wherever the target has been copied to */
     dev_t file_system;
-    uint64_t bytes;
+    uint64_t bytes; /* of all its targets */
 };
 
 static LIST(struct room_claim) claims;
+
+static uint64_t *claimed_on(dev_t file_system)
+{
+    FOR_EACH (struct room_claim, claim, claims)
+        if (claim->file_system == file_system)
+            return &claim->bytes;
+    struct room_claim *claim = LIST_ADD(claims);
+    claim->file_system = file_system;
+    return &claim->bytes;
+}
 
 struct room {
     struct stat node;
@@ -27,10 +36,7 @@ static bool find_room(const struct target *target, struct room *room, struct err
         return FAIL_ERRNO(error, ERROR_REFUSED, errno, "cannot find the free space for %s",
                           target->facts.path);
     room->volume.bytes = min_u64(room->volume.bytes, INT64_MAX);
-    room->claimed = 0;
-    FOR_EACH (const struct room_claim, claim, claims)
-        room->claimed += claim->file_system == room->node.st_dev ? claim->bytes : 0;
-    room->claimed = min_u64(room->claimed, room->volume.bytes);
+    room->claimed = min_u64(*claimed_on(room->node.st_dev), room->volume.bytes);
     return true;
 }
 
@@ -77,7 +83,7 @@ static bool refuse_room(const struct target *target, const struct room *room, ui
     return false;
 }
 
-bool room_claim(const struct target *target, span_list parts, struct error *error)
+bool room_claim(struct target *target, span_list parts, struct error *error)
 {
     struct room room;
     if (!find_room(target, &room, error))
@@ -95,13 +101,14 @@ bool room_claim(const struct target *target, span_list parts, struct error *erro
                     room.volume.larger_file, term(TERM_SIZE));
     if (needed > room.volume.bytes - room.claimed)
         return refuse_room(target, &room, needed, error);
-    *LIST_ADD(claims) = (struct room_claim){target->guard_fd, room.node.st_dev, needed};
+    target->room = needed;
+    *claimed_on(target->node.st_dev) += needed;
     return true;
 }
 
-void room_release(const struct target *target)
+void room_release(struct target *target)
 {
-    for (size_t i = claims.count; i-- > 0;)
-        if (claims.items[i].guard_fd == target->guard_fd)
-            claims.items[i] = claims.items[--claims.count];
+    if (target->room > 0)
+        *claimed_on(target->node.st_dev) -= target->room;
+    target->room = 0;
 }

@@ -8,7 +8,7 @@
 bool room_free(const struct target *target, uint64_t *bytes, struct error *error);
 
 /* Refuses a range that will not fit. Otherwise it counts against later targets, until released. */
-bool room_claim(const struct target *target, span_list parts, struct error *error);
-void room_release(const struct target *target);
+bool room_claim(struct target *target, span_list parts, struct error *error);
+void room_release(struct target *target);
 
 #endif

@@ -49,12 +49,30 @@ static int open_directory(const char *path, struct error *error)
     return fd;
 }
 
+static bool describe_file_system(struct target *target, dev_t device,
+                                 struct file_system_facts *last, struct error *error)
+{
+    struct target_facts *facts = &target->facts;
+    if (last && last->device == device && last->facts.kind == facts->kind) {
+        TEXT_COPY(last->facts.path, facts->path);
+        *facts = last->facts;
+        return true;
+    }
+    platform_describe_file_system(target->guard_fd, facts);
+    if (!device_find_stack(target, error))
+        return false;
+    if (last)
+        *last = (struct file_system_facts){device, *facts};
+    return true;
+}
+
 /* Opens guard_fd and fills in the facts. *can_bypass says whether direct I/O would be direct. */
-static bool describe(struct target *target, const struct stat *node, bool *can_bypass,
-                     struct error *error)
+static bool describe(struct target *target, const struct stat *node, struct file_system_facts *last,
+                     bool *can_bypass, struct error *error)
 {
     struct target_facts *facts = &target->facts;
     *can_bypass = true;
+    target->node = *node;
     if (node_is_device(node))
         return device_describe(target, node, error) && device_find_stack(target, error) &&
                ((facts->logical_block > 0 && facts->logical_block % DATA_SECTOR == 0) ||
@@ -63,12 +81,12 @@ static bool describe(struct target *target, const struct stat *node, bool *can_b
     target->guard_fd = facts->kind == TARGET_DIRECTORY
                            ? open_directory(facts->path, error)
                            : node_open(facts->path, O_RDONLY, node, error);
-    if (target->guard_fd < 0)
+    if (target->guard_fd < 0 || !describe_file_system(target, node->st_dev, last, error))
         return false;
     *can_bypass = platform_describe_file(target->guard_fd, facts);
     if (facts->kind == TARGET_FILE)
         facts->size_bytes = (uint64_t)node->st_size;
-    return device_find_stack(target, error);
+    return true;
 }
 
 static bool go_direct(struct target *target, bool can_bypass, struct error *error)
@@ -187,7 +205,7 @@ static bool open_judged(struct target *target, const struct stat *node,
 {
     const struct target_facts *facts = &target->facts;
     bool can_bypass;
-    if (!describe(target, node, &can_bypass, error))
+    if (!describe(target, node, access->last_file_system, &can_bypass, error))
         return false;
     if (facts->kind == TARGET_NULL)
         return open_null(target, node, access, error);
@@ -256,6 +274,60 @@ void target_close(struct target *target)
     target->fd = target->claim_fd = target->guard_fd = -1;
 }
 
+void target_suspend(struct target *target)
+{
+    struct stat node;
+    if (target->hung)
+        return;
+    if (fstat(target->fd, &node) == 0)
+        target->node = node;
+    device_close(target);
+    target->fd = target->guard_fd = -1;
+}
+
+static bool has_changed(const struct target *target)
+{
+    struct stat now;
+    const struct stat *then = &target->node;
+    return fstat(target->fd, &now) != 0 || now.st_size != then->st_size ||
+           now.st_ctim.tv_sec != then->st_ctim.tv_sec ||
+           now.st_ctim.tv_nsec != then->st_ctim.tv_nsec;
+}
+
+static bool open_again(struct target *target, const struct target_access *access,
+                       struct error *error)
+{
+    const char *path = target->facts.path;
+    if (access->write &&
+        ((target->guard_fd = node_open(path, O_RDONLY, &target->node, error)) < 0 ||
+         !guard_before_opening(target, access, error)))
+        return false;
+    target->fd = node_open(path, target->writable ? O_RDWR : O_RDONLY, &target->node, error);
+    return target->fd >= 0 &&
+           (!access->write || (guard_after_resuming(target, access, has_changed(target), error) &&
+                               check_still_named(path, &target->node, error))) &&
+           (!target->direct || go_direct(target, true, error));
+}
+
+bool target_resume(struct target *target, const struct target_access *access, struct error *error)
+{
+    if (open_again(target, access, error))
+        return true;
+    if (error->code == EMFILE)
+        error_append(error, "; raise ulimit -n, or run fewer loads at once");
+    device_close(target);
+    target->fd = target->guard_fd = -1;
+    return false;
+}
+
+void target_close_guard(struct target *target, const struct target_access *access)
+{
+    if (target->guard_fd < 0 || guard_shares_target(target, access))
+        return;
+    close(target->guard_fd);
+    target->guard_fd = -1;
+}
+
 bool target_inspect(const char *path, uint64_t stall_ns, struct target_facts *facts,
                     struct error *error)
 {
@@ -263,7 +335,7 @@ bool target_inspect(const char *path, uint64_t stall_ns, struct target_facts *fa
     struct stat node;
     bool can_bypass;
     bool ok = look_up(&target, path, stall_ns, &node, error) &&
-              describe(&target, &node, &can_bypass, error);
+              describe(&target, &node, NULL, &can_bypass, error);
     if (ok && target.facts.size_bytes > 0) {
         struct contents contents;
         target.size = target.facts.size_bytes;
@@ -279,6 +351,7 @@ bool target_inspect(const char *path, uint64_t stall_ns, struct target_facts *fa
 bool target_describe_directory(int directory_fd, const char *path, struct target_facts *facts)
 {
     struct target target = {.guard_fd = directory_fd, .facts.kind = TARGET_DIRECTORY};
+    platform_describe_file_system(directory_fd, &target.facts);
     platform_describe_file(directory_fd, &target.facts);
     device_find_stack(&target, &(struct error){0});
     *facts = target.facts;

@@ -20,6 +20,12 @@ static inline bool guard_reads_first(enum guard_reading guard, bool sure_to_over
     return guard == GUARD_FULL || (guard == GUARD_AUTO && sure_to_overwrite);
 }
 
+/* What holds for every file of a file system, so that many files need it read once. */
+struct file_system_facts {
+    dev_t device;
+    struct target_facts facts; /* of no kind at first */
+};
+
 struct target_access {
     bool write;
     bool cached;      /* otherwise direct I/O, or an error */
@@ -40,7 +46,8 @@ struct target_access {
     uint32_t streams;           /* so many sequential writers start evenly spread over each part */
     uint32_t slice, slices;     /* slices > 0: take and lock only this part of that range */
     uint64_t stall_ns;          /* for opening it, the guard's own reads, and closing it */
-    const struct observer *observer; /* to ask for the target's name */
+    struct file_system_facts *last_file_system; /* optional: used if it fits, and else replaced */
+    const struct observer *observer;            /* to ask for the target's name */
     /*
      * Optional, as for a run that is resumed: whether a 512-byte sector that is neither blank nor
      * rawio's may be overwritten all the same. `sector` is NULL if it cannot be read. Runs in a
@@ -65,6 +72,8 @@ struct target {
     uint64_t offset, size; /* the range to test: whole logical blocks, unless it was widened */
     uint32_t nvme_namespace;
     uint64_t stall_ns; /* for the calls of device_calls.h */
+    uint64_t room;     /* of its file system's free space, that writing it will take */
+    struct stat node;  /* as it was when it was opened, or last suspended */
     struct target_facts facts;
 };
 
@@ -75,6 +84,19 @@ struct target {
 bool target_open(struct target *target, const char *path, const struct target_access *access,
                  struct error *error);
 void target_close(struct target *target);
+
+/* Closes an open regular file, and keeps all that is known of it. target_close() is still due. */
+void target_suspend(struct target *target);
+
+/*
+ * Opens the same inode again, with the access that it had. One that is to be written must be free
+ * again, and if it has changed meanwhile, its contents are judged again. It stays suspended after a
+ * failure.
+ */
+bool target_resume(struct target *target, const struct target_access *access, struct error *error);
+
+/* Closes guard_fd of a resumed file, unless a lock depends on it. */
+void target_close_guard(struct target *target, const struct target_access *access);
 
 /*
  * A second descriptor, with flags of its own, for the very node that the guard judged. It is

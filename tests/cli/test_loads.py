@@ -257,7 +257,7 @@ def test_compare_refuses_a_load_that_meets_none_of_its_targets(tmp_path):
         ("-SW -RR --and -RW", "load 1 has 2 tests"),
         ("-SW --and -a", "load 2 has 4 tests"),
         ("-SW --name a --then -RR --name a", "two loads are named 'a'"),
-        ("-SW -p 1" + " --and -RR -p 1" * 256, "the most is 256"),
+        ("-SW -p 2" + " --and -RR -p 1" * 1023, "the most is 1024"),
         ("-SW -p 1000 --and -RR -p 25", "the most is 1024"),
         ("-SW --on /dev/null", "none would run on"),
         ("-SW --and -RR --on /dev/zero --on /dev/null", "load 2 has --on twice"),

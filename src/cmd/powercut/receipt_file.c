@@ -30,7 +30,7 @@ static bool check_disk(int fd, const struct target *target, message_list *notes,
                     "refusing to keep receipts on the disk that holds %s: they would be lost with "
                     "the writes that they record; use another disk, or --receipts - and a pipe",
                     target->facts.path);
-    platform_describe_file(fd, &facts);
+    platform_describe_file_system(fd, &facts);
     if (facts.memory[0])
         message_add(notes, "The file of receipts will not outlast a cut to this machine: %s.",
                     facts.memory);

@@ -97,9 +97,8 @@ static void judge_row(struct measurement *measurement, const struct phase_job *f
     const struct request *request = measurement->session.request;
     if (!row->complete && row->ios == 0)
         return;
-    FOR_EACH (const struct session_target, tested, measurement->session.targets)
-        if (row->steady.rounds > 0 && tested->target == fitted->target)
-            row->steady.written_bytes = tested->written_bytes;
+    if (row->steady.rounds > 0)
+        row->steady.written_bytes = session_target_of(&measurement->session, fitted)->written_bytes;
     note_unfinished_passes(measurement->session.document, fitted, row);
     /* Most profiles would refuse the options that the advice for a plain run names. */
     if (request->profile)

@@ -436,8 +436,8 @@ bool fio_make_clones(struct fio_job_set *set, bool to_merge, fio_clones *clones,
     bool ok = true;
     FOR_EACH (const struct fio_job, job, set->jobs) {
         together = (job->stonewall ? 0 : together) + job->numjobs;
-        if (ok && together > MOST_PHASE_LOADS) {
-            error_set(error, ERROR_USAGE, 0, "at most %d jobs run at one time", MOST_PHASE_LOADS);
+        if (ok && together > MOST_WORKERS) {
+            error_set(error, ERROR_USAGE, 0, "at most %d jobs run at one time", MOST_WORKERS);
             ok = fio_job_blame(set, job, "numjobs", error);
         }
         add_notes(job, notes);

@@ -97,19 +97,23 @@ static void describe_btrfs(int fd, struct target_facts *facts)
                             !(flags & FS_NOCOW_FL);
 }
 
-bool platform_describe_file(int fd, struct target_facts *facts)
+void platform_describe_file_system(int fd, struct target_facts *facts)
 {
     struct mount_entry mount;
-    uint32_t alignment = 0;
     describe_sole_device(fd, facts);
     if (mount_of_descriptor(fd, &mount))
         TEXT_COPY(facts->file_system, mount.type);
-    if (text_equal(facts->file_system, "btrfs"))
-        describe_btrfs(fd, facts);
     if (file_system_is_memory(facts->file_system)) {
         TEXT_FORMAT(facts->memory, "it lies on %s", facts->file_system);
         facts->logical_block = DATA_SECTOR;
     }
+}
+
+bool platform_describe_file(int fd, struct target_facts *facts)
+{
+    uint32_t alignment = 0;
+    if (text_equal(facts->file_system, "btrfs"))
+        describe_btrfs(fd, facts);
     bool told = ask_alignment(fd, &alignment);
     if (alignment > 0)
         facts->logical_block = alignment;

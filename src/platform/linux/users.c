@@ -112,6 +112,19 @@ static bool leases_tell_of_writers(int fd)
     return false;
 }
 
+/* A lease that is broken sends a signal, and SIGURG is one that does nothing. */
+static bool prepare_lease(int fd)
+{
+    return leases_tell_of_writers(fd) && fcntl(fd, F_SETSIG, SIGURG) == 0;
+}
+
+/* The kernel grants a write lease only while `fd` is all that has the file open, in any way. */
+static bool is_sole_opener(int fd)
+{
+    return prepare_lease(fd) && fcntl(fd, F_SETLEASE, F_WRLCK) == 0 &&
+           fcntl(fd, F_SETLEASE, F_UNLCK) == 0;
+}
+
 /*
  * The kernel grants a read lease only while nobody at all has the file open for writing: no other
  * user or container, no mapping, no loop device, no swap. That settles every doubt. Of several
@@ -119,8 +132,7 @@ static bool leases_tell_of_writers(int fd)
  */
 static bool ask_for_lease(int fd, enum usage_scope scope, struct usage *usage)
 {
-    /* A lease that is broken sends a signal, and SIGURG is one that does nothing. */
-    if (!leases_tell_of_writers(fd) || fcntl(fd, F_SETSIG, SIGURG) != 0)
+    if (!prepare_lease(fd))
         return false;
     int code = fcntl(fd, F_SETLEASE, F_RDLCK) == 0 ? 0 : errno;
     if (code == 0) {
@@ -141,6 +153,14 @@ void platform_find_user(const struct stat *node, int fd, enum usage_scope scope,
                         struct usage *usage)
 {
     overlap_list overlaps = {0};
+    /* No process or loop device can then have it. A table may name it all the same. */
+    if (S_ISREG(node->st_mode) && is_sole_opener(fd)) {
+        const overlap_list alone = {&(struct overlap){.node = *node}, 1};
+        find_mount(&alone, usage);
+        find_swap(&alone, usage);
+        usage->doubt[0] = '\0';
+        return;
+    }
     overlaps_find(node, &overlaps, usage);
     find_mount(&overlaps, usage);
     find_swap(&overlaps, usage);

@@ -67,7 +67,7 @@ const struct fio_option fio_options[] = {
              {"shmhuge", true}, {"mmaphuge", true})},
     {"iodepth", KEEPS(fio_parse_number, iodepth), .least = 1, MOST_DEPTH},
     {"iodepth_batch|iodepth_batch_submit", KEEPS(fio_parse_number, iodepth_batch)},
-    {"numjobs", KEEPS(fio_parse_number, numjobs), .least = 1, MOST_PHASE_LOADS},
+    {"numjobs", KEEPS(fio_parse_number, numjobs), .least = 1, MOST_WORKERS},
     {"bs|blocksize", KEEPS(fio_parse_numbers, bs), .least = 1, MOST_TRIM},
     {"ba|blockalign", KEEPS(fio_parse_numbers, blockalign), .least = 1, GIB},
     {"bsrange|blocksize_range", KEEPS(fio_parse_ranges, bsrange), .least = 1, 4 * GIB},
