@@ -79,6 +79,10 @@ struct load {
     bool verify_later;   /* it writes data that a later run can insist on */
     bool verify_earlier; /* all that it reads must be such data */
 
+    /* Under duplicate_writers: what they share, and which of them this is. These are not stored. */
+    uint64_t duplicate_key;
+    uint32_t duplicate_writer;
+
     bool to_the_end; /* a file's last record may be cut short, as a filling needs; not stored */
 };
 
@@ -142,6 +146,12 @@ static inline bool job_does(const struct job *job, enum io_op op)
 static inline bool job_writes(const struct job *job)
 {
     return mix_changes_target(job->load.mix);
+}
+
+/* Whether its workers read their own writes back. */
+static inline bool job_reads_back(const struct job *job)
+{
+    return job->load.verify_backlog > 0 || job->load.verify_each_pass;
 }
 
 /* The mix by which its generator draws. */

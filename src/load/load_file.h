@@ -8,7 +8,6 @@
 #include "base/span.h"
 
 #define MOST_LOAD_FILES 1000000
-#define MOST_VERIFIED_FILES 256 /* since each stays open */
 
 /* Which file has the next turn. */
 enum file_service { SERVICE_AUTO, SERVICE_ROUND_ROBIN, SERVICE_SEQUENTIAL, SERVICE_RANDOM };
@@ -26,6 +25,7 @@ struct load_file {
     struct file_identity identity; /* of the file that was made, or else judged */
     bool writable;                 /* only set_file_judge() sets it */
     struct target *target;         /* in place of those, if the session keeps it open */
+    size_t verified; /* its place among the files that the session verifies, from 1; or 0 */
 };
 
 typedef LIST(struct load_file) load_files;

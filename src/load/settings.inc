@@ -139,10 +139,17 @@ SETTING(double, compressible_pct, IF_SET, .needs = NEEDS_WRITES,
         WITHIN(0, 100))
 /* What it writes in place of stamped data, or of the zeros; or what all that it reads must be. */
 SETTING(pattern_text, data_pattern, IF_SET)
+/* That share of its writes repeat the last new record, or else one of a working set. */
+SETTING(double, duplicate_pct, IF_SET, .needs = NEEDS_WRITES)
+SETTING(uint64_t, duplicate_set_bytes, IF_SET, .needs = NEEDS_WRITES)
+/* So many loads draw on one set. */
+SETTING(uint32_t, duplicate_writers, IF_SET, .needs = NEEDS_WRITES)
 SETTING(bool, verify, IF_SET, .called = "verify",
         LOAD("--verify", VALUE_NONE, "check each read, and at the end all that was written"), COMMON)
 /* Each worker reads its writes back after every so many. Those reads count in the figures. */
 SETTING(uint32_t, verify_backlog, IF_SET)
+/* The same after each pass, while there is time; and how long that takes is kept. */
+SETTING(bool, verify_each_pass, IF_SET)
 /* It reads only what a mix with this share of reads, and the same seed, wrote. */
 SETTING(uint32_t, retraced_read_pct, IF_SET)
 CHOICE(enum write_sync, write_sync, write_sync_names, IF_SET, .needs = NEEDS_WRITES, .called = "write_sync",

@@ -3,10 +3,12 @@
 #define RAWIO_PHASE_LOAD_WORKER_H
 
 #include "base/clock.h"
+#include "data/data_duplicates.h"
 #include "data/data_record.h"
 #include "engine/engine.h"
 #include "phase/generators/pattern.h"
 #include "phase/loops/io_priorities.h"
+#include "phase/verify/backlog.h"
 #include "phase/verify/verifier.h"
 #include "phase/worker_stats.h"
 #include "process/worker_pool.h"
@@ -37,7 +39,11 @@ struct load_worker {
     uint32_t unflushed;     /* writes since the last flush */
     uint32_t cpus;          /* that the job may use */
     uint64_t *submitted_at; /* for each I/O slot, under job_times_submission(); else NULL */
+    bool special_data;      /* a pattern, or duplicates */
     struct data_pattern data_pattern;
+    struct duplicates duplicates;
+    struct backlog backlog;
+    uint64_t read_back_until; /* when its last pass had been read back; or 0 */
     const struct running_job *running;
     uint32_t since_thinking; /* I/Os */
     struct io_priorities priorities;
@@ -69,13 +75,13 @@ void load_worker_sleep_until(const struct load_worker *worker, uint64_t time);
 /* Stops the issuing. The first error is kept. */
 COLD void load_worker_fail_engine(struct load_worker *worker, int code);
 
-void load_worker_fill_pattern(struct load_worker *worker, const struct io *io);
+void load_worker_fill_special(struct load_worker *worker, const struct io *io);
 
 static inline void load_worker_fill(struct load_worker *worker, const struct io *io)
 {
     worker->stamp.generation++;
-    if (UNLIKELY(worker->data_pattern.length > 0))
-        load_worker_fill_pattern(worker, io);
+    if (UNLIKELY(worker->special_data))
+        load_worker_fill_special(worker, io);
     else
         data_fill_record(worker->engine->setup.buffers + io->buffer, io->length, io->offset,
                          &worker->stamp, worker->zeros);

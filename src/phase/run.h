@@ -14,16 +14,8 @@ struct phase_job {
     char id[ID_LIMIT];
     /* Under --verify. */
     uint32_t number;               /* among the jobs on its target; 0 for a filling */
-    struct verified_job *verified; /* while it runs; of its first file */
+    struct verified_job *verified; /* while it runs */
 };
-
-static inline bool phase_job_uses(const struct phase_job *fitted, const struct target *target)
-{
-    FOR_EACH (const struct load_file, file, fitted->job.files)
-        if (file->target == target)
-            return true;
-    return fitted->target == target;
-}
 
 struct phase {
     struct phase_job *items;

@@ -74,7 +74,7 @@ static void report_interval(struct watch *watch, size_t index, uint64_t end_ns, 
     const struct running_job *running = &watch->jobs[index];
     struct job_watch *seen = &watch->of[index];
     FOR_EACH_MIX_OP (op) {
-        if (!job_does(running->job, op) && !(op == IO_READ && running->job->load.verify_backlog))
+        if (!job_does(running->job, op) && !(op == IO_READ && job_reads_back(running->job)))
             continue;
         const struct op_stats *now = &watch->now.of[op];
         struct op_stats *before = &seen->reported.of[op];

@@ -104,6 +104,26 @@ static bool ends_with_flush(const struct load_worker *worker, const struct targe
            target->facts.kind != TARGET_NULL;
 }
 
+/* A flush that would end the job belongs to the writing; one that the reading needs does not. */
+static void read_back(struct load_worker *worker, const struct target *target)
+{
+    struct worker_stats *stats = worker->stats;
+    bool flushes = ends_with_flush(worker, target);
+    if (worker->backlog.count == 0 || !load_worker_goes_on(worker))
+        return;
+    if (flushes)
+        stats->between_loops_ns += flush(worker);
+    uint64_t start = clock_now(), reads = stats->io.of[IO_READ].ios;
+    if (worker->job->load.cached && !flushes)
+        flush(worker);
+    if (worker->job->load.cached)
+        drop_cache(worker);
+    loop_read_back(worker);
+    worker->read_back_until = clock_now();
+    verifier_count_read_back(worker->verifier, stats->io.of[IO_READ].ios - reads,
+                             worker->read_back_until - start);
+}
+
 /* The loop is left after each pass only where something is to be done between two. */
 static void run_passes(struct load_worker *worker, const struct target *target)
 {
@@ -114,10 +134,18 @@ static void run_passes(struct load_worker *worker, const struct target *target)
     uint64_t left = pattern->remaining, pass = UINT64_MAX;
     if ((drops || job->load.loops > 1) && job->load.rate == 0 && !pattern->stream.cursor)
         pass = job->load.loops > 1 ? (left - 1) / job->load.loops + 1 : tiling_records(job);
+    if (job->load.verify_each_pass)
+        pass = min_u64(MOST_VERIFY_BACKLOG, job->load.count
+                                                ? (left - 1) / max_u64(1, job->load.loops) + 1
+                                                : tiling_records(job));
+    worker->backlog = backlog_of(job, pass);
     for (;;) {
         left -= pattern->remaining = min_u64(left, pass);
         run_loop(worker);
-        if (left > 0 && job->load.loops > 1 && ends_with_flush(worker, target))
+        worker->issuing = !worker->failed;
+        if (job->load.verify_each_pass)
+            read_back(worker, target);
+        else if (left > 0 && job->load.loops > 1 && ends_with_flush(worker, target))
             worker->stats->between_loops_ns += flush(worker);
         worker->issuing = !worker->failed;
         if (left == 0 || !load_worker_goes_on(worker))
@@ -145,6 +173,22 @@ static void work(struct load_worker *worker, const struct running_job *running)
     worker_finish(worker->process);
 }
 
+static struct duplicates duplicates_of(const struct running_job *running, unsigned worker)
+{
+    const struct job *job = running->job;
+    const struct load *load = &job->load;
+    uint32_t writer = load->duplicate_writer + worker;
+    return (struct duplicates){
+        .share = load->duplicate_pct / 100,
+        .set_records = load->duplicate_set_bytes / max_u64(1, job_record_sizes(job, IO_WRITE).min),
+        .writers = load->duplicate_writers ? load->duplicate_writers : 1,
+        .writer = load->duplicate_writers ? writer : 0,
+        .group_key = load->duplicate_writers ? load->duplicate_key : running->run + worker,
+        .own_key = running->run + worker,
+        .record = job->record_max,
+        .random = random_stream(~load->seed, worker)};
+}
+
 bool work_on_job(struct worker *process, const struct running_job *running, struct error *error)
 {
     const struct job *job = running->job;
@@ -155,7 +199,9 @@ bool work_on_job(struct worker *process, const struct running_job *running, stru
                   .generation = (uint64_t)process->index << (DATA_GENERATION_BITS - WORKER_BITS) |
                                 (job->load.verify_later ? 0 : DATA_UNVERIFIED)},
         .zeros = data_zeros(job->load.compressible_pct),
+        .special_data = job->load.data_pattern[0] || job->load.duplicate_pct > 0,
         .data_pattern = job_data_pattern(job),
+        .duplicates = duplicates_of(running, process->index),
         .job = job,
         .running = running,
         .path = target->facts.path,
@@ -178,7 +224,7 @@ bool work_on_job(struct worker *process, const struct running_job *running, stru
     if (!job->files.count)
         page_cache_advise(*worker.engine->setup.fds, job->offset, job->size, job->load.advice);
     if (running->verified)
-        worker.verifier = verifier_open(running->verified, job, target, process->index);
+        worker.verifier = verifier_open(running->verified, job, process->index);
     if (job_pauses(job))
         process_sleep_precisely();
     if (job_times_submission(job))
@@ -190,6 +236,7 @@ bool work_on_job(struct worker *process, const struct running_job *running, stru
     if (!worker.failed && worker_start(process))
         work(&worker, running);
     free(worker.submitted_at);
+    free(worker.backlog.writes);
     verifier_close(worker.verifier);
     pattern_free(&worker.pattern);
     engines_close(worker.engine);

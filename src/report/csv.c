@@ -146,8 +146,9 @@ void csv_fault_cells(struct csv *csv, const fault_list *faults, uint64_t unliste
         const struct fault *fault = &faults->items[i];
         bytes += (double)fault->length;
         if (i < MOST_FAULTS_IN_A_CELL)
-            buffer_format(&list, "%s:%" PRIu64 "+%" PRIu64 " ", fault_kind_names[fault->kind],
-                          fault->offset, fault->length);
+            buffer_format(&list, "%s:%" PRIu64 "+%" PRIu64 "%s%s ", fault_kind_names[fault->kind],
+                          fault->offset, fault->length, fault->file.length ? "@" : "",
+                          buffer_text(&fault->file));
     }
     buffer_add(&list, faults->count > MOST_FAULTS_IN_A_CELL ? "... " : "");
     number_cell(csv, "fault_ranges", (double)faults->count);

@@ -24,6 +24,7 @@ static const struct field fault_fields[] = {
     FIELD(struct fault, found_unix_us, FIELD_OPTIONAL),
     FIELD(struct fault, error, FIELD_OPTIONAL),
     FIELD(struct fault, status, FIELD_OPTIONAL),
+    FIELD(struct fault, file, FIELD_OPTIONAL),
     FIELD(struct fault, unreached, FIELD_OPTIONAL),
     FIELD(struct fault, partition, FIELD_OPTIONAL),
     LIST_FIELD(struct fault, files, file_name_schema, FIELD_OPTIONAL | FIELD_BARE),

@@ -35,8 +35,9 @@ struct fault {
     uint64_t latency_ns; /* slow: the worst */
     bool after_break;    /* it was flushed before a break in the run, and wrong after it */
     uint64_t found_unix_us;
-    char error[48];  /* of a read or write error, in words */
-    uint32_t status; /* the device's own, where it gave one */
+    char error[48];     /* of a read or write error, in words */
+    uint32_t status;    /* the device's own, where it gave one */
+    struct buffer file; /* only in the finished result of a load that has several */
 
     /* Only in a finished acceptance, whose lists have placed_fault_schema. */
     bool unreached; /* untried, since the run was given up before it came there */

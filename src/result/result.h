@@ -72,6 +72,7 @@ struct run_counts {
     uint64_t switches, major_faults, minor_faults;
     uint64_t failed_ios; /* that the job tolerated */
     uint64_t added_ios;  /* that were counted, but are none of the generator's */
+    uint64_t read_back_ios, reading_back_ns; /* under verify_each_pass */
     int first_error;
     uint64_t at_depth[DEPTH_CLASSES]; /* I/Os that joined a queue, by the log2 of its new length */
 };

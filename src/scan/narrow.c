@@ -22,7 +22,7 @@ static enum attempt judge(struct pass_context *scan, const struct io *io)
     scan->pass->counts->failure = *io;
     if (result_blames_medium(io->result) || (io->result > 0 && io->length > facts->logical_block))
         return ATTEMPT_FAILED;
-    io_fail(io, facts->path, scan->error);
+    pass_fail(scan, *io);
     scan->pass->counts->vanished = io->result == -ENODEV || io->result == -ENXIO;
     return ATTEMPT_FATAL;
 }
@@ -67,7 +67,7 @@ static bool check_alive(struct pass_context *scan, struct io *io)
     }
     scan->pass->counts->dead = true;
     scan->pass->counts->dead_to = op;
-    return io_fail(&failure, scan->target->facts.path, scan->error);
+    return pass_fail(scan, failure);
 }
 
 static void list_error(const struct pass_context *scan, struct span span)

@@ -45,6 +45,7 @@ struct pass {
     fault_array *faults;
 
     /* The rest is optional. */
+    uint64_t file_stride;    /* PASS_READ: the job's files lie so far apart among the offsets */
     _Atomic uint64_t *moved; /* grows by each piece's bytes, for another process to watch */
     uint64_t max_latency_ns;
     fault_array *slow;

@@ -23,13 +23,32 @@ void pass_prepare(const struct pass_context *scan, struct io *io, enum io_op op,
         data_spoil(buffer_of(scan, io), io->length);
 }
 
+static void aim_at_file(const struct pass *pass, struct io *io)
+{
+    io->file = (uint32_t)(io->offset / pass->file_stride);
+    io->offset %= pass->file_stride;
+}
+
+bool pass_fail(const struct pass_context *scan, struct io io)
+{
+    if (!scan->pass->file_stride)
+        return io_fail(&io, scan->target->facts.path, scan->error);
+    aim_at_file(scan->pass, &io);
+    return io_fail(&io, scan->pass->job->files.items[io.file].path, scan->error);
+}
+
 int pass_exchange(const struct pass_context *scan, struct io *io, uint64_t wait_ns,
                   struct io **done)
 {
+    uint64_t stride = scan->pass->file_stride;
+    if (io && stride)
+        aim_at_file(scan->pass, io);
     if (io)
         io->started = clock_now();
     int count = scan->engine->exchange(scan->engine, &io, io != NULL, wait_ns, done);
-    if (count < 0)
+    for (int i = 0; stride && i < count; i++)
+        done[i]->offset += done[i]->file * stride;
+    if (count < 0 && !scan->error->class)
         error_set(scan->error, ERROR_FAILED, -count, "the %s engine failed on %s",
                   engine_names[scan->pass->job->load.engine], scan->target->facts.path);
     return count;

@@ -26,6 +26,9 @@ void pass_inspect(struct pass_context *scan, const struct io *io);
 /* As faults_add(), with the time. */
 uint64_t pass_list(fault_array *faults, struct fault fault);
 
+/* As io_fail(), with the I/O's own file. */
+bool pass_fail(const struct pass_context *scan, struct io io);
+
 /* Calls the engine. Negative, with the error set, if the engine itself broke. */
 int pass_exchange(const struct pass_context *scan, struct io *io, uint64_t wait_ns,
                   struct io **done);

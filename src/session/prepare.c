@@ -32,7 +32,7 @@ static bool fill_records(struct session *session, const struct session_target *t
     FOR_EACH (const struct load_file, file, where.files)
         spec.load.cached |= file->range.length % where.target->facts.logical_block != 0;
     spec.load.compressible_pct = range->fill_compressible_pct;
-    spec.load.verify = tested->verify.asked && !where.files.count;
+    spec.load.verify = tested->verify.asked && (!where.files.count || tested->target->scratch);
     struct phase_job fitted = {.target = tested->target};
     struct run_context context = {.label = "(filling)", .unmeasured = true};
     struct result result = {0};

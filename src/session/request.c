@@ -95,12 +95,6 @@ static bool check_shape(const struct load_spec *spec, struct error *error)
     if (spec->load.file_count > 1 && (spec->trim_first || spec->load.stream == STREAM_SPLIT))
         return FAIL(error, ERROR_USAGE, "%s is for a load with one file; leave out --file-count",
                     spec->trim_first ? "--trim-first" : "--stream split");
-    if (spec->load.file_count > 1 && spec->load.verify && !spec->files.count)
-        return FAIL(error, ERROR_USAGE,
-                    "--verify cannot check --file-count; use --file-per-worker");
-    if (spec->load.file_count > MOST_VERIFIED_FILES && spec->load.verify)
-        return FAIL(error, ERROR_USAGE, "%s: not supported in a load with more than %d files",
-                    term(TERM_VERIFY), MOST_VERIFIED_FILES);
     if (spec->load.file_per_worker && spec->load.stream == STREAM_SPLIT)
         return FAIL(error, ERROR_USAGE,
                     "under --file-per-worker there is nothing to split; leave out --stream");

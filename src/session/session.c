@@ -17,7 +17,7 @@ bool session_open(struct session *session, const struct request *request,
                                 .start_at_unix_us = request->rank.start_at_unix_us};
     return request_check_loads(request, error) &&
            placements_open(&session->placements, &request->loads, request->dry_run, error) &&
-           session_open_targets(session, error);
+           session_open_targets(session, error) && verify_find_files(session, error);
 }
 
 bool session_close(struct session *session, bool ok, struct error *error)

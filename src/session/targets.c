@@ -237,15 +237,25 @@ static void find_target(struct session *session, const char *path)
         add_target(session, path, exists ? &node : NULL);
 }
 
-/* Of the files that loads name, those that stay open: a device must keep its claim, and what is
- * verified has its history. */
+/*
+ * A device must keep its claim. A file that is verified is taken to have the sectors of its load's
+ * first, so one on another file system needs facts of its own.
+ */
+static bool stays_open(const struct load_spec *spec, const struct stat *node)
+{
+    struct stat first;
+    return !S_ISREG(node->st_mode) ||
+           (spec->load.verify &&
+            (stat(spec->files.items->path, &first) != 0 || first.st_dev != node->st_dev));
+}
+
 static void find_named_targets(struct session *session)
 {
     struct stat node;
     FOR_EACH (const struct load_spec, spec, session->request->loads)
         FOR_EACH (const struct load_file, file, spec->files)
             if (stat(file->path, &node) == 0 && !*node_entry(&session->by_node, &node) &&
-                (!S_ISREG(node.st_mode) || spec->load.verify))
+                stays_open(spec, &node))
                 add_target(session, file->path, &node)->one_of_many = true;
     FOR_EACH (const struct load_spec, spec, session->request->loads)
         FOR_EACH (const struct load_file, file, spec->files) {

@@ -42,7 +42,6 @@ def test_the_files_are_filled_and_go_even_after_a_kill(place):
         ("-RR -s 1m /dev/zero", "needs a directory"),
         ("-RR -s 8k .", "less than 4 KiB for each"),
         ("-RR -s 1m --file-per-worker .", "no --file-per-worker"),
-        ("-RW -s 1m --verify .", "--verify cannot"),
     ],
 )
 def test_what_cannot_be_spread_is_refused(line, said, place):

@@ -20,7 +20,7 @@ static struct verification judge_reads(const struct write_history *history, uint
     struct run_table runs = {0};
     struct verification counts = {0};
     struct read_check check = {history, &found,  &counts, DATA_SECTOR, rule,
-                               &runs,   &strays, false,   NULL};
+                               &runs,   &strays, false,   NULL,        0};
     found.faults = (fault_array){found.room, 0};
     strays.count = 0;
     for (size_t at = 0; at < LENGTH; at += length)

@@ -151,11 +151,13 @@ static bool must_wait(const struct queued_io *ios, const bool *queued, size_t ow
 
 static void an_io_waits_exactly_for_the_earlier_ones_that_it_overlaps(void)
 {
-    static struct overlap_queue queue;
+    struct overlap_queue queue;
+    struct queued_io *buckets[LEAST_OVERLAP_BUCKETS];
     struct queued_io ios[QUEUED];
     bool queued[QUEUED] = {0};
     struct random random = random_stream(4, 0);
     unsigned waits = 0;
+    overlap_queue_init(&queue, buckets, LEAST_OVERLAP_BUCKETS);
     overlap_queue_reset(&queue, 12);
     for (unsigned step = 0; step < 20000; step++) {
         size_t slot = (size_t)random_below(&random, QUEUED);

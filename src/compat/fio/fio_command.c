@@ -379,7 +379,7 @@ static void print_first_fault(const struct result *result)
         return;
     TEXT_FORMAT(message, "%s: %s, %s at offset %" PRIu64 " of %s%s", result->load,
                 fault_kind_names[fault->kind], size_label(fault->length).text, fault->offset,
-                result->target.path,
+                fault->file.length ? fault->file.data : result->target.path,
                 result->faults.count > 1 ? "; --rawio-output lists the other faults" : "");
     display_message(message);
 }

@@ -97,6 +97,8 @@ struct fio_job {
     uint64_t randseed;
     bool norandommap, randrepeat, direct, hipri, zero_buffers;
     uint64_t buffer_compress_percentage;
+    uint64_t dedupe_percentage, dedupe_working_set_percentage;
+    bool dedupe_by_set, dedupe_global;
     uint64_t fsync, fdatasync;
     bool end_fsync, fsync_on_close;
     struct fio_choice verify, continue_on_error;

@@ -162,6 +162,10 @@ static void set_verifying(const struct fio_job *job, struct load_spec *spec)
         spec->load.verify = true;
         spec->load.verify_backlog = (uint32_t)job->verify_backlog;
     }
+    /* Through an engine that waits, a timed job of fio's never comes to the end of a pass. */
+    bool has_passes = !job->time_based || !job->runtime_ns || job->ioengine.value != ENGINE_SYNC;
+    spec->load.verify_each_pass =
+        has_passes && spec->load.verify && fio_job_does(job, IO_WRITE) && !job->verify_backlog;
 }
 
 /* As in fio, data that is to be verified is never buffer_pattern's. */
@@ -175,6 +179,44 @@ static void set_pattern(const struct fio_job *job, struct load_spec *spec)
         spec->load.compressible_pct = 0;
 }
 
+static bool duplicates(const struct fio_job *job)
+{
+    return job->dedupe_percentage && fio_job_does(job, IO_WRITE) && !fio_job_verifies(job);
+}
+
+/* As in fio, they take the place of zeros and of a pattern, and a global set spans all jobs. */
+static void set_duplicates(const struct fio_job_set *set, struct fio_clone *clone)
+{
+    const struct fio_job *job = clone->job;
+    struct load *load = &clone->spec.load;
+    if (!duplicates(job))
+        return;
+    load->duplicate_pct = (double)job->dedupe_percentage;
+    load->compressible_pct = (double)job->buffer_compress_percentage;
+    load->data_pattern[0] = '\0';
+    if (job->dedupe_by_set && job->dedupe_global) {
+        load->duplicate_writers = (uint32_t)set->clones;
+        load->duplicate_writer = clone->index;
+    }
+}
+
+static const char *find_duplicate_conflict(const struct fio_job *job, struct error *error)
+{
+    if (!duplicates(job))
+        return NULL;
+    if (job->buffer_pattern && job->buffer_compress_percentage)
+        error_set(error, ERROR_USAGE, 0,
+                  "not supported: duplicates compress by zeros, not by buffer_pattern");
+    else if (job->dedupe_by_set && !job->size.bytes && job->size.percent == 0)
+        error_set(error, ERROR_USAGE, 0, "a working set needs size");
+    else if (job->dedupe_by_set &&
+             job->dedupe_percentage + job->dedupe_working_set_percentage > 100)
+        error_set(error, ERROR_USAGE, 0, "with dedupe_working_set_percentage it is more than 100");
+    else
+        return NULL;
+    return "dedupe_percentage";
+}
+
 /* The load reads what it would have written: all of it, so it has no time and no pace. */
 static void set_only_verifying(struct load_spec *spec)
 {
@@ -185,6 +227,7 @@ static void set_only_verifying(struct load_spec *spec)
     load->verify = load->verify_earlier = true;
     load->verify_later = load->unflushed = load->flush_after_reads = load->capped = false;
     load->verify_backlog = 0;
+    load->verify_each_pass = false;
     load->time_ns = load->warmup_ns = spec->max_rate = 0;
     load->rate = 0;
     load->arrivals = ARRIVALS_EVEN;
@@ -301,6 +344,7 @@ static const char *find_conflict(const struct fio_job *job, struct error *error)
     if (name) {
         error_set(error, ERROR_USAGE, 0, "not supported: a mix has one value for both directions");
     } else if ((name = find_record_conflict(job, error)) ||
+               (name = find_duplicate_conflict(job, error)) ||
                (name = find_pause_conflict(job, error))) {
         return name;
     } else if (job->file_service_type.order.value == SERVICE_AUTO && fio_job_file_count(job) > 1) {
@@ -352,6 +396,7 @@ static bool make_load(struct fio_job_set *set, struct fio_clone *clone, struct e
     set_writing(job, spec);
     set_verifying(job, spec);
     set_pattern(job, spec);
+    set_duplicates(set, clone);
     spec->joined = clone->index > 0 && !(job->stonewall && clone->number == 0);
     spec->load.workers = 1;
     set_queue(job, spec);
@@ -400,6 +445,9 @@ static void add_notes(const struct fio_job *job, message_list *notes)
                     job->name, job->iodepth, job->ioengine.word);
     if (fio_job_does(job, IO_TRIM) && fio_job_records(job, IO_TRIM).max > MOST_TRIM)
         message_add(notes, "%s: no trim is longer than %s.", job->name, size_label(MOST_TRIM).text);
+    if (job->dedupe_percentage && fio_job_does(job, IO_WRITE) && !duplicates(job))
+        message_add(notes, "%s: data that is to be verified has no duplicates, as in fio.",
+                    job->name);
     if (job->verify_dropped)
         message_add(notes, "%s: nothing is verified, since ioengine=null keeps no data.",
                     job->name);
@@ -432,7 +480,7 @@ bool fio_make_clones(struct fio_job_set *set, bool to_merge, fio_clones *clones,
                      message_list *notes, struct error *error)
 {
     struct string_map names = {0};
-    uint64_t together = 0;
+    uint64_t together = 0, duplicate_key = random_fresh();
     bool ok = true;
     FOR_EACH (const struct fio_job, job, set->jobs) {
         together = (job->stonewall ? 0 : together) + job->numjobs;
@@ -445,6 +493,9 @@ bool fio_make_clones(struct fio_job_set *set, bool to_merge, fio_clones *clones,
         for (unsigned number = 0; ok && number < job->numjobs; number++) {
             struct fio_clone clone = {job, number, .index = (unsigned)clones->count};
             ok = make_load(set, &clone, error);
+            clone.spec.load.duplicate_key = duplicate_key;
+            /* rawio's own report gives the read-back a line of its own. */
+            clone.spec.load.verify_each_pass &= !to_merge;
             name_load(&names,
                       job->numjobs > 1 && !(to_merge && !number && fio_job_clones_are_alike(job)),
                       &clone);
@@ -520,6 +571,9 @@ bool fio_clone_set_range(const struct fio_job_set *set, struct fio_clone *clone,
         error_set(error, ERROR_USAGE, 0, "a share needs size in bytes");
         return fio_job_blame(set, job, "io_size", error);
     }
+    if (duplicates(job) && job->dedupe_by_set)
+        spec->load.duplicate_set_bytes =
+            share_of(size.bytes, (double)job->dedupe_working_set_percentage);
     /* fio draws only lengths that fit. */
     if (spec->records.count == 0 && spec->records.min > 0 && spec->size.bytes >= spec->records.min)
         spec->records.max =

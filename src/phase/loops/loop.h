@@ -8,5 +8,6 @@ void loop_one_at_a_time(struct load_worker *worker);
 void loop_queued(struct load_worker *worker);
 void loop_queued_following(struct load_worker *worker);
 void loop_paced(struct load_worker *worker); /* for --rate, --sync and --verify, with any engine */
+void loop_read_back(struct load_worker *worker); /* of all that is in the worker's backlog */
 
 #endif

@@ -8,7 +8,6 @@
 #include "phase/loops/each_io.h"
 #include "phase/loops/loop.h"
 #include "phase/loops/pauses.h"
-#include "phase/verify/backlog.h"
 
 #define BACKLOG_STEPS 1024
 #define MOST_BATCH 16
@@ -71,33 +70,34 @@ static void choose_op(struct pacer *pacer, uint64_t now)
 }
 
 /* An operation with no rate is always due. */
-static void plan_each_op(struct pacer *pacer)
+static void plan_each_op(struct pacer *pacer, uint64_t start)
 {
     const struct load_worker *worker = pacer->worker;
     struct job one = *worker->job;
     FOR_EACH_MIX_OP (op) {
         one.load.rate = one.load.op_rates[op] > 0 ? one.load.op_rates[op] : INFINITY;
-        pacer->of_op[op] = arrivals_of(&one, worker->process->index, worker->start);
+        pacer->of_op[op] = arrivals_of(&one, worker->process->index, start);
         one.load.seed++;
     }
-    choose_op(pacer, worker->start);
+    choose_op(pacer, start);
 }
 
 static void plan_arrivals(struct pacer *pacer)
 {
     struct load_worker *worker = pacer->worker;
-    pacer->arrivals = arrivals_of(worker->job, worker->process->index, worker->start);
+    uint64_t start = worker->read_back_until ? worker->read_back_until : worker->start;
+    pacer->arrivals = arrivals_of(worker->job, worker->process->index, start);
     pacer->remaining = worker->pattern.remaining;
     worker->issuing = pacer->remaining > 0;
     /* The last arrival is due at the deadline itself, and must have its chance. */
-    if (worker->job->load.time_ns)
+    if (worker->job->load.time_ns && !worker->read_back_until)
         worker->deadline += SERIES_FIRST_INTERVAL_NS;
     double cpu_share = fmin(1, (double)worker->cpus / worker->job->load.workers);
     pacer->most_lead_ns =
         (uint64_t)fmin(MOST_LEAD_NS, pacer->arrivals.gap * MOST_SPIN_SHARE * cpu_share);
     pacer->lead_ns = min_u64(FIRST_LEAD_NS, pacer->most_lead_ns);
     if (job_paces_each_op(worker->job))
-        plan_each_op(pacer);
+        plan_each_op(pacer, start);
     process_sleep_precisely();
 }
 
@@ -149,7 +149,9 @@ static bool stage_verified(struct pacer *pacer, uint64_t *now)
 
 static bool stage_backlog(struct pacer *pacer, uint64_t *now)
 {
-    if (worker_stopping(pacer->worker->process)) {
+    const struct load_worker *worker = pacer->worker;
+    if (worker_stopping(worker->process) ||
+        (worker->job->load.verify_each_pass && *now >= worker->deadline)) {
         pacer->backlog.count = pacer->backlog.due = 0;
         return false;
     }
@@ -425,13 +427,13 @@ static void pace_once(struct pacer *pacer)
 
 /* Gives up the I/O that waits. True if some last writes, too few to fall due, are still to be read.
  */
-static bool turn_to_backlog(struct pacer *pacer)
+static bool turn_to_backlog(struct pacer *pacer, bool wanted)
 {
     verifier_withdraw(pacer->worker->verifier);
     if (pacer->held)
         pacer->idle[pacer->idle_count++] = pacer->held;
     pacer->held = NULL;
-    if (pacer->backlog.count == 0 || pacer->worker->failed)
+    if (!wanted || pacer->backlog.count == 0 || pacer->worker->failed)
         return false;
     pacer->backlog.due = pacer->backlog.count;
     pacer->worker->issuing = false;
@@ -439,7 +441,7 @@ static bool turn_to_backlog(struct pacer *pacer)
     return true;
 }
 
-void loop_paced(struct load_worker *worker)
+static void run_pacer(struct load_worker *worker, bool reads_back)
 {
     size_t depth = worker->job->load.depth;
     struct io **lists = memory_zeroed(3 * depth, sizeof(void *));
@@ -451,7 +453,7 @@ void loop_paced(struct load_worker *worker)
         .done = lists + 2 * depth,
         .end = worker->deadline,
         .remaining = UINT64_MAX,
-        .backlog = backlog_of(worker->job),
+        .backlog = worker->backlog,
         .trims = job_does(worker->job, IO_TRIM),
         .only_trims = job_only_trims(worker->job),
     };
@@ -459,17 +461,29 @@ void loop_paced(struct load_worker *worker)
         pacer.idle[pacer.idle_count] = &worker->process->io_slots[pacer.idle_count];
         pacer.idle_count++;
     }
-    if (worker->job->load.rate > 0)
+    if (worker->job->load.rate > 0 && !reads_back)
         plan_arrivals(&pacer);
     if (worker->verifier)
         process_sleep_precisely();
-    do
+    if (!reads_back)
         pace_once(&pacer);
-    while (worker->verifier && turn_to_backlog(&pacer));
+    while (worker->verifier &&
+           turn_to_backlog(&pacer, reads_back || !worker->job->load.verify_each_pass))
+        pace_once(&pacer);
     /* There may be no arrival near the end, but the time that passed is still what was asked. */
     if (pacer.arrivals.poisson && worker->issuing)
         load_worker_sleep_until(worker, pacer.end);
-    free(pacer.backlog.writes);
+    worker->backlog = pacer.backlog;
     free(pacer.pending);
     free(lists);
+}
+
+void loop_paced(struct load_worker *worker)
+{
+    run_pacer(worker, false);
+}
+
+void loop_read_back(struct load_worker *worker)
+{
+    run_pacer(worker, true);
 }

@@ -15,11 +15,13 @@ struct backlog {
     size_t due; /* so many are to be read before any other I/O starts */
 };
 
-/* The writes in flight when it falls due still join it. */
-static inline struct backlog backlog_of(const struct job *job)
+/* The writes in flight when it falls due still join it. One for a pass never does by itself. */
+static inline struct backlog backlog_of(const struct job *job, uint64_t pass)
 {
-    struct backlog backlog = {.every = job->load.verify_backlog,
-                              .room = (size_t)job->load.verify_backlog + job->load.depth};
+    bool for_pass = job->load.verify_each_pass;
+    struct backlog backlog = {.every = for_pass ? SIZE_MAX : job->load.verify_backlog,
+                              .room = (for_pass ? (size_t)pass : job->load.verify_backlog) +
+                                      job->load.depth};
     if (backlog.every > 0)
         backlog.writes = memory_zeroed(backlog.room, sizeof *backlog.writes);
     return backlog;

@@ -1,11 +1,20 @@
 #include "phase/verify/overlap_queue.h"
 
+#include <string.h>
+
 #include "base/arith.h"
 #include "base/compiler.h"
 
+void overlap_queue_init(struct overlap_queue *queue, struct queued_io **buckets, unsigned count)
+{
+    *queue = (struct overlap_queue){.buckets = buckets, .bucket_mask = count - 1};
+}
+
 void overlap_queue_reset(struct overlap_queue *queue, uint64_t longest)
 {
-    *queue = (struct overlap_queue){.longest = longest};
+    *queue = (struct overlap_queue){
+        .longest = longest, .buckets = queue->buckets, .bucket_mask = queue->bucket_mask};
+    memset(queue->buckets, 0, (queue->bucket_mask + 1) * sizeof(void *));
     while (UINT64_C(1) << queue->bucket_shift < longest)
         queue->bucket_shift++;
 }
@@ -24,7 +33,7 @@ static ALWAYS_INLINE unsigned visit_conflicts(struct overlap_queue *queue,
     uint64_t last = (span_end(io->span) - 1) >> queue->bucket_shift;
     unsigned count = 0;
     for (uint64_t bucket = earliest >> queue->bucket_shift; bucket <= last; bucket++)
-        for (struct queued_io *other = queue->buckets[bucket % OVERLAP_BUCKETS]; other;
+        for (struct queued_io *other = queue->buckets[bucket & queue->bucket_mask]; other;
              other = other->next) {
             if (!conflict(io, other))
                 continue;
@@ -40,7 +49,7 @@ bool overlap_queue_enter(struct overlap_queue *queue, struct queued_io *io)
     unsigned blockers = io->writes || queue->writes ? visit_conflicts(queue, io, false) : 0;
     atomic_store_explicit(&io->blockers, blockers, memory_order_relaxed);
     io->ticket = queue->tickets++;
-    io->link = &queue->buckets[(io->span.offset >> queue->bucket_shift) % OVERLAP_BUCKETS];
+    io->link = &queue->buckets[(io->span.offset >> queue->bucket_shift) & queue->bucket_mask];
     io->next = *io->link;
     if (io->next)
         io->next->link = &io->next;

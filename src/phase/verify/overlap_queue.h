@@ -11,7 +11,8 @@
 
 #include "base/span.h"
 
-#define OVERLAP_BUCKETS 1024
+#define LEAST_OVERLAP_BUCKETS 4 /* an I/O looks in three, and in none twice */
+#define MOST_OVERLAP_BUCKETS 1024
 
 /* In shared memory that was mapped before the workers were forked. */
 struct queued_io {
@@ -28,8 +29,12 @@ struct overlap_queue {
     unsigned bucket_shift;
     unsigned writes; /* in the queue */
     unsigned waiting;
-    struct queued_io *buckets[OVERLAP_BUCKETS]; /* by where the I/Os begin */
+    unsigned bucket_mask;
+    struct queued_io **buckets; /* by where the I/Os begin */
 };
+
+/* With a power of two of buckets. */
+void overlap_queue_init(struct overlap_queue *queue, struct queued_io **buckets, unsigned count);
 
 /* Empties it, for I/Os of at most that length. */
 void overlap_queue_reset(struct overlap_queue *queue, uint64_t longest);

@@ -30,6 +30,12 @@ void fault_log_add(struct fault_log *log, struct fault fault)
     spin_lock_release(&log->lock);
 }
 
+static void list_fault(const struct read_check *check, struct fault fault)
+{
+    fault.offset += check->base;
+    fault_log_add(check->log, fault);
+}
+
 /* As data_check(), for data with zeros. */
 static size_t right_bytes(const unsigned char *data, size_t length, uint64_t offset,
                           const struct expected *expected)
@@ -73,7 +79,7 @@ static COLD void list_block(const struct read_check *check, const unsigned char 
     unsigned char *block = memcpy(memory_zeroed(1, check->block), data, check->block);
     for (uint32_t at = 0; expected->zeros && at < check->block; at += DATA_SECTOR)
         lengthen(block + at, offset + at, expected);
-    fault_log_add(check->log, fault_classify(block, check->block, offset, &expected->stamp));
+    list_fault(check, fault_classify(block, check->block, offset, &expected->stamp));
     free(block);
 }
 
@@ -104,7 +110,7 @@ struct gap {
 static void list_gap_fault(const struct read_check *check, struct gap *gap)
 {
     if (gap->fault.length > 0)
-        fault_log_add(check->log, gap->fault);
+        list_fault(check, gap->fault);
     gap->fault.length = 0;
 }
 
@@ -145,11 +151,11 @@ static void judge_stray(struct read_check *check, const struct stray *stray)
     }
     uint64_t into_block = stray->span.offset % check->block;
     check->counts->checked_bytes += stray->span.length;
-    fault_log_add(check->log,
-                  (struct fault){.kind = FAULT_MISPLACED,
-                                 .offset = stray->span.offset - into_block,
-                                 .length = round_up(into_block + stray->span.length, check->block),
-                                 .source = stray->source - min_u64(stray->source, into_block)});
+    list_fault(check,
+               (struct fault){.kind = FAULT_MISPLACED,
+                              .offset = stray->span.offset - into_block,
+                              .length = round_up(into_block + stray->span.length, check->block),
+                              .source = stray->source - min_u64(stray->source, into_block)});
 }
 
 void read_check_strays(struct read_check *check)

@@ -33,6 +33,7 @@ struct read_check {
     struct stray_log *strays;
     bool trims_to_zeros;
     const struct data_pattern *required; /* or NULL: all must be this, whoever wrote it */
+    uint64_t base; /* added to each fault's offset, so that one log serves many files */
 };
 
 /* The log is zeroed. */

@@ -7,39 +7,41 @@
 #include "base/terms.h"
 #include "data/data_record.h"
 #include "process/process.h"
-#include "target/trim.h"
 
 #define NAP_FOR_EACH_BLOCKER_NS (5 * NS_PER_US)
 #define MOST_NAP_NS NS_PER_MS
 #define NAP_SHARE 8
 
-/* In an array, with one for each of the job's files. */
 struct verifier {
-    uint32_t files, latest; /* the first keeps these: how many, and which was last asked */
     struct verified_job *job;
+    struct worker_checks *own;
+    load_files files;
+    unsigned first_part;
+    uint32_t in_hand; /* of the job's files; the next two and the check are that one's */
     struct verified_file *file;
-    unsigned file_index;
-    const char *path;
+    unsigned data_kind;
     struct queued_io *queued;
     struct queued_io *waiting; /* or NULL */
-    unsigned blockers;         /* of that, when last seen */
+    struct verified_file *waited_for;
+    unsigned blockers; /* of that, when last seen */
     uint64_t blockers_since;
     struct read_check check;
     struct history_extent *extents; /* of the read in hand */
     struct data_pattern required;
 };
 
-struct verified_job *verified_job_open(const struct job *job, struct verified_file *files,
-                                       unsigned data_kind, struct error *error)
+struct verified_job *verified_job_open(const struct job *job, verified_parts parts,
+                                       struct error *error)
 {
     size_t size = sizeof(struct verified_job) +
                   job->load.workers *
                       (sizeof(struct worker_checks) + job->load.depth * sizeof(struct queued_io));
     struct verified_job *verified = process_map_shared(size, error);
-    if (!verified)
+    if (!verified) {
+        free(parts.items);
         return NULL;
-    verified->files = files;
-    verified->data_kind = data_kind;
+    }
+    verified->parts = parts;
     verified->size = size;
     verified->queued = (void *)&verified->of[job->load.workers];
     fault_log_init(&verified->log);
@@ -49,11 +51,21 @@ struct verified_job *verified_job_open(const struct job *job, struct verified_fi
 
 void verified_job_close(struct verified_job *verified)
 {
-    if (verified)
-        process_unmap(verified, verified->size);
+    if (!verified)
+        return;
+    free(verified->parts.items);
+    process_unmap(verified, verified->size);
 }
 
-void verified_job_finish(struct verified_job *verified, unsigned workers, uint32_t block,
+void verify_aim(struct read_check *check, const struct verified_file *file)
+{
+    check->history = &file->history;
+    check->block = file->block;
+    check->trims_to_zeros = file->trims_to_zeros;
+    check->base = file->base;
+}
+
+void verified_job_finish(struct verified_job *verified, unsigned workers,
                          struct verification *counts)
 {
     struct run_table runs = {0};
@@ -61,59 +73,63 @@ void verified_job_finish(struct verified_job *verified, unsigned workers, uint32
         verification_add(counts, &verified->of[i].counts);
         run_table_merge(&runs, &verified->of[i].runs);
     }
-    read_check_strays(&(struct read_check){.log = &verified->log,
-                                           .counts = counts,
-                                           .block = block,
-                                           .runs = &runs,
-                                           .strays = &verified->strays});
+    struct read_check check = {
+        .log = &verified->log, .counts = counts, .runs = &runs, .strays = &verified->strays};
+    verify_aim(&check, verified->parts.items->file);
+    read_check_strays(&check);
 }
 
-static void verifier_init(struct verifier *verifier, struct verified_job *verified,
-                          const struct job *job, const struct target *target, unsigned worker)
+static void turn_to_file(struct verifier *verifier, uint32_t index)
 {
-    unsigned index = job->load.file_per_worker ? worker : 0;
-    struct verified_file *file = &verified->files[index];
-    *verifier = (struct verifier){
-        .job = verified,
-        .file = file,
-        .file_index = index,
-        .path = target->facts.path,
-        .queued = &verified->queued[(size_t)worker * job->load.depth],
-        .check = {.history = &file->history,
-                  .log = &verified->log,
-                  .counts = &verified->of[worker].counts,
-                  .runs = &verified->of[worker].runs,
-                  .strays = &verified->strays,
-                  .block = target->facts.logical_block,
-                  .trims_to_zeros = target_trims_to_zeros(&target->facts),
-                  .earlier_data = job_writes(job)            ? EARLIER_IGNORED
-                                  : job->load.verify_earlier ? EARLIER_REQUIRED
-                                                             : EARLIER_POSSIBLE},
-        .extents = memory_zeroed((job->record_max >> file->history.block_shift) + 2,
-                                 sizeof *verifier->extents),
-    };
-    verifier->required = job_data_pattern(job);
-    if (job->load.verify_earlier && verifier->required.length > 0)
-        verifier->check.required = &verifier->required;
+    const struct verified_part *part = &verifier->job->parts.items[verifier->first_part + index];
+    verifier->in_hand = index;
+    verifier->file = part->file;
+    verifier->data_kind = part->data_kind;
+    verify_aim(&verifier->check, part->file);
+    if (verifier->files.count && verifier->required.record)
+        verifier->required.origin = verifier->files.items[index].range.offset;
+}
+
+/* A stray does not say which file it is in, but scratch files have no earlier data anyway. */
+static enum earlier_data earlier_data_of(const struct job *job)
+{
+    return job->load.verify_earlier              ? EARLIER_REQUIRED
+           : job_writes(job) || job->files.count ? EARLIER_IGNORED
+                                                 : EARLIER_POSSIBLE;
 }
 
 struct verifier *verifier_open(struct verified_job *verified, const struct job *job,
-                               const struct target *target, unsigned worker)
+                               unsigned worker)
 {
-    struct verifier *verifiers = memory_zeroed(job_file_count(job), sizeof *verifiers);
-    for (size_t i = 0; verified; verified = verified->next, i++)
-        verifier_init(&verifiers[i], verified, job,
-                      job->files.count ? job->files.items[i].target : target, worker);
-    for (size_t i = 0; i < job->files.count && verifiers[i].required.record; i++)
-        verifiers[i].required.origin = job->files.items[i].range.offset;
-    verifiers->files = (uint32_t)job_file_count(job);
-    return verifiers;
+    size_t most_blocks = 0;
+    FOR_EACH (const struct verified_part, part, verified->parts)
+        most_blocks =
+            (size_t)max_u64(most_blocks, job->record_max >> part->file->history.block_shift);
+    struct verifier *verifier = memory_zeroed(1, sizeof *verifier);
+    *verifier = (struct verifier){
+        .job = verified,
+        .own = &verified->of[worker],
+        .files = job->files,
+        .first_part = job->load.file_per_worker ? worker : 0,
+        .queued = &verified->queued[(size_t)worker * job->load.depth],
+        .check = {.log = &verified->log,
+                  .counts = &verified->of[worker].counts,
+                  .runs = &verified->of[worker].runs,
+                  .strays = &verified->strays,
+                  .earlier_data = earlier_data_of(job)},
+        .extents = memory_zeroed(most_blocks + 2, sizeof *verifier->extents),
+        .required = job_data_pattern(job),
+    };
+    if (job->load.verify_earlier && verifier->required.length > 0)
+        verifier->check.required = &verifier->required;
+    turn_to_file(verifier, 0);
+    return verifier;
 }
 
 void verifier_close(struct verifier *verifier)
 {
-    for (uint32_t i = 0; verifier && i < verifier->files; i++)
-        free(verifier[i].extents);
+    if (verifier)
+        free(verifier->extents);
     free(verifier);
 }
 
@@ -125,12 +141,12 @@ static COLD enum io_readiness refuse(const struct verifier *verifier, const stru
                   "%s has used its %s to remember the writes, so the load on %s was cut "
                   "short; write less widely with %s or a larger %s%s",
                   term(TERM_VERIFY), size_label(verifier->file->history.pool->size).text,
-                  verifier->path, term(TERM_SIZE), term(TERM_RECORD),
+                  verifier->file->path, term(TERM_SIZE), term(TERM_RECORD),
                   term(TERM_OR_RAISE_VERIFY_MEMORY));
     else
         error_set(error, ERROR_FAILED, 0,
                   "%s cannot follow a write of %" PRIu32 " bytes at offset %" PRIu64 " of %s",
-                  term(TERM_VERIFY), io->length, io->offset, verifier->path);
+                  term(TERM_VERIFY), io->length, io->offset, verifier->file->path);
     return IO_REFUSED;
 }
 
@@ -141,7 +157,7 @@ static enum io_readiness begin_write(struct verifier *verifier, struct queued_io
     struct verified_file *file = verifier->file;
     struct write_history *history = &file->history;
     bool whole_blocks = (io->offset | io->length) % (UINT64_C(1) << history->block_shift) == 0;
-    unsigned kind = io->op == IO_TRIM ? HISTORY_TRIMMED : verifier->job->data_kind;
+    unsigned kind = io->op == IO_TRIM ? HISTORY_TRIMMED : verifier->data_kind;
     uint16_t version =
         whole_blocks ? history_write(history, queued->span, kind) : VERSION_UNWRITTEN;
     if (UNLIKELY(version == VERSION_UNWRITTEN))
@@ -166,7 +182,8 @@ static enum io_readiness begin_write(struct verifier *verifier, struct queued_io
 enum io_readiness verifier_begin(struct verifier *verifier, unsigned slot, const struct io *io,
                                  void *buffer, struct error *error)
 {
-    verifier += verifier->latest = io->file;
+    if (UNLIKELY(io->file != verifier->in_hand))
+        turn_to_file(verifier, io->file);
     struct verified_file *file = verifier->file;
     struct queued_io *queued = &verifier->queued[slot];
     if (file->being_written) {
@@ -179,6 +196,7 @@ enum io_readiness verifier_begin(struct verifier *verifier, unsigned slot, const
             if (!overlap_queue_enter(&file->queue, queued)) {
                 spin_lock_release(&file->lock);
                 verifier->waiting = queued;
+                verifier->waited_for = file;
                 verifier->blockers = 0;
                 return IO_WAITING;
             }
@@ -196,7 +214,6 @@ enum io_readiness verifier_begin(struct verifier *verifier, unsigned slot, const
 /* Nothing wakes a worker, so it looks: often when its turn is near, and less if nothing moves. */
 uint64_t verifier_nap_ns(struct verifier *verifier, uint64_t now)
 {
-    verifier += verifier->latest;
     unsigned blockers = atomic_load(&verifier->waiting->blockers);
     if (blockers != verifier->blockers)
         verifier->blockers_since = now;
@@ -207,13 +224,18 @@ uint64_t verifier_nap_ns(struct verifier *verifier, uint64_t now)
 
 void verifier_withdraw(struct verifier *verifier)
 {
-    verifier += verifier->latest;
     if (!verifier->waiting)
         return;
-    spin_lock_take(&verifier->file->lock);
-    overlap_queue_leave(&verifier->file->queue, verifier->waiting);
-    spin_lock_release(&verifier->file->lock);
+    spin_lock_take(&verifier->waited_for->lock);
+    overlap_queue_leave(&verifier->waited_for->queue, verifier->waiting);
+    spin_lock_release(&verifier->waited_for->lock);
     verifier->waiting = NULL;
+}
+
+void verifier_count_read_back(struct verifier *verifier, uint64_t ios, uint64_t ns)
+{
+    verifier->own->read_back_ios += ios;
+    verifier->own->reading_back_ns += ns;
 }
 
 void verify_at_rest(struct read_check *check, const unsigned char *data, struct span span)
@@ -230,7 +252,7 @@ void verify_at_rest(struct read_check *check, const unsigned char *data, struct 
 static bool keep_for_narrowing(struct verified_job *job, struct failed_io failed)
 {
     for (const struct failed_io *kept = job->failed; kept < job->failed + job->failed_count; kept++)
-        if (kept->file == failed.file && kept->io.op == failed.io.op &&
+        if (kept->part == failed.part && kept->io.op == failed.io.op &&
             kept->io.offset == failed.io.offset && kept->io.length == failed.io.length)
             return true;
     if (job->failed_count == MOST_FAILED_IOS)
@@ -245,12 +267,12 @@ static COLD void remember_failure(struct verifier *verifier, const struct io *io
     if (!result_blames_medium(io->result))
         return;
     spin_lock_take(&job->failed_lock);
-    bool kept =
-        io->op != IO_TRIM && keep_for_narrowing(job, (struct failed_io){*io, verifier->file_index});
+    bool kept = io->op != IO_TRIM &&
+                keep_for_narrowing(job, (struct failed_io){*io, verifier->first_part + io->file});
     spin_lock_release(&job->failed_lock);
+    struct span span = {verifier->file->base + io->offset, io->length};
     if (!kept)
-        fault_log_add(&job->other_failures,
-                      fault_from_io(io, (struct span){io->offset, io->length}));
+        fault_log_add(&job->other_failures, fault_from_io(io, span));
 }
 
 /* What a read should hold is copied out, so that others can go on while it is checked. */
@@ -275,7 +297,8 @@ static size_t leave(struct verifier *verifier, struct queued_io *queued, bool su
 void verifier_end(struct verifier *verifier, unsigned slot, const struct io *io, const void *buffer)
 {
     const unsigned char *data = buffer;
-    verifier += io->file;
+    if (UNLIKELY(io->file != verifier->in_hand))
+        turn_to_file(verifier, io->file);
     if (UNLIKELY(!io_succeeded(io)))
         remember_failure(verifier, io);
     if (!verifier->file->being_written) {

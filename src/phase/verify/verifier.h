@@ -9,25 +9,35 @@
 
 #define MOST_FAILED_IOS 64
 
-/* One target, or one of a directory's scratch files. It is shared, and lasts for the whole run. */
+/* One file or device. It is shared, and lasts for the whole run. */
 struct verified_file {
     struct spin_lock lock;
     bool being_written; /* in this phase; if not, nothing here changes and nobody takes the lock */
     bool in_doubt;      /* the history may be wrong, so nothing more is held against it */
+    bool trims_to_zeros;
+    uint32_t block; /* its logical one */
+    uint64_t base;  /* where its offsets begin in a list of faults */
+    const char *path;
     struct write_history history;
     struct overlap_queue queue;
 };
 
+/* One of a job's files, or the file of one of its workers. */
+struct verified_part {
+    struct verified_file *file;
+    unsigned data_kind;
+};
+
+typedef LIST(struct verified_part) verified_parts;
+
 struct failed_io {
     struct io io;
-    unsigned file;
+    unsigned part;
 };
 
 /* One job in one phase. It is shared. */
 struct verified_job {
-    struct verified_job *next; /* for the job's next file, if it has several */
-    struct verified_file *files;
-    unsigned data_kind;
+    verified_parts parts;
     size_t size;
     struct spin_lock failed_lock;
     unsigned failed_count;
@@ -38,24 +48,25 @@ struct verified_job {
     struct queued_io *queued; /* one for each I/O slot of each worker */
     struct worker_checks {
         _Alignas(CACHE_LINE) struct verification counts;
+        uint64_t read_back_ios, reading_back_ns; /* after each pass */
         struct run_table runs;
     } of[];
 };
 
-/* NULL on failure. */
-struct verified_job *verified_job_open(const struct job *job, struct verified_file *files,
-                                       unsigned data_kind, struct error *error);
+/* It takes over the parts. NULL on failure. */
+struct verified_job *verified_job_open(const struct job *job, verified_parts parts,
+                                       struct error *error);
 void verified_job_close(struct verified_job *verified);
 
 /* Once its workers have ended. Completes its log, and adds to `counts`. */
-void verified_job_finish(struct verified_job *verified, unsigned workers, uint32_t block,
+void verified_job_finish(struct verified_job *verified, unsigned workers,
                          struct verification *counts);
 
 /* One worker's, for all of its job's files. */
 struct verifier;
 
 struct verifier *verifier_open(struct verified_job *verified, const struct job *job,
-                               const struct target *target, unsigned worker);
+                               unsigned worker);
 void verifier_close(struct verifier *verifier);
 
 enum io_readiness {
@@ -77,6 +88,11 @@ void verifier_withdraw(struct verifier *verifier);
 /* For a read, write or trim that has finished or failed. */
 void verifier_end(struct verifier *verifier, unsigned slot, const struct io *io,
                   const void *buffer);
+
+void verifier_count_read_back(struct verifier *verifier, uint64_t ios, uint64_t ns);
+
+/* Makes the check one of that file. */
+void verify_aim(struct read_check *check, const struct verified_file *file);
 
 /* Checks bytes that were read while nothing was being written. */
 void verify_at_rest(struct read_check *check, const unsigned char *data, struct span span);

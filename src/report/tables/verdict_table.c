@@ -30,12 +30,17 @@ struct table fault_table(const struct target_facts *target, const fault_list *fa
 {
     uint64_t sector = target->logical_block > 0 ? target->logical_block : 512;
     bool timed = false; /* an error's time is how to find it in the kernel's log */
-    FOR_EACH (const struct fault, fault, *faults)
+    bool named = false;
+    FOR_EACH (const struct fault, fault, *faults) {
         timed |= fault->error[0] && fault->found_unix_us;
+        named |= fault->file.length > 0;
+    }
     struct table table = {.layout = "lrrrt"};
     table_headings(&table, "Fault", "Byte offset", "First sector", "Sectors", "Evidence", NULL);
     if (timed)
         table_column(&table, 'l', "Found (UTC)");
+    if (named)
+        table_column(&table, 'l', "File");
     for (size_t i = 0; i < faults->count && i < most; i++) {
         const struct fault *fault = &faults->items[i];
         table_cell(&table, "%s", fault_kind_names[fault->kind]);
@@ -50,6 +55,8 @@ struct table fault_table(const struct target_facts *target, const fault_list *fa
                        date.text + strlen("2026-01-31T"));
         else if (timed)
             table_cell(&table, "-");
+        if (named)
+            table_cell(&table, "%s", buffer_text(&fault->file));
     }
     return table;
 }

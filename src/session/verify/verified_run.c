@@ -5,37 +5,47 @@
 #include "process/process.h"
 #include "session/verify/read_back.h"
 
-static void ready_files(const struct phase *phase, struct session_target *tested)
+static void ready_files(const struct session *session, const struct phase *phase)
 {
-    uint64_t longest = 0;
-    bool written = false;
+    const struct verified_run *run = &session->verify;
+    struct {
+        uint64_t longest;
+        bool written;
+    } *of = memory_zeroed(run->files.count, sizeof *of);
     FOR_EACH (const struct phase_job, fitted, *phase)
-        if (fitted->job.load.verify && phase_job_uses(fitted, tested->target)) {
-            longest = max_u64(longest, fitted->job.record_max);
-            written |= job_writes(&fitted->job);
+        for (size_t i = 0; fitted->job.load.verify && i < verify_file_count(&fitted->job); i++) {
+            size_t place = (size_t)(verify_file_of(session, fitted, i) - run->files.items);
+            of[place].longest = max_u64(of[place].longest, fitted->job.record_max);
+            of[place].written |= job_writes(&fitted->job);
         }
-    for (unsigned i = 0; longest > 0 && i < tested->files_open; i++) {
-        tested->verify.files[i].being_written = written;
-        overlap_queue_reset(&tested->verify.files[i].queue, longest);
+    for (size_t place = 0; place < run->files.count; place++)
+        if (of[place].longest > 0) {
+            run->files.items[place].state->being_written = of[place].written;
+            overlap_queue_reset(&run->files.items[place].state->queue, of[place].longest);
+        }
+    free(of);
+}
+
+static verified_parts parts_of(const struct session *session, const struct phase_job *fitted)
+{
+    verified_parts parts = {0};
+    for (size_t i = 0; i < verify_file_count(&fitted->job); i++) {
+        const struct checked_file *file = verify_file_of(session, fitted, i);
+        struct phase_job part = session_job_part(fitted, i);
+        *LIST_ADD(parts) =
+            (struct verified_part){file->state, verify_data_kind(&file->tested->verify, &part.job)};
     }
+    return parts;
 }
 
 bool verify_phase_begin(struct session *session, const struct phase *phase, struct error *error)
 {
-    FOR_EACH (struct session_target, tested, session->targets)
-        ready_files(phase, tested);
-    FOR_EACH (struct phase_job, fitted, *phase) {
-        struct verified_job **link = &fitted->verified;
-        for (size_t i = 0; fitted->job.load.verify && i < job_file_count(&fitted->job); i++) {
-            struct phase_job part = session_job_part(fitted, i);
-            const struct verified_target *tested = &session_target_of(session, &part)->verify;
-            unsigned kind = verify_data_kind(tested, &part.job);
-            *link = verified_job_open(&fitted->job, tested->files, kind, error);
-            if (!*link)
-                return false;
-            link = &(*link)->next;
-        }
-    }
+    if (session->verify.files.count > 0)
+        ready_files(session, phase);
+    FOR_EACH (struct phase_job, fitted, *phase)
+        if (fitted->job.load.verify &&
+            !(fitted->verified = verified_job_open(&fitted->job, parts_of(session, fitted), error)))
+            return false;
     return true;
 }
 
@@ -55,70 +65,93 @@ static struct job_findings *findings_of(struct session *session, const struct ph
     findings->row.target = run->target;
     findings->row.workers = run->workers;
     findings->row.depth = run->depth;
-    if (run->job.files.count) {
-        findings->row.job = fitted->job;
-        if (fitted->target != run->job.files.items->target) {
-            TEXT_COPY(findings->job_id, run->id);
-            TEXT_COPY(findings->row.id, tested->id);
-            TEXT_COPY(findings->row.target.path, tested->path);
-        }
-    }
     return findings;
 }
 
-static bool may_touch(const struct session_target *tested)
+static bool may_touch(const struct session *session, const struct session_target *tested)
 {
-    for (unsigned i = 0; i < tested->files_open; i++)
-        if (tested->verify.files[i].in_doubt)
+    FOR_EACH (const struct checked_file, file, session->verify.files)
+        if (file->tested == tested && file->state->in_doubt)
             return false;
     return !tested->target->hung && !interrupt_pending();
 }
 
 static void narrow_failures(struct session *session, struct job_findings *findings,
-                            struct verified_job *verified)
+                            const struct phase_job *fitted)
 {
-    struct error error = {0};
-    for (unsigned i = 0; i < verified->failed_count && may_touch(findings->tested); i++)
-        if (!narrow_failed_io(session, findings, &verified->failed[i], &error)) {
+    const struct verified_job *verified = fitted->verified;
+    bool sound = may_touch(session, findings->tested);
+    for (unsigned i = 0; sound && i < verified->failed_count; i++) {
+        const struct checked_file *file = verify_file_of(session, fitted, verified->failed[i].part);
+        struct error error = {0};
+        if (may_touch(session, file->tested) &&
+            !narrow_failed_io(session, findings, fitted, &verified->failed[i], &error)) {
             document_fail(session->document, &error);
-            verified->files->in_doubt = true;
+            file->state->in_doubt = true;
         }
+        sound = may_touch(session, file->tested);
+    }
     /* Those of a disk that has died say nothing of its sectors. */
-    if (may_touch(findings->tested))
+    if (sound)
         findings_add(findings, &verified->other_failures);
+}
+
+static void note_use(struct checked_file *file, struct checked_range use)
+{
+    FOR_EACH (const struct checked_range, earlier, file->uses)
+        if (earlier->findings == use.findings)
+            return;
+    *LIST_ADD(file->uses) = use;
+}
+
+static void count_writer(struct verified_run *verify, const struct phase_job *fitted,
+                         struct result *run)
+{
+    const struct load *load = &fitted->job.load;
+    for (unsigned i = 0; i < load->workers; i++) {
+        const struct worker_checks *worker = &fitted->verified->of[i];
+        run->counts.read_back_ios += worker->read_back_ios;
+        run->counts.reading_back_ns = max_u64(run->counts.reading_back_ns, worker->reading_back_ns);
+    }
+    verify->writers++;
+    verify->read_by_writer = load->verify_each_pass && !load->cached && run->complete &&
+                             run->counts.read_back_ios == run->of[IO_WRITE].ios;
 }
 
 static void collect_job(struct session *session, const struct phase_job *fitted, struct result *run)
 {
-    struct verified_job *verified = fitted->verified;
+    const struct job *job = &fitted->job;
     struct job_findings *findings = findings_of(session, fitted, run);
-    struct session_target *tested = findings->tested;
     struct verification counts = {0};
     run->job_number = fitted->number;
-    verified_job_finish(verified, fitted->job.load.workers, fitted->target->facts.logical_block,
-                        &counts);
+    verified_job_finish(fitted->verified, job->load.workers, &counts);
     verification_add(&run->verify, &counts);
-    tested->verify.fio_bytes += fitted->job.load.verify_earlier ? counts.foreign_bytes : 0;
-    findings_add(findings, &verified->log);
-    /* A worker that died or hung may have left a write, or the history itself, half done. */
-    for (struct verified_file *file = verified->files; file < verified->files + tested->files_open;
-         file++)
-        file->in_doubt |= file->queue.writes > 0 || atomic_load(&file->lock.taken);
-    narrow_failures(session, findings, verified);
+    findings->tested->verify.checked_bytes += counts.checked_bytes;
+    findings->tested->verify.fio_bytes += job->load.verify_earlier ? counts.foreign_bytes : 0;
+    findings_add(findings, &fitted->verified->log);
+    for (size_t i = 0; i < verify_file_count(job); i++) {
+        struct checked_file *file = verify_file_of(session, fitted, i);
+        struct span range =
+            job->files.count ? job->files.items[i].range : (struct span){job->offset, job->size};
+        note_use(file, (struct checked_range){range,
+                                              (size_t)(findings - session->verify.findings.items)});
+        /* A worker that died or hung may have left a write, or the history itself, half done. */
+        file->state->in_doubt |=
+            file->state->queue.writes > 0 || atomic_load(&file->state->lock.taken);
+    }
+    if (job_writes(job))
+        count_writer(&session->verify, fitted, run);
+    narrow_failures(session, findings, fitted);
 }
 
 void verify_phase_end(struct session *session, const struct phase *phase, struct result *results)
 {
     for (size_t i = 0; i < phase->count; i++) {
         struct phase_job *fitted = &phase->items[i];
-        for (size_t file = 0; fitted->verified; file++) {
-            struct phase_job part = session_job_part(fitted, file);
-            if (results[i].started_unix_us)
-                collect_job(session, &part, &results[i]);
-            fitted->verified = part.verified->next;
-            verified_job_close(part.verified);
-        }
-        session_target_of(session, fitted)->verify.checked_bytes += results[i].verify.checked_bytes;
+        if (fitted->verified && results[i].started_unix_us)
+            collect_job(session, fitted, &results[i]);
+        verified_job_close(fitted->verified);
+        fitted->verified = NULL;
     }
 }
 
@@ -126,40 +159,59 @@ void verify_phase_end(struct session *session, const struct phase *phase, struct
  * The job whose row tells of the read-back at an offset: the last load that writes there, or else
  * the last job that has it in its range. Lowers *end to where that could change.
  */
-static struct job_findings *owner_at(const struct session *session,
-                                     const struct session_target *tested, uint64_t offset,
-                                     uint64_t *end)
+static struct job_findings *owner_at(const struct session *session, const struct checked_file *file,
+                                     uint64_t offset, uint64_t *end)
 {
     struct job_findings *writer = NULL, *user = NULL, *any = NULL;
-    FOR_EACH (struct job_findings, findings, session->verify.findings) {
-        const struct job *job = &findings->row.job;
-        if (findings->tested != tested)
-            continue;
-        any = findings;
-        if (job->offset > offset) {
-            *end = min_u64(*end, job->offset);
-        } else if (job->offset + job->size > offset) {
-            *end = min_u64(*end, job->offset + job->size);
-            user = findings;
-            writer = job_writes(job) && findings->row.job_number ? findings : writer;
+    FOR_EACH (const struct checked_range, use, file->uses) {
+        any = &session->verify.findings.items[use->findings];
+        if (use->range.offset > offset) {
+            *end = min_u64(*end, use->range.offset);
+        } else if (span_end(use->range) > offset) {
+            *end = min_u64(*end, span_end(use->range));
+            user = any;
+            writer = job_writes(&any->row.job) && any->row.job_number ? any : writer;
         }
     }
     return writer ? writer : user ? user : any;
 }
 
+static int by_owner(const void *a, const void *b)
+{
+    const struct read_back_part *one = a, *other = b;
+    if (one->owner != other->owner)
+        return one->owner > other->owner ? 1 : -1;
+    return (one->file > other->file) - (one->file < other->file);
+}
+
+/* An open file has a pass for each part, and the closed ones have one for each owner. */
 static bool read_back_target(const struct session *session, const struct session_target *tested,
                              struct error *error)
 {
-    struct span written = session_written_span(tested);
-    for (uint64_t at = written.offset, end; at < span_end(written); at = end) {
-        end = span_end(written);
-        struct job_findings *owner = owner_at(session, tested, at, &end);
-        if (owner && !read_back(session, owner, (struct span){at, end - at}, error)) {
-            error_prefix(error, "the read-back failed: ");
-            return false;
+    LIST(struct read_back_part) closed = {0};
+    bool ok = true;
+    FOR_EACH (const struct checked_file, file, session->verify.files)
+        for (uint64_t at = file->written.offset, end;
+             ok && file->tested == tested && at < span_end(file->written); at = end) {
+            end = span_end(file->written);
+            struct read_back_part part = {.file = file, .owner = owner_at(session, file, at, &end)};
+            part.range = (struct span){at, end - at};
+            if (part.owner && file->closed)
+                *LIST_ADD(closed) = part;
+            else if (part.owner)
+                ok = read_back(session, &part, 1, error);
         }
+    if (closed.count > 0)
+        qsort(closed.items, closed.count, sizeof *closed.items, by_owner);
+    for (size_t first = 0, next = 1; ok && first < closed.count; first = next++) {
+        while (next < closed.count && closed.items[next].owner == closed.items[first].owner)
+            next++;
+        ok = read_back(session, &closed.items[first], next - first, error);
     }
-    return true;
+    free(closed.items);
+    if (!ok)
+        error_prefix(error, "the read-back failed: ");
+    return ok;
 }
 
 static struct result *row_of(struct document *document, struct job_findings *findings)
@@ -175,44 +227,76 @@ static struct result *row_of(struct document *document, struct job_findings *fin
     return row;
 }
 
-/* Returns how many bytes of the target are faulty. */
-static uint64_t complete_rows(struct session *session, const struct session_target *tested,
-                              bool complete)
+static const struct checked_file *file_with(const struct verified_run *run,
+                                            const struct fault *fault)
+{
+    return &run->files.items[fault->offset / run->file_stride];
+}
+
+static void complete_row(struct session *session, struct job_findings *findings)
+{
+    const struct verified_run *run = &session->verify;
+    struct result *row = row_of(session->document, findings);
+    if (!row)
+        return;
+    row->faults.count = 0;
+    FOR_EACH (const struct fault, found, findings->row.faults) {
+        const struct checked_file *file = file_with(run, found);
+        struct fault *fault = LIST_ADD(row->faults);
+        *fault = *found;
+        fault->offset -= file->state->base;
+        if (file->named)
+            buffer_add(&fault->file, file->state->path);
+    }
+    row->verify.unlisted_bytes = findings->row.verify.unlisted_bytes;
+    row->verify.read_back = findings->row.verify.read_back;
+    row->verify.memory_bytes = atomic_load(&run->pool->used);
+    row->verify.complete = !findings->unread;
+}
+
+/* Of the jobs whose first file is the target. */
+static void add_to_verdict(const struct verified_run *run, const struct session_target *tested,
+                           struct error *verdict)
 {
     fault_list all = {0};
-    uint64_t unlisted = 0;
-    FOR_EACH (struct job_findings, findings, session->verify.findings) {
-        struct result *row =
-            findings->tested == tested ? row_of(session->document, findings) : NULL;
-        if (!row)
-            continue;
-        faults_merge(&row->faults, FAULTS_OF(findings->row.faults));
-        unlisted +=
-            faults_merge(&all, FAULTS_OF(row->faults)) + findings->row.verify.unlisted_bytes;
-        row->verify.unlisted_bytes = findings->row.verify.unlisted_bytes;
-        row->verify.read_back = findings->row.verify.read_back;
-        row->verify.memory_bytes = atomic_load(&session->verify.pool->used);
-        row->verify.complete = complete;
+    uint64_t bytes = 0;
+    size_t files = 0;
+    FOR_EACH (const struct job_findings, findings, run->findings)
+        if (findings->tested == tested)
+            bytes += faults_merge(&all, FAULTS_OF(findings->row.faults)) +
+                     findings->row.verify.unlisted_bytes;
+    FOR_EACH (const struct fault, fault, all)
+        files += fault == all.items || file_with(run, fault) != file_with(run, fault - 1);
+    if (all.count > 0) {
+        if (!verdict->class)
+            error_append(verdict, "%s found faults in ", term(TERM_VERIFY));
+        error_append(verdict, "%s%s of %s", verdict->class ? ", " : "",
+                     size_label(bytes + faults_bytes(FAULTS_OF(all))).text,
+                     file_with(run, all.items)->state->path);
+        if (files > 1)
+            error_append(verdict, " and %s%zu more file%s", bytes ? "at least " : "", files - 1,
+                         files > 2 ? "s" : "");
+        verdict->class = ERROR_VERDICT;
     }
-    uint64_t bytes = faults_bytes(FAULTS_OF(all)) + unlisted;
     free(all.items);
-    return bytes;
+}
+
+static void note_unread(const struct verified_run *run, const struct session_target *tested)
+{
+    FOR_EACH (const struct checked_file, file, run->files)
+        FOR_EACH (const struct checked_range, use, file->uses)
+            run->findings.items[use->findings].unread |= file->tested == tested;
 }
 
 /* `ok` is that of the loads. False if the target was not verified though they went well. */
 static bool finish_target(struct session *session, struct session_target *tested, bool ok,
-                          struct error *verdict, struct error *error)
+                          struct error *error)
 {
-    bool readable = may_touch(tested);
-    bool complete = readable && read_back_target(session, tested, error);
-    uint64_t faulty = complete_rows(session, tested, complete && !tested->verify.fio_bytes);
-    if (faulty > 0) {
-        if (!verdict->class)
-            error_append(verdict, "%s found faults in ", term(TERM_VERIFY));
-        error_append(verdict, "%s%s of %s", verdict->class ? ", " : "", size_label(faulty).text,
-                     tested->path);
-        verdict->class = ERROR_VERDICT;
-    }
+    const struct verified_run *run = &session->verify;
+    bool readable = may_touch(session, tested), read = run->writers == 1 && run->read_by_writer;
+    bool complete = readable && (read || read_back_target(session, tested, error));
+    if (!complete || tested->verify.fio_bytes)
+        note_unread(run, tested);
     if (!readable)
         return !ok || (interrupt_check(error) &&
                        FAIL(error, ERROR_FAILED, "%s was not read back", tested->path));
@@ -230,20 +314,16 @@ static bool finish_target(struct session *session, struct session_target *tested
     return complete;
 }
 
-/* A job's row tells of the read-back of all its files. Their faults have rows of their own. */
-static void add_later_files(const struct session *session, bool ok)
+static void free_run(struct verified_run *run)
 {
-    FOR_EACH (const struct job_findings, findings, session->verify.findings)
-        FOR_EACH (struct result, row, session->document->results) {
-            const struct read_back *part = &findings->row.verify.read_back;
-            if (row->job_number != findings->row.job_number ||
-                !text_equal(row->id, findings->job_id))
-                continue;
-            row->verify.read_back.bytes += part->bytes;
-            row->verify.read_back.ios += part->ios;
-            row->verify.read_back.seconds += part->seconds;
-            row->verify.complete &= ok;
-        }
+    FOR_EACH (struct job_findings, findings, run->findings)
+        result_free(&findings->row);
+    FOR_EACH (struct checked_file, file, run->files)
+        free(file->uses.items);
+    free(run->findings.items);
+    free(run->files.items);
+    if (run->pool)
+        process_unmap(run->pool, (size_t)run->pool->size);
 }
 
 bool verify_close(struct session *session, bool ok, struct error *error)
@@ -254,7 +334,7 @@ bool verify_close(struct session *session, bool ok, struct error *error)
     FOR_EACH (struct session_target, tested, session->targets) {
         struct error failure = {0};
         if (run->findings.count == 0 || !tested->verify.asked ||
-            finish_target(session, tested, loads_ok, &verdict, &failure))
+            finish_target(session, tested, loads_ok, &failure))
             continue;
         if (!ok)
             document_fail(session->document, error);
@@ -262,12 +342,11 @@ bool verify_close(struct session *session, bool ok, struct error *error)
         error->class = ERROR_FAILED;
         ok = false;
     }
-    add_later_files(session, ok);
     FOR_EACH (struct job_findings, findings, run->findings)
-        result_free(&findings->row);
-    free(run->findings.items);
-    if (run->pool)
-        process_unmap(run->pool, (size_t)run->pool->size);
+        complete_row(session, findings);
+    FOR_EACH (const struct session_target, tested, session->targets)
+        add_to_verdict(run, tested, &verdict);
+    free_run(run);
     if (verdict.class == ERROR_NONE)
         return ok;
     if (!ok)

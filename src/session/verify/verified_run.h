@@ -18,26 +18,61 @@ struct verified_target {
     uint64_t write_edges; /* the bits of every offset at which a write may begin or end */
     uint32_t zeros[HISTORY_DATA_KINDS];
     struct data_pattern patterns[HISTORY_DATA_KINDS];
-    uint32_t jobs;               /* how many have been given a number */
-    struct verified_file *files; /* one for each that is open, once the session is prepared */
+    uint32_t jobs;     /* how many have been given a number */
+    size_t first_file; /* among the run's; those that it has open follow each other */
     uint64_t checked_bytes;
     uint64_t fio_bytes; /* that had to be checked, but hold fio's own data */
 };
 
+/* A range of a file, and the place among the findings of a job that worked in it. */
+struct checked_range {
+    struct span range;
+    size_t findings;
+};
+
+/*
+ * One file or device, whatever loads use it. One that is not kept open belongs to the first file of
+ * a load that has it: they share a file system, their kinds of data, and a verdict.
+ */
+struct checked_file {
+    struct session_target *tested;
+    struct target *target;           /* if it is open */
+    const struct load_file *closed;  /* if not */
+    struct span written;             /* from the first byte that may be to the last */
+    bool named;                      /* a load has others beside it, so its faults name it */
+    struct verified_file *state;     /* once the session is prepared */
+    LIST(struct checked_range) uses; /* in the order in which the jobs first ran */
+};
+
 /*
  * What was found by all the runs of one job, of which some make no row, and by the read-back of its
- * range. `row` stands in if the job has none in the document.
+ * range. `row` stands in if the job has none in the document. Its faults' offsets are from the
+ * bases of their files.
  */
 struct job_findings {
-    struct session_target *tested;
+    struct session_target *tested; /* its first file */
     struct result row;
-    char job_id[ID_LIMIT]; /* of the job's own row, if this is a later one of its files */
+    bool unread; /* one of its files was not read back */
 };
 
 struct verified_run {
     struct history_pool *pool;
+    LIST(struct checked_file) files;
+    uint64_t file_stride;               /* a file's base is its place times this */
     LIST(struct job_findings) findings; /* in the order in which the jobs first ran */
+    size_t writers;                     /* runs of jobs that wrote */
+    bool read_by_writer;                /* the last of those read all of it back from the storage */
 };
+
+/* Once the targets and the file sets are open. */
+bool verify_find_files(struct session *session, struct error *error);
+
+/* How many files the job works in, those of its workers included. */
+size_t verify_file_count(const struct job *job);
+
+/* One of them; NULL if no load verifies it. */
+struct checked_file *verify_file_of(const struct session *session, const struct phase_job *fitted,
+                                    size_t index);
 
 /* Refuses what cannot be verified, and notes how the phase's last job writes. */
 bool verify_fit(const struct session *session, const struct phase *phase, struct error *error);

@@ -7,6 +7,14 @@
 #include "platform/host.h"
 #include "process/process.h"
 #include "session/session.h"
+#include "target/trim.h"
+
+#define BUCKETS_IN_ALL (1U << 16)
+
+static const char *path_of(const struct checked_file *file)
+{
+    return file->closed ? file->closed->path : file->tested->path;
+}
 
 static uint64_t record_divisor(const struct job *job)
 {
@@ -56,20 +64,28 @@ bool verify_add_data_kind(struct session_target *tested, const struct job *job, 
     return true;
 }
 
-static bool check_company(const struct phase *phase, const struct phase_job *fitted,
+static bool uses(const struct session *session, const struct phase_job *fitted,
+                 const struct checked_file *file)
+{
+    for (size_t i = 0; i < job_file_count(&fitted->job); i++)
+        if (verify_file_of(session, fitted, i) == file)
+            return true;
+    return false;
+}
+
+static bool check_company(const struct session *session, const struct phase *phase,
+                          const struct job *job, const struct checked_file *file,
                           struct error *error)
 {
     for (const struct phase_job *other = phase->items; other < phase->items + phase->count - 1;
          other++)
-        if (phase_job_uses(other, fitted->target) &&
-            other->job.load.cached != fitted->job.load.cached &&
-            (job_writes(&other->job) || job_writes(&fitted->job)))
+        if (other->job.load.cached != job->load.cached &&
+            (job_writes(&other->job) || job_writes(job)) && uses(session, other, file))
             return FAIL(error, ERROR_USAGE,
                         "%s cannot check %s under %s and direct I/O at once, since "
                         "the kernel does not keep the two in step; give %s to all these "
                         "loads or to none",
-                        term(TERM_VERIFY), fitted->target->facts.path, term(TERM_CACHED),
-                        term(TERM_CACHED));
+                        term(TERM_VERIFY), path_of(file), term(TERM_CACHED), term(TERM_CACHED));
     return true;
 }
 
@@ -81,10 +97,9 @@ static bool pattern_is_known_everywhere(const struct job *job)
            (pattern.offset_count == 0 && edge_divisor(job) % pattern.length == 0);
 }
 
-static bool fit_part(struct session_target *tested, const struct phase *phase,
-                     const struct phase_job *fitted, struct error *error)
+static bool fit_part(const struct checked_file *file, const struct job *job, struct error *error)
 {
-    const struct job *job = &fitted->job;
+    struct session_target *tested = file->tested;
     const struct target_facts *facts = &tested->target->facts;
     if (facts->kind == TARGET_NULL)
         return FAIL(error, ERROR_USAGE, "%s: %s keeps no data", term(TERM_VERIFY), facts->path);
@@ -99,11 +114,13 @@ static bool fit_part(struct session_target *tested, const struct phase *phase,
                     "%s cannot tell where the pattern starts in what was written; give it a length "
                     "that divides every record and offset, and no %%o, or use one %s",
                     term(TERM_VERIFY), term(TERM_RECORD));
-    tested->verify.jobs = fitted->number;
+    if (job->load.duplicate_pct > 0)
+        return FAIL(error, ERROR_USAGE,
+                    "a load verifies %s, and data that can be verified has no duplicates",
+                    path_of(file));
     if (job_writes(job))
         tested->verify.write_edges |= edge_divisor(job);
-    return check_company(phase, fitted, error) &&
-           (!job_writes(job) || verify_add_data_kind(tested, job, error));
+    return !job_writes(job) || verify_add_data_kind(tested, job, error);
 }
 
 bool verify_fit(const struct session *session, const struct phase *phase, struct error *error)
@@ -111,12 +128,10 @@ bool verify_fit(const struct session *session, const struct phase *phase, struct
     struct phase_job *fitted = &phase->items[phase->count - 1];
     size_t files = job_file_count(&fitted->job), asked = 0;
     for (size_t i = 0; i < files; i++) {
-        struct phase_job part = session_job_part(fitted, i);
-        const struct session_target *tested =
-            part.target ? session_target_of(session, &part) : NULL;
-        if (tested && tested->verify.asked) {
+        const struct checked_file *file = verify_file_of(session, fitted, i);
+        if (file) {
             asked++;
-            fitted->number = (uint32_t)max_u64(fitted->number, tested->verify.jobs + 1);
+            fitted->number = (uint32_t)max_u64(fitted->number, file->tested->verify.jobs + 1);
         }
     }
     if (asked < files)
@@ -126,31 +141,41 @@ bool verify_fit(const struct session *session, const struct phase *phase, struct
                     fitted->spec->name, term(TERM_VERIFY));
     fitted->job.load.verify |= job_writes(&fitted->job);
     for (size_t i = 0; i < files; i++) {
+        const struct checked_file *file = verify_file_of(session, fitted, i);
         struct phase_job part = session_job_part(fitted, i);
-        if (!fit_part(session_target_of(session, &part), phase, &part, error))
+        file->tested->verify.jobs = fitted->number;
+        if (!fit_part(file, &part.job, error) ||
+            !check_company(session, phase, &part.job, file, error))
             return false;
     }
     return true;
 }
 
-static unsigned block_shift(const struct session_target *tested)
+static unsigned block_shift(const struct checked_file *file)
 {
-    return (unsigned)__builtin_ctzll(tested->verify.write_edges | MOST_RECORD);
+    return (unsigned)__builtin_ctzll(file->tested->verify.write_edges | MOST_RECORD);
 }
 
-static uint64_t files_bytes(const struct session_target *tested)
+/* Many files share the I/Os in flight, so each needs fewer. */
+static unsigned bucket_count(const struct verified_run *run)
 {
-    return tested->files_open * sizeof(struct verified_file);
+    unsigned count = MOST_OVERLAP_BUCKETS;
+    while (count > LEAST_OVERLAP_BUCKETS && run->files.count > BUCKETS_IN_ALL / count)
+        count /= 2;
+    return count;
 }
 
-static uint64_t most_needed(const struct session *session)
+static uint64_t state_bytes(const struct verified_run *run)
+{
+    return sizeof(struct verified_file) + bucket_count(run) * sizeof(void *);
+}
+
+static uint64_t most_needed(const struct verified_run *run)
 {
     uint64_t bytes = 0;
-    FOR_EACH (const struct session_target, tested, session->targets)
-        if (tested->verify.asked)
-            bytes += CACHE_LINE + files_bytes(tested) +
-                     tested->files_open *
-                         history_most_bytes(session_written_span(tested), block_shift(tested));
+    FOR_EACH (const struct checked_file, file, run->files)
+        bytes +=
+            CACHE_LINE + state_bytes(run) + history_most_bytes(file->written, block_shift(file));
     return bytes;
 }
 
@@ -165,18 +190,23 @@ static bool choose_size(const struct session *session, uint64_t *size, struct er
                 term(TERM_LESS_VERIFY_MEMORY));
 }
 
-static bool open_files(struct history_pool *pool, struct session_target *tested)
+static bool open_file(const struct verified_run *run, struct checked_file *file)
 {
-    struct verified_file *files = history_pool_take(pool, files_bytes(tested));
-    for (unsigned i = 0; files && i < tested->files_open; i++) {
-        if (!history_init(&files[i].history, pool, session_written_span(tested),
-                          block_shift(tested)))
-            return false;
-        files[i].history.patterns = tested->verify.patterns;
-        memcpy(files[i].history.zeros, tested->verify.zeros, sizeof tested->verify.zeros);
-    }
-    tested->verify.files = files;
-    return files != NULL;
+    const struct verified_target *verified = &file->tested->verify;
+    const struct target_facts *facts = &file->tested->target->facts;
+    struct verified_file *state = file->state = history_pool_take(run->pool, state_bytes(run));
+    if (!state || !history_init(&state->history, run->pool, file->written, block_shift(file)))
+        return false;
+    state->history.patterns = verified->patterns;
+    memcpy(state->history.zeros, verified->zeros, sizeof verified->zeros);
+    overlap_queue_init(&state->queue, (void *)(state + 1), bucket_count(run));
+    state->path = path_of(file);
+    state->block = facts->logical_block;
+    state->trims_to_zeros = target_trims_to_zeros(facts);
+    /* The files of workers have no names, so their faults are listed as those of one. */
+    size_t place = file->target ? verified->first_file : (size_t)(file - run->files.items);
+    state->base = place * run->file_stride;
+    return true;
 }
 
 static void plan(const struct session *session, uint64_t size)
@@ -191,7 +221,7 @@ static void plan(const struct session *session, uint64_t size)
 
 bool verify_open(struct session *session, struct error *error)
 {
-    uint64_t size = most_needed(session);
+    uint64_t size = most_needed(&session->verify);
     if (size == 0)
         return !session->request->verify_memory ||
                FAIL(error, ERROR_USAGE, "--verify-memory needs a load with --verify");
@@ -201,13 +231,13 @@ bool verify_open(struct session *session, struct error *error)
     if (!pool)
         return false;
     history_pool_init(pool, size);
-    FOR_EACH (struct session_target, tested, session->targets)
-        if (tested->verify.asked && !open_files(pool, tested))
+    FOR_EACH (struct checked_file, file, session->verify.files)
+        if (!open_file(&session->verify, file))
             return FAIL(
                 error, ERROR_USAGE,
                 "%s of memory is too little to verify writes of %s over %s of %s; lower %s%s",
-                size_label(size).text, size_label(UINT64_C(1) << block_shift(tested)).text,
-                size_label(session_written_span(tested).length).text, tested->path, term(TERM_SIZE),
+                size_label(size).text, size_label(UINT64_C(1) << block_shift(file)).text,
+                size_label(file->written.length).text, path_of(file), term(TERM_SIZE),
                 term(TERM_OR_RAISE_VERIFY_MEMORY));
     if (session->request->dry_run)
         plan(session, size);

@@ -186,4 +186,4 @@ def test_verify_names_the_file_that_has_the_fault(tmp_path):
 def test_jobs_that_share_files_verify_each_others_writes(tmp_path):
     line = "--filename=a:b:c --size=48k --rw=randrw --verify=md5 --loops=20 --numjobs=3"
     job = one_job(*line.split(), "--group_reporting", cwd=tmp_path)
-    assert job["error"] == 0 and job["read"]["total_ios"] + job["write"]["total_ios"] == 720
+    assert job["error"] == 0 and job["read"]["total_ios"] == 720 > job["write"]["total_ios"] > 0

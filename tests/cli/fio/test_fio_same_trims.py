@@ -1,7 +1,9 @@
 """fio and `rawio fio` must send a device the same trims, and report them alike."""
 
+import json
+
 import pytest
-from fio_support import one_job, ours, theirs
+from fio_support import one_job, ours, report, theirs
 from support import KIB, MIB
 
 pytestmark = pytest.mark.slow
@@ -54,3 +56,15 @@ def test_the_text_has_the_same_lines(loop):
         text = program(*words).stdout
         for part in "(T) 64.0KiB-64.0KiB", "  trim: IOPS=", "total=0,0,16,0", "   TRIM: bw=":
             assert part in text
+
+
+@pytest.mark.parametrize("engine", ["libaio", "io_uring", "posixaio"])
+def test_trims_go_one_at_a_time_whatever_the_depth_and_the_result_says_so(simdisk, engine):
+    disk = simdisk(MIB)
+    line = [f"--filename={disk.path}", "--direct=1", "--rw=randtrim", "--bs=64k", "--iodepth=8"]
+    for program in theirs, ours:
+        disk.clear_trace()
+        done = report("--name=j", *line, f"--ioengine={engine}", program=program)
+        assert [io.depth for io in disk.trace("D")] == [1] * 16
+        assert done["jobs"][0]["iodepth_level"]["1"] == 100
+    assert "one I/O at a time" in json.dumps(done["rawio"])

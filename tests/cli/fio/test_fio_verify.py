@@ -134,3 +134,14 @@ def test_what_release_1_1_wrote_for_a_later_check_still_passes(tmp_path):
     path = tmp_path / "file"
     path.write_bytes((FIXTURES / "fio-verify-v1.img").read_bytes())
     assert error_of(ours, path, "--rw=read", "--size=8k") == 0
+
+
+@pytest.mark.slow
+def test_sound_data_passes_with_another_block_size_where_only_fios_headers_mind(tmp_path):
+    for program, status in (theirs, 1), (ours, 0):
+        path = tmp_path / program.__name__
+        error_of(program, path, "--rw=write", "--bs=512")
+        assert error_of(program, path, "--rw=read", "--bs=1m", status=status) == status * EILSEQ
+        assert error_of(program, path, "--rw=read", "--bs=512") == 0
+    DAMAGE["one-bit"](path)
+    assert error_of(ours, path, "--rw=read", "--bs=1m", status=1) == EILSEQ

@@ -84,6 +84,11 @@ const struct fio_option fio_options[] = {
     {"hipri", SWITCH(hipri)},
     {"zero_buffers", SWITCH(zero_buffers)},
     {"buffer_compress_percentage", KEEPS(fio_parse_number, buffer_compress_percentage), .most = 100},
+    {"dedupe_percentage", KEEPS(fio_parse_number, dedupe_percentage), .most = 100},
+    {"dedupe_mode", KEEPS(fio_parse_choice_as_bool, dedupe_by_set),
+     CHOICES({"repeat", false}, {"working_set", true})},
+    {"dedupe_working_set_percentage", KEEPS(fio_parse_number, dedupe_working_set_percentage), .most = 100},
+    {"dedupe_global", SWITCH(dedupe_global)},
     {"sync", KEEPS(fio_parse_choice, sync),
      CHOICES({"none", WRITE_SYNC_NONE}, {"0", WRITE_SYNC_NONE}, {"sync", WRITE_SYNC_FILE},
              {"1", WRITE_SYNC_FILE}, {"dsync", WRITE_SYNC_DATA})},
@@ -189,7 +194,8 @@ const struct fio_option fio_options[] = {
     {"verify_fatal verify_dump verify_state_save", IGNORED(fio_parse_bool), .value_is_optional = true},
     {"verify_backlog_batch verify_interval verify_offset verify_async", IGNORED(fio_parse_number)},
     {"verify_async_cpus log_compression_cpus", IGNORED(fio_parse_cpus)},
-    {"verifysort verify_header_seed verify_write_sequence", IGNORED(fio_parse_bool), .value_is_optional = true},
+    {"experimental_verify verifysort verify_header_seed verify_write_sequence",
+     IGNORED(fio_parse_bool), .value_is_optional = true},
     {"verifysort_nr job_start_clock_id log_compression", IGNORED(fio_parse_number)},
     /* A plain call is never polled. */
     {"hipri_percentage", IGNORED(fio_parse_number), .most = 100},
@@ -221,12 +227,8 @@ const struct fio_option fio_options[] = {
      REFUSED("a plain run with --steady goes on until it is steady")},
     {"thinktime_iotime", REFUSED("use thinktime_blocks"), UNLESS("0")},
     {"wait_for exit_what", REFUSED("order the jobs with stonewall")},
-    {"experimental_verify verify_state_load",
+    {"verify_state_load",
      REFUSED("rawio checks what a job reads, and at the end all that was written"), UNLESS("0")},
-    {"dedupe_percentage dedupe_mode "
-     "dedupe_working_set_percentage dedupe_global",
-     REFUSED("rawio repeats no earlier write; buffer_pattern, zero_buffers and "
-             "buffer_compress_percentage work")},
     {"ioscheduler uid gid lockmem", REFUSED("set that outside rawio, as in sysfs or with systemd-run")},
     {"cpumask", REFUSED("use cpus_allowed")},
     {"write_hist_log log_hist_msec log_hist_coarseness "
@@ -263,6 +265,7 @@ void fio_job_defaults(struct fio_job *job)
         .bs = {4 * KIB, 4 * KIB, 4 * KIB},
         .percentage_random = {100, 100, 100},
         .randrepeat = true,
+        .dedupe_working_set_percentage = 5,
         .do_verify = true,
         .kb_base = {"1024", 1024},
         .clat_percentiles = true,

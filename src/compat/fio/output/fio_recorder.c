@@ -229,6 +229,9 @@ void fio_recorder_add(struct fio_recorder *recorder, const struct interval *inte
     enum io_op op = interval->op;
     struct window *window = &record->windows[op];
     add_so_far(record, interval);
+    /* Writing and reading back take turns, and neither is slow for that. */
+    if (record->clone->spec.load.verify_each_pass && interval->ios == 0)
+        return;
     window->length_ns += interval->length_ns;
     window->end_ns = interval->end_ns;
     record->phase_unix_us = interval->unix_us - interval->end_ns / NS_PER_US;

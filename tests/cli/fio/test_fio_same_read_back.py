@@ -1,0 +1,74 @@
+"""A job that writes with verify reads it back as fio does, and counts that among its reads."""
+
+import errno
+
+import pytest
+from fio_support import one_job, ours, report, theirs
+from support import KIB, MIB
+
+JOB = ("--size=128k", "--verify=crc32c", "--verify_state_save=0")
+
+
+def counts(job):
+    return {op: (job[op]["total_ios"], job[op]["io_bytes"]) for op in ("read", "write")}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "words",
+    [
+        "--rw=write --experimental_verify=1",
+        "--rw=write --bs=16k --loops=3 --rate_iops=2000",
+        "--rw=randwrite --ioengine=libaio --iodepth=4 --direct=1 --end_fsync=1",
+        "--rw=randwrite --nrfiles=4",
+        "--rw=write --do_verify=0",
+    ],
+)
+def test_the_same_reads_are_counted(tmp_path, words):
+    jobs = []
+    for program in theirs, ours:
+        (place := tmp_path / program.__name__).mkdir()
+        jobs.append(one_job(*JOB, *words.split(), program=program, cwd=place))
+    assert counts(jobs[1]) == counts(jobs[0])
+    assert jobs[1]["read"]["clat_ns"]["N"] == jobs[1]["read"]["total_ios"]
+
+
+@pytest.mark.parametrize("program", [ours, pytest.param(theirs, marks=pytest.mark.slow)])
+def test_the_disk_gets_each_loops_writes_and_then_their_reads_and_no_more(simdisk, program):
+    disk = simdisk(MIB)
+    line = (f"--filename={disk.path}", "--direct=1", "--rw=write", "--bs=32k", "--loops=2")
+    one_job(*JOB, *line, program=program)
+    sent = [(io.op, io.offset, io.length) for io in disk.trace("RW")]
+    sent = sent[sent.index(("W", 0, 32 * KIB)) :]  # noqa: E203
+    assert sent == [(op, at * 32 * KIB, 32 * KIB) for op in "WRWR" for at in range(4)]
+
+
+def test_each_job_has_its_own_though_a_later_one_overwrites_it(tmp_path):
+    line = ("--filename=file", "--rw=write", *JOB, "--name=a", "--name=b", "--stonewall")
+    assert [job["read"]["io_kbytes"] for job in report(*line, cwd=tmp_path)["jobs"]] == [128] * 2
+
+
+def test_the_writing_and_the_reading_share_the_jobs_time(simdisk):
+    disk = simdisk(MIB, latency=0.005)
+    job = one_job(*JOB, f"--filename={disk.path}", "--direct=1", "--rw=write", "--bs=16k")
+    for figures in job["read"], job["write"]:
+        assert figures["runtime"] >= figures["lat_ns"]["mean"] * 8 / 1e6 >= 40
+    assert job["read"]["runtime"] + job["write"]["runtime"] == pytest.approx(
+        job["job_runtime"], abs=2
+    )
+
+
+@pytest.mark.parametrize("program", [ours, pytest.param(theirs, marks=pytest.mark.slow)])
+def test_a_timed_job_reads_back_after_each_pass_only_if_it_queues(memory_path, program):
+    line = (*JOB, "--size=8k", "--rw=write", "--time_based", "--runtime=100ms")
+    job = one_job(*line, "--ioengine=libaio", program=program, cwd=memory_path)
+    assert 0 <= job["write"]["total_ios"] - job["read"]["total_ios"] <= 2
+    assert one_job(*line, program=program, cwd=memory_path)["read"]["total_ios"] == 0
+
+
+@pytest.mark.parametrize("direct", [0, 1])
+def test_a_lost_write_is_found(simdisk, direct):
+    disk = simdisk(MIB)
+    disk.lose_writes(64 * KIB)
+    job = one_job(*JOB, f"--filename={disk.path}", f"--direct={direct}", "--rw=write", status=1)
+    assert job["error"] == errno.EILSEQ
