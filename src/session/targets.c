@@ -441,13 +441,12 @@ static bool open_target(struct session *session, struct session_target *tested, 
 
 /*
  * Files may outnumber the descriptors, and each fork copies those that are open. The command's own
- * stay open, so that their locks show one that is named twice, and so do those that are verified.
+ * stay open, so that their locks show one that is named twice.
  */
 static bool is_to_be_suspended(const struct session *session, const struct session_target *tested)
 {
     return session->targets.count > MOST_OPEN_FILES && tested->target->facts.kind == TARGET_FILE &&
-           tested >= session->targets.items + session->request->targets.count &&
-           !tested->verify.asked;
+           tested >= session->targets.items + session->request->targets.count;
 }
 
 bool session_open_targets(struct session *session, struct error *error)

@@ -91,3 +91,12 @@ def test_the_read_back_names_the_scratch_files(on_disk, planted, kind):
     for fault in row["faults"]:
         assert fault["kind"] == kind and fault["file"].startswith(str(place))
         assert fault["offset"] + fault["length"] <= 256 * KIB
+
+
+@pytest.mark.slow
+def test_jobs_with_a_file_each_outnumber_the_descriptors(memory_path):
+    jobs = [word for i in range(150) for word in (f"--name=j{i}", "--stonewall")]
+    line = ("--size=4k", "--rw=write", "--verify=md5", "--rawio-output=own.json", *jobs)
+    ours(*line, cwd=memory_path, prefix=limited(128))
+    rows = json.loads((memory_path / "own.json").read_text())["results"]
+    assert [row["verify"]["read_back"]["bytes"] for row in rows] == [4 * KIB] * 150

@@ -26,7 +26,8 @@ struct written_pieces {
 struct file_pass {
     const struct checked_file *file;
     struct target target;
-    int own_fd; /* or -1 */
+    int own_fd;   /* or -1 */
+    bool resumed; /* the target was suspended, and is to be so again */
     struct job job;
     struct pass pass;
     struct pass_counts counts;
@@ -73,6 +74,11 @@ static struct file_pass *file_pass_open(const struct session *session,
     struct file_pass *scan = process_map_shared(sizeof *scan, error);
     if (!scan)
         return NULL;
+    scan->resumed = file->tested->target->fd < 0;
+    if (!session_resume(file->tested, error)) {
+        process_unmap(scan, sizeof *scan);
+        return NULL;
+    }
     scan->file = file;
     scan->target = *(file->target ? file->target : file->tested->target);
     scan->own_fd = -1;
@@ -119,6 +125,8 @@ static void file_pass_close(struct file_pass *scan, struct job_findings *finding
     tested->target->hung |= scan->target.hung;
     if (scan->own_fd >= 0 && !tested->target->hung)
         close(scan->own_fd);
+    if (scan->resumed)
+        session_suspend(tested);
     free(scan->job.files.items);
     process_unmap(scan, sizeof *scan);
 }
