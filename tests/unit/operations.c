@@ -1,4 +1,5 @@
 /* Operations, their shares in a mix, and the file that each engine sends an I/O to. */
+#include <errno.h>
 #include <unistd.h>
 
 #include "check.h"
@@ -32,14 +33,20 @@ static void draws_follow_the_shares(void)
     }
 }
 
-static void perform(struct engine *engine, struct io io)
+static int32_t result_of(struct engine *engine, struct io io)
 {
     struct io *slot = engine->setup.io_slots, *done;
     int finished = 0;
     *slot = io;
     for (unsigned count = 1; finished == 0; count = 0)
         finished = engine->exchange(engine, &slot, count, ENGINE_WAIT_FOREVER, &done);
-    CHECK(finished == 1 && io_succeeded(slot));
+    CHECK_EQUAL(finished, 1);
+    return slot->result;
+}
+
+static void perform(struct engine *engine, struct io io)
+{
+    CHECK_EQUAL(result_of(engine, io), io.length);
 }
 
 static void each_io_goes_to_its_file(void)
@@ -80,10 +87,42 @@ static void each_io_goes_to_its_file(void)
     }
 }
 
+/* It refuses a class that does not exist, which shows that it was told. */
+static void the_kernel_sees_the_priority_of_each_read_and_write(void)
+{
+    static const enum engine_kind kinds[] = {ENGINE_URING, ENGINE_AIO};
+    static char buffer[512];
+    const uint16_t wrong = priority_of(IO_CLASS_IDLE + 2, 0), idle = priority_of(IO_CLASS_IDLE, 0);
+    for (size_t i = 0; engine_exists(ENGINE_URING) && i < COUNT_OF(kinds); i++) {
+        FILE *file = tmpfile();
+        int fd = fileno(file);
+        struct io slot;
+        struct engine_setup setup = {.fds = &fd,
+                                     .file_count = 1,
+                                     .priorities = true,
+                                     .depth = 1,
+                                     .io_slots = &slot,
+                                     .buffers = buffer,
+                                     .buffers_size = sizeof buffer};
+        struct engine *engine = engine_open(kinds[i], &setup, &(struct error){0});
+        for (enum io_op op = IO_READ; engine && op < DRAWN_OPS; op++) {
+            perform(engine, (struct io){.op = IO_WRITE, .length = 1, .priority = idle});
+            CHECK(result_of(engine, (struct io){.op = op, .length = 1, .priority = wrong}) ==
+                  -EINVAL);
+            perform(engine, (struct io){.op = IO_FLUSH, .priority = wrong});
+            perform(engine, (struct io){.op = op, .length = 1});
+        }
+        if (engine)
+            engine->close(engine);
+        fclose(file);
+    }
+}
+
 int main(void)
 {
     RUN(what_is_not_known_counts_as_writing);
     RUN(draws_follow_the_shares);
     RUN(each_io_goes_to_its_file);
+    RUN(the_kernel_sees_the_priority_of_each_read_and_write);
     return check_summary();
 }

@@ -63,7 +63,7 @@ static bool add_variable(const char **text, struct buffer *value, struct error *
     TEXT_FORMAT(name, "%.*s", (int)length, *text + 2);
     const char *found = getenv(name);
     if (!found)
-        return FAIL(error, ERROR_USAGE, "the variable %s is not set", name);
+        return FAIL(error, ERROR_USAGE, "the variable %s is not set in the environment", name);
     buffer_add(value, found);
     *text += length + 3;
     return true;
