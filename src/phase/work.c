@@ -142,6 +142,9 @@ static void run_passes(struct load_worker *worker, const struct target *target)
     for (;;) {
         left -= pattern->remaining = min_u64(left, pass);
         run_loop(worker);
+        /* A paced pass ends unfinished once no more I/O is due in the job's time. */
+        if (job->load.verify_each_pass && pattern->remaining > 0)
+            left = 0;
         worker->issuing = !worker->failed;
         if (job->load.verify_each_pass)
             read_back(worker, target);

@@ -169,14 +169,17 @@ static void set_verifying(const struct fio_job *job, struct load_spec *spec)
 }
 
 /* As in fio, data that is to be verified is never buffer_pattern's. */
-static void set_pattern(const struct fio_job *job, struct load_spec *spec)
+static bool set_pattern(struct fio_job_set *set, const struct fio_job *job, struct load_spec *spec,
+                        struct error *error)
 {
-    const char *text = fio_job_verifies(job) ? job->verify_pattern : job->buffer_pattern;
+    bool verifies = fio_job_verifies(job);
+    const char *text = verifies ? job->verify_pattern : job->buffer_pattern;
     if (!text || !(spec->load.verify_earlier || fio_job_does(job, IO_WRITE)))
-        return;
-    fio_pattern_text(text, spec->load.data_pattern, &(struct error){0});
-    if (fio_job_verifies(job))
+        return true;
+    if (verifies)
         spec->load.compressible_pct = 0;
+    return fio_pattern_text(text, spec->load.data_pattern, set, error) ||
+           fio_job_blame(set, job, verifies ? "verify_pattern" : "buffer_pattern", error);
 }
 
 static bool duplicates(const struct fio_job *job)
@@ -395,7 +398,8 @@ static bool make_load(struct fio_job_set *set, struct fio_clone *clone, struct e
     set_caching(job, spec);
     set_writing(job, spec);
     set_verifying(job, spec);
-    set_pattern(job, spec);
+    if (!set_pattern(set, job, spec, error))
+        return false;
     set_duplicates(set, clone);
     spec->joined = clone->index > 0 && !(job->stonewall && clone->number == 0);
     spec->load.workers = 1;

@@ -40,6 +40,22 @@ def test_the_same_bytes_as_fio(memory_path, words):
 
 
 @pytest.mark.parametrize("program", BOTH)
+def test_a_pattern_comes_from_a_file_byte_for_byte(memory_path, program):
+    pattern = b"\xef\xbb\xbf\0\xff\r\n"
+    (memory_path / "bytes").write_bytes(pattern)
+    job_on("file", "--rw=write --buffer_pattern='bytes'0x01", program=program, cwd=memory_path)
+    assert (memory_path / "file").read_bytes() == (pattern + b"\x01") * (SIZE // 8)
+
+
+@pytest.mark.parametrize("length, said", [(0, "is empty"), (513, "512"), (512, "both name")])
+def test_a_patterns_file_must_suit_and_is_never_written(memory_path, length, said):
+    path = memory_path / "bytes"
+    path.write_bytes(bytes(length))
+    assert said in refusal(path, f"--rw=write --rawio-overwrite --buffer_pattern='{path}'")
+    assert path.read_bytes() == bytes(length)
+
+
+@pytest.mark.parametrize("program", BOTH)
 @pytest.mark.parametrize("pattern", ["0x5a", '"abc"', "0xaa%o"])
 def test_a_pattern_is_checked_to_the_bit(memory_path, program, pattern):
     path, check = memory_path / "file", f"--verify=pattern --verify_pattern={pattern}"

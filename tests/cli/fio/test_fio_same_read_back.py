@@ -72,3 +72,9 @@ def test_a_lost_write_is_found(simdisk, direct):
     disk.lose_writes(64 * KIB)
     job = one_job(*JOB, f"--filename={disk.path}", f"--direct={direct}", "--rw=write", status=1)
     assert job["error"] == errno.EILSEQ
+
+
+def test_a_paced_and_timed_job_keeps_to_its_rate_over_its_passes(memory_path):
+    line = ("--size=8k", "--rw=write", "--time_based", "--runtime=200ms", "--rate_iops=100")
+    job = one_job(*JOB, *line, "--ioengine=libaio", cwd=memory_path)
+    assert job["read"]["total_ios"] <= job["write"]["total_ios"] <= 21

@@ -5,12 +5,17 @@
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+#include <sys/stat.h>
+
+#include "platform/files/files.h"
 
 #define MOST_ERRNO 4095
 
 struct pattern_writer {
     char *text;
     size_t bytes;
+    struct fio_job_set *set; /* or NULL */
+    struct error failure;    /* of reading a file */
 };
 
 static void add_byte(struct pattern_writer *writer, unsigned long byte)
@@ -48,6 +53,42 @@ static const char *add_decimal(struct pattern_writer *writer, const char *text)
     return rest;
 }
 
+/* So that no job and no output may write to it. */
+static void list_file(struct fio_job_set *set, const char *path)
+{
+    FOR_EACH (const char *, listed, set->files)
+        if (text_equal(*listed, path))
+            return;
+    *LIST_ADD(set->files) = fio_keep(set, path);
+}
+
+/* It is read for each job, so it must give the same bytes every time. */
+static bool read_pattern(const char *path, struct buffer *bytes, struct error *error)
+{
+    struct stat node;
+    if (text_equal(path, "-") || (stat(path, &node) == 0 && S_ISFIFO(node.st_mode)))
+        return FAIL(error, ERROR_USAGE, "a pattern cannot come from a pipe");
+    return file_read(path, MOST_PATTERN_BYTES, bytes, error) &&
+           (bytes->length > 0 || FAIL(error, ERROR_USAGE, "%s is empty", path));
+}
+
+static const char *add_file(struct pattern_writer *writer, const char *text)
+{
+    const char *end = strchr(text, '\'');
+    struct buffer path = {0}, bytes = {0};
+    if (!end)
+        return NULL;
+    buffer_add_bytes(&path, text, (size_t)(end - text));
+    bool ok = read_pattern(buffer_text(&path), &bytes, &writer->failure);
+    for (size_t i = 0; ok && i < bytes.length; i++)
+        add_byte(writer, (unsigned char)bytes.data[i]);
+    if (ok && writer->set)
+        list_file(writer->set, path.data);
+    buffer_free(&path);
+    buffer_free(&bytes);
+    return ok ? end + 1 : NULL;
+}
+
 /* Returns what follows the piece, or NULL if it is none. */
 static const char *add_piece(struct pattern_writer *writer, const char *text)
 {
@@ -58,6 +99,8 @@ static const char *add_piece(struct pattern_writer *writer, const char *text)
     }
     if (strncasecmp(text, "0x", 2) == 0)
         return isxdigit((unsigned char)text[2]) ? add_hexadecimal(writer, text + 2) : NULL;
+    if (*text == '\'')
+        return add_file(writer, text + 1);
     if (*text != '"')
         return add_decimal(writer, text);
     for (text++; *text && *text != '"'; text++)
@@ -65,17 +108,21 @@ static const char *add_piece(struct pattern_writer *writer, const char *text)
     return *text ? text + 1 : NULL;
 }
 
-bool fio_pattern_text(const char *text, pattern_text pattern, struct error *error)
+bool fio_pattern_text(const char *text, pattern_text pattern, struct fio_job_set *set,
+                      struct error *error)
 {
-    struct pattern_writer writer = {pattern, 0};
+    struct pattern_writer writer = {.text = pattern, .set = set};
     *pattern = '\0';
-    if (*text == '\'')
-        return FAIL(error, ERROR_USAGE, "not supported: a pattern is not read from a file");
     while (text && *text)
         text = add_piece(&writer, text);
+    if (writer.failure.class) {
+        *error = writer.failure;
+        return false;
+    }
     if (!text || writer.bytes == 0)
-        return FAIL(error, ERROR_USAGE,
-                    "give 0x and digits, a number of 32 bits, \"text\" in quotes, or %%o");
+        return FAIL(
+            error, ERROR_USAGE,
+            "give 0x and digits, a number of 32 bits, \"text\" in quotes, a 'file', or %%o");
     return writer.bytes <= MOST_PATTERN_BYTES ||
            FAIL(error, ERROR_USAGE, "a pattern has at most %d bytes", MOST_PATTERN_BYTES);
 }
@@ -86,7 +133,7 @@ bool fio_parse_pattern(const struct fio_option *option, const char *text, const 
     pattern_text pattern;
     (void)option, (void)job;
     *(const char **)member = text;
-    return fio_pattern_text(text, pattern, error);
+    return fio_pattern_text(text, pattern, NULL, error);
 }
 
 /* 0 if it is none. */

@@ -10,7 +10,11 @@ fio_parser fio_parse_pattern;
 /* Into an errors_text for each of reads, writes and verifying. */
 fio_parser fio_parse_errors;
 
-/* From any run of "text", 0xdigits, decimal numbers and %o. Fails with ERROR_USAGE. */
-bool fio_pattern_text(const char *text, pattern_text pattern, struct error *error);
+/*
+ * From any run of "text", 'file', 0xdigits, decimal numbers and %o. The files join the set's, if
+ * there is one. Fails with ERROR_USAGE.
+ */
+bool fio_pattern_text(const char *text, pattern_text pattern, struct fio_job_set *set,
+                      struct error *error);
 
 #endif
