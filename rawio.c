@@ -44,6 +44,7 @@ static enum error_class deliver(const struct request *request, const file_uses *
                                 struct document *document, const struct error *error)
 {
     struct error lost = {0}, unlogged = {0};
+    commands_choose_terms(document);
     /* After bad arguments or a dry run there is nothing to replace an earlier result with. */
     bool saved = (error->class == ERROR_USAGE && !error->undecided) || request->dry_run ||
                  output_save(request, uses, document);
@@ -84,6 +85,8 @@ static enum error_class run(const struct command *command, const struct request 
     /* A report says when and where its results were taken, not when it was drawn. */
     if (command->operand_kind != OPERAND_SAVED_RESULT)
         output_begin(&document, command->name, argc, argv);
+    if (command->parses_itself)
+        TEXT_COPY(document.terms, command->name);
     json_due_from = request->format == FORMAT_JSON ? command->name : NULL;
     if (dispatch(command, request, &document, &error))
         error = (struct error){0};

@@ -23,11 +23,13 @@ static void warn_unwritten(const struct evidence *evidence, struct result *resul
 {
     if (result->target.kind == TARGET_NULL || evidence->zero_reads * 10 <= evidence->sampled_reads)
         return;
-    warning_add(&result->warnings, "unwritten",
-                "%" PRIu64 " of %" PRIu64 " sampled reads were all zeros. Holes, and blocks never "
-                "written, are often answered without touching the medium. Write the range first: "
-                "%s does.",
-                evidence->zero_reads, evidence->sampled_reads, term(TERM_PREFILL));
+    warning_give(
+        &result->warnings, "unwritten",
+        BRIEF(.figure = 100 * (double)evidence->zero_reads / (double)evidence->sampled_reads),
+        "%" PRIu64 " of %" PRIu64 " sampled reads were all zeros. Holes, and blocks never "
+        "written, are often answered without touching the medium. Write the range first: "
+        "%s does.",
+        evidence->zero_reads, evidence->sampled_reads, term(TERM_PREFILL));
 }
 
 /* For a message that needs one of several endings. */
@@ -54,24 +56,30 @@ static void warn_cached(const struct evidence *evidence, struct result *result)
     bool reads_missed = evidence->disk.read_bytes < read / 2 &&
                         (job->load.cached || !warning_find(&result->warnings, "unwritten"));
     bool writes_missed = evidence->disk.written_bytes < written / 2;
+    uint64_t unseen = (reads_missed ? read - evidence->disk.read_bytes : 0) +
+                      (writes_missed ? written - evidence->disk.written_bytes : 0);
     if (result->target.kind == TARGET_NULL)
         return;
     if (result->target.memory[0])
-        warning_add(&result->warnings, "cached",
-                    "Memory answered, not a disk: %s. Test the disk itself for its figures.",
-                    result->target.memory);
+        warning_give(&result->warnings, "cached",
+                     BRIEF(.cause = "memory", .subject = result->target.memory),
+                     "Memory answered, not a disk: %s. Test the disk itself for its figures.",
+                     result->target.memory);
     else if (evidence->counted && (reads_missed || writes_missed))
-        warning_add(
+        warning_give(
             &result->warnings, "cached",
+            BRIEF(.cause = job->load.cached ? "page-cache" : "cache",
+                  .figure = 100 * (double)unseen / (double)(read + written)),
             "The disk saw only %s of the %s %s, so a cache took the rest. %s",
             size_label(reads_missed ? evidence->disk.read_bytes : evidence->disk.written_bytes)
                 .text,
             size_label(reads_missed ? read : written).text, reads_missed ? "read" : "written",
             remedy_for_cache(job, "Test the device under the file system.").text);
     else if (!evidence->counted && (job->load.cached || result->target.file_system[0]) && read > 0)
-        warning_add(&result->warnings, "cached",
-                    "No disk's counters confirm that these reads left memory. %s",
-                    remedy_for_cache(job, "Use a range larger than any cache on the way.").text);
+        warning_give(&result->warnings, "cached",
+                     BRIEF(.cause = job->load.cached ? "page-cache-uncounted" : "uncounted"),
+                     "No disk's counters confirm that these reads left memory. %s",
+                     remedy_for_cache(job, "Use a range larger than any cache on the way.").text);
 }
 
 void disk_work_add(struct disk_work *work, const struct evidence *evidence,
@@ -141,22 +149,23 @@ static void count_requests(const struct evidence *evidence, const struct disk_wo
 static void warn_merged(struct result *result)
 {
     if ((double)result->merged_ios > MOST_MERGED_SHARE * (double)result->ios)
-        warning_add(&result->warnings, "merged",
-                    "The kernel merged the %" PRIu64 " I/Os into %" PRIu64 " requests, so the "
-                    "device itself served %s. To stop that, write 2 to queue/nomerges in the "
-                    "disk's folder under /sys/block.",
-                    result->ios, result->device_requests,
-                    iops_label(result->iops * result_request_share(result)).text);
+        warning_give(&result->warnings, "merged",
+                     BRIEF(.figure = 100 * (double)result->merged_ios / (double)result->ios),
+                     "The kernel merged the %" PRIu64 " I/Os into %" PRIu64 " requests, so the "
+                     "device itself served %s. To stop that, write 2 to queue/nomerges in the "
+                     "disk's folder under /sys/block.",
+                     result->ios, result->device_requests,
+                     iops_label(result->iops * result_request_share(result)).text);
 }
 
 static void warn_small_trims(struct result *result)
 {
     uint64_t unit = result->target.trim_unit;
     if (job_does(&result->job, IO_TRIM) && job_record_sizes(&result->job, IO_TRIM).min < unit)
-        warning_add(&result->warnings, "small-trims",
-                    "The device discards in units of %s, and may do nothing for a smaller trim. "
-                    "Make %s a multiple of that.",
-                    size_label(unit).text, term(TERM_RECORD));
+        warning_give(&result->warnings, "small-trims", BRIEF(.figure = (double)unit),
+                     "The device discards in units of %s, and may do nothing for a smaller trim. "
+                     "Make %s a multiple of that.",
+                     size_label(unit).text, term(TERM_RECORD));
 }
 
 static void warn_other_io(const struct evidence *evidence, const struct disk_work *all,
@@ -176,10 +185,10 @@ static void warn_other_io(const struct evidence *evidence, const struct disk_wor
              : 0);
     if (evidence->counted && !result->rank.sliced &&
         foreign > max_u64(LEAST_FOREIGN_BYTES, (read + written) / 10))
-        warning_add(&result->warnings, "other-io",
-                    "Something else moved %s on this disk, beside the test's %s. Stop it, and run "
-                    "the test again.",
-                    size_label(foreign).text, size_label(read + written).text);
+        warning_give(&result->warnings, "other-io", BRIEF(.figure = (double)foreign),
+                     "Something else moved %s on this disk, beside the test's %s. Stop it, and run "
+                     "the test again.",
+                     size_label(foreign).text, size_label(read + written).text);
 }
 
 /* Then the cause is known, and more load would not help. */
@@ -213,20 +222,22 @@ static void warn_cpu_bound(const struct evidence *evidence, struct result *resul
     if (job->load.cpus[0])
         TEXT_FORMAT(whose, "that %s allows", term(TERM_CPUS));
     if (cpus > 0 && total_pct >= 85.0 * cpus)
-        warning_add(&result->warnings, "cpu-bound",
-                    "The workers used %.0f%% of the %" PRIu32 "00%% CPU %s, so the device "
-                    "may be faster. Try larger records, or fewer workers with a greater depth.",
-                    total_pct, cpus, whose);
+        warning_give(&result->warnings, "cpu-bound",
+                     BRIEF(.cause = "all", .figure = fmin(100, total_pct / cpus)),
+                     "The workers used %.0f%% of the %" PRIu32 "00%% CPU %s, so the device "
+                     "may be faster. Try larger records, or fewer workers with a greater depth.",
+                     total_pct, cpus, whose);
     else if (busiest_pct >= 90)
-        warning_add(&result->warnings, "cpu-bound",
-                    "A worker used %.0f%% of a core, so the device may be faster. Try more "
-                    "workers, or larger records.",
-                    busiest_pct);
+        warning_give(&result->warnings, "cpu-bound",
+                     BRIEF(.cause = "worker", .figure = fmin(100, busiest_pct)),
+                     "A worker used %.0f%% of a core, so the device may be faster. Try more "
+                     "workers, or larger records.",
+                     busiest_pct);
     else if (evidence->sleeps < result->workers && result->flush_seconds < result->seconds / 10)
-        warning_add(&result->warnings, "cpu-bound",
-                    "The workers never had to wait for the device, yet got only %.0f%% of a core: "
-                    "other programs had the rest. Stop them, and run the test again.",
-                    result->total_pct);
+        warning_give(&result->warnings, "cpu-bound", BRIEF(.cause = "shared"),
+                     "The workers never had to wait for the device, yet got only %.0f%% of a core: "
+                     "other programs had the rest. Stop them, and run the test again.",
+                     result->total_pct);
 }
 
 /* Failed I/Os were in flight too, and no queue can be kept full while the disk is flushed. */
@@ -248,20 +259,21 @@ static void warn_load(const struct evidence *evidence, struct result *result)
     double depth = depth_under_load(evidence, result);
     if (job->load.rate == 0 && !job_pauses(job) && job->load.engine != ENGINE_NULL &&
         depth < 0.75 * asked)
-        warning_add(&result->warnings, "depth-not-reached",
-                    "On average %.1f I/Os were in flight, of the %" PRIu32 " asked for, so the "
-                    "figures are those of a lighter load. %s",
-                    depth, asked,
-                    is_throttled(result) ? "It was throttled."
-                    : job->load.verify   ? "Verifying takes time, and overlapping I/Os take turns."
-                    : warning_find(&result->warnings, "cpu-bound")
-                        ? "The CPU could not keep the queue full."
-                        : "Run for longer, so that starting and ending count for less.");
+        warning_give(&result->warnings, "depth-not-reached", BRIEF(.figure = 100 * depth / asked),
+                     "On average %.1f I/Os were in flight, of the %" PRIu32 " asked for, so the "
+                     "figures are those of a lighter load. %s",
+                     depth, asked,
+                     is_throttled(result) ? "It was throttled."
+                     : job->load.verify   ? "Verifying takes time, and overlapping I/Os take turns."
+                     : warning_find(&result->warnings, "cpu-bound")
+                         ? "The CPU could not keep the queue full."
+                         : "Run for longer, so that starting and ending count for less.");
     if (evidence->unissued * 100 > result->ios)
-        warning_add(&result->warnings, "rate-not-reached",
-                    "%" PRIu64 " I/Os were due but still waiting when time ran out; the latency "
-                    "counts their wait so far. %s",
-                    evidence->unissued, advice_on_rate(result).text);
+        warning_give(&result->warnings, "rate-not-reached",
+                     BRIEF(.cause = "waiting", .figure = (double)evidence->unissued),
+                     "%" PRIu64 " I/Os were due but still waiting when time ran out; the latency "
+                     "counts their wait so far. %s",
+                     evidence->unissued, advice_on_rate(result).text);
 }
 
 /* A count has no deadline to leave I/Os waiting: they all go out, but late. */
@@ -275,8 +287,8 @@ static void warn_late_count(struct result *result)
            took = seconds_from_ns(result->series.span_ns);
     if (took - due - seconds_from_ns(result->service_ns.max) >
         fmax(due / 100, LEAST_SECONDS_BEHIND))
-        warning_add(
-            &result->warnings, "rate-not-reached",
+        warning_give(
+            &result->warnings, "rate-not-reached", BRIEF(.cause = "late", .figure = took - due),
             "The I/Os were all due within %s, but took %s; the latency counts their wait. %s",
             duration_label((uint64_t)(due * 1e9)).text, duration_label(result->series.span_ns).text,
             advice_on_rate(result).text);
@@ -285,10 +297,12 @@ static void warn_late_count(struct result *result)
 void warn_suspended(uint64_t suspended_ns, struct result *result)
 {
     if (suspended_ns > 0)
-        warning_add(&result->warnings, "unsteady",
-                    "rawio itself stood still for about %s, as after Ctrl-Z, and the figures count "
-                    "that time as the device's. Run the test again.",
-                    duration_label(suspended_ns).text);
+        warning_give(
+            &result->warnings, "unsteady",
+            BRIEF(.cause = "suspended", .figure = seconds_from_ns(suspended_ns)),
+            "rawio itself stood still for about %s, as after Ctrl-Z, and the figures count "
+            "that time as the device's. Run the test again.",
+            duration_label(suspended_ns).text);
 }
 
 void evidence_warn(const struct evidence *evidence, struct result *result)
@@ -298,16 +312,19 @@ void evidence_warn(const struct evidence *evidence, struct result *result)
                     "The null engine does no I/O. These figures are rawio's own cost, and say "
                     "nothing of any storage.");
     if (result->job.fallback[0])
-        warning_add(&result->warnings, "engine-fallback", "%s.", result->job.fallback);
+        warning_give(&result->warnings, "engine-fallback",
+                     BRIEF(.cause = result->job.fallback_cause), "%s.", result->job.fallback);
     if (evidence->shortfall)
-        warning_add(&result->warnings, "engine-fallback", "%s, so each I/O cost more CPU.",
-                    evidence->shortfall);
+        warning_give(&result->warnings, "engine-fallback", BRIEF(.cause = "costly"),
+                     "%s, so each I/O cost more CPU.", evidence->shortfall);
     if (result->counts.failed_ios > 0)
-        warning_add(&result->warnings, "io-errors",
-                    "%" PRIu64 " I/O%s failed (%s). The job went on, as it was told to, and the "
-                    "figures leave those out. rawio accept finds the bad sectors.",
-                    result->counts.failed_ios, result->counts.failed_ios > 1 ? "s" : "",
-                    strerror(result->counts.first_error));
+        warning_give(&result->warnings, "io-errors",
+                     BRIEF(.figure = (double)result->counts.failed_ios,
+                           .subject = strerror(result->counts.first_error)),
+                     "%" PRIu64 " I/O%s failed (%s). The job went on, as it was told to, and the "
+                     "figures leave those out. rawio accept finds the bad sectors.",
+                     result->counts.failed_ios, result->counts.failed_ios > 1 ? "s" : "",
+                     strerror(result->counts.first_error));
     if (result->ios == 0)
         return;
     warn_suspended(evidence->suspended_ns, result);

@@ -1,5 +1,7 @@
 #include "analysis/held_back.h"
 
+#include <math.h>
+
 #include "base/clock.h"
 #include "base/terms.h"
 #include "base/text.h"
@@ -11,8 +13,9 @@
 #define LEAST_SHARE_THROTTLED 0.01
 #define LEAST_EXTRA_MEMBER_IOS 1.05
 
-static void explain_io_limit(const struct host_limits *limits,
-                             const double per_second[IO_LIMIT_KINDS], struct buffer *causes)
+static struct warning_brief explain_io_limit(const struct host_limits *limits,
+                                             const double per_second[IO_LIMIT_KINDS],
+                                             struct buffer *causes)
 {
     for (enum io_limit_kind kind = 0; kind < IO_LIMIT_KINDS; kind++) {
         const struct io_limit *limit = &limits->io[kind];
@@ -22,17 +25,20 @@ static void explain_io_limit(const struct host_limits *limits,
             rate > MOST_OF_LIMIT * most * (double)limit->members)
             continue;
         buffer_format(causes, "The %s ran at ", reads ? "reads" : "writes");
-        if (kind == LIMIT_READ_IOPS || kind == LIMIT_WRITE_IOPS)
+        bool of_ios = kind == LIMIT_READ_IOPS || kind == LIMIT_WRITE_IOPS;
+        if (of_ios)
             buffer_format(causes, "%.0f IOPS", rate);
         else
             buffer_add(causes, rate_label(rate).text);
         buffer_format(causes, ", which is a cgroup's limit: %s. ", limit->name);
-        return;
+        return BRIEF(of_ios ? "iops" : "rate", rate, reads ? "reads" : "writes");
     }
+    return BRIEF(.cause = NULL);
 }
 
-static void explain_cpu_limit(const struct host_limits *before, const struct host_limits *after,
-                              double seconds, struct buffer *causes)
+static struct warning_brief explain_cpu_limit(const struct host_limits *before,
+                                              const struct host_limits *after, double seconds,
+                                              struct buffer *causes)
 {
     const struct cpu_limit *worst = NULL;
     uint64_t worst_ns = (uint64_t)(LEAST_SHARE_THROTTLED * seconds * 1e9);
@@ -43,22 +49,27 @@ static void explain_cpu_limit(const struct host_limits *before, const struct hos
             worst_ns = ns;
         }
     }
-    if (worst)
-        buffer_format(causes,
-                      "The workers were kept off the processors for %s in all, and the latency "
-                      "counts that: %s allows %.3g%% of a core. ",
-                      latency_label((double)worst_ns).text, worst->name, 100 * worst->cores);
+    if (!worst)
+        return BRIEF(.cause = NULL);
+    buffer_format(causes,
+                  "The workers were kept off the processors for %s in all, and the latency "
+                  "counts that: %s allows %.3g%% of a core. ",
+                  latency_label((double)worst_ns).text, worst->name, 100 * worst->cores);
+    return BRIEF(.cause = "cpu", .figure = round(1e4 * worst->cores) / 100);
 }
 
 static void warn_throttled(const struct host_limits *before, const struct host_limits *after,
                            const double per_second[IO_LIMIT_KINDS], struct result *result)
 {
     struct buffer causes = {0};
-    explain_io_limit(after, per_second, &causes);
-    explain_cpu_limit(before, after, result->seconds, &causes);
+    struct warning_brief io = explain_io_limit(after, per_second, &causes);
+    struct warning_brief cpu = explain_cpu_limit(before, after, result->seconds, &causes);
     if (causes.length > 0)
-        warning_add(&result->warnings, "throttled",
-                    "%sRaise the limit, or run outside it, to measure the device.", causes.data);
+        warning_give(&result->warnings, "throttled",
+                     !cpu.cause  ? io
+                     : !io.cause ? cpu
+                                 : BRIEF(.cause = "both"),
+                     "%sRaise the limit, or run outside it, to measure the device.", causes.data);
     buffer_free(&causes);
 }
 
@@ -91,11 +102,11 @@ static void warn_straddles(struct result *result)
     double now = chunks_touched(record, job->load.align, chunk);
     double aligned = chunks_touched(record, record, chunk);
     if (fits && now >= LEAST_EXTRA_MEMBER_IOS * aligned)
-        warning_add(&result->warnings, "straddles",
-                    "Records of %s at multiples of %s cross the stripe's %s chunks, so each "
-                    "touches %.2f of them on average. With %s it would be %.0f.",
-                    size_label(record).text, size_label(job->load.align).text,
-                    size_label(chunk).text, now, term(TERM_ALIGN_RECORDS), aligned);
+        warning_give(&result->warnings, "straddles", BRIEF(.figure = now),
+                     "Records of %s at multiples of %s cross the stripe's %s chunks, so each "
+                     "touches %.2f of them on average. With %s it would be %.0f.",
+                     size_label(record).text, size_label(job->load.align).text,
+                     size_label(chunk).text, now, term(TERM_ALIGN_RECORDS), aligned);
 }
 
 static void warn_maybe_merged(const struct host_limits *before, const struct host_limits *after,

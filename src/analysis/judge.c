@@ -91,11 +91,12 @@ static void warn_stalled(struct result *result)
     if (stalls.count > 1)
         TEXT_FORMAT(others, " That was the longest of %u stalls, which took %s in all.",
                     stalls.count, duration_label((uint64_t)stalls.total_ns).text);
-    warning_add(&result->warnings, "stalled",
-                "No I/O finished for about %s, from %.2f s into the run.%s The figures include "
-                "that time. Look in the kernel's log for a reset or a time-out.",
-                duration_label((uint64_t)round(stalls.longest_ns / 1e7) * 10000000).text,
-                stalls.longest_at_ns / 1e9, others);
+    warning_give(&result->warnings, "stalled",
+                 BRIEF(.figure = round(stalls.longest_ns / 1e7) / 100),
+                 "No I/O finished for about %s, from %.2f s into the run.%s The figures include "
+                 "that time. Look in the kernel's log for a reset or a time-out.",
+                 duration_label((uint64_t)round(stalls.longest_ns / 1e7) * 10000000).text,
+                 stalls.longest_at_ns / 1e9, others);
 }
 
 /* The series has all rounds, and the row only the last five. */
@@ -132,8 +133,8 @@ static void warn_company_changed(struct result *result)
     double range, slope;
     if (result->overlap_seconds > 0 && pct < LEAST_OVERLAP_PCT && result->steady.rounds == 0 &&
         (result->cliff.before_kib_per_s > 0 || fifths_differ(result, &range, &slope)))
-        warning_add(
-            &result->warnings, "unsteady",
+        warning_give(
+            &result->warnings, "unsteady", BRIEF(.cause = "company"),
             "The rate changed during the run, of which only %.0f%% was beside all the other "
             "loads and targets. Give them all the same %s.",
             floor(pct), term(TERM_TIME));
@@ -153,23 +154,36 @@ static void warn_unsteady(struct result *result, const char *also)
     double range, slope;
     if (result->steady.rounds > 0) {
         if (!result->steady.met)
-            warning_add(&result->warnings, "unsteady",
-                        "The rate had not settled after %" PRIu32 " rounds: the last five span "
-                        "%.0f%% of their mean and drift %+.0f%%. Make the rounds longer with %s.",
-                        result->steady.rounds, result->steady.range_pct, result->steady.slope_pct,
-                        term(TERM_TIME));
+            warning_give(&result->warnings, "unsteady",
+                         BRIEF(.cause = "rounds", .figure = result->steady.range_pct),
+                         "The rate had not settled after %" PRIu32 " rounds: the last five span "
+                         "%.0f%% of their mean and drift %+.0f%%. Make the rounds longer with %s.",
+                         result->steady.rounds, result->steady.range_pct, result->steady.slope_pct,
+                         term(TERM_TIME));
     } else if (cliff->before_kib_per_s > 0) {
-        warning_add(&result->warnings, "unsteady",
-                    "Speed fell by %.0f%% during the run. Run for longer, with %s, to see the "
-                    "sustained rate.%s",
-                    100 * (1 - cliff->after_kib_per_s / cliff->before_kib_per_s), term(TERM_TIME),
-                    also);
+        double fall_pct = round(100 * (1 - cliff->after_kib_per_s / cliff->before_kib_per_s));
+        warning_give(&result->warnings, "unsteady", BRIEF(.cause = "cliff", .figure = fall_pct),
+                     "Speed fell by %.0f%% during the run. Run for longer, with %s, to see the "
+                     "sustained rate.%s",
+                     fall_pct, term(TERM_TIME), also);
     } else if (!waited_for_flushes(result) && fifths_differ(result, &range, &slope)) {
-        warning_add(&result->warnings, "unsteady",
-                    "The rate had not settled: the fifths of the run span %.0f%% of their mean and "
-                    "drift %+.0f%%. Run for longer, with %s.%s",
-                    range, slope, term(TERM_TIME), also);
+        warning_give(
+            &result->warnings, "unsteady", BRIEF(.cause = "fifths", .figure = range),
+            "The rate had not settled: the fifths of the run span %.0f%% of their mean and "
+            "drift %+.0f%%. Run for longer, with %s.%s",
+            range, slope, term(TERM_TIME), also);
     }
+}
+
+struct warning_brief judge_shortness(const struct result *result)
+{
+    uint64_t limit_ns = result->job.load.time_ns;
+    /* It was allowed enough, but its work was soon done. */
+    bool early = result->ios >= LEAST_IOS && (limit_ns == 0 || limit_ns >= NS_PER_S);
+    if (result->seconds < LEAST_SECONDS)
+        return BRIEF(.cause = early ? "early" : "time", .figure = result->seconds);
+    return result->ios < LEAST_IOS ? BRIEF(.cause = "count", .figure = (double)result->ios)
+                                   : BRIEF(.cause = NULL);
 }
 
 static void judge(struct result *result, const char *also)
@@ -183,11 +197,11 @@ static void judge(struct result *result, const char *also)
     warn_unsteady(result, also);
     judge_members(result);
     if (result->seconds < LEAST_SECONDS || result->ios < LEAST_IOS)
-        warning_add(&result->warnings, "too-short",
-                    "%" PRIu64 " I/Os in %s are too few to repeat well. Allow at least 1 s and %d "
-                    "I/Os, with %s or %s.",
-                    result->ios, duration_label((uint64_t)(result->seconds * 1e9)).text, LEAST_IOS,
-                    term(TERM_TIME), term(TERM_COUNT));
+        warning_give(&result->warnings, "too-short", judge_shortness(result),
+                     "%" PRIu64 " I/Os in %s are too few to repeat well. Allow at least 1 s and %d "
+                     "I/Os, with %s or %s.",
+                     result->ios, duration_label((uint64_t)(result->seconds * 1e9)).text, LEAST_IOS,
+                     term(TERM_TIME), term(TERM_COUNT));
 }
 
 void judge_result(struct result *result)

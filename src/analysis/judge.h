@@ -10,4 +10,7 @@ void judge_result(struct result *result);
 /* The same for a plain run, whose advice can name options that the other commands lack. */
 void judge_run(bool steady, bool repeated, struct result *result);
 
+/* In what way one run was too short. */
+struct warning_brief judge_shortness(const struct result *result);
+
 #endif

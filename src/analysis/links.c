@@ -104,7 +104,9 @@ static void warn_slow_link(const struct layer *disk, size_t count, struct result
                                               : " Try another cable, or a faster port.");
     if (count > 1)
         buffer_format(&text, " In all, %zu disks have a slow link: rawio info shows them.", count);
-    warning_add(&result->warnings, "slow-link", "%s", text.data);
+    warning_give(&result->warnings, "slow-link",
+                 BRIEF(.cause = count > 1 ? "several" : "one", .subject = disk->name), "%s",
+                 text.data);
     buffer_free(&text);
 }
 
@@ -113,11 +115,12 @@ static void warn_own_link_full(const struct disk_traffic *traffic, const struct 
 {
     double rate = own_rate(traffic, link);
     if (is_full(rate, link->bytes_per_s))
-        warning_add(&result->warnings, "link-bound",
-                    "%s moved %s, which is about all that its %s link of %s carries (%s before "
-                    "the protocol's share). The disk may be faster: only a faster link would show.",
-                    traffic->disk->name, rate_label(rate).text, link_words[link->kind], link->speed,
-                    rate_label((double)link->bytes_per_s).text);
+        warning_give(
+            &result->warnings, "link-bound", BRIEF(.figure = rate, .subject = traffic->disk->name),
+            "%s moved %s, which is about all that its %s link of %s carries (%s before "
+            "the protocol's share). The disk may be faster: only a faster link would show.",
+            traffic->disk->name, rate_label(rate).text, link_words[link->kind], link->speed,
+            rate_label((double)link->bytes_per_s).text);
 }
 
 static void warn_uplink_full(const struct uplink *uplink, const traffic_list *traffic,
@@ -137,13 +140,14 @@ static void warn_uplink_full(const struct uplink *uplink, const traffic_list *tr
     if (disks > 1)
         TEXT_FORMAT(who, "Together, %zu disks", disks);
     if (is_full(rate, uplink->bytes_per_s))
-        warning_add(&result->warnings, "link-bound",
-                    "%s moved %s through %s, which is about all that its %s carries (%s before the "
-                    "protocol's share). %s",
-                    who, rate_label(rate).text, uplink->name, uplink->speed,
-                    rate_label((double)uplink->bytes_per_s).text,
-                    disks > 1 ? "Spread them over more controllers or ports."
-                              : "Move it to a faster slot or port.");
+        warning_give(
+            &result->warnings, "link-bound", BRIEF(.figure = rate, .subject = uplink->name),
+            "%s moved %s through %s, which is about all that its %s carries (%s before the "
+            "protocol's share). %s",
+            who, rate_label(rate).text, uplink->name, uplink->speed,
+            rate_label((double)uplink->bytes_per_s).text,
+            disks > 1 ? "Spread them over more controllers or ports."
+                      : "Move it to a faster slot or port.");
 }
 
 void warn_links(const traffic_list *traffic, struct result *result)

@@ -214,6 +214,11 @@ static void add_identity(struct buffer *out, const struct layer *layer)
         buffer_format(out, " (serial %s)", layer->serial);
 }
 
+static double slowness(const struct finding *finding)
+{
+    return (double)finding->slow.figures->mean_latency_ns / fmax(1, finding->usual_ns);
+}
+
 static void warn_slow(const struct finding *worst, const finding_list *findings,
                       struct result *result)
 {
@@ -228,8 +233,9 @@ static void warn_slow(const struct finding *worst, const finding_list *findings,
         }
     if (count >= MOST_NAMED)
         buffer_format(&others, " and %zu more", count - MOST_NAMED + 1);
-    warning_add(
+    warning_give(
         &result->warnings, "slow-member",
+        BRIEF(count > 0 ? "several" : "one", slowness(worst), worst->slow.layer->name),
         "%s took %s a request, where its peers in %s took %s for like work. It was busy "
         "%.0f%% of the time, and they %.0f%%. Read it alone to confirm that, and check its "
         "SMART data and its cable. If a second run names another, each has a cap on its rate.%s%s",
@@ -238,11 +244,6 @@ static void warn_slow(const struct finding *worst, const finding_list *findings,
         buffer_text(&others), count > 0 ? "." : "");
     buffer_free(&who);
     buffer_free(&others);
-}
-
-static double slowness(const struct finding *finding)
-{
-    return (double)finding->slow.figures->mean_latency_ns / fmax(1, finding->usual_ns);
 }
 
 static void name_slowest(const finding_list *findings, struct result *result)
@@ -327,11 +328,13 @@ static void warn_uneven(const struct layer *volume, const worked_list *peers, st
     if (enough && reached > 0 &&
         members_reached(volume, peers, stray) < members_due(volume, peers->count)) {
         explain_uneven(volume, &result->job, &cause);
-        warning_add(&result->warnings, "uneven",
-                    "%.0f%% of the bytes went to %zu of the %zu members of %s (%s%s), so these are "
-                    "not the whole volume's figures. %s",
-                    floor(100 * reached_bytes / all), reached, peers->count, volume->name,
-                    names.data, reached > MOST_NAMED ? ", ..." : "", cause.data);
+        warning_give(
+            &result->warnings, "uneven",
+            BRIEF(.figure = 100 * (double)reached / (double)peers->count, .subject = volume->name),
+            "%.0f%% of the bytes went to %zu of the %zu members of %s (%s%s), so these are "
+            "not the whole volume's figures. %s",
+            floor(100 * reached_bytes / all), reached, peers->count, volume->name, names.data,
+            reached > MOST_NAMED ? ", ..." : "", cause.data);
     }
     buffer_free(&names);
     buffer_free(&cause);

@@ -113,7 +113,7 @@ static void inherit_warnings(struct result *sum, const struct result *row)
     FOR_EACH (const struct warning, warning, row->warnings)
         if (text_equal(warning->code, "cached") || text_equal(warning->code, "unwritten") ||
             text_equal(warning->code, "merged"))
-            warning_add(&sum->warnings, warning->code, "%s", warning->message);
+            warning_add_copy(&sum->warnings, warning);
 }
 
 static struct result with_key_of(const struct result *first)
@@ -241,13 +241,13 @@ static void flag_if_slow(struct result *row, struct result *const *rows, size_t 
     double usual = most_ios >= LEAST_IOS ? upper_median(speeds, peers) : 0;
     free(speeds);
     if (own_speed(row) < SLOW_SHARE * usual)
-        warning_add(&row->warnings, "slow-outlier",
-                    "%s %.0f%% of the %s that is usual among the %zu targets of its model and "
-                    "size. %s",
-                    row->alone.iops > 0 ? "Even alone it reached only" : "It reached only",
-                    floor(100 * own_speed(row) / usual), rate_label(usual * 1024).text, peers,
-                    row->alone.iops > 0 ? "Check its link and its SMART data."
-                                        : "--alone tells whether it is as slow by itself.");
+        warning_give(&row->warnings, "slow-outlier", BRIEF(.figure = 100 * own_speed(row) / usual),
+                     "%s %.0f%% of the %s that is usual among the %zu targets of its model and "
+                     "size. %s",
+                     row->alone.iops > 0 ? "Even alone it reached only" : "It reached only",
+                     floor(100 * own_speed(row) / usual), rate_label(usual * 1024).text, peers,
+                     row->alone.iops > 0 ? "Check its link and its SMART data."
+                                         : "--alone tells whether it is as slow by itself.");
 }
 
 void judge_together(struct result *total, struct result *const *rows, size_t count)

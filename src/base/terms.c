@@ -24,7 +24,6 @@ const char *const own_terms[TERMS] = {
     [TERM_SIZE] = "-s",
     [TERM_SYNC] = "--sync",
     [TERM_TIME] = "-t",
-    [TERM_VERBOSE] = "-v",
     [TERM_VERIFY] = "--verify",
     [TERM_WARMUP] = "--warmup",
     [TERM_WORKERS] = "-p",

@@ -29,7 +29,6 @@ enum term {
     TERM_SIZE,
     TERM_SYNC,
     TERM_TIME,
-    TERM_VERBOSE,
     TERM_VERIFY,
     TERM_WARMUP,
     TERM_WORKERS,

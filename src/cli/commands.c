@@ -1,5 +1,6 @@
 #include "cli/commands.h"
 
+#include "compat/fio/output/fio_wording.h"
 #include "import/reader.h"
 
 /* In the order of the help, which begins with the plain run. */
@@ -32,4 +33,10 @@ void commands_register(void)
         if (command->reader)
             reader_register(command->reader);
     }
+}
+
+void commands_choose_terms(const struct document *document)
+{
+    if (text_equal(document->terms, fio_command.name))
+        terms_choose(fio_terms);
 }

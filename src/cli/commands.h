@@ -18,4 +18,7 @@ extern const struct command *const commands[]; /* NULL-ended */
 /* Makes their views and readers known. Once, before any document is made or read. */
 void commands_register(void);
 
+/* Advice on a saved run is in the words of the command that made it. */
+void commands_choose_terms(const struct document *document);
+
 #endif

@@ -105,7 +105,7 @@ static const struct option options[] = {
      .most = PATH_LIMIT - 1, .scope = FOR_LOADS, GROUP_OUTPUT},
     {"--interval", .kind = VALUE_DURATION, "the length of the log's intervals (1s)", AT(interval_ns),
      .least = 10 * NS_PER_MS, LONGEST_NS, .scope = FOR_LOADS, GROUP_OUTPUT},
-    {"--verbose", {"-v"}, .help = "show more", AT(verbose), .scope = FOR_ALL, GROUP_OUTPUT,
+    {"--verbose", {"-v"}, .help = "show more, and each warning in full", AT(verbose), .scope = FOR_ALL, GROUP_OUTPUT,
      .is_common = true},
     {"--quiet", .help = "show no progress", AT(quiet), .scope = FOR_ALL, GROUP_OUTPUT},
     {"--help", {"-h"}, .help = "show this help", MEMBER(struct arguments, help), .scope = FOR_ALL,

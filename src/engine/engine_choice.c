@@ -183,11 +183,13 @@ static bool queues_trims(const struct job *job)
 
 static void excuse_trims(struct job *job)
 {
-    if (job->load.depth > 1 || job_does(job, IO_WRITE))
+    if (job->load.depth > 1 || job_does(job, IO_WRITE)) {
+        job->fallback_cause = "trims";
         TEXT_FORMAT(job->fallback,
                     "A trim is a call that waits, so each worker did one I/O at a time, by plain "
                     "calls. For more at once, raise %s",
                     term(TERM_WORKERS));
+    }
     job->load.depth = 1;
     job->load.submit_batch = 0;
     job->load.engine = ENGINE_AUTO;
@@ -198,11 +200,13 @@ void engines_excuse_depth(struct job *job, const struct target *target)
     if (queues_trims(job))
         excuse_trims(job);
     job->excused_depth = loses_depth(job, &target->facts);
-    if (job->excused_depth)
-        TEXT_FORMAT(job->fallback,
-                    "AIO does one I/O at a time wherever memory answers, so the depth of %" PRIu32
-                    " was a queue in front of it. Use direct I/O on a disk, or io_uring",
-                    job->load.depth);
+    if (!job->excused_depth)
+        return;
+    job->fallback_cause = "memory";
+    TEXT_FORMAT(job->fallback,
+                "AIO does one I/O at a time wherever memory answers, so the depth of %" PRIu32
+                " was a queue in front of it. Use direct I/O on a disk, or io_uring",
+                job->load.depth);
 }
 
 void engines_excuse_polling(struct job *job, const struct target_facts *facts)
@@ -211,6 +215,7 @@ void engines_excuse_polling(struct job *job, const struct target_facts *facts)
     if (!waits && (facts->can_poll || facts->kind != TARGET_FILE))
         return;
     job->load.poll = false;
+    job->fallback_cause = job->fallback[0] ? NULL : "unpolled";
     TEXT_APPEND(job->fallback, "%sThe I/O was not polled, despite %s: %s",
                 job->fallback[0] ? ". " : "", term(TERM_POLL),
                 waits ? "only io_uring polls, with direct I/O on a disk that has polled queues"
@@ -254,6 +259,7 @@ static bool try_queued_engines(struct job *job, const struct target *target, str
         return true;
     if (job->load.engine == ENGINE_AIO || job->load.poll || error->class != ERROR_REFUSED)
         return false;
+    job->fallback_cause = job->fallback[0] ? NULL : "aio";
     TEXT_APPEND(job->fallback, "%s%.200s; Linux AIO ran instead, at the same depth",
                 job->fallback[0] ? ". " : "", error->message);
     struct error first = *error;

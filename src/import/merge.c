@@ -23,6 +23,7 @@ static void merge_headers(struct document *into, struct document *from)
 {
     if (!text_equal(into->command, from->command))
         TEXT_COPY(into->command, "report");
+    keep_if_same(into->terms, from->terms);
     keep_if_same(into->version, from->version);
     keep_if_same(into->command_line, from->command_line);
     if (strcmp(from->started, into->started) < 0)

@@ -96,6 +96,7 @@ struct job {
     bool files_apart;   /* on several disks or file systems */
     bool excused_depth; /* the engine cannot keep it, and `fallback` says so */
     char fallback[400]; /* why auto passed over a better engine; it is stored as a warning */
+    const char *fallback_cause; /* that warning's; NULL if it gives several */
 };
 
 extern const struct schema job_schema;

@@ -1,12 +1,12 @@
 #include "report/report.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 #include "base/json.h"
 #include "report/csv.h"
 #include "report/html/html.h"
 #include "report/text/sections.h"
+#include "report/text/warning_lines.h"
 
 #define ERROR_LABEL "error:"
 #define NOTE_LABEL "note:"
@@ -22,16 +22,7 @@ void report_warnings(const struct document *document, const struct report_style 
                      struct buffer *out)
 {
     write_messages(&document->notes, NOTE_LABEL, TONE_STRONG, style, out);
-    row_list rows = rows_by_test(document, ROWS_ALL);
-    detail_list details = {0};
-    details_on_warnings(&details, &rows, style->verbose);
-    details_name_rows(&details, &rows);
-    FOR_EACH (const struct detail, detail, details) {
-        text_item(out, style, TONE_WARN, "warning:", 2, "[%s] %s", detail->label,
-                  detail->sentence.data);
-    }
-    details_free(&details);
-    free(rows.items);
+    text_warnings(document, style, out);
 }
 
 static void text_plan(const struct document *document, const struct report_style *style,

@@ -18,7 +18,7 @@ struct report_style {
 void report_write(const struct document *document, enum format format,
                   const struct report_style *style, struct buffer *out);
 
-/* For standard error: the notes, and each warning with the results that it concerns. */
+/* For standard error: the notes and the warnings. */
 void report_warnings(const struct document *document, const struct report_style *style,
                      struct buffer *out);
 

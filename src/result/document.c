@@ -17,6 +17,7 @@ static const struct field common_fields[] = {
     FIELD(struct document, schema, FIELD_REQUIRED),
     FIELD(struct document, command, FIELD_REQUIRED),
     FIELD(struct document, version, FIELD_OPTIONAL),
+    FIELD(struct document, terms, FIELD_OPTIONAL),
     FIELD(struct document, command_line, FIELD_OPTIONAL),
     FIELD(struct document, started, FIELD_OPTIONAL),
     FIELD(struct document, complete, FIELD_REQUIRED),

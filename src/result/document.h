@@ -21,6 +21,7 @@ typedef LIST(struct message) message_list;
 struct document {
     uint32_t schema;
     char command[16]; /* its name: "run", "accept" */
+    char terms[16];   /* the program in whose words advice is given, if not rawio: "fio" */
     char version[32];
     char command_line[4096]; /* quoted for a shell */
     char started[32];        /* ISO 8601, UTC */

@@ -176,13 +176,17 @@ static void add_warm_up_errors(struct result *result, const struct run_counts *w
     result->counts.failed_ios += warm->failed_ios;
     result->counts.first_error = warm->first_error;
     FOR_EACH (struct warning, warning, result->warnings)
-        if (text_equal(warning->code, "io-errors"))
+        if (text_equal(warning->code, "io-errors")) {
+            TEXT_COPY(warning->cause, "warm-up-too");
             TEXT_APPEND(warning->message, " %" PRIu64 " more failed in the warm-up.",
                         warm->failed_ios);
-    warning_add(&result->warnings, "io-errors",
-                "%" PRIu64 " I/O%s failed in the warm-up (%s). The job went on, as it was told to. "
-                "rawio accept finds the bad sectors.",
-                warm->failed_ios, warm->failed_ios > 1 ? "s" : "", strerror(warm->first_error));
+        }
+    warning_give(&result->warnings, "io-errors",
+                 BRIEF("warm-up", (double)warm->failed_ios, strerror(warm->first_error)),
+                 "%" PRIu64
+                 " I/O%s failed in the warm-up (%s). The job went on, as it was told to. "
+                 "rawio accept finds the bad sectors.",
+                 warm->failed_ios, warm->failed_ios > 1 ? "s" : "", strerror(warm->first_error));
 }
 
 static bool run_the_rest(struct session *session, const struct phase *measured, const bool *ended,

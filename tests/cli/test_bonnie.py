@@ -78,7 +78,7 @@ def test_bonnie_does_bonnies_work_and_owns_up_to_the_cache(slow_ext4, tmp_path):
         ("pread64", 16384): 4000,
         ("pwrite64", 16384): 400,
     }
-    assert "the cache took the writes" in " ".join(done.stderr.split())
+    assert re.search(r"the cache took [-\d]+% of the writes", done.stderr)
 
 
 @pytest.mark.parametrize("name, ending", [("bonnie", "%CPU"), ("bonnie++", "%CP")])
@@ -195,7 +195,7 @@ def test_rates_are_the_same_in_the_table_and_the_csv(slow_ext4):
     done = bonniepp(directory, "-r0", "-s1:8192:0", "-f", "-n0", "-m", "box")
     row = done.stdout.splitlines()[3].split()
     assert 0 < int(csv_of(done)[11]) <= 1.6 * 1024 and row[2] == csv_of(done)[11] + "k"
-    assert re.search(r"warning: \[cached\] rewrite.*the cache answered", done.stderr)
+    assert re.search(r"warning: \[cached\] rewrite.*the cache served", done.stderr)
 
 
 def test_direct_io_holds_for_every_block_test(slow_ext4):

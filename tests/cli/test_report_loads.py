@@ -124,7 +124,7 @@ def test_phases_of_different_runs_are_not_taken_for_one(save):
 @pytest.mark.parametrize(
     "shape, words",
     [
-        ({"align": 4096}, "sync engine, aligned to 4 KiB"),
+        ({"align": 4096}, "sync engine, 4 KiB aligned"),
         ({"align": 4096, "align_record": True}, "sync engine, aligned to the record"),
         ({"records": "4k/70:64k/30"}, "RW: 4k/70:64k/30 records"),
         ({"sequential_pct": 75, "zipf_theta": 1.2}, "25% random, skewed by zipf:1.2"),

@@ -100,7 +100,10 @@ def test_merged(scheduled_disk, tmp_path):
     assert result["device_requests"] == len(scheduled_disk.trace("R"))
     assert f"1024 I/Os into {result['device_requests']} requests" in message_of("merged", result)
     assert result["promises"][0]["measured"] <= 500
-    text = rawio("report", tmp_path / "saved.json").stdout
+    share = 100 * result["merged_ios"] // 1024
+    said = rawio("report", tmp_path / "saved.json").stderr
+    assert f"[merged] SR: the kernel merged {share}% of the I/Os" in said
+    text = rawio("report", "-v", tmp_path / "saved.json").stdout
     assert f"reached the device as {result['device_requests']} requests" in text
     chosen = rawio("report", tmp_path / "saved.json", "--columns", "ios,device_requests").stdout
     assert chosen.splitlines()[1].split()[-2:] == ["1024", str(result["device_requests"])]
@@ -206,4 +209,4 @@ def test_rate_not_reached(disk):
 
 def test_text_puts_warnings_on_standard_error(disk):
     done = rawio("-RR", "-n", 8, disk.path)
-    assert "too few" in done.stderr and "too few" not in done.stdout
+    assert "[too-short] RR: " in done.stderr and "too-short" not in done.stdout

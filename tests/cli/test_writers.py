@@ -127,33 +127,15 @@ def test_every_kind_of_text_fits_80_columns(tmp_path, kind):
     assert 0 < max(map(width, (done.stdout + done.stderr).splitlines())) <= 80
 
 
-def test_a_warning_on_many_rows_is_given_once_and_on_standard_error(tmp_path):
-    rows = [result(test, "a", **warning("cached", "It saw 16 KiB.")) for test in ("RR", "SR")]
-    rows += [result("RR", "b", **warning("cached", "It saw 1.5 MiB.")), result("SR", "b")]
-    done = report(tmp_path, document(results=rows))
-    assert "cached" not in done.stdout
-    assert done.stderr.splitlines() == [
-        "warning: [cached] a: It saw 16 KiB.",
-        "warning: [cached] RR b: likewise (-v gives the evidence for each).",
-    ]
-    assert "RR b: It saw 1.5 MiB." in report(tmp_path, document(results=rows), "-v").stderr
-
-
-def test_warnings_of_one_code_with_different_causes_are_not_folded(tmp_path):
-    causes = {"a": "It saw 1 KiB.", "b": "It is memory.", "c": "It saw 2 KiB."}
-    rows = [result("RR", name, **warning("cached", cause)) for name, cause in causes.items()]
-    assert report(tmp_path, document(results=rows)).stderr.splitlines() == [
-        "warning: [cached] a: It saw 1 KiB.",
-        "warning: [cached] c: likewise (-v gives the evidence for each).",
-        "warning: [cached] b: It is memory.",
-    ]
-
-
 def test_a_saved_text_file_carries_the_warnings_notes_and_errors(tmp_path):
     saved = documents.eventful_run() | {"errors": [{"message": "The disk hung."}]}
     report(tmp_path, saved, "-o", tmp_path / "out.txt")
     text = (tmp_path / "out.txt").read_text()
-    for words in ("Reads hit holes.", "The targets differ in size.", "error: The disk hung."):
+    for words in (
+        "[unwritten] RR ccd0: many sampled reads were zeros",
+        "The targets differ in size.",
+        "error: The disk hung.",
+    ):
         assert words in text
 
 
@@ -242,7 +224,8 @@ def test_a_dry_run_shows_its_plan(tmp_path, form):
 def test_a_warning_on_one_point_of_a_sweep_names_its_load(tmp_path):
     saved = documents.sweep()
     saved["results"][-1] |= warning("cpu-bound", "Busy.")
-    assert "RR da2 -c 4k -p 8 -q 32: Busy." in report(tmp_path, saved).stderr
+    assert "RR da2 -c 4k -p 8 -q 32: the CPU was the limit" in report(tmp_path, saved).stderr
+    assert "RR da2 -c 4k -p 8 -q 32: Busy." in report(tmp_path, saved, "-v").stderr
 
 
 def test_thousands_of_rows_keep_their_names_and_warnings(tmp_path):
@@ -253,7 +236,10 @@ def test_thousands_of_rows_keep_their_names_and_warnings(tmp_path):
     ]
     done = report(tmp_path, document(results=rows))
     assert len({row[1] for row in table_rows(done.stdout)}) == 3000
-    assert "and 2991 more: likewise" in unwrapped(done.stderr)
+    assert done.stderr == "warning: [cached] RR: a cache may have done the work\n"
+    assert (
+        unwrapped(report(tmp_path, document(results=rows), "-v").stderr).count("Evidence") == 3000
+    )
 
 
 def test_a_comparison_gives_its_repeats_only_when_verbose(tmp_path):

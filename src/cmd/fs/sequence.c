@@ -182,10 +182,13 @@ static void judge(const struct fs_run *run, const struct fs_totals *totals, stru
     warn_suspended(totals->suspended_ns, result);
     fs_warn_cached(&evidence, result);
     if (totals->complete && totals->elapsed_ns < run->plan->least_ns)
-        warning_add(&result->warnings, "too-short",
-                    "%" PRIu32 " passes took only %s in all. Ask for %s.", totals->passes,
-                    duration_label(totals->elapsed_ns).text,
-                    fs_test_is_small_files(result->test) ? "more files" : "a larger file");
+        warning_give(
+            &result->warnings, "too-short",
+            BRIEF(.cause = fs_test_is_small_files(result->test) ? "few-files" : "small-file",
+                  .figure = seconds_from_ns(totals->elapsed_ns)),
+            "%" PRIu32 " passes took only %s in all. Ask for %s.", totals->passes,
+            duration_label(totals->elapsed_ns).text,
+            fs_test_is_small_files(result->test) ? "more files" : "a larger file");
 }
 
 static struct job job_of(const struct fs_plan *plan, const struct result *result)

@@ -70,7 +70,7 @@ static bool print_run(const struct bonnie_arguments *arguments, const struct bon
         bonnie_table(run, arguments->quiet ? &table : &out);
     if (arguments->dialect != BONNIE)
         bonnie_csv(run, &out);
-    report_warnings(run->document, &(struct report_style){.verbose = true}, &warnings);
+    report_warnings(run->document, &(struct report_style){0}, &warnings);
     display_write(STDERR_FILENO, &table);
     bool ok = output_text(&out, error);
     display_write(STDERR_FILENO, &warnings);

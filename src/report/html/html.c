@@ -167,7 +167,7 @@ void html_details(struct buffer *out, detail_list *details, const row_list *all)
 void html_cautions(struct buffer *out, const row_list *rows)
 {
     detail_list details = {0};
-    details_on_warnings(&details, rows, true);
+    details_on_warnings(&details, rows);
     details_on_figures(&details, rows);
     html_details(out, &details, rows);
 }

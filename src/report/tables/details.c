@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/terms.h"
+#include "report/tables/row_names.h"
 
 struct detail *detail_add(detail_list *details, const struct result *row, const char *label,
                           enum tone tone, struct buffer *text)
@@ -119,7 +119,7 @@ static void describe_offsets(const struct job *job, struct buffer *out)
     else if (job->load.align_record)
         PHRASE(out, "aligned to the record");
     else if (job->load.align > 0)
-        PHRASE(out, "aligned to %s", size_label(job->load.align).text);
+        PHRASE(out, "%s aligned", size_label(job->load.align).text);
     if (job->load.sequential_pct > 0 && !job_is_sequential(job))
         PHRASE(out, "%g%% random", 100 - job->load.sequential_pct);
     if (job->load.zipf_theta > 0)
@@ -198,131 +198,26 @@ void details_on_jobs(detail_list *details, const row_list *rows, bool verbose)
     }
 }
 
-static bool is_unit(const char *word, size_t length)
+void details_on_warnings(detail_list *details, const row_list *rows)
 {
-    static const char *const units[] = {"B",  "KiB", "MiB", "GiB", "TiB", "PiB", "ns",
-                                        "us", "ms",  "s",   "min", "h",   NULL};
-    struct label unit;
-    return TEXT_FORMAT(unit.text, "%.*s", (int)length, word) && text_index(units, unit.text) >= 0;
-}
-
-/* The message without its figures and their units, which is the same wherever the cause is. */
-static struct buffer without_figures(const char *message)
-{
-    struct buffer cause = {0};
-    for (size_t length; *message; message += length + (message[length] != '\0')) {
-        length = strcspn(message, DIGITS " .,/");
-        if (!is_unit(message, length))
-            buffer_add_bytes(&cause, message, length);
-    }
-    return cause;
-}
-
-/* The warnings of one code and one cause: those with the first one's very words, and the rest. */
-struct cause {
-    const struct warning *first;
-    row_list same, alike;
-};
-
-static void add_warnings(detail_list *details, const struct cause *cause)
-{
-    const char *code = cause->first->code, *message = cause->first->message;
-    struct detail *detail = LIST_ADD(*details);
-    *detail = (struct detail){.label = code, .tone = TONE_WARN, .rows = cause->same};
-    buffer_add(&detail->text, *message ? message : "no reason was saved.");
-    if (cause->alike.count == 0)
-        return;
-    detail = LIST_ADD(*details);
-    *detail = (struct detail){.label = code, .tone = TONE_WARN, .rows = cause->alike};
-    buffer_format(&detail->text, "likewise (%s gives the evidence for each).", term(TERM_VERBOSE));
-}
-
-void details_on_warnings(detail_list *details, const row_list *rows, bool verbose)
-{
-    LIST(struct cause) causes = {0};
-    struct string_map numbers = {0}; /* from 1 */
     FOR_EACH_ROW (row, *rows)
         FOR_EACH (const struct warning, warning, row->warnings) {
-            struct buffer words = without_figures(warning->message);
-            size_t *number = string_map_at(&numbers, "%s\n%s", warning->code,
-                                           verbose ? warning->message : buffer_text(&words));
-            buffer_free(&words);
-            if (*number == 0 || !causes.items) {
-                LIST_ADD(causes)->first = warning;
-                *number = causes.count;
-            }
-            struct cause *cause = &causes.items[*number - 1];
-            row_list *list =
-                text_equal(warning->message, cause->first->message) ? &cause->same : &cause->alike;
-            *LIST_ADD(*list) = row;
+            struct buffer text = {0};
+            buffer_add(&text, warning_evidence(warning));
+            detail_add(details, row, warning->code, TONE_WARN, &text);
         }
-    FOR_EACH (const struct cause, cause, causes)
-        add_warnings(details, cause);
-    free(causes.items);
-    string_map_free(&numbers);
-}
-
-#define MOST_NAMED 8
-#define MOST_POINTS_NAMED 2
-
-/* In the order that they are tried. */
-enum naming { BY_TEST, BY_ID, BY_TEST_AND_ID, BY_MIX, BY_POINT, NAMINGS };
-
-struct name {
-    char text[ID_LIMIT + LOAD_NAME_LIMIT + 80];
-};
-
-static struct name name_of(const struct result *row, enum naming naming)
-{
-    struct name name;
-    TEXT_COPY(name.text, naming == BY_ID ? row->id
-                         : *row->load    ? row->load
-                                         : test_names[row->test]);
-    /* A test's name alone stands for its rows without their total. */
-    if (naming >= BY_TEST_AND_ID || (naming == BY_TEST && row->total))
-        TEXT_APPEND(name.text, " %s", row->id);
-    if (row->job.load.workers == 0 || test_is_fs(row->test))
-        return name;
-    if (naming >= BY_MIX && row->test == TEST_MX)
-        TEXT_APPEND(name.text, " --mix %" PRIu32, mix_pct(row->job.load.mix, IO_READ));
-    if (naming == BY_POINT)
-        TEXT_APPEND(name.text, " %s", load_label(&row->job).text);
-    return name;
-}
-
-/* Returns whether these names take in no other rows. `row_counts` counts all rows by name. */
-static bool name_rows(struct detail *detail, enum naming naming, struct string_map *row_counts)
-{
-    struct string_map seen = {0};
-    size_t covered = 0, most = naming == BY_POINT ? MOST_POINTS_NAMED : MOST_NAMED;
-    buffer_free(&detail->sentence);
-    FOR_EACH_ROW (row, detail->rows) {
-        struct name name = name_of(row, naming);
-        if ((*string_map_at(&seen, "%s", name.text))++ > 0)
-            continue;
-        covered += *string_map_at(row_counts, "%s", name.text);
-        if (seen.count <= most)
-            PHRASE(&detail->sentence, "%s", name.text);
-    }
-    if (seen.count > most)
-        buffer_format(&detail->sentence, " and %zu more", seen.count - most);
-    string_map_free(&seen);
-    return covered == detail->rows.count;
 }
 
 void details_name_rows(detail_list *details, const row_list *all)
 {
-    struct string_map row_counts[NAMINGS] = {{0}};
-    for (enum naming naming = 0; naming < NAMINGS; naming++)
-        FOR_EACH_ROW (row, *all)
-            ++*string_map_at(&row_counts[naming], "%s", name_of(row, naming).text);
+    struct row_namer namer = row_namer_for(all);
     FOR_EACH (struct detail, detail, *details) {
-        for (enum naming naming = 0; naming < NAMINGS && !detail->names_its_rows; naming++)
-            if (name_rows(detail, naming, &row_counts[naming]))
-                break;
-        buffer_format(&detail->sentence, "%s%s", detail->names_its_rows ? "" : ": ",
-                      detail->text.data);
+        if (!detail->names_its_rows) {
+            buffer_free(&detail->sentence);
+            name_rows(&namer, &detail->rows, &detail->sentence);
+            buffer_add(&detail->sentence, ": ");
+        }
+        buffer_add(&detail->sentence, detail->text.data);
     }
-    for (enum naming naming = 0; naming < NAMINGS; naming++)
-        string_map_free(&row_counts[naming]);
+    row_namer_free(&namer);
 }

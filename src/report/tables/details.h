@@ -30,6 +30,7 @@ struct detail *detail_add(detail_list *details, const struct result *row, const 
 void details_on_jobs(detail_list *details, const row_list *rows, bool verbose);
 
 #define REPEATS_LABEL "Repeats"
+#define MERGED_LABEL "Merged"
 
 /* Incomplete rows, repeats, steady state, service time, flushes, cliffs and promises. */
 void details_on_figures(detail_list *details, const row_list *rows);
@@ -39,8 +40,8 @@ void details_on_phase(detail_list *details, const row_list *phase, const row_lis
 void details_on_phases(detail_list *details, const row_list *rows);
 void details_on_short_overlaps(detail_list *details, const row_list *rows);
 
-/* Unless verbose, each cause is spelled out for its first row, and the others are only named. */
-void details_on_warnings(detail_list *details, const row_list *rows, bool verbose);
+/* Each with all its evidence. */
+void details_on_warnings(detail_list *details, const row_list *rows);
 
 /* Names each detail's rows in the fewest words that single them out among `all`. */
 void details_name_rows(detail_list *details, const row_list *all);

@@ -189,7 +189,7 @@ void details_on_figures(detail_list *details, const row_list *rows)
     } topics[] = {
         {"Incomplete", say_incomplete}, {REPEATS_LABEL, say_repeats}, {"Steady", say_steady},
         {"Service", say_service},       {"Pacing", say_pacing},       {"Flush", say_flushes},
-        {"Merged", say_merged},         {"Cliff", say_cliff},         {"Verify", say_verified},
+        {MERGED_LABEL, say_merged},     {"Cliff", say_cliff},         {"Verify", say_verified},
         {"Readback", say_read_back},
     };
     struct buffer text = {0};

@@ -76,6 +76,9 @@ void text_results(const struct document *document, const struct report_style *st
     FOR_EACH_VIEW (view)
         if (view->has_intervals && view_has_items(view, document) && !style->verbose)
             details_drop(&details, REPEATS_LABEL);
+    /* The warning says it in one line for all. */
+    if (!style->verbose)
+        details_drop(&details, MERGED_LABEL);
     text_details(&details, &rows, style, out);
     free(rows.items);
 }

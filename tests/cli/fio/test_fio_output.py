@@ -178,7 +178,7 @@ def test_advice_has_fios_names_and_leaves_the_users_path_alone(more, status, adv
 def test_a_warning_leaves_the_jobs_name_alone(tmp_path):
     line = ["--filename=/dev/zero", "--size=8k", "--name=-t", "--iodepth=2", "--name=b"]
     said = " ".join(ours(*line).stderr.split())
-    assert "-t: the depth is 1" in said and "with runtime or number_ios" in said
+    assert "-t: the depth is 1" in said and "[too-short] -t, b: ran only" in said
 
 
 def test_an_error_is_in_the_report_and_the_status(simdisk):

@@ -59,9 +59,9 @@ static void flag_other_job(struct result *rank, const struct result *first)
         TEXT_APPEND(found.text, "%ssize %s against %s", *found.text ? ", " : "",
                     size_label(rank->job.size).text, size_label(first->job.size).text);
     if (*found.text)
-        warning_add(&rank->warnings, "jobs-differ",
-                    "Rank %" PRIu32 "'s job differs from rank %" PRIu32 "'s: %s.", rank->rank.index,
-                    first->rank.index, found.text);
+        warning_give(&rank->warnings, "jobs-differ", BRIEF(.subject = found.text),
+                     "Rank %" PRIu32 "'s job differs from rank %" PRIu32 "'s: %s.",
+                     rank->rank.index, first->rank.index, found.text);
 }
 
 static void flag_ranks(const struct group *group)
@@ -71,15 +71,16 @@ static void flag_ranks(const struct group *group)
     for (size_t i = 0; i < group->count; i++) {
         struct result *rank = &group->ranks[i];
         if (rank->rank.late_seconds > late)
-            warning_add(&rank->warnings, "late-rank",
-                        "Rank %" PRIu32 " started %.2f s after the first. Give --start-at a later "
-                        "time, run one test at a time, and check the hosts' clocks.",
-                        rank->rank.index, rank->rank.late_seconds);
+            warning_give(&rank->warnings, "late-rank", BRIEF(.figure = rank->rank.late_seconds),
+                         "Rank %" PRIu32 " started %.2f s after the first. Give --start-at a later "
+                         "time, run one test at a time, and check the hosts' clocks.",
+                         rank->rank.index, rank->rank.late_seconds);
         if (overlap_speed(rank) < SLOW_SHARE * usual)
-            warning_add(&rank->warnings, "slow-rank",
-                        "Rank %" PRIu32 " reached %.0f%% of the median rank's speed while all were "
-                        "at work. Check its host's path to the storage.",
-                        rank->rank.index, 100 * overlap_speed(rank) / usual);
+            warning_give(
+                &rank->warnings, "slow-rank", BRIEF(.figure = 100 * overlap_speed(rank) / usual),
+                "Rank %" PRIu32 " reached %.0f%% of the median rank's speed while all were "
+                "at work. Check its host's path to the storage.",
+                rank->rank.index, 100 * overlap_speed(rank) / usual);
         flag_other_job(rank, group->ranks);
     }
 }
@@ -98,9 +99,9 @@ static void flag_missing(struct result *sum, const struct group *group)
     if (!*missing)
         return;
     sum->complete = false;
-    warning_add(&sum->warnings, "missing-rank",
-                "There is no result from rank %s, so this is the sum of %zu ranks of %" PRIu32 ".",
-                missing, group->count, sum->rank.count);
+    warning_give(&sum->warnings, "missing-rank", BRIEF(.subject = missing),
+                 "There is no result from rank %s, so this is the sum of %zu ranks of %" PRIu32 ".",
+                 missing, group->count, sum->rank.count);
 }
 
 /* Repeats are joined without their pauses; creates and deletes take turns. */
@@ -129,10 +130,10 @@ static void flag_overlap(struct result *sum, const struct group *group)
                     "The ranks were never all at work together, so their speeds cannot be added. "
                     "Start them with --start-at, and make the test longer.");
     } else if (least < SHORT_OVERLAP_PCT) {
-        warning_add(&sum->warnings, "short-overlap",
-                    "The sum rests on %.2f s, only %.0f%% of the longest rank's time. Give every "
-                    "rank the same -t, or make the test longer.",
-                    sum->seconds, least);
+        warning_give(&sum->warnings, "short-overlap", BRIEF(.figure = least),
+                     "The sum rests on %.2f s, only %.0f%% of the longest rank's time. Give every "
+                     "rank the same -t, or make the test longer.",
+                     sum->seconds, least);
     }
 }
 

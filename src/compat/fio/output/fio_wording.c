@@ -30,7 +30,6 @@ const char *const fio_terms[TERMS] = {
     [TERM_SIZE] = "size",
     [TERM_SYNC] = "fsync",
     [TERM_TIME] = "runtime",
-    [TERM_VERBOSE] = "--rawio-output",
     [TERM_VERIFY] = "verify",
     [TERM_WARMUP] = "ramp_time",
     [TERM_WORKERS] = "numjobs",
