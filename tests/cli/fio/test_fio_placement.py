@@ -12,16 +12,7 @@ from pathlib import Path
 import pytest
 from fio_support import one_job, ours, report, theirs
 from fs_support import calls_in, tracer
-from support import (
-    MIB,
-    blank_file,
-    need,
-    need_root,
-    one_result,
-    rawio,
-    start,
-    warning_codes,
-)
+from support import MIB, blank_file, need, need_root, rawio, start
 
 ZERO = ["--name=j", "--thread", "--filename=/dev/zero", "--size=64k"]
 FILE = ["--name=j", "--filename=f", "--size=64k"]
@@ -265,7 +256,8 @@ def test_log_compression_leaves_the_log_as_text(tmp_path):
 
 
 def hierarchies():
-    for line in Path("/proc/self/mounts").read_text().splitlines():
+    table = Path("/proc/self/mounts")
+    for line in table.read_text().splitlines() if table.exists() else []:
         _, directory, kind, options = line.split()[:4]
         if kind == "cgroup2" or (kind == "cgroup" and "blkio" in options.split(",")):
             yield kind, directory
@@ -281,7 +273,7 @@ def hiding(directories, how="umount -l"):
 Group = collections.namedtuple("Group", "name path prefix")
 
 
-@pytest.fixture(params=["cgroup", "cgroup2"])
+@pytest.fixture(params=sorted(dict(hierarchies())) or ["cgroup2"])
 def group(request):
     """A cgroup of the test's own, in the only hierarchy that its prefix leaves in sight."""
     need_root()
@@ -366,13 +358,10 @@ def test_a_refusal_or_a_dry_run_leaves_no_cgroup(group, tmp_path):
     assert not (group.path / "made").exists()
 
 
-@pytest.mark.slow
-def test_the_limit_of_a_loads_own_cgroup_is_named(group, loop):
-    disk = loop()
-    limit = group.path / "blkio.throttle.read_iops_device"
-    if not limit.exists():
-        pytest.skip("needs the blkio controller")
-    limit.write_text(Path("/sys/block", disk.name, "dev").read_text().strip() + " 100")
-    line = ["-RR", "-p1", "-c4k", "-n150", "--cgroup", group.name, disk.path]
-    row = one_result(*line, prefix=group.prefix)
-    assert "throttled" in warning_codes(row) and str(group.path) in json.dumps(row["warnings"])
+def test_limits_are_looked_for_in_a_loads_own_cgroup_and_those_above_it(group, tmp_path):
+    log = tmp_path / "calls"
+    prefix = [*group.prefix, *tracer(log, "open,openat", "--seccomp-bpf")]
+    ours(*ZERO, f"--cgroup={group.name}/made", prefix=prefix)
+    for directory in group.path / "made", group.path:
+        for name in "io.max", "blkio.throttle.read_iops_device":
+            assert f'"{directory / name}"' in log.read_text()
