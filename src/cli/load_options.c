@@ -34,6 +34,9 @@ static void drop_what_is_for_others(const struct arguments *arguments, struct lo
         }
         if (!test_is_sequential(other->test) && test_is_sequential(spec->load.test))
             load_drop_what(NEEDS_RANDOM, spec);
+        if (test_is_sequential(other->test) && !test_is_sequential(spec->load.test) &&
+            spec->load.sequential_pct < 100)
+            load_drop_what(NEEDS_SEQUENTIAL, spec);
     }
 }
 

@@ -35,7 +35,7 @@ static const struct part parts[] = {
     {"",
      " record_min record_max read_pct stream offset size cached rate sync_every records "
      "write_records align align_record sequential_pct zipf_theta passes compressible_pct "
-     "write_sync arrivals ",
+     "write_sync arrivals skew run_length gap step_back ",
      &job_schema, offsetof(struct result, job)},
     {"fs_", NULL, &fs_detail_schema, offsetof(struct result, fs)},
     {"target_", NULL, &target_facts_schema, offsetof(struct result, target)},

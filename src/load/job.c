@@ -41,12 +41,20 @@ struct record_sizes job_record_sizes(const struct job *job, enum io_op op)
     return (struct record_sizes){.min = job->record_min, .max = job->record_max};
 }
 
+struct skew job_skew(const struct job *job)
+{
+    struct skew skew;
+    bool ok = skew_parse(job->load.skew, &skew, &(struct error){0});
+    return ok ? skew : (struct skew){0};
+}
+
 struct data_pattern job_data_pattern(const struct job *job)
 {
     struct data_pattern pattern = data_pattern_of(job->load.data_pattern);
     bool in_step = job_is_sequential(job) || job->load.each_once ||
                    (job->load.align_to_range && job->load.align % job->record_max == 0);
-    if (pattern.length > 0 && job->record_min == job->record_max && in_step) {
+    if (pattern.length > 0 && job->record_min == job->record_max && in_step &&
+        job_gap(job) % job->record_max == 0) {
         pattern.origin = job->offset;
         pattern.record = job->record_max;
     }

@@ -10,10 +10,13 @@
 #include "load/mix.h"
 #include "load/priority.h"
 #include "load/record_sizes.h"
+#include "load/skew.h"
 
 #define MOST_WORKERS 1024
 #define MOST_DEPTH 4096
 #define MOST_VERIFY_BACKLOG (1 << 24)
+#define MOST_RUN_LENGTH 1000000000
+#define MOST_GAP (UINT64_C(1) << 52)
 #define LOAD_NAME_LIMIT 64
 #define DEFAULT_IO_STALL_NS (60 * NS_PER_S)
 /* For I/O that may rightly take minutes: a flush, or a bad sector's retries. */
@@ -127,10 +130,26 @@ static inline bool job_is_sequential(const struct job *job)
     return test_is_sequential(job->load.test) || job->load.sequential_pct == 100;
 }
 
+/* Its length, in either direction. */
+static inline uint64_t job_gap(const struct job *job)
+{
+    return job->load.gap + job->load.step_back;
+}
+
+static inline uint32_t job_length_step(const struct job *job)
+{
+    return job->load.any_length ? 1 : job->load.align;
+}
+
+static inline bool load_is_skewed(const struct load *load)
+{
+    return load->zipf_theta > 0 || load->skew[0];
+}
+
 /* Whether I/Os in flight often lie side by side: they follow on, or the range is tiny. */
 static inline bool job_has_neighbours(const struct job *job)
 {
-    return job_is_sequential(job) || job->load.sequential_pct > 0 ||
+    return job_is_sequential(job) || job->load.sequential_pct > 0 || job->load.run_length > 1 ||
            job->size < UINT64_C(20) * job->load.depth * job->record_min;
 }
 
@@ -186,14 +205,14 @@ static inline uint16_t load_priority(const struct load *load)
 
 static inline bool job_pauses(const struct job *job)
 {
-    return job->load.think_ns || job->load.flow_weight;
+    return job->load.think_ns || job->load.flow_weight || job->load.refill_depth;
 }
 
 /* Such a job has loops of its own, so that no other pays for what it needs. */
 static inline bool job_follows_each_io(const struct job *job)
 {
     return job_times_submission(job) || job->load.logs_each_io || job->load.priority_shares[0] ||
-           job_pauses(job);
+           job->load.serializes_overlap || job_pauses(job);
 }
 
 static inline bool job_paces_each_op(const struct job *job)
@@ -206,6 +225,8 @@ static inline bool job_paces_each_op(const struct job *job)
 
 /* The sizes of the job's I/Os of that operation. */
 struct record_sizes job_record_sizes(const struct job *job, enum io_op op);
+
+struct skew job_skew(const struct job *job);
 
 /* With the origin and the record that say what lies where, if its records are all alike. */
 struct data_pattern job_data_pattern(const struct job *job);

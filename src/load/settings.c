@@ -109,9 +109,23 @@ static bool set_skew(const struct option *option, const char *text, void *object
                      struct error *error)
 {
     static const char prefix[] = "zipf:";
-    return text_starts_with(text, prefix)
-               ? option_store(option, text + strlen(prefix), object, error)
-               : FAIL(error, ERROR_USAGE, "'%s' is no skew; write it as in zipf:1.2", text);
+    struct load *load = &((struct load_spec *)object)->load;
+    load->zipf_theta = 0;
+    load->skew[0] = '\0';
+    if (text_starts_with(text, prefix))
+        return option_store(option, text + strlen(prefix), object, error);
+    TEXT_COPY(load->skew, text);
+    return *text ? skew_parse(text, &(struct skew){0}, error)
+                 : FAIL(error, ERROR_USAGE, "the value is empty");
+}
+
+static bool set_gap(const struct option *option, const char *text, void *object,
+                    struct error *error)
+{
+    struct load *load = &((struct load_spec *)object)->load;
+    load->gap = load->step_back = 0;
+    return *text == '-' ? option_number(option, text + 1, &load->step_back, error)
+                        : option_number(option, text, &load->gap, error);
 }
 
 static bool set_prefill(const struct option *option, const char *text, void *object,
@@ -200,5 +214,5 @@ void load_drop_what(enum needs needs, struct load_spec *spec)
 {
     FOR_EACH_SETTING (setting)
         if (setting->needs == needs)
-            member_set_number(setting->option.member, spec, 0);
+            memset((char *)spec + setting->option.member.offset, 0, setting->option.member.size);
 }

@@ -19,7 +19,7 @@ enum differs {
 };
 
 /* Among the tests of one load, it is for those that have this. */
-enum needs { NEEDS_NOTHING, NEEDS_WRITES, NEEDS_RANDOM };
+enum needs { NEEDS_NOTHING, NEEDS_WRITES, NEEDS_RANDOM, NEEDS_SEQUENTIAL };
 
 struct setting {
     const char *key;      /* in job_schema; NULL for a member of load_spec alone */

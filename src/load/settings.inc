@@ -36,6 +36,8 @@ SETTING(uint32_t, workers, STORED, .usual = DEFAULT_WORKERS, .differs = DIFFERS_
 SETTING(uint32_t, depth, STORED, .usual = 1, .differs = DIFFERS_NEVER,
         LOAD("--depth", VALUE_COUNT, "I/Os in flight for each worker (1)"), .option.letters = {"-q"},
         WITHIN(1, MOST_DEPTH), .option.parse = set_depths, COMMON)
+/* A full queue drains to so many before it is filled again. */
+SETTING(uint32_t, refill_depth, IF_SET)
 
 /* Its records */
 ASKED(struct record_sizes, records,
@@ -51,6 +53,8 @@ SETTING(uint32_t, align, STORED, .differs = DIFFERS_IF_RANDOM, .called = "alignm
         WITHIN(1, GIB), .option.parse = set_align)
 /* Each size among the shares is its own alignment. */
 SETTING(bool, align_record, IF_SET, .called = "--align record")
+/* A range of lengths goes up byte by byte, and not in steps of the alignment. */
+SETTING(bool, any_length, IF_SET)
 /* Offsets are aligned from the range's start, not from the target's. */
 SETTING(bool, align_to_range, IF_SET)
 
@@ -60,8 +64,25 @@ SETTING(double, sequential_pct, IF_SET, .needs = NEEDS_RANDOM, .called = "sequen
         LOAD("--random", VALUE_PERCENT, "PCT % of I/Os are random, the rest sequential (100)"),
         WITHIN(0, 100), .option.parse = set_random_share)
 SETTING(double, zipf_theta, IF_SET, .needs = NEEDS_RANDOM,
-        LOAD("--skew", VALUE_DECIMAL, "make some blocks popular, as zipf:1.2 does"),
-        WITHIN(1, 10), .option.parse = set_skew, .option.placeholder = "zipf:THETA")
+        LOAD("--skew", VALUE_DECIMAL, "popular blocks, as zipf:1.2 or regions:80/5%:20/95%"),
+        WITHIN(1, 10), .option.parse = set_skew, .option.placeholder = "LAW")
+/* Any other law. */
+SETTING(skew_text, skew, IF_SET, .needs = NEEDS_RANDOM, .called = "--skew")
+SETTING(uint32_t, run_length, IF_SET, .needs = NEEDS_RANDOM,
+        LOAD("--run-length", VALUE_COUNT, "each random offset starts a run of N I/Os in order"),
+        WITHIN(1, MOST_RUN_LENGTH))
+/* All of a run's I/Os have its first offset. */
+SETTING(bool, run_in_place, IF_SET)
+/* From the end of a sequential I/O to the start of the next: forward, or else back. */
+SETTING(uint64_t, gap, IF_SET, .needs = NEEDS_SEQUENTIAL,
+        LOAD("--gap", VALUE_SIZE, "skip this after each sequential I/O; -8k goes back"),
+        WITHIN(0, MOST_GAP), .option.parse = set_gap)
+SETTING(uint64_t, step_back, IF_SET, .needs = NEEDS_SEQUENTIAL, .option.kind = VALUE_SIZE,
+        .called = "step back")
+/* As in fio: a stream that goes back begins at offset 0, and takes a step from the range's end. */
+SETTING(bool, steps_from_end, IF_SET)
+/* An I/O waits for those of its worker that it overlaps, unless both are reads. */
+SETTING(bool, serializes_overlap, IF_SET)
 /* A random test visits every block once before it visits any again. */
 SETTING(bool, each_once, IF_SET)
 /* In a mix, reads follow on from reads and writes from writes. */

@@ -46,6 +46,7 @@ struct load_worker {
     uint64_t read_back_until; /* when its last pass had been read back; or 0 */
     const struct running_job *running;
     uint32_t since_thinking; /* I/Os */
+    bool draining;           /* its queue was full, and is not yet down to refill_depth */
     struct io_priorities priorities;
 };
 

@@ -72,7 +72,7 @@ static void run_loop(struct load_worker *worker)
 {
     const struct job *job = worker->job;
     if (job->load.rate > 0 || job->load.sync_every > 0 || worker->verifier ||
-        job_does(job, IO_TRIM))
+        job_does(job, IO_TRIM) || job->load.serializes_overlap)
         loop_paced(worker);
     else if (job_follows_each_io(job))
         loop_queued_following(worker);

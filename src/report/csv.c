@@ -239,6 +239,8 @@ static void later_result_cells(struct csv *csv, const struct result *result)
                      "phase overlap_seconds total load device_requests");
     for (enum metric_id id = METRIC_TRIM; id < METRIC_TRIM + OP_METRICS; id++)
         number_cell(csv, metrics[id].key, metric_value(result, id));
+    csv_member_cells(csv, "", &job_schema, test_is_fs(result->test) ? NULL : &result->job,
+                     "skew run_length gap step_back");
 }
 
 static size_t result_count(const struct document *document)

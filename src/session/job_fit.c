@@ -82,7 +82,8 @@ static bool fit_records(const struct load_spec *spec, const struct job_range *wh
     struct record_sizes reads = read_sizes(spec, where);
     struct record_sizes writes = spec->write_records.max ? spec->write_records : reads;
     if (!check_sizes(&reads, job, facts, error) || !check_sizes(&writes, job, facts, error) ||
-        !check_multiple(term(TERM_ALIGN), spec->load.align, job, facts, error))
+        !check_multiple(term(TERM_ALIGN), spec->load.align, job, facts, error) ||
+        !check_multiple("a gap of", job_gap(job), job, facts, error))
         return false;
     uint64_t divisor = common_divisor(record_sizes_divisor(&reads), record_sizes_divisor(&writes));
     job->record_min = (uint32_t)min_u64(reads.min, writes.min);
@@ -91,8 +92,8 @@ static bool fit_records(const struct load_spec *spec, const struct job_range *wh
                    : spec->load.align      ? spec->load.align
                                            : common_divisor(natural_block(where), divisor));
     job->load.align_record = spec->load.align_record && reads.count > 0 && !lies_end_to_end(job);
-    end_on_a_step(&reads, job->load.align);
-    end_on_a_step(&writes, job->load.align);
+    end_on_a_step(&reads, job_length_step(job));
+    end_on_a_step(&writes, job_length_step(job));
     job->record_max = (uint32_t)max_u64(reads.max, writes.max);
     if (reads.count > 0 || spec->write_records.max)
         record_sizes_format(&reads, job->records);
@@ -108,6 +109,8 @@ static bool check_alignment(const struct job *job, const char *path, struct erro
     uint64_t divisor = common_divisor(record_sizes_divisor(&reads), record_sizes_divisor(&writes));
     uint64_t step = job->load.align_record ? job->record_max : job->load.align;
     uint64_t first = job->load.align_to_range ? job->offset : round_up(job->offset, step);
+    /* In fio an alignment is not for sequential I/Os, so there any gap will do. */
+    divisor = common_divisor(divisor, job->load.align_to_range ? 0 : job_gap(job));
     if (lies_end_to_end(job) && (divisor % job->load.align != 0 || first != job->offset))
         return FAIL(error, ERROR_USAGE,
                     "records that cover the range lie end to end, so they cannot all start at "
@@ -134,6 +137,19 @@ static bool check_range(const struct load_spec *spec, const struct job *job, con
             split ? " for each worker" : "", term(TERM_RECORD));
     return test_is_sequential(job->load.test) || (!spec->load.align && !spec->load.align_record) ||
            check_alignment(job, path, error);
+}
+
+static bool check_regions(const struct job *job, const struct job_range *where, struct error *error)
+{
+    uint64_t size = job->size;
+    FOR_EACH (const struct load_file, file, where->files)
+        size = min_u64(size, file->range.length);
+    struct skew skew = job_skew(job);
+    uint64_t end = skew.count ? span_end(skew_region(&skew, skew.count - 1, size)) : 0;
+    return end <= size ||
+           FAIL(error, ERROR_USAGE,
+                "the regions of the skew take %s, but the range on %s has only %s",
+                size_label(end).text, where->target->facts.path, size_label(size).text);
 }
 
 static double mean_record(const struct job *job)
@@ -259,7 +275,8 @@ bool job_fit(const struct load_spec *spec, const struct job_range *where, struct
         job->load.each_once = false;
     job->load.unflushed |= job_writes(job) && where->target->facts.no_flush[0];
     if (!fit_records(spec, where, job, error) ||
-        !check_range(spec, job, where->target->facts.path, error))
+        !check_range(spec, job, where->target->facts.path, error) ||
+        !check_regions(job, where, error))
         return false;
     fit_files(where, job);
     fit_limits(spec, job);

@@ -79,9 +79,24 @@ static bool is_paced(const struct load_spec *spec)
     return spec->searched || spec->load.rate > 0 || spec->max_rate > 0;
 }
 
+static bool check_steps(const struct load *load, struct error *error)
+{
+    bool sequential = test_is_sequential(load->test) || load->sequential_pct == 100;
+    if ((load->gap || load->step_back) && !sequential)
+        return FAIL(error, ERROR_USAGE, "--gap needs a sequential test: -SR, -SW or --random 0");
+    if ((load->gap || load->step_back) && load->stream == STREAM_SPLIT)
+        return FAIL(error, ERROR_USAGE, "a stream with --gap cannot be split; leave out --stream");
+    if (load->run_length && sequential)
+        return FAIL(error, ERROR_USAGE, "--run-length needs a random test: -RR, -RW or --mix");
+    return load->run_length <= 1 || !load->each_once ||
+           FAIL(error, ERROR_USAGE,
+                "--passes visits each block once, which a load with --run-length cannot; use -n "
+                "or -t");
+}
+
 static bool check_shape(const struct load_spec *spec, struct error *error)
 {
-    bool skewed = spec->load.zipf_theta > 0;
+    bool skewed = load_is_skewed(&spec->load);
     bool partly_random = spec->load.sequential_pct > 0 && spec->load.sequential_pct < 100;
     if (test_is_sequential(spec->load.test) && (skewed || partly_random))
         return FAIL(error, ERROR_USAGE, "%s needs a random test: -RR, -RW or --mix",
@@ -125,7 +140,7 @@ static bool check_load(const struct request *request, const struct load_spec *sp
         return FAIL(error, ERROR_USAGE, "--arrivals needs a pace: --rate or --max-rate");
     if (!spec->on && request->targets.count == 0)
         return FAIL(error, ERROR_USAGE, "no target was named; name one, or give each load --on");
-    return check_shape(spec, error);
+    return check_shape(spec, error) && check_steps(&spec->load, error);
 }
 
 static bool check_phase(const struct request *request, const struct load_spec *loads, size_t count,

@@ -188,7 +188,15 @@ def test_trim_first_discards_only_the_range_and_only_with_consent(simdisk):
         ("-RW --passes 1 --skew zipf:1", "each block once"),
         ("-RW --passes 1 -c 4k --align 8k", "end to end"),
         ("-SW --random 30", "needs a random test"),
-        ("-RW --skew pareto:1", "zipf:1.2"),
+        ("-RW --skew gauss:1", "zipf:1.2"),
+        ("-RW --skew regions:60/10%:30/1m", "add up to 90"),
+        ("-RW --skew regions:60/90%:40/1m", "has only 4 MiB"),
+        ("-SW --skew pareto:0.2", "needs a random test"),
+        ("-RW --gap 4k", "needs a sequential test"),
+        ("-SW --gap -100", "whole sectors"),
+        ("-SW --gap 4k --stream split", "cannot be split"),
+        ("-SW --run-length 4", "needs a random test"),
+        ("-RW --run-length 4 --passes 1", "each block once"),
         ("-RW --random 101", "too large"),
         ("-RR --dsync", "needs a test that writes"),
         ("-RW --arrivals poisson", "needs a pace"),
@@ -201,6 +209,44 @@ def test_a_shape_that_cannot_be_is_refused_before_any_write(tmp_path, line, mess
     before = digest(path)
     assert message in rawio(*line.split(), path, status=2).stderr
     assert digest(path) == before
+
+
+@pytest.mark.parametrize(
+    "gap, blocks",
+    [("8k", [0, 3, 6]), ("-8k", [7, 6, 5, 4, 3, 2, 1, 0]), ("-16k", [7, 4, 1]), ("-4k", [0] * 8)],
+)
+def test_a_pass_with_a_gap_goes_from_one_end_to_the_other(image, gap, blocks):
+    line = "-SW", "-c", "4k", "--offset", "1m", "-s", "32k", "--gap", gap, "--passes", 2
+    assert [offset for _, offset, _ in asked(image, *line)] == [MIB + 4096 * n for n in blocks] * 2
+
+
+def test_workers_share_a_stream_with_gaps(memory_path):
+    path = blank_file(memory_path / "image", MIB)
+    result = one_result("-SW", "-c", "4k", "--gap", "12k", "--passes", 1, "-p", 3, "--verify", path)
+    data = path.read_bytes()
+    assert [any(data[at:][:4096]) for at in range(0, MIB, 4096)] == [1, 0, 0, 0] * 64
+    assert result["ios"] == 64
+
+
+def test_runs_start_in_their_regions(image):
+    skew = "regions:0/1m:75/1m:0/50%:25/2m"
+    line = "-RR", "-c", "4k", "-n", 1200, "--run-length", 3, "--skew", skew
+    offsets = [offset for _, offset, _ in asked(image, *line)]
+    assert offsets == [first + 4096 * n for first in offsets[::3] for n in range(3)]
+    heads = collections.Counter(offset // MIB for offset in offsets[::3])
+    assert heads.keys() == {1, 34, 35} and heads[1] == pytest.approx(300, abs=35)
+
+
+def test_each_test_takes_the_order_that_fits_it_and_a_csv_keeps_it(image, tmp_path):
+    line = "-SR", "-RR", "--gap", "-1m", "--skew", "normal:5%", "--run-length", 2, "-n", 9
+    rawio(*line, image, "-o", tmp_path / "run.csv")
+    jobs = {
+        row["test"]: row["job"] for row in rawio_json("report", tmp_path / "run.csv")["results"]
+    }
+    found = {
+        t: [job.get(k) for k in ("step_back", "skew", "run_length")] for t, job in jobs.items()
+    }
+    assert found == {"SR": [MIB, None, None], "RR": [None, "normal:5%", 2]}
 
 
 def test_a_shape_survives_being_saved(image, tmp_path):

@@ -204,8 +204,9 @@ static void clip_range(struct fio_clone *clone, uint64_t file_size)
         return;
     if (spec->load.verify_earlier)
         clone->lacking = (struct span){spec->offset.bytes + there, spec->size.bytes - there};
-    bool picks = !test_is_sequential(spec->load.test) &&
-                 (!spec->load.each_once || spec->bytes || spec->load.count);
+    bool picks = spec->load.step_back || spec->load.gap ||
+                 (!test_is_sequential(spec->load.test) &&
+                  (!spec->load.each_once || spec->bytes || spec->load.count));
     spec->size.bytes = picks ? 0 : round_down(there, spec->records.max);
 }
 

@@ -52,6 +52,18 @@ struct fio_choice {
     unsigned value;
 };
 
+/* A choice among enum fio_rw, and the number after its colon. */
+struct fio_mode {
+    const char *word;
+    unsigned value;
+    uint64_t gap, step_back, run_length;
+};
+
+struct fio_distribution {
+    double zipf_theta;
+    skew_text skew;
+};
+
 struct fio_bounds {
     uint64_t least, most;
 };
@@ -89,11 +101,15 @@ struct fio_job {
     struct fio_choice fallocate, fadvise_hint;
     bool overwrite, create_only, create_on_open, allow_file_create, unlink, invalidate;
 
-    struct fio_choice rw, ioengine, io_submit_mode, mem, sync, random_generator;
+    struct fio_mode rw;
+    struct fio_choice rw_sequencer;
+    bool serialize_overlap, bs_unaligned;
+    uint64_t iodepth_low;
+    struct fio_choice ioengine, io_submit_mode, mem, sync, random_generator;
     uint64_t rwmixread, iodepth, iodepth_batch, numjobs;
     uint64_t bs[FIO_DIRECTIONS], blockalign[FIO_DIRECTIONS], percentage_random[FIO_DIRECTIONS];
     struct record_sizes bsrange[FIO_DIRECTIONS], bssplit[FIO_DIRECTIONS];
-    double zipf_theta;
+    struct fio_distribution random_distribution;
     uint64_t randseed;
     bool norandommap, randrepeat, direct, hipri, zero_buffers;
     uint64_t buffer_compress_percentage;

@@ -2,10 +2,12 @@
 
 #include <inttypes.h>
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/random.h"
 #include "base/string_map.h"
+#include "compat/fio/fio_order.h"
 #include "compat/fio/fio_placement.h"
 #include "compat/fio/input/fio_data_values.h"
 #include "compat/fio/input/fio_values.h"
@@ -52,7 +54,6 @@ static void set_test(const struct fio_job *job, struct load_spec *spec)
         spec->load.mix = mix_of_reads((uint32_t)job->rwmixread);
     spec->load.sequential_pct = 100 - random_pct;
     spec->load.stream_per_op = is_mixed(job) && random_pct < 100;
-    spec->load.zipf_theta = random_pct > 0 ? job->zipf_theta : 0;
 }
 
 static bool same_sizes(const struct record_sizes *a, const struct record_sizes *b)
@@ -61,6 +62,16 @@ static bool same_sizes(const struct record_sizes *a, const struct record_sizes *
     record_sizes_format(a, one);
     record_sizes_format(b, other);
     return text_equal(one, other);
+}
+
+static bool has_any_length(const struct fio_job *job)
+{
+    bool ranges = false;
+    FOR_EACH_MIX_OP (op) {
+        struct record_sizes sizes = fio_job_records(job, op);
+        ranges |= fio_job_does(job, op) && sizes.count == 0 && sizes.min < sizes.max;
+    }
+    return ranges && job->bs_unaligned;
 }
 
 /* fio aligns to the least record, from the start of the range. */
@@ -80,13 +91,18 @@ static void set_records(const struct fio_job *job, struct load_spec *spec)
     uint64_t asked = spec->load.sequential_pct < 100 ? job->blockalign[main_op(job)] : 0;
     bool in_steps = spec->records.count == 0 && spec->records.min < spec->records.max;
     spec->load.each_once = (!job->norandommap || job->random_generator.value) &&
-                           spec->load.sequential_pct == 0 && spec->load.zipf_theta == 0 &&
-                           (!asked || asked == least);
+                           spec->load.sequential_pct == 0 && !load_is_skewed(&spec->load) &&
+                           !spec->load.run_length && (!asked || asked == least);
     bool end_to_end = spec->load.each_once || spec->load.sequential_pct == 100;
     spec->load.align = (uint32_t)(asked && asked != least   ? asked
                                   : end_to_end && !in_steps ? divisor
                                                             : least);
     spec->load.align_to_range = true;
+    if (!has_any_length(job))
+        return;
+    spec->load.each_once = false;
+    spec->load.any_length = spec->load.sequential_pct < 100;
+    spec->load.align = spec->load.any_length ? spec->load.align : 1;
 }
 
 static double direction_iops(const struct fio_job *job, enum io_op op)
@@ -265,6 +281,9 @@ static void set_queue(const struct fio_job *job, struct load_spec *spec)
     spec->load.pages = job->mem.value ? PAGES_HUGE : PAGES_ORDINARY;
     if (spec->load.depth == 1)
         return;
+    /* One completion leaves room for one I/O anyway. */
+    spec->load.refill_depth = job->iodepth_low + 1 < job->iodepth ? (uint32_t)job->iodepth_low : 0;
+    spec->load.serializes_overlap = job->serialize_overlap && load_spec_writes(spec);
     spec->load.submit_batch = (uint32_t)min_u64(
         job->iodepth_batch ? job->iodepth_batch : spec->load.depth, spec->load.depth);
     if (spec->load.engine == ENGINE_SYNC) {
@@ -301,10 +320,18 @@ static bool differs_by_direction(const struct fio_job *job, const uint64_t *valu
 
 static const char *find_record_conflict(const struct fio_job *job, struct error *error)
 {
+    if (has_any_length(job) &&
+        (job->direct || fio_job_verifies(job) || fio_job_does(job, IO_TRIM))) {
+        error_set(error, ERROR_USAGE, 0,
+                  "not supported: direct, verify and trims need whole sectors");
+        return "bs_unaligned";
+    }
     FOR_EACH_MIX_OP (op) {
         struct record_sizes sizes = fio_job_records(job, op), trims = fio_job_records(job, IO_TRIM);
         if (!fio_job_does(job, op))
             continue;
+        if (op == IO_WRITE && trims_then_writes(job) && fio_job_is_random(job))
+            sizes = trims;
         if (op == IO_TRIM ? sizes.min > MOST_TRIM : sizes.max > MOST_RECORD)
             error_set(error, ERROR_USAGE, 0, "a %s has at most %s", io_op_name(op),
                       size_label(op == IO_TRIM ? MOST_TRIM : MOST_RECORD).text);
@@ -392,6 +419,7 @@ static bool make_load(struct fio_job_set *set, struct fio_clone *clone, struct e
                     : job->randrepeat ? REPEATABLE_SEED
                                       : random_fresh();
     set_test(job, spec);
+    fio_set_order(job, &spec->load);
     set_records(job, spec);
     set_pace(job, spec);
     set_pauses(job, spec);
@@ -440,8 +468,14 @@ static bool runs_for_its_time(const struct fio_job *job)
     return job->time_based && job->runtime_ns && !only_verifies(job);
 }
 
-static void add_notes(const struct fio_job *job, message_list *notes)
+static void add_notes(const struct fio_job_set *set, const struct fio_job *job, message_list *notes)
 {
+    const struct fio_setting *range = fio_job_setting(set, job, "bsrange");
+    if (range && strchr(range->value, '/') && !strchr(range->value, '('))
+        message_add(notes,
+                    "%s: bsrange has no shares, so only its first two sizes count, as in fio. Use "
+                    "bssplit.",
+                    job->name);
     if (has_depth_of_one(job) && job->iodepth > 1)
         message_add(notes,
                     "%s: the depth is 1, not %" PRIu64 ", as in fio: ioengine=%s does one I/O at a "
@@ -480,6 +514,50 @@ static void set_delays(fio_clones *clones)
     }
 }
 
+/* A job whose I/Os fio keeps apart from those of other such jobs, as it does under offload. */
+struct serialized {
+    const struct fio_clone *clone;
+    const char *path; /* NULL if it names several */
+};
+
+static bool may_race(struct serialized a, struct serialized b)
+{
+    const struct fio_job *job = a.clone->job;
+    const struct load_spec *one = &a.clone->spec, *other = &b.clone->spec;
+    uint64_t size = job->filesize.most ? 0 : job->size.bytes;
+    if (job == b.clone->job && size > 0 && job->offset_increment.bytes >= size)
+        return false;
+    return (load_spec_writes(one) || load_spec_writes(other)) &&
+           !(one->load.verify && other->load.verify) &&
+           (!a.path || !b.path || text_equal(a.path, b.path));
+}
+
+/* Between workers, only the verifier makes I/Os wait. */
+static bool check_overlaps(struct fio_job_set *set, const fio_clones *clones, struct error *error)
+{
+    LIST(struct serialized) together = {0};
+    const struct fio_job *racing = NULL;
+    FOR_EACH (const struct fio_clone, clone, *clones) {
+        const struct fio_job *job = clone->job;
+        together.count = clone->spec.joined ? together.count : 0;
+        if (!job->serialize_overlap || !job->io_submit_mode.value ||
+            job->ioengine.value == ENGINE_NULL)
+            continue;
+        bool several = job->filename && clone->spec.load.file_count;
+        struct serialized own = {clone, several ? NULL : fio_clone_path(set, clone)};
+        FOR_EACH (const struct serialized, other, together)
+            racing = !racing && may_race(own, *other) ? job : racing;
+        *LIST_ADD(together) = own;
+    }
+    free(together.items);
+    if (!racing)
+        return true;
+    error_set(error, ERROR_USAGE, 0,
+              "not supported: only verify keeps apart the I/Os of different jobs; "
+              "set it, or leave out io_submit_mode=offload");
+    return fio_job_blame(set, racing, "serialize_overlap", error);
+}
+
 bool fio_make_clones(struct fio_job_set *set, bool to_merge, fio_clones *clones,
                      message_list *notes, struct error *error)
 {
@@ -492,7 +570,7 @@ bool fio_make_clones(struct fio_job_set *set, bool to_merge, fio_clones *clones,
             error_set(error, ERROR_USAGE, 0, "at most %d jobs run at one time", MOST_WORKERS);
             ok = fio_job_blame(set, job, "numjobs", error);
         }
-        add_notes(job, notes);
+        add_notes(set, job, notes);
         fio_note_placement(job, notes);
         for (unsigned number = 0; ok && number < job->numjobs; number++) {
             struct fio_clone clone = {job, number, .index = (unsigned)clones->count};
@@ -508,7 +586,7 @@ bool fio_make_clones(struct fio_job_set *set, bool to_merge, fio_clones *clones,
     }
     string_map_free(&names);
     set_delays(clones);
-    return ok;
+    return ok && check_overlaps(set, clones, error);
 }
 
 static uint64_t share_of(uint64_t whole, double pct)
@@ -535,10 +613,13 @@ static bool set_offset(struct fio_clone *clone, uint64_t whole, struct error *er
 }
 
 /* Without time_based a job covers its range, unless an option gives it less or more to do. */
-static void set_amount(const struct fio_job *job, struct extent size, struct load_spec *spec)
+static void set_amount(const struct fio_job *job, struct extent size, uint64_t whole,
+                       struct load_spec *spec)
 {
     uint64_t loops = max_u64(1, job->loops);
     uint64_t bytes = job->io_size.bytes + share_of(size.bytes, job->io_size.percent);
+    if (!bytes && (spec->load.gap || spec->load.step_back))
+        bytes = fio_gapped_bytes(spec, size.bytes, whole);
     if (!bytes && size.bytes && size.bytes < spec->size.bytes)
         bytes = size.bytes;
     /* Offsets that are drawn afresh never run out, so the last record may pass the amount. */
@@ -583,7 +664,7 @@ bool fio_clone_set_range(const struct fio_job_set *set, struct fio_clone *clone,
         spec->records.max =
             min_u64(spec->records.max, round_down(spec->size.bytes, spec->records.min));
     if (!runs_for_its_time(job))
-        set_amount(job, size, spec);
+        set_amount(job, size, whole, spec);
     return true;
 }
 

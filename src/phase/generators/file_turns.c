@@ -6,7 +6,7 @@
 
 void file_turns_init(struct file_turns *turns, const struct job *job, struct random random)
 {
-    uint32_t files = (uint32_t)job->files.count;
+    uint32_t files = (uint32_t)job_file_count(job);
     uint32_t most_open = job->load.file_service == SERVICE_SEQUENTIAL ? 1 : job->load.open_files;
     *turns = (struct file_turns){.left = memory_zeroed(files, sizeof *turns->left),
                                  .open = memory_zeroed(files, sizeof *turns->open),

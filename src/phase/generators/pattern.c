@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/memory.h"
+#include "phase/generators/walk.h"
 
 /* Where a worker's even share of `total` begins. The next worker's begins where it ends. */
 static uint64_t share_start(uint64_t total, unsigned workers, unsigned worker)
@@ -174,6 +175,17 @@ static void spread_init(struct pattern *pattern, const struct job *job, unsigned
     (void)cursor;
     pattern->tables = memory_zeroed(1, sizeof *pattern->tables);
     pattern->tables->spread = spread_open(job, worker);
+}
+
+static bool walked_suits(const struct job *job)
+{
+    return walk_suits(job);
+}
+
+static void walked_init(struct pattern *pattern, const struct job *job, unsigned worker,
+                        _Atomic uint64_t *cursor)
+{
+    spread_init(pattern, job, worker, cursor);
 }
 
 #define GENERATOR_ROW(name, ...) {name##_suits, name##_init},

@@ -29,6 +29,7 @@ struct offset_grid {
  * position in `stream`. Whatever else changes belongs in `tables`.
  */
 #define GENERATORS(ROW, ...)                                                               \
+    ROW(walked, __VA_ARGS__)     /* with gaps, runs, odd lengths or a skew but Zipf's */   \
     ROW(spread, __VA_ARGS__)     /* over several files */                                  \
     ROW(sequential, __VA_ARGS__) /* of one length and one operation */                     \
     ROW(tiled, __VA_ARGS__)      /* every record of the tiling, in turn or scattered */    \
@@ -173,6 +174,11 @@ static ALWAYS_INLINE void tiled_next(struct pattern *pattern, struct io *io)
 static ALWAYS_INLINE void spread_next(struct pattern *pattern, struct io *io)
 {
     spread_take(pattern->tables->spread, pattern->operations, io);
+}
+
+static ALWAYS_INLINE void walked_next(struct pattern *pattern, struct io *io)
+{
+    spread_walk(pattern->tables->spread, pattern->operations, io);
 }
 
 static ALWAYS_INLINE void uniform_next(struct pattern *pattern, struct io *io)

@@ -4,6 +4,7 @@
 
 #include "phase/generators/file_turns.h"
 #include "phase/generators/pattern.h"
+#include "phase/generators/walk.h"
 
 struct file_place {
     uint64_t records;       /* in a pass */
@@ -30,7 +31,16 @@ struct spread {
     struct job longest;
     struct pattern drawn;
     uint32_t follow_below;
+
+    /* A walk may put them elsewhere. Its streams go on from one pass to the next. */
+    struct walk walk;
+    struct span (*lasts)[DRAWN_OPS]; /* the I/O before, in each stream of each file */
 };
+
+static struct span range_of(const struct job *job, size_t file)
+{
+    return job->files.count ? job->files.items[file].range : (struct span){job->offset, job->size};
+}
 
 static void begin_pass(struct spread *spread)
 {
@@ -47,13 +57,19 @@ static void begin_pass(struct spread *spread)
 
 static void init_drawn(struct spread *spread, const struct job *job, unsigned worker)
 {
-    struct span range = load_files_longest(job->files);
+    struct span range = job->files.count ? load_files_longest(job->files) : range_of(job, 0);
+    struct load *load = &spread->longest.load;
     spread->longest = *job;
     spread->longest.files = (load_files){0};
     spread->longest.offset = range.offset;
     spread->longest.size = range.length;
-    spread->longest.load.sequential_pct = 0;
-    spread->longest.load.stream_per_op = false;
+    load->sequential_pct = 0;
+    load->stream_per_op = false;
+    load->test = job_gap(job) ? TEST_MX : load->test;
+    load->gap = load->step_back = load->run_length = 0;
+    load->skew[0] = '\0';
+    load->align = job_length_step(job);
+    load->any_length = false;
     spread->follow_below = (uint32_t)(job->load.sequential_pct / 100 * 0x10000 + 0.5);
     pattern_init(&spread->drawn, &spread->longest, worker, NULL);
 }
@@ -66,15 +82,15 @@ struct spread *spread_open(const struct job *job, unsigned worker)
     unsigned owner = shared ? 0 : worker;
     spread->job = job;
     spread->in_passes = in_passes;
-    spread->tiled = job->load.each_once || (in_passes && !job->load.stream_per_op);
+    spread->tiled = job->load.each_once || (in_passes && !job->load.stream_per_op && !job_gap(job));
     spread->stride = shared ? job->load.workers : 1;
     spread->random = random_stream(~job->load.seed, pattern_stream_number(job, owner));
-    spread->places = memory_zeroed(job->files.count, sizeof *spread->places);
+    spread->places = memory_zeroed(job_file_count(job), sizeof *spread->places);
     file_turns_init(&spread->turns, job, (struct random){random_next(&spread->random)});
     tiling_init(&spread->tiling, job);
     uint64_t records = 0;
-    for (size_t i = 0; i < job->files.count; i++) {
-        tiling_aim(&spread->tiling, job, job->files.items[i].range);
+    for (size_t i = 0; i < job_file_count(job); i++) {
+        tiling_aim(&spread->tiling, job, range_of(job, i));
         records += spread->places[i].records = spread->tiling.records;
     }
     uint64_t done =
@@ -82,6 +98,10 @@ struct spread *spread_open(const struct job *job, unsigned worker)
     spread->skipped = done % max_u64(1, records) + (shared ? worker : 0);
     if (!spread->tiled)
         init_drawn(spread, job, owner);
+    if (walk_suits(job)) {
+        walk_init(&spread->walk, job, (struct random){random_next(&spread->random)});
+        spread->lasts = memory_zeroed(job_file_count(job), sizeof *spread->lasts);
+    }
     return spread;
 }
 
@@ -92,6 +112,7 @@ void spread_close(struct spread *spread)
     pattern_free(&spread->drawn);
     file_turns_free(&spread->turns);
     free(spread->places);
+    free(spread->lasts);
     free(spread);
 }
 
@@ -114,7 +135,8 @@ static void take_record(struct spread *spread, struct operations operations, str
 }
 
 /* From the start of the file's range. */
-static uint64_t scaled_offset(const struct spread *spread, const struct io *io, struct span range)
+static ALWAYS_INLINE uint64_t scaled_offset(const struct spread *spread, const struct io *io,
+                                            struct span range)
 {
     const struct job *longest = &spread->longest;
     uint64_t at = io->offset - longest->offset, step = longest->load.align;
@@ -126,14 +148,21 @@ static uint64_t scaled_offset(const struct spread *spread, const struct io *io, 
            step;
 }
 
-static void take_drawn(struct spread *spread, struct operations operations, struct io *io)
+static ALWAYS_INLINE void draw(struct spread *spread, struct operations operations,
+                               struct span range, struct io *io)
 {
     uint32_t file = io->file;
-    struct span range = spread->job->files.items[file].range;
     spread->drawn.operations = operations;
     pattern_next(&spread->drawn, io);
     io->file = file;
     io->length = (uint32_t)min_u64(io->length, range.length);
+}
+
+static void take_drawn(struct spread *spread, struct operations operations, struct io *io)
+{
+    uint32_t file = io->file;
+    struct span range = spread->job->files.items[file].range;
+    draw(spread, operations, range, io);
     uint64_t *end = &spread->places[file].ends[spread->job->load.stream_per_op ? io->op : 0];
     uint64_t at = (uint16_t)random_next(&spread->random) >= spread->follow_below
                       ? scaled_offset(spread, io, range)
@@ -143,15 +172,38 @@ static void take_drawn(struct spread *spread, struct operations operations, stru
     *end = at + io->length;
 }
 
-void spread_take(struct spread *spread, struct operations operations, struct io *io)
+static void take_walked(struct spread *spread, struct operations operations, struct io *io)
+{
+    struct span range = range_of(spread->job, io->file);
+    draw(spread, operations, range, io);
+    struct span *last = &spread->lasts[io->file][spread->job->load.stream_per_op ? io->op : 0];
+    uint64_t at = walk_next(&spread->walk, io, range, scaled_offset(spread, io, range), *last);
+    *last = (struct span){at, io->length};
+    io->offset = range.offset + at;
+}
+
+static ALWAYS_INLINE void take(bool walks, struct spread *spread, struct operations operations,
+                               struct io *io)
 {
     do {
         while (!file_turns_next(&spread->turns, &io->file))
             begin_pass(spread);
-        if (spread->tiled)
+        if (walks)
+            take_walked(spread, operations, io);
+        else if (spread->tiled)
             take_record(spread, operations, io);
         else
             take_drawn(spread, operations, io);
     } while (spread->skipped-- > 0);
     spread->skipped = spread->stride - 1;
+}
+
+void spread_take(struct spread *spread, struct operations operations, struct io *io)
+{
+    take(false, spread, operations, io);
+}
+
+void spread_walk(struct spread *spread, struct operations operations, struct io *io)
+{
+    take(true, spread, operations, io);
 }

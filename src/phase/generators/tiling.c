@@ -31,6 +31,14 @@ void tiling_init(struct tiling *tiling, const struct job *job)
     tiling_aim(tiling, job, (struct span){job->offset, job->size});
 }
 
+/* As many as take a stream from one end of the range to the other. */
+static uint64_t gapped_records(const struct tiling *tiling, const struct job *job, uint64_t size)
+{
+    uint64_t record = tiling->starts[TILE_RECORDS] / TILE_RECORDS, ahead = record + job->load.gap;
+    uint64_t stride = max_u64(ahead, job->load.step_back) - min_u64(ahead, job->load.step_back);
+    return size < record ? 0 : (size - record) / (stride ? stride : record) + 1;
+}
+
 void tiling_aim(struct tiling *tiling, const struct job *job, struct span range)
 {
     bool whole_records = job->record_min == job->record_max && !job->load.to_the_end;
@@ -40,6 +48,8 @@ void tiling_aim(struct tiling *tiling, const struct job *job, struct span range)
     tiling->records = tiling->size / tile_bytes * TILE_RECORDS;
     for (const uint64_t *start = tiling->starts; *start < tiling->size % tile_bytes; start++)
         tiling->records++;
+    if (job_gap(job))
+        tiling->records = gapped_records(tiling, job, range.length);
 }
 
 uint64_t tiling_records(const struct job *job)

@@ -22,7 +22,7 @@ void tiling_init(struct tiling *tiling, const struct job *job);
 /* Lays the same records over another range. */
 void tiling_aim(struct tiling *tiling, const struct job *job, struct span range);
 
-/* How many records one pass over the job's range, or over all its files, has. */
+/* How many records a pass over the job's range, or all its files, has. Gaps leave fewer. */
 uint64_t tiling_records(const struct job *job);
 
 /* Sets the I/O's offset and length. */

@@ -147,7 +147,7 @@ static ALWAYS_INLINE void queue(bool follows, struct load_worker *worker)
     for (;;) {
         unsigned wanted = worker->issuing ? (unsigned)min_u64(idle_count, most) : 0;
         if (follows) {
-            wanted = pauses_allow(worker, wanted, idle_count == depth);
+            wanted = pauses_allow(worker, wanted, depth - idle_count);
             now = stopwatch_read(&worker->watch);
         }
         unsigned count = wanted ? pattern_claim(&worker->pattern, wanted) : 0;

@@ -180,7 +180,7 @@ static ALWAYS_INLINE bool stage(bool verifies, bool follows, struct pacer *pacer
     if (verifies && UNLIKELY(pacer->backlog.due > 0))
         return stage_backlog(pacer, now);
     if (follows && worker->pattern.remaining > 0 &&
-        !pauses_allow(worker, 1, pacer->in_flight + pacer->batch_count == 0))
+        !pauses_allow(worker, 1, pacer->in_flight + pacer->batch_count))
         return false;
     if (!pattern_claim(&worker->pattern, 1))
         return worker->issuing = false;
@@ -207,6 +207,34 @@ static ALWAYS_INLINE bool stage(bool verifies, bool follows, struct pacer *pacer
     return true;
 }
 
+static bool conflicts(const struct io *a, const struct io *b)
+{
+    return a->file == b->file && (a->op != IO_READ || b->op != IO_READ) && b->op != IO_FLUSH &&
+           a->offset < b->offset + b->length && b->offset < a->offset + a->length;
+}
+
+/* The verifier keeps overlapping I/Os apart by itself. */
+static bool staged_must_wait(const struct pacer *pacer)
+{
+    const struct load_worker *worker = pacer->worker;
+    const struct io *slots = worker->process->io_slots;
+    if (!worker->job->load.serializes_overlap || worker->verifier || !pacer->staged)
+        return false;
+    for (unsigned i = 0; i < pacer->batch_count; i++)
+        if (conflicts(pacer->staged, pacer->batch[i]))
+            return true;
+    for (const struct io *io = slots; io < slots + worker->job->load.depth; io++)
+        if (io->started && conflicts(pacer->staged, io))
+            return true;
+    return false;
+}
+
+static bool is_draining(const struct pacer *pacer)
+{
+    return pacer->worker->draining && !pacer->staged && !pacer->held &&
+           pacer->in_flight + pacer->batch_count > pacer->worker->job->load.refill_depth;
+}
+
 /* It takes no arrival's turn, and nothing from the count. */
 static void issue_backlog(struct pacer *pacer, const struct io *io)
 {
@@ -222,7 +250,8 @@ static ALWAYS_INLINE void issue_what_is_due(bool verifies, bool follows, struct 
 {
     struct load_worker *worker = pacer->worker;
     while (has_arrivals(verifies, pacer) && pacer->batch_count < MOST_BATCH &&
-           (pacer->staged || stage(verifies, follows, pacer, &now)) && pacer->arrivals.due <= now) {
+           (pacer->staged || stage(verifies, follows, pacer, &now)) && pacer->arrivals.due <= now &&
+           !(follows && staged_must_wait(pacer))) {
         struct io *io = pacer->batch[pacer->batch_count++] = pacer->staged;
         uint64_t due = pacer->arrivals.due;
         if (verifies && UNLIKELY(pacer->reads_backlog)) {
@@ -337,6 +366,8 @@ static ALWAYS_INLINE int exchange(bool verifies, bool follows, struct pacer *pac
 {
     struct load_worker *worker = pacer->worker;
     uint64_t now = stopwatch_read(&worker->watch), wait = patience(verifies, pacer, now);
+    if (follows && (staged_must_wait(pacer) || is_draining(pacer)))
+        wait = ENGINE_WAIT_FOREVER;
     unsigned count = pacer->batch_count;
     pacer->batch_count = 0;
     pacer->in_flight += count;

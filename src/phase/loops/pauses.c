@@ -49,13 +49,17 @@ static bool allow_one(struct load_worker *worker, bool drained)
     return true;
 }
 
-unsigned pauses_allow(struct load_worker *worker, unsigned wanted, bool drained)
+unsigned pauses_allow(struct load_worker *worker, unsigned wanted, unsigned in_flight)
 {
+    const struct load *load = &worker->job->load;
     unsigned allowed = 0;
     if (!job_pauses(worker->job))
         return wanted;
+    if (worker->draining && in_flight > load->refill_depth)
+        return 0;
     wanted = (unsigned)min_u64(wanted, worker->pattern.remaining);
-    while (allowed < wanted && allow_one(worker, drained && allowed == 0))
+    while (allowed < wanted && allow_one(worker, in_flight + allowed == 0))
         allowed++;
+    worker->draining = load->refill_depth && in_flight + allowed == load->depth;
     return allowed;
 }

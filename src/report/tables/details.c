@@ -124,6 +124,17 @@ static void describe_offsets(const struct job *job, struct buffer *out)
         PHRASE(out, "%g%% random", 100 - job->load.sequential_pct);
     if (job->load.zipf_theta > 0)
         PHRASE(out, "skewed by zipf:%g", job->load.zipf_theta);
+    phrase_if_known(out, "skewed by ", job->load.skew);
+    if (job->load.run_length > 1)
+        PHRASE(out, "%" PRIu32 " I/Os %s each offset", job->load.run_length,
+               job->load.run_in_place ? "at" : "in order from");
+    if (job_gap(job))
+        PHRASE(out, "%s %s after each I/O", size_label(job_gap(job)).text,
+               job->load.gap ? "skipped" : "back");
+    if (job->load.refill_depth)
+        PHRASE(out, "queue refilled at %" PRIu32, job->load.refill_depth);
+    if (job->load.serializes_overlap)
+        PHRASE(out, "overlapping I/Os in turn");
     if (job->load.passes > 0)
         PHRASE(out, "%s%" PRIu64 " pass%s", job->load.time_ns ? "up to " : "", job->load.passes,
                job->load.passes == 1 ? "" : "es");

@@ -26,9 +26,10 @@ static uint64_t record_divisor(const struct job *job)
 /* Every I/O of the job begins and ends at a multiple of this. */
 static uint64_t edge_divisor(const struct job *job)
 {
-    uint64_t divisor = common_divisor(job->offset, record_divisor(job));
+    uint64_t divisor =
+        common_divisor(common_divisor(job->offset, job_gap(job)), record_divisor(job));
     if (!job_is_sequential(job) && !job->load.each_once)
-        return common_divisor(divisor, job->load.align);
+        return common_divisor(divisor, job_length_step(job));
     if (job->record_min == job->record_max && !job->records[0])
         return divisor;
     return common_divisor(common_divisor(divisor, job->load.align), job->size);

@@ -208,7 +208,11 @@ def test_each_of_fios_examples_is_accepted_or_refused_by_an_options_name(tmp_pat
     for path in sorted(EXAMPLES.glob("*.fio")):
         names = re.findall(r"\$\{(\w+)}", path.read_text())
         done = ours(
-            "--parse-only", path, status=(0, 2), cwd=tmp_path, env=dict.fromkeys(names, "1")
+            "--parse-only",
+            path,
+            status=(0, 2),
+            cwd=tmp_path,
+            env={name: "read" if name.endswith("_RW") else "1" for name in names},
         )
         accepted += [path] * (done.returncode == 0)
         if done.returncode:

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "compat/fio/input/fio_data_values.h"
+#include "compat/fio/input/fio_order_values.h"
 #include "compat/fio/input/fio_placement_values.h"
 #include "compat/fio/input/fio_values.h"
 
@@ -48,11 +49,14 @@ const struct fio_option fio_options[] = {
     {"unlink", SWITCH(unlink)},
     {"invalidate", SWITCH(invalidate)},
 
-    {"rw|readwrite", KEEPS(fio_parse_choice, rw), .why = "rawio does not skip within a load",
+    {"rw|readwrite", KEEPS(fio_parse_rw, rw),
      CHOICES({"read", FIO_READ}, {"write", FIO_WRITE}, {"rw", FIO_RW}, {"readwrite", FIO_RW},
              {"randread", FIO_RANDREAD}, {"randwrite", FIO_RANDWRITE}, {"randrw", FIO_RANDRW},
              {"trim", FIO_TRIM}, {"randtrim", FIO_RANDTRIM}, {"trimwrite", FIO_TRIMWRITE},
              {"randtrimwrite", FIO_RANDTRIMWRITE})},
+    {"rw_sequencer", KEEPS(fio_parse_choice, rw_sequencer),
+     CHOICES({"sequential", false}, {"identical", true})},
+    {"serialize_overlap", SWITCH(serialize_overlap)},
     {"rwmixread", KEEPS(fio_parse_number, rwmixread), .most = 100},
     {"rwmixwrite", KEEPS(fio_parse_rest_of_100, rwmixread), .most = 100},
     {"ioengine", KEEPS(fio_parse_choice, ioengine), .why = "rawio has no such engine",
@@ -67,13 +71,16 @@ const struct fio_option fio_options[] = {
              {"shmhuge", true}, {"mmaphuge", true})},
     {"iodepth", KEEPS(fio_parse_number, iodepth), .least = 1, MOST_DEPTH},
     {"iodepth_batch|iodepth_batch_submit", KEEPS(fio_parse_number, iodepth_batch)},
+    {"iodepth_low", KEEPS(fio_parse_number, iodepth_low)},
     {"numjobs", KEEPS(fio_parse_number, numjobs), .least = 1, MOST_WORKERS},
     {"bs|blocksize", KEEPS(fio_parse_numbers, bs), .least = 1, MOST_TRIM},
+    {"bs_unaligned|blocksize_unaligned", SWITCH(bs_unaligned)},
     {"ba|blockalign", KEEPS(fio_parse_numbers, blockalign), .least = 1, GIB},
     {"bsrange|blocksize_range", KEEPS(fio_parse_ranges, bsrange), .least = 1, 4 * GIB},
     {"bssplit", KEEPS(fio_parse_splits, bssplit), .least = 1, MOST_RECORD},
     {"percentage_random", KEEPS(fio_parse_numbers, percentage_random), .most = 100},
-    {"random_distribution", KEEPS(fio_parse_distribution, zipf_theta)},
+    {"random_distribution", KEEPS(fio_parse_distribution, random_distribution),
+     CHOICES({"random", 0}, {"zipf", 0}, {"pareto", 0}, {"normal", 0}, {"zoned", 0}, {"zoned_abs", 0})},
     {"random_generator", KEEPS(fio_parse_choice, random_generator),
      CHOICES({"tausworthe", false}, {"tausworthe64", false}, {"lfsr", true})},
     {"norandommap", SWITCH(norandommap)},
@@ -238,9 +245,8 @@ const struct fio_option fio_options[] = {
     {"unified_rw_reporting unit_base", REFUSED("reads and writes are reported apart, in bytes"),
      CHOICES({"0", 0}, {"none", 0}, {"8", 0})},
     {"stats", REFUSED("every job is reported"), UNLESS("1")},
-    {"rw_sequencer", REFUSED("rawio's loads have no such order"), UNLESS("sequential")},
-    {"bs_unaligned|blocksize_unaligned bs_is_seq_rand fill_device|fill_fs file_append pre_read "
-     "unlink_each_loop serialize_overlap iodepth_low write_barrier sync_file_range atomic "
+    {"bs_is_seq_rand fill_device|fill_fs file_append pre_read "
+     "unlink_each_loop write_barrier sync_file_range atomic "
      "write_hint lockfile nowait uncached", REFUSED("rawio's loads cannot do that"),
      CHOICES({"0", 0}, {"none", 0})},
     {0},
@@ -253,7 +259,7 @@ void fio_job_defaults(struct fio_job *job)
         .filename_format = "$jobname.$jobnum.$filenum",
         .allow_file_create = true,
         .invalidate = true,
-        .rw = {"read", FIO_READ},
+        .rw = {.word = "read", .value = FIO_READ},
         .ioengine = {"psync", ENGINE_SYNC},
         .rwmixread = 50,
         .iodepth = 1,

@@ -231,19 +231,6 @@ bool fio_parse_cpus(const struct fio_option *option, const char *text, const str
     return cpu_list_check(text, error) && fio_parse_text(option, text, job, member, error);
 }
 
-bool fio_parse_distribution(const struct fio_option *option, const char *text,
-                            const struct fio_job *job, void *member, struct error *error)
-{
-    double *theta = member;
-    (void)option, (void)job;
-    *theta = text_equal(text, "zipf") ? 1.1 : 0;
-    if (text_equal(text, "random") || text_equal(text, "zipf"))
-        return true;
-    if (!text_starts_with(text, "zipf:") || strchr(text + strlen("zipf:"), ':'))
-        return FAIL(error, ERROR_USAGE, "not supported: use random or zipf:THETA");
-    return parse_decimal(text + strlen("zipf:"), theta, error);
-}
-
 /* Copies the text up to one of the separators, and steps past it; to NULL after the last piece. */
 static bool next_piece(const char **text, const char *separators, char piece[FIO_VALUE_LIMIT])
 {
@@ -316,12 +303,15 @@ bool fio_parse_percentiles(const struct fio_option *option, const char *text,
 static bool parse_range(const struct fio_option *option, const char *text,
                         const struct fio_job *job, void *member, struct error *error)
 {
-    char piece[FIO_VALUE_LIMIT];
+    char piece[FIO_VALUE_LIMIT], one[FIO_VALUE_LIMIT], other[FIO_VALUE_LIMIT];
     uint64_t first, last;
     if (!next_piece(&text, "-:", piece) || !text)
         return FAIL(error, ERROR_USAGE, "give a range, such as 4k-64k");
-    if (!fio_parse_number(option, piece, job, &first, error) ||
-        !fio_parse_number(option, text, job, &last, error))
+    /* Of a list as for bssplit, fio takes the first two sizes. */
+    next_piece(&(const char *){piece}, "/", one);
+    next_piece(&text, "/:", other);
+    if (!fio_parse_number(option, one, job, &first, error) ||
+        !fio_parse_number(option, other, job, &last, error))
         return false;
     *(struct record_sizes *)member =
         (struct record_sizes){.min = min_u64(first, last), .max = max_u64(first, last)};

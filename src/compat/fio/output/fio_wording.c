@@ -112,6 +112,12 @@ static void add_shape(const struct load_spec *spec, struct buffer *out)
         buffer_format(out, " --random %g", 100 - spec->load.sequential_pct);
     if (spec->load.zipf_theta > 0)
         buffer_format(out, " --skew zipf:%g", spec->load.zipf_theta);
+    if (spec->load.skew[0])
+        add_word("--skew", spec->load.skew, out);
+    add_count("--run-length", spec->load.run_length, out);
+    add_size("--gap", spec->load.gap, out);
+    if (spec->load.step_back)
+        buffer_format(out, " --gap -%" PRIu64, spec->load.step_back);
     add_count("-p", spec->load.workers, out);
     buffer_add(out, spec->load.stream == STREAM_SAME ? " --stream same" : "");
     add_count("-q", spec->load.depth, out);
@@ -168,6 +174,11 @@ static void add_differences(const struct load_spec *spec, struct buffer *out)
         {spec->write_records.max > 0, "has other sizes for its writes"},
         {spec->load.mix.trim_pct == 50, "trims each record before it writes it"},
         {spec->load.file_count > 0, "goes over more files, of which that is the first"},
+        {spec->load.any_length, "has lengths of any number of bytes"},
+        {spec->load.refill_depth > 0, "lets its queue drain before it fills it again"},
+        {spec->load.run_in_place, "stays at one offset for each run"},
+        {spec->load.steps_from_end, "leaves out the last record on its way back"},
+        {spec->load.serializes_overlap, "holds back overlapping I/Os"},
         {spec->load.stream_per_op, "keeps a stream for each direction"},
         {spec->load.op_rates[IO_READ] + spec->load.op_rates[IO_WRITE] > 0, "paces each direction"},
         {spec->load.submit_batch > 0, "sets how many I/Os go in one call"},
