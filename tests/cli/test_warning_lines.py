@@ -6,7 +6,7 @@ import re
 import documents
 import pytest
 from documents import document, report, result
-from support import MIB, rawio
+from support import FIXTURES, MIB, rawio
 
 TESTS = "RR", "SR", "RW", "SW"
 TMPFS = "it lies on tmpfs"
@@ -244,3 +244,13 @@ def test_a_saved_run_reads_as_the_live_one(tmp_path, line, advice):
     for each in found["results"]:
         each["warnings"] = row("RR", "a", EARLY)["warnings"]
     assert advice in report(tmp_path, found).stderr
+
+
+@pytest.mark.parametrize("name", ["run", "compare", "sweep", "sum", "accept"])
+def test_the_first_releases_files_get_a_line_for_each_code(name):
+    path = FIXTURES / "v1" / f"{name}.json"
+    rows = json.loads(path.read_text())["results"]
+    stored = {each["code"] for one in rows for each in one["warnings"]}
+    said = re.sub(r"(?m)^note: .*\n", "", rawio("report", path).stderr).splitlines()
+    shown = [re.match(r"warning: \[(.*?)\]", line)[1] for line in said]
+    assert len(shown) == len(set(shown)) and stored - {"depth-not-reached"} <= set(shown)
