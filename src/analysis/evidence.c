@@ -265,6 +265,7 @@ static void warn_load(const struct evidence *evidence, struct result *result)
                      depth, asked,
                      is_throttled(result) ? "It was throttled."
                      : job->load.verify   ? "Verifying takes time, and overlapping I/Os take turns."
+                     : job->load.serializes_overlap ? "Overlapping I/Os take turns."
                      : warning_find(&result->warnings, "cpu-bound")
                          ? "The CPU could not keep the queue full."
                          : "Run for longer, so that starting and ending count for less.");

@@ -182,7 +182,7 @@ def requests_at_depth(simdisk, *words):
     line = "--direct=1 --ioengine=libaio --iodepth=8 --norandommap --io_size=800k".split()
     job = one_job(f"--filename={disk.path}", *line, *words)
     assert job["read"]["total_ios"] + job["write"]["total_ios"] == 200
-    return disk.trace("RW"), job
+    return disk.trace("RW")
 
 
 def races(requests):
@@ -196,9 +196,9 @@ def races(requests):
 @pytest.mark.parametrize("more", [[], ["--fsync=20"], ["--rate_iops=50000"]])
 def test_overlapping_ios_take_turns(more, simdisk):
     line = "--rw=randrw", "--size=32k", *more
-    serial, _ = requests_at_depth(simdisk, *line, "--serialize_overlap=1")
+    serial = requests_at_depth(simdisk, *line, "--serialize_overlap=1")
     assert races(serial) == 0 and max(request.depth for request in serial) > 1
-    assert more or races(requests_at_depth(simdisk, *line)[0]) > 0
+    assert more or races(requests_at_depth(simdisk, *line)) > 0
 
 
 @pytest.mark.parametrize("more", [[], ["--fsync=1000000"]])
