@@ -37,7 +37,8 @@ bool open_files_begin(const struct job *job, struct engine_setup *setup, struct 
     setup->fds = setup->own_fds = memory_zeroed(setup->file_count, sizeof *setup->fds);
     struct error failure = {0};
     for (unsigned i = 0; i < setup->file_count; i++) {
-        bool wanted = !failure.class && (!job->load.open_files || i < job->load.open_files);
+        bool wanted = !failure.class && (!job->load.open_files || i < job->load.open_files) &&
+                      load_file_exists(&job->files.items[i]);
         setup->own_fds[i] = wanted ? open_file(job, i, &failure) : -1;
         setup->fds_change |= setup->fds[i] < 0;
     }
@@ -85,12 +86,21 @@ int open_files_fd(struct engine *engine, unsigned file)
     if (engine->setup.fds[file] >= 0)
         return engine->setup.fds[file];
     struct open_files *files = (struct open_files *)engine;
+    struct error failure;
     make_room(files);
-    int fd = engine->setup.own_fds[file] = open_file(files->job, file, files->error);
-    if (fd >= 0)
+    int fd = open_file(files->job, file, &failure);
+    if (fd < 0 && failure.code == EMFILE && files->count > SPARE_DESCRIPTORS) {
+        files->most = files->count - SPARE_DESCRIPTORS;
+        make_room(files);
+        fd = open_file(files->job, file, &failure);
+    }
+    engine->setup.own_fds[file] = fd;
+    if (fd >= 0) {
         enqueue(files, file);
-    else
+    } else {
+        *files->error = failure;
         files->error->class = ERROR_FAILED;
+    }
     return fd;
 }
 
@@ -143,6 +153,9 @@ struct engine *open_files_wrap(const struct job *job, struct engine *inner, stru
     for (unsigned file = 0; file < inner->setup.file_count; file++)
         if (inner->setup.fds[file] >= 0)
             enqueue(files, file);
-    files->most = files->count;
+    /* Of files that are still to be made, it learns by trying how many can be open. */
+    files->most = !job->files.items->to_make ? files->count
+                  : job->load.open_files     ? job->load.open_files
+                                             : inner->setup.file_count;
     return &files->engine;
 }

@@ -12,12 +12,14 @@ const char *const test_names[] = {
 };
 const char *const engine_names[] = {"auto", "sync", "uring", "aio", "nvme", "null", NULL};
 const char *const stream_names[] = {"shared", "split", "same", NULL};
+const char *const end_scope_names[] = {"group", "started", "all", NULL};
 const char *const arrivals_names[] = {"even", "poisson", NULL};
 const char *const advice_names[] = {"none", "random", "sequential", "no-reuse", NULL};
 const char *const pages_names[] = {"auto", "ordinary", "huge", NULL};
-const char *const file_service_names[] = {"auto", "roundrobin", "sequential", "random", NULL};
 const char *const memory_policy_names[] = {"default",    "prefer", "bind",
                                            "interleave", "local",  NULL};
+const char *const file_service_names[] = {"auto", "roundrobin", "sequential", "random",
+                                          "zipf", "pareto",     "normal",     NULL};
 const char *const write_sync_names[] = {"none", "dsync", "sync", NULL};
 
 const char *test_title(enum test test)
@@ -61,11 +63,10 @@ struct data_pattern job_data_pattern(const struct job *job)
     return pattern;
 }
 
-bool job_tolerates(const struct job *job, const struct io *io)
+static bool tolerates(const struct load *load, enum io_op op, int code)
 {
-    const char *list = io->op == IO_READ ? job->load.read_errors : job->load.write_errors;
-    int code = io->result <= IO_DEVICE_STATUS ? EIO : -io->result;
-    if (!(job->load.tolerated & 1U << io->op))
+    const char *list = op == IO_READ ? load->read_errors : load->write_errors;
+    if (!(load->tolerated & 1U << op))
         return false;
     if (!*list)
         return code == EIO || code == EILSEQ;
@@ -73,6 +74,16 @@ bool job_tolerates(const struct job *job, const struct io *io)
         if (strtol(list, &rest, 10) == code)
             return true;
     return false;
+}
+
+bool job_tolerates(const struct job *job, const struct io *io)
+{
+    return tolerates(&job->load, io->op, io->result <= IO_DEVICE_STATUS ? EIO : -io->result);
+}
+
+bool load_may_fill_up(const struct load *load)
+{
+    return load->until_full || tolerates(load, IO_WRITE, ENOSPC);
 }
 
 #define FIRST(first, ...) first

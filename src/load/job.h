@@ -48,6 +48,8 @@ enum test {
 
 enum engine_kind { ENGINE_AUTO, ENGINE_SYNC, ENGINE_URING, ENGINE_AIO, ENGINE_NVME, ENGINE_NULL };
 enum stream { STREAM_SHARED, STREAM_SPLIT, STREAM_SAME };
+/* Those of its group in the phase; those that have started; or all, in later phases too. */
+enum end_scope { ENDS_GROUP, ENDS_STARTED, ENDS_ALL };
 enum arrivals { ARRIVALS_EVEN, ARRIVALS_POISSON };
 enum advice {
     ADVICE_NONE,
@@ -65,6 +67,7 @@ extern const char *const test_names[], *const engine_names[], *const stream_name
                                                                       *const write_sync_names[];
 extern const char *const advice_names[], *const pages_names[], *const file_service_names[];
 extern const char *const memory_policy_names[];
+extern const char *const end_scope_names[];
 
 typedef char cpus_text[128];
 typedef char nodes_text[64];
@@ -75,6 +78,7 @@ typedef char records_text[RECORD_TEXT_LIMIT];
 struct load {
     struct mix mix;
     double op_rates[MIX_OPS];
+    uint64_t floors[MIX_OPS];
 #define SETTING(type, member, ...) type member;
 #include "load/settings.inc"
 
@@ -233,6 +237,9 @@ struct data_pattern job_data_pattern(const struct job *job);
 
 /* Whether an I/O that failed so is counted and passed over. */
 bool job_tolerates(const struct job *job, const struct io *io);
+
+/* Whether running out of room is part of the test, and so no reason to refuse it. */
+bool load_may_fill_up(const struct load *load);
 
 /* Below, at or above 0, as for qsort(): by record size, then I/Os in flight, then workers. */
 int load_order(const struct job *a, const struct job *b);

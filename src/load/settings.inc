@@ -105,8 +105,22 @@ SETTING(uint64_t, time_ns, IF_SET, .called = "time",
 SETTING(uint64_t, loops, IF_SET)
 /* From the phase's start to the job's. */
 SETTING(uint64_t, delay_ns, IF_SET, .called = "delay", .option.kind = VALUE_DURATION)
-/* When it is done, the phase's other jobs stop too. */
+/* It starts no sooner than the phase's earlier jobs of that number have ended. */
+SETTING(uint32_t, follows, IF_SET, .differs = DIFFERS_NEVER)
+SETTING(uint32_t, number, IF_SET, .differs = DIFFERS_NEVER)
+/* When it is done, or only when it misses its floor, the jobs in its end_scope stop too. */
 SETTING(bool, ends_phase, IF_SET)
+SETTING(bool, miss_ends_phase, IF_SET, .differs = DIFFERS_NEVER)
+CHOICE(enum end_scope, end_scope, end_scope_names, IF_SET, .differs = DIFFERS_NEVER)
+SETTING(uint32_t, group, IF_SET, .differs = DIFFERS_NEVER)
+/* It is done when its target has no room for a write. */
+SETTING(bool, until_full, IF_SET)
+/* It stops when a worker does less than this a second, over a cycle: I/Os, or else bytes. */
+PART("read_floor", floors[IO_READ], IF_SET, .differs = DIFFERS_NEVER)
+PART("write_floor", floors[IO_WRITE], IF_SET, .differs = DIFFERS_NEVER)
+PART("trim_floor", floors[IO_TRIM], IF_SET, .differs = DIFFERS_NEVER)
+SETTING(bool, floor_in_bytes, IF_SET, .differs = DIFFERS_NEVER)
+SETTING(uint64_t, floor_cycle_ns, IF_SET, .differs = DIFFERS_NEVER)
 FITTED(uint64_t, stall_ns, STORED, .differs = DIFFERS_NEVER)
 FITTED(uint64_t, flush_stall_ns, STORED, .differs = DIFFERS_NEVER)
 
@@ -151,6 +165,9 @@ SETTING(uint32_t, file_count, IF_SET,
                "in a directory, spread the range over N scratch files"),
         WITHIN(1, MOST_LOAD_FILES))
 CHOICE(enum file_service, file_service, file_service_names, IF_SET)
+/* Of a skewed service: its theta, power or deviation, and where among the files it peaks, 0 to 1. */
+SETTING(double, file_skew, IF_SET)
+SETTING(double, file_center, IF_SET)
 /* I/Os in each of a file's turns. */
 SETTING(uint32_t, file_run, IF_SET)
 /* So many files take turns; the next joins them when one is done. */

@@ -36,6 +36,7 @@ static void add_worker(struct job_sum *sum, const struct worker_stats *worker,
     }
     all->failed_ns += worker->failed_ns;
     all->between_loops_ns = max_u64(all->between_loops_ns, worker->between_loops_ns);
+    all->miss = all->miss.to_ns ? all->miss : worker->miss;
     all->first_error = all->first_error ? all->first_error : worker->first_error;
     for (size_t i = 0; i < DEPTH_CLASSES; i++)
         all->at_depth[i] += worker->at_depth[i];
@@ -85,7 +86,8 @@ static struct evidence collect_job(const struct running_job *running,
     const struct job *job = running->job;
     const struct worker_stats *all = &sum->stats;
     struct result *result = running->result;
-    uint64_t elapsed_ns = sum->loaded_ns = elapsed_between(job->load.delay_ns, group->elapsed_ns);
+    uint64_t elapsed_ns = sum->loaded_ns =
+        elapsed_between(running_delay_ns(running), group->elapsed_ns);
     for (unsigned i = 0; i < job->load.workers; i++)
         add_worker(sum, &running->shared->of[i], job, elapsed_ns);
     io_stats_store(&all->io, result);
@@ -110,6 +112,8 @@ static struct evidence collect_job(const struct running_job *running,
                                          .failed_ios = sum->failed_ios,
                                          .first_error = all->first_error};
     result->counts.added_ios = all->added_ios;
+    result->counts.ended_all = running->shared->ended_all;
+    floor_warn(all->miss, result);
     memcpy(result->counts.at_depth, all->at_depth, sizeof all->at_depth);
     result->achieved_depth = busy_ns(job, all) / (double)all->span_ns;
     struct evidence evidence = {
@@ -198,7 +202,7 @@ static void add_company(struct evidence *evidence, size_t own, const struct runn
 static void add_slow_flushes(const struct running_job *own, const struct running_job *jobs,
                              size_t count)
 {
-    uint64_t delay_ns = own->job->load.delay_ns;
+    uint64_t delay_ns = running_delay_ns(own);
     for (const struct running_job *each = jobs; each < jobs + count; each++) {
         if (each != own && !share_a_disk(each, own) && each->target != own->target)
             continue;
@@ -238,8 +242,8 @@ static double overlap_seconds(const struct running_job *jobs, size_t count)
 {
     uint64_t from = 0, to = UINT64_MAX;
     for (const struct running_job *each = jobs; each < jobs + count; each++) {
-        from = max_u64(from, each->job->load.delay_ns);
-        to = min_u64(to, each->job->load.delay_ns + each->result->series.span_ns);
+        from = max_u64(from, running_delay_ns(each));
+        to = min_u64(to, running_delay_ns(each) + each->result->series.span_ns);
     }
     return count > 1 ? seconds_from_ns(elapsed_between(from, to)) : 0;
 }
@@ -260,7 +264,7 @@ void collect_phase(struct running_job *jobs, const struct worker_group *groups, 
     double overlap = overlap_seconds(jobs, count);
     for (size_t i = 0; i < count; i++) {
         jobs[i].result->started_unix_us =
-            outcome->started_unix_us + jobs[i].job->load.delay_ns / NS_PER_US;
+            outcome->started_unix_us + running_delay_ns(&jobs[i]) / NS_PER_US;
         jobs[i].result->overlap_seconds = overlap;
         evidence[i].suspended_ns = outcome->suspended_ns;
         evidence[i].counted = jobs[i].counted;

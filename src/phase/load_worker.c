@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "engine/sync.h"
+#include "phase/running_job.h"
 
 #define UPKEEP_NS (100 * NS_PER_MS)
 #define SAMPLE_BYTES 4096
@@ -41,6 +42,26 @@ static void sample(struct load_worker *worker, const struct io *io)
     worker->stats->zero_reads += bytes[0] == 0 && memcmp(bytes, bytes + 1, length - 1) == 0;
 }
 
+/* True if a cycle is over, and waits to be judged when the next I/O finishes. */
+static bool check_floor(struct load_worker *worker, uint64_t now, const struct io *finished)
+{
+    const struct load *load = &worker->job->load;
+    struct worker_stats *stats = worker->stats;
+    struct series_point done[MIX_OPS];
+    if (!worker->issuing || !floor_cycle_is_over(load, &worker->cycle, now - worker->start))
+        return false;
+    if (!finished)
+        return true;
+    FOR_EACH_MIX_OP (op)
+        done[op] = (struct series_point){stats->io.of[op].ios, stats->io.of[op].bytes};
+    stats->miss = floor_end_cycle(load, &worker->cycle, now - worker->start, done);
+    if (stats->miss.to_ns) {
+        atomic_store(&worker->running->shared->missed, true);
+        atomic_store(&worker->running->shared->stopped, true);
+    }
+    return false;
+}
+
 void load_worker_checkpoint(struct load_worker *worker, uint64_t now, const struct io *finished)
 {
     uint64_t start = worker->start;
@@ -54,6 +75,7 @@ void load_worker_checkpoint(struct load_worker *worker, uint64_t now, const stru
         worker->samples_due--;
         sample(worker, finished);
     }
+    bool floor_due = worker->has_floor && check_floor(worker, now, finished);
     if (now >= worker->deadline || worker_stopping(worker->process))
         worker->issuing = false;
     if (now >= worker->next_upkeep) {
@@ -62,9 +84,9 @@ void load_worker_checkpoint(struct load_worker *worker, uint64_t now, const stru
         stopwatch_adjust(&worker->watch);
     }
     uint64_t tick = start + round_up(now - start + 1, SERIES_FIRST_INTERVAL_NS);
-    worker->next_checkpoint = worker->samples_due > 0 ? 0
-                              : worker->issuing       ? min_u64(tick, worker->deadline)
-                                                      : tick;
+    worker->next_checkpoint = worker->samples_due > 0 || floor_due ? 0
+                              : worker->issuing                    ? min_u64(tick, worker->deadline)
+                                                                   : tick;
 }
 
 static void count_failed(struct load_worker *worker, const struct io *io)
@@ -88,6 +110,11 @@ bool load_worker_finish_io(struct load_worker *worker, struct io *io)
     }
     if (io_succeeded(io))
         return true;
+    if (worker->job->load.until_full && io->op == IO_WRITE &&
+        (io->result == -ENOSPC || io->result == -EDQUOT)) {
+        worker->found_full = true;
+        return worker->issuing = false;
+    }
     if (job_tolerates(worker->job, io)) {
         count_failed(worker, io);
         return false;

@@ -48,6 +48,9 @@ struct load_worker {
     uint32_t since_thinking; /* I/Os */
     bool draining;           /* its queue was full, and is not yet down to refill_depth */
     struct io_priorities priorities;
+    bool found_full; /* under until_full */
+    bool has_floor;
+    struct floor_cycle cycle;
 };
 
 /* Adds to the timeline what was done since the last checkpoint. */

@@ -27,6 +27,13 @@ struct running_job {
     struct host_limits limits_after;
 };
 
+/* From the phase's start to the job's. */
+static inline uint64_t running_delay_ns(const struct running_job *running)
+{
+    const struct load *load = &running->job->load;
+    return load->follows ? atomic_load(&running->shared->delay_ns) : load->delay_ns;
+}
+
 /* All that one of its workers does. */
 bool work_on_job(struct worker *process, const struct running_job *running, struct error *error);
 

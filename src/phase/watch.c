@@ -86,7 +86,7 @@ static void report_interval(struct watch *watch, size_t index, uint64_t end_ns, 
             .job = index,
             .op = op,
             .unix_us = (clock_unix_ns() - ago_ns) / NS_PER_US,
-            .end_ns = running->job->load.delay_ns + end_ns,
+            .end_ns = running_delay_ns(running) + end_ns,
             .length_ns = end_ns - seen->reported_ns,
             .ios = now->ios - before->ios,
             .bytes = now->bytes - before->bytes,
@@ -98,13 +98,14 @@ static void report_interval(struct watch *watch, size_t index, uint64_t end_ns, 
 }
 
 /* A sliver before the job's end stays with the last interval: alone, its rate would be noise. */
-static bool interval_is_over(const struct job *job, const struct job_watch *seen, uint64_t every_ns,
-                             uint64_t elapsed_ns)
+static bool interval_is_over(const struct running_job *running, const struct job_watch *seen,
+                             uint64_t every_ns, uint64_t elapsed_ns)
 {
-    uint64_t number = (job->load.delay_ns + elapsed_ns) / every_ns;
+    const struct job *job = running->job;
+    uint64_t delay_ns = running_delay_ns(running), number = (delay_ns + elapsed_ns) / every_ns;
     bool near_end = job->load.time_ns && elapsed_ns + every_ns / 10 >= job->load.time_ns &&
                     elapsed_ns < job->load.time_ns + every_ns / 2;
-    return number > (job->load.delay_ns + seen->reported_ns) / every_ns && !near_end;
+    return number > (delay_ns + seen->reported_ns) / every_ns && !near_end;
 }
 
 /* Returns the time at which the job's last I/O finished, or 0 if it is still running. */
@@ -127,7 +128,8 @@ static void look_at(struct watch *watch, size_t index, uint64_t phase_ns, bool l
     const struct observer *observer = watch->context->observer;
     const struct job *job = watch->jobs[index].job;
     struct job_watch *seen = &watch->of[index];
-    uint64_t elapsed_ns = elapsed_between(job->load.delay_ns, phase_ns);
+    uint64_t delay_ns = running_delay_ns(&watch->jobs[index]);
+    uint64_t elapsed_ns = job->load.follows && !delay_ns ? 0 : elapsed_between(delay_ns, phase_ns);
     uint64_t span_ns = take_counts(watch, &watch->jobs[index]);
     uint64_t end_ns = max_u64(span_ns ? span_ns : elapsed_ns, seen->reported_ns);
     for (unsigned i = 0; watch->jobs[index].logs && i < job->load.workers; i++)
@@ -140,7 +142,8 @@ static void look_at(struct watch *watch, size_t index, uint64_t phase_ns, bool l
     seen->ended = last || span_ns > 0;
     chart(watch, seen, end_ns);
     if (observer && observer->interval && !watch->context->unmeasured &&
-        (seen->ended || interval_is_over(job, seen, observer->interval_ns, elapsed_ns)))
+        (seen->ended ||
+         interval_is_over(&watch->jobs[index], seen, observer->interval_ns, elapsed_ns)))
         report_interval(watch, index, end_ns, elapsed_between(end_ns, elapsed_ns));
 }
 

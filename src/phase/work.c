@@ -5,6 +5,7 @@
 #include "engine/engine_choice.h"
 #include "engine/open_files.h"
 #include "load/cpu_list.h"
+#include "phase/job_order.h"
 #include "phase/loops/loop.h"
 #include "phase/running_job.h"
 #include "platform/page_cache.h"
@@ -49,19 +50,23 @@ static uint64_t flush_file(struct load_worker *worker, unsigned file)
     return ns;
 }
 
+static bool file_exists(const struct job *job, unsigned file)
+{
+    return !job->files.count || load_file_exists(&job->files.items[file]);
+}
+
 static uint64_t flush(struct load_worker *worker)
 {
     uint64_t ns = 0;
     for (unsigned file = 0; file < worker->engine->setup.file_count && !worker->failed; file++)
-        ns += flush_file(worker, file);
+        ns += file_exists(worker->job, file) ? flush_file(worker, file) : 0;
     return ns;
 }
 
 static void await_start(struct load_worker *worker)
 {
-    worker->start = worker->last_checkpoint = worker->process->start + worker->job->load.delay_ns;
-    load_worker_sleep_until(worker, worker->start);
-    worker->issuing = clock_now() >= worker->start;
+    worker->issuing = job_await_start(worker);
+    worker->last_checkpoint = worker->start;
     worker->deadline =
         worker->job->load.time_ns ? worker->start + worker->job->load.time_ns : UINT64_MAX;
     worker->next_upkeep = worker->start + SERIES_FIRST_INTERVAL_NS;
@@ -86,6 +91,8 @@ static void drop_cache(struct load_worker *worker)
 {
     const struct job *job = worker->job;
     for (unsigned file = 0; file < worker->engine->setup.file_count && !worker->failed; file++) {
+        if (!file_exists(job, file))
+            continue;
         struct span range =
             job->files.count ? job->files.items[file].range : (struct span){job->offset, job->size};
         worker_begin_call(worker->process, IO_FLUSH, range.offset);
@@ -118,7 +125,11 @@ static void read_back(struct load_worker *worker, const struct target *target)
         flush(worker);
     if (worker->job->load.cached)
         drop_cache(worker);
+    /* The floor is for the job's own work. */
+    worker->has_floor = false;
     loop_read_back(worker);
+    worker->has_floor = load_has_floor(&worker->job->load);
+    worker->cycle = (struct floor_cycle){0};
     worker->read_back_until = clock_now();
     verifier_count_read_back(worker->verifier, stats->io.of[IO_READ].ios - reads,
                              worker->read_back_until - start);
@@ -151,7 +162,7 @@ static void run_passes(struct load_worker *worker, const struct target *target)
         else if (left > 0 && job->load.loops > 1 && ends_with_flush(worker, target))
             worker->stats->between_loops_ns += flush(worker);
         worker->issuing = !worker->failed;
-        if (left == 0 || !load_worker_goes_on(worker))
+        if (left == 0 || worker->found_full || !load_worker_goes_on(worker))
             return;
         if (job->load.drop_cache && job->load.cached)
             drop_cache(worker);
@@ -168,12 +179,13 @@ static void work(struct load_worker *worker, const struct running_job *running)
     worker->stats->span_ns = max_u64(1, elapsed_between(worker->start, clock_now()));
     load_worker_chart(worker);
     bool last = atomic_fetch_add(&running->shared->finished, 1) + 1 == job->load.workers;
-    if (last && job->load.ends_phase)
-        worker_stop_all(worker->process);
+    if (last)
+        job_stop_others(running);
     /* Direct is not durable. The parent may not touch the target, so the last worker flushes. */
     if ((last || job->load.file_per_worker) && ends_with_flush(worker, running->target))
         worker->stats->flush_ns = flush(worker);
     worker_finish(worker->process);
+    atomic_fetch_add(&running->shared->ended, 1);
 }
 
 static struct duplicates duplicates_of(const struct running_job *running, unsigned worker)
@@ -213,8 +225,10 @@ bool work_on_job(struct worker *process, const struct running_job *running, stru
         .error = error,
         .cpus = job->load.cpus[0] ? cpu_list_used(job->load.cpus, job->load.workers)
                                   : running->result->host.cpus,
+        .has_floor = load_has_floor(&job->load),
         .samples_due = job_does(job, IO_READ) ? FIRST_SAMPLES : 0,
     };
+    process->winding_up = &running->shared->stopped;
     /* Pinned first, so that the buffers lie in the processor's own memory. */
     if (!placement_enter(&job->load, error) || !engines_pin(job, process->index, error))
         return false;

@@ -4,6 +4,7 @@
 
 #include <stdatomic.h>
 
+#include "analysis/floor.h"
 #include "result/io_stats.h"
 
 #define MOST_SLOW_FLUSHES 64
@@ -24,6 +25,7 @@ struct worker_stats {
     struct series_point failed[ENGINE_OPS]; /* that the job tolerates, by operation */
     uint64_t failed_ns;                     /* that those took */
     int first_error;
+    struct floor_miss miss;
     char shortfall[160];
     uint64_t at_depth[DEPTH_CLASSES];
     unsigned slow_flush_count; /* of those that ended a loop or the job, from the phase's start */
@@ -45,8 +47,13 @@ static inline void count_depth(struct worker_stats *stats, unsigned in_flight, u
 struct job_shared {
     _Alignas(CACHE_LINE) _Atomic uint64_t cursor;
     _Alignas(CACHE_LINE) atomic_uint finished;
-    atomic_uint flowing;     /* workers that are ready and have not ended */
-    _Atomic uint64_t flowed; /* I/Os that they issued, in a flow */
+    atomic_uint flowing;       /* workers that are ready and have not ended */
+    _Atomic uint64_t flowed;   /* I/Os that they issued, in a flow */
+    atomic_uint ended;         /* workers that have flushed as well */
+    _Atomic uint64_t delay_ns; /* of a job that follows others; 0 while it waits for them */
+    atomic_bool began, stopped;
+    atomic_bool missed; /* its floor */
+    bool ended_all;
     struct worker_stats of[];
 };
 

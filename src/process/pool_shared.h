@@ -18,7 +18,6 @@ struct worker_state {
 /* In shared memory. Each worker's I/O slots follow the states. */
 struct pool_shared {
     atomic_bool stopping;
-    atomic_bool winding_up; /* as stopping, but nobody is given up for being slow about it */
     atomic_uint ready;
     atomic_uint returned;
     atomic_bool error_taken;

@@ -60,13 +60,14 @@ bool worker_start(struct worker *worker)
 bool worker_stopping(const struct worker *worker)
 {
     return atomic_load_explicit(&worker->pool->stopping, memory_order_relaxed) ||
-           atomic_load_explicit(&worker->pool->winding_up, memory_order_relaxed) ||
+           (worker->winding_up && atomic_load_explicit(worker->winding_up, memory_order_relaxed)) ||
            (!worker->tied_to_parent && getppid() != worker->pool->parent);
 }
 
-void worker_stop_all(struct worker *worker)
+void worker_account_from_now(struct worker *worker)
 {
-    atomic_store(&worker->pool->winding_up, true);
+    if (!process_cpu_time(&worker->state->cpu_at_start))
+        fail_call(worker, "read its CPU time");
 }
 
 void worker_account(struct worker *worker)

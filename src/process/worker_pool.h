@@ -24,6 +24,8 @@ struct worker {
     struct pool_shared *pool;
     struct worker_state *state;
     bool tied_to_parent;
+    /* Optional. It stops this worker, with no error, and it is not given up for being slow. */
+    const atomic_bool *winding_up;
 };
 
 /* Workers with one target, one depth and one patience. */
@@ -77,8 +79,8 @@ bool worker_start(struct worker *worker);
 /* Whether to wind up now. Costs a system call where a worker cannot be tied to its parent. */
 bool worker_stopping(const struct worker *worker);
 
-/* Tells every worker to wind up, with no error. */
-void worker_stop_all(struct worker *worker);
+/* Leaves out the CPU time so far, which went on waiting. */
+void worker_account_from_now(struct worker *worker);
 
 /* Records the CPU time so far, so that it counts even if the worker hangs or is killed. */
 void worker_account(struct worker *worker);

@@ -10,6 +10,7 @@
 #include "process/interrupt.h"
 #include "target/extend.h"
 #include "target/room.h"
+#include "target/set_file.h"
 
 #define SCRATCH_NAME_ROOM 48
 
@@ -44,7 +45,7 @@ static bool check_kind(const struct file_set *set, const struct load_file *file,
     if (kind == TARGET_NVME)
         return FAIL(error, ERROR_USAGE, "%s is an NVMe character node, and needs a load of its own",
                     file->path);
-    return kind == first->kind ||
+    return kind == first->kind || file->to_make ||
            FAIL(error, ERROR_USAGE, "%s and %s are of different kinds; give each a load of its own",
                 first->path, file->path);
 }
@@ -56,7 +57,9 @@ static bool add_named(struct session *session, struct file_set *set, struct erro
     FOR_EACH (const struct load_file, asked, spec->files) {
         struct load_file *file = LIST_ADD(set->files);
         *file = *asked;
-        if (stat(file->path, &node) != 0)
+        if (file->to_make)
+            node = file_identity_node(file->to_make->identity);
+        else if (stat(file->path, &node) != 0)
             return FAIL_ERRNO(error, ERROR_REFUSED, errno, "cannot open %s", file->path);
         first = asked == spec->files.items ? node : first;
         set->apart |=

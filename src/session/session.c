@@ -98,6 +98,7 @@ static struct phase_job warm_job(const struct phase_job *fitted)
     struct phase_job warm = *fitted;
     warm.job.load.count = warmup_counts(fitted) ? fitted->job.load.count : 0;
     warm.job.load.delay_ns = 0;
+    memset(warm.job.load.floors, 0, sizeof warm.job.load.floors);
     warm.job.load.time_ns = fitted->job.load.warmup_ns;
     if (!warmup_counts(fitted) || !fitted->job.load.each_once)
         warm.job.load.seed = ~fitted->job.load.seed;
@@ -140,8 +141,11 @@ static bool warm_up(struct session *session, struct phase *measured, struct resu
 {
     struct phase phase = {0};
     FOR_EACH (const struct phase_job, fitted, *measured)
-        if (fitted->job.load.warmup_ns)
+        if (fitted->job.load.warmup_ns) {
             *LIST_ADD(phase) = warm_job(fitted);
+            /* Or the shortest warm-up would end the others. */
+            phase.items[phase.count - 1].job.load.ends_phase &= measured->count == 1;
+        }
     if (phase.count == 0)
         return true;
     struct result *warm = memory_zeroed(phase.count, sizeof *warm);
@@ -233,6 +237,7 @@ bool session_run(struct session *session, const struct phase *phase, const char 
     for (size_t i = 0; i < phase->count; i++) {
         results[i].job.load.count = phase->items[i].job.load.count;
         results[i].job.load.passes = phase->items[i].job.load.passes;
+        session->ended |= results[i].counts.ended_all;
     }
     free(ended);
     free(measured.items);

@@ -58,6 +58,7 @@ struct session {
     uint32_t shared_phases;    /* how many have been given a number */
     bool unlogged;             /* the runs are no rows of the report */
     bool wrote;                /* from then on, no failure may claim that nothing was written */
+    bool ended;                /* by a job that ends all */
     struct verified_run verify;
     struct placements placements;
 };

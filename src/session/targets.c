@@ -73,6 +73,14 @@ static bool holds_a_loads_pattern(const void *context, uint64_t offset, const un
     return false;
 }
 
+static bool any_may_fill_up(const load_list *loads)
+{
+    FOR_EACH (const struct load_spec, spec, *loads)
+        if (load_may_fill_up(&spec->load))
+            return true;
+    return false;
+}
+
 struct target_access session_access(const struct request *request, const struct observer *observer,
                                     bool write)
 {
@@ -80,6 +88,7 @@ struct target_access session_access(const struct request *request, const struct 
         .write = write,
         .cached = request->spec.load.cached,
         .dry_run = request->dry_run,
+        .may_fill_up = any_may_fill_up(&request->loads),
         .guard = request->guard,
         .overwrite = request->overwrite,
         .overwrite_serials = &request->overwrite_serials,
@@ -99,6 +108,7 @@ struct target_access session_access(const struct request *request, const struct 
 void session_access_for_loads(struct target_access *access, const load_list *loads)
 {
     access->excuses_context = loads;
+    access->may_fill_up = any_may_fill_up(loads);
 }
 
 struct session_target *session_target_for(const struct session *session,

@@ -5,25 +5,51 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
+#include "base/arith.h"
 #include "platform/files/safe_path.h"
 #include "platform/lock.h"
 #include "platform/node.h"
 #include "platform/platform.h"
 #include "platform/volume.h"
 #include "target/guard.h"
+#include "target/set_file.h"
 
-bool target_check_new_name(const char *path, struct error *error)
+/* The nearest directory on the way to it that is there, or NULL. It needs free(). */
+static char *nearest_directory(const char *path)
 {
     char ancestor[PATH_LIMIT], *real = NULL;
-    struct stat node, devices;
     TEXT_COPY(ancestor, path);
     for (char *slash; !real && (slash = strrchr(ancestor, '/'));) {
         *slash = '\0';
         real = realpath(*ancestor ? ancestor : "/", NULL);
     }
-    real = real ? real : realpath(".", NULL);
+    return real ? real : realpath(".", NULL);
+}
+
+struct room_for_file target_room_for(const char *path)
+{
+    struct room_for_file room = {0};
+    struct volume_room volume;
+    struct statvfs whole;
+    char *directory = nearest_directory(path);
+    int fd = open(access(path, F_OK) == 0 || !directory ? path : directory,
+                  O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    if (fd >= 0 && volume_room(fd, &volume) && fstatvfs(fd, &whole) == 0)
+        room = (struct room_for_file){
+            volume.bytes, min_u64((uint64_t)whole.f_blocks * whole.f_frsize, volume.largest_file)};
+    if (fd >= 0)
+        close(fd);
+    free(directory);
+    return room;
+}
+
+bool target_check_new_name(const char *path, struct error *error)
+{
+    char *real = nearest_directory(path);
+    struct stat node, devices;
     /* Another file system that is mounted there, such as /dev/shm, is for files. */
     bool among_devices =
         real && (text_equal(real, "/dev") || text_starts_with(real, "/dev/")) &&
@@ -84,26 +110,47 @@ static int create_in(int directory_fd, const char *path, struct error *error)
     return fd;
 }
 
-static bool create(struct target *target, const char *path, directory_list *made,
-                   struct error *error)
+static int open_way(const char *path, directory_list *made, struct error *error)
 {
-    *target = (struct target){.fd = -1, .guard_fd = -1, .claim_fd = -1};
     if (!target_check_new_name(path, error))
-        return false;
+        return -1;
     make_directories(path, made);
     int directory_fd = safe_path_open_parent(path, error);
     if (directory_fd < 0) {
         error->class = ERROR_REFUSED;
         error_prefix(error, "cannot make %s: ", path);
-        return false;
     }
+    return directory_fd;
+}
+
+bool target_make_way(const char *path, directory_list *made, dev_t *file_system,
+                     struct error *error)
+{
+    struct stat node = {0};
+    int directory_fd = open_way(path, made, error);
+    if (directory_fd < 0)
+        return false;
+    bool ok = fstat(directory_fd, &node) == 0 ||
+              FAIL_ERRNO(error, ERROR_REFUSED, errno, "cannot make %s", path);
+    *file_system = node.st_dev;
+    close(directory_fd);
+    return ok;
+}
+
+static bool create(struct target *target, const char *path, directory_list *made,
+                   struct error *error)
+{
+    *target = (struct target){.fd = -1, .guard_fd = -1, .claim_fd = -1};
+    int directory_fd = open_way(path, made, error);
+    if (directory_fd < 0)
+        return false;
     target->fd = create_in(directory_fd, path, error);
     close(directory_fd);
     return target->fd >= 0;
 }
 
 /* Returns an errno. The room is asked for first, since a reservation would take all there is. */
-static int lengthen(int fd, uint64_t size, bool reserve, struct extension *done)
+static int lengthen(int fd, uint64_t size, bool reserve, bool may_fill_up, struct extension *done)
 {
     struct volume_room room;
     struct stat node;
@@ -114,8 +161,10 @@ static int lengthen(int fd, uint64_t size, bool reserve, struct extension *done)
     if (size <= (uint64_t)node.st_size)
         return 0;
     uint64_t more = size - (uint64_t)node.st_size;
-    if (more > room.bytes || size > room.largest_file)
-        return more > room.bytes ? ENOSPC : EFBIG;
+    if (more > room.bytes && (reserve || !may_fill_up))
+        return ENOSPC;
+    if (size > room.largest_file)
+        return EFBIG;
     int code = reserve ? platform_reserve(fd, (uint64_t)node.st_size, more) : 0;
     if (code != 0 && code != EOPNOTSUPP)
         return code;
@@ -135,7 +184,7 @@ bool target_make_file(int directory_fd, const char *path, uint64_t size,
     if (fd < 0)
         return false;
     struct extension done = {0};
-    int code = lengthen(fd, size, true, &done);
+    int code = lengthen(fd, size, true, false, &done);
     *identity = done.identity;
     close(fd);
     return check_sized(code, path, size, error);
@@ -172,7 +221,7 @@ bool target_extend_file(const char *path, uint64_t size, bool reserve,
     if (!(done->made ? create(&target, path, made, error)
                      : open_guarded(&target, path, access, error)))
         return false;
-    int code = lengthen(target.fd, size, reserve, done);
+    int code = lengthen(target.fd, size, reserve, access->may_fill_up, done);
     code = code ? code : note_time(target.fd, done);
     if (code != 0 && (done->made || done->old_size < size) && !take_back(target.fd, path, done))
         code = errno;
@@ -227,6 +276,23 @@ bool target_undo_extension(const char *path, const struct extension *done, bool 
                FAIL(error, ERROR_REFUSED, "%s stays as it is, since it has been written", path)) &&
               (take_back(fd, path, done) || FAIL_ERRNO(error, ERROR_FAILED, errno, "cannot %s %s",
                                                        done->made ? "remove" : "shorten", path));
+    close(fd);
+    return ok;
+}
+
+bool target_drop_unwritten_end(const char *path, const struct extension *done, struct error *error)
+{
+    uint64_t start, end = done->old_size;
+    int fd = open_alone(path, done->identity, error), code;
+    if (fd < 0)
+        return false;
+    do
+        code = node_next_extent(fd, &start, &end);
+    while (code == 0);
+    /* Where holes cannot be found, it keeps its length. */
+    bool ok = code != ENXIO || end >= done->size || !is_untouched(fd, done, true) ||
+              ftruncate(fd, (off_t)end) == 0 ||
+              FAIL_ERRNO(error, ERROR_FAILED, errno, "cannot shorten %s", path);
     close(fd);
     return ok;
 }

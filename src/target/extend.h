@@ -15,11 +15,6 @@ struct extension {
     struct timespec modified;
 };
 
-static inline struct stat file_identity_node(struct file_identity identity)
-{
-    return (struct stat){.st_mode = S_IFREG, .st_dev = identity.device, .st_ino = identity.inode};
-}
-
 /* Refuses a missing name among the device nodes, which is a mistyped disk. Makes nothing. */
 bool target_check_new_name(const char *path, struct error *error);
 
@@ -42,6 +37,20 @@ bool target_extend_file(const char *path, uint64_t size, bool reserve,
  */
 bool target_undo_extension(const char *path, const struct extension *done, bool own_writes,
                            struct error *error);
+
+/* Takes back the part of the extension that is still a hole, from the last data on. */
+bool target_drop_unwritten_end(const char *path, const struct extension *done, struct error *error);
+
+/* Makes and checks the directories for a missing file, and gives their file system. */
+bool target_make_way(const char *path, directory_list *made, dev_t *file_system,
+                     struct error *error);
+
+/* In the file system where a file is, or would be. Both are 0 if that is not known. */
+struct room_for_file {
+    uint64_t free, most;
+};
+
+struct room_for_file target_room_for(const char *path);
 
 /* Makes a file that is not there, in the open directory that its path leads to, with its blocks. */
 bool target_make_file(int directory_fd, const char *path, uint64_t size,

@@ -3,19 +3,15 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <sched.h>
 #include <unistd.h>
 
 #include "platform/node.h"
 #include "target/guard.h"
 
-static struct stat node_of(struct file_identity identity)
-{
-    return (struct stat){.st_mode = S_IFREG, .st_dev = identity.device, .st_ino = identity.inode};
-}
-
 static bool check_same(const struct load_file *file, const struct stat *node, struct error *error)
 {
-    struct stat known = node_of(file->identity);
+    struct stat known = file_identity_node(file->identity);
     return node_same(node, &known) ||
            FAIL(error, ERROR_REFUSED, "%s was replaced while it was being checked", file->path);
 }
@@ -46,6 +42,10 @@ bool set_file_judge(struct load_file *file, const struct target_access *access, 
                     struct judged_files *judged, message_list *plan, struct error *error)
 {
     struct stat node;
+    if (file->to_make) {
+        file->writable = access->write;
+        return true;
+    }
     if (stat(file->path, &node) != 0)
         return FAIL_ERRNO(error, ERROR_REFUSED, errno, "cannot open %s", file->path);
     if (!file->made)
@@ -67,13 +67,41 @@ bool set_file_judge(struct load_file *file, const struct target_access *access, 
     return true;
 }
 
+static int create(const char *path, int flags, struct file_to_make *file, struct error *error)
+{
+    struct stat node;
+    int fd = open(path, flags | O_CREAT | O_EXCL | O_CLOEXEC, 0644);
+    if (fd >= 0 && fstat(fd, &node) == 0 &&
+        (file->length == 0 || ftruncate(fd, (off_t)file->length) == 0)) {
+        file->identity = (struct file_identity){node.st_dev, node.st_ino};
+        return fd;
+    }
+    error_set(error, ERROR_REFUSED, errno, "cannot make %s", path);
+    if (fd >= 0)
+        close(fd);
+    return -1;
+}
+
+static int open_or_create(const struct load_file *file, int flags, struct error *error)
+{
+    for (struct file_to_make *to_make = file->to_make; !load_file_exists(file); sched_yield()) {
+        unsigned unmade = FILE_UNMADE;
+        if (!atomic_compare_exchange_strong(&to_make->state, &unmade, FILE_BEING_MADE))
+            continue;
+        int fd = create(file->path, flags, to_make, error);
+        atomic_store(&to_make->state, fd >= 0 ? FILE_MADE : FILE_UNMADE);
+        return fd;
+    }
+    struct stat node = file_identity_node(file->to_make ? file->to_make->identity : file->identity);
+    return node_open(file->path, flags, &node, error);
+}
+
 int set_file_open(const struct load_file *file, bool cached, enum write_sync write_sync,
                   struct error *error)
 {
     if (file->target)
         return target_reopen(file->target, cached, write_sync, error);
-    struct stat node = node_of(file->identity);
-    int fd = node_open(file->path, target_open_flags(file->writable, write_sync), &node, error);
+    int fd = open_or_create(file, target_open_flags(file->writable, write_sync), error);
     if (fd < 0 || cached || node_go_direct(fd))
         return fd;
     error_set(error, ERROR_REFUSED, errno, "cannot do direct I/O on %s", file->path);

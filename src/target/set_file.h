@@ -5,6 +5,11 @@
 #include "result/document.h"
 #include "target/target.h"
 
+static inline struct stat file_identity_node(struct file_identity identity)
+{
+    return (struct stat){.st_mode = S_IFREG, .st_dev = identity.device, .st_ino = identity.inode};
+}
+
 /* What a command has judged so far, so that no file is read or asked about twice. Starts zeroed. */
 struct judged_files {
     struct string_map ranges, given_up;
@@ -18,7 +23,10 @@ struct judged_files {
 bool set_file_judge(struct load_file *file, const struct target_access *access, bool overwritten,
                     struct judged_files *judged, message_list *plan, struct error *error);
 
-/* As target_reopen(): the very file that was judged, and writable only if it passed the guard. */
+/*
+ * As target_reopen(): the very file that was judged, and writable only if it passed the guard. One
+ * that is still to be made is made exclusively, and from then on only that one is opened.
+ */
 int set_file_open(const struct load_file *file, bool cached, enum write_sync write_sync,
                   struct error *error);
 

@@ -190,7 +190,8 @@ static bool open_for_writing(struct target *target, const struct stat *node,
         device_open(target, target->writable ? O_RDWR : O_RDONLY, node, &target->hung, error);
     return target->fd >= 0 && guard_after_opening(target, access, error) &&
            (target->facts.kind != TARGET_FILE ||
-            (check_still_named(path, node, error) && room_claim(target, access->parts, error)));
+            (check_still_named(path, node, error) &&
+             (access->may_fill_up || room_claim(target, access->parts, error))));
 }
 
 static bool open_for_reading(struct target *target, const struct stat *node, struct error *error)

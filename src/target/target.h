@@ -31,6 +31,7 @@ struct target_access {
     bool cached;      /* otherwise direct I/O, or an error */
     bool dry_run;     /* judge as for real, but ask nothing, make nothing and leave it read-only */
     bool any_size;    /* a regular file need not have one whole block */
+    bool may_fill_up; /* a file's holes need not fit in its file system */
     bool one_of_many; /* a file, of which a quick check need not name the user */
     bool widen; /* a range that splits a block takes in all of it, or all that a file has of it */
     enum guard_reading guard;

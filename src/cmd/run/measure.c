@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "analysis/floor.h"
 #include "analysis/judge.h"
 #include "analysis/total.h"
 #include "base/random.h"
@@ -105,9 +106,10 @@ static void judge_row(struct measurement *measurement, const struct phase_job *f
         judge_result(row);
     else
         judge_run(run_options_of(request)->steady, request->repeat > 0, row);
-    if (judge_promises(fitted->spec, run_options_of(request)->tolerance_pct, row))
+    if (judge_promises(fitted->spec, run_options_of(request)->tolerance_pct, row) &&
+        !floor_warning(row))
         return;
-    bool missed = false;
+    bool missed = floor_warning(row) != NULL;
     FOR_EACH (const struct promise, promise, row->promises)
         missed |= !promise->kept && !promise->unclear;
     measurement->misses += missed;
@@ -257,7 +259,8 @@ bool measure(const struct request *request, const struct observer *observer,
     if (run_options_of(request)->steady)
         session->runs = STEADY_WINDOW;
     ok = ok && fit_phases(&measurement, error) && session_prepare(session, error);
-    for (size_t first = 0, count; ok && first < measurement.phases.count; first += count) {
+    for (size_t first = 0, count; ok && !session->ended && first < measurement.phases.count;
+         first += count) {
         struct phase *phases = &measurement.phases.items[first];
         count = phases_in_group(&measurement, phases);
         if (request->dry_run)

@@ -4,10 +4,11 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "analysis/floor.h"
 #include "base/clock.h"
 #include "cmd/command.h"
 #include "cmd/run/measure.h"
-#include "compat/fio/fio_files.h"
+#include "compat/fio/fio_create_on_open.h"
 #include "compat/fio/input/fio_arguments.h"
 #include "compat/fio/input/fio_arithmetic.h"
 #include "compat/fio/input/fio_help.h"
@@ -73,7 +74,7 @@ static int count_failed_jobs(const struct fio_report *report)
 {
     unsigned count = 0;
     FOR_EACH (const struct fio_row, row, report->rows)
-        count += row->error ? row->clones : 0;
+        count += !row->error ? 0 : row->too_slow && !row->faulty ? row->too_slow : row->clones;
     return (int)min_u64(count, MOST_FAILED_JOBS);
 }
 
@@ -285,6 +286,7 @@ static bool run_jobs(struct fio_run *run, const struct target_access *access, st
     struct error lost = {0}, lacking = {0};
     run->started = clock_now();
     bool ok = print_banner(run, error) &&
+              fio_leave_files_to_workers(&run->files, &run->clones, &document->notes, error) &&
               fio_files_extend(&run->files, access, &run->arguments.request.loads, error) &&
               run_loads(run, error);
     if (!ok && document->results.count == 0) {
@@ -299,7 +301,7 @@ static bool run_jobs(struct fio_run *run, const struct target_access *access, st
             *error = lacking;
         ok = false;
     }
-    fio_files_unlink(&run->files, &document->errors);
+    fio_files_finish(&run->files, &document->errors);
     if (!deliver(run, error, &lost))
         document_fail(document, &lost);
     return ok && (document->errors.count == 0 || FAIL(error, ERROR_FAILED, "%s", ""));
@@ -384,6 +386,17 @@ static void print_first_fault(const struct result *result)
     display_message(message);
 }
 
+static void print_miss(const struct result *result)
+{
+    char message[ERROR_MESSAGE_MAX];
+    const struct warning *miss = floor_warning(result);
+    if (!miss)
+        return;
+    TEXT_FORMAT(message, "%s: %s not met. %s", result->load,
+                result->job.load.floor_in_bytes ? "rate_min" : "rate_iops_min", miss->message);
+    display_message(message);
+}
+
 static void print_warnings(const struct fio_run *run, const struct error *error)
 {
     const struct document *document = run->document;
@@ -393,8 +406,10 @@ static void print_warnings(const struct fio_run *run, const struct error *error)
                         &(struct report_style){.colour = display_has_colour(STDERR_FILENO)}, &text);
     display_clear();
     display_write(STDERR_FILENO, &text);
-    FOR_EACH (const struct result, result, document->results)
+    FOR_EACH (const struct result, result, document->results) {
         print_first_fault(result);
+        print_miss(result);
+    }
     FOR_EACH (const struct message, failure, document->errors)
         if (!text_equal(failure->message, error->message))
             display_message(failure->message);

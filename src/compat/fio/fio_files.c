@@ -11,6 +11,8 @@
 #include "base/random.h"
 #include "compat/fio/input/fio_values.h"
 #include "process/interrupt.h"
+#include "process/process.h"
+#include "target/range.h"
 
 static bool measure_device(struct fio_file *file, struct error *error)
 {
@@ -45,8 +47,7 @@ static bool look_at(struct fio_file *file, struct error *error)
     return file->regular || measure_device(file, error);
 }
 
-/* Of a path that has been looked at. */
-static struct fio_file *file_named(fio_files *files, const char *path)
+struct fio_file *fio_file_named(fio_files *files, const char *path)
 {
     return &files->items[*string_map_at(&files->numbers, "%s", path) - 1];
 }
@@ -82,6 +83,8 @@ static bool need_range(const struct fio_clone *clone, struct fio_file *file, str
     uint64_t end = clone->spec.offset.bytes + clone->spec.size.bytes;
     bool left_empty = file->maker && file->maker->fallocate.value == FIO_TRUNCATE && !file->fill;
     file->unlink |= job->unlink;
+    file->may_fill_up |= load_may_fill_up(&clone->spec.load);
+    file->until_full |= clone->spec.load.until_full;
     file->verified |= clone->spec.load.verify_earlier;
     file->lacking |= clone->spec.load.verify_earlier && end > file->found_size;
     file->written |= load_spec_writes(&clone->spec) || job->create_only;
@@ -149,6 +152,9 @@ static bool find_file(struct fio_job_set *set, struct fio_clone *clone, fio_file
         return false;
     clone->spec.on = file->path;
     file->one_of_many |= count > 1;
+    if (clone->spec.load.until_full && file->regular && !extent_given(job->size) &&
+        !job->filesize.most)
+        one.size.bytes = max_u64(file->found_size, target_room_for(file->path).most);
     return set_range_as(set, clone, one, file->size, error) &&
            (fit_range(clone, file, error) || fio_job_blame(set, job, "", error));
 }
@@ -227,7 +233,11 @@ bool fio_files_find(struct fio_job_set *set, fio_clones *clones, fio_files *file
         if (!find_files(set, clone, files, error))
             return false;
     FOR_EACH (struct fio_file, file, *files) {
-        file->fill &= !file->verified;
+        /* One that is meant to run out of room stays a hole until the jobs write it. */
+        file->may_fill_up =
+            file->until_full ||
+            (file->may_fill_up && file->size - file->found_size > target_room_for(file->path).free);
+        file->fill &= !file->verified && !file->may_fill_up;
         if (file->lacking && !file->written && file->one_of_many)
             return FAIL(error, ERROR_VERDICT, "%s lacks the last %s that is to be verified",
                         file->path, size_label(file->size - file->found_size).text);
@@ -235,9 +245,9 @@ bool fio_files_find(struct fio_job_set *set, fio_clones *clones, fio_files *file
             keep_length(file, clones);
     }
     FOR_EACH (struct fio_clone, clone, *clones) {
-        clone->unready = clone->spec.on && file_named(files, clone->spec.on)->maker;
+        clone->unready = clone->spec.on && fio_file_named(files, clone->spec.on)->maker;
         FOR_EACH (const struct load_file, file, clone->spec.files)
-            clone->unready |= file_named(files, file->path)->maker != NULL;
+            clone->unready |= fio_file_named(files, file->path)->maker != NULL;
     }
     return true;
 }
@@ -310,7 +320,8 @@ static bool extend(fio_files *files, struct fio_file *file, const struct target_
     struct target_access judged = access_to(file, *access);
     struct extension *done = &file->extension;
     judged.overwrite |= !file->missing;
-    bool reserve = file->maker->fallocate.value == FIO_ALLOCATE && !file->maker->create_on_open;
+    bool reserve = file->maker->fallocate.value == FIO_ALLOCATE && !file->maker->create_on_open &&
+                   !file->may_fill_up;
     file->extended =
         interrupt_check(error) &&
         target_extend_file(file->path, file->size, reserve, &judged, &file->made, done, error);
@@ -338,7 +349,7 @@ bool fio_files_extend(fio_files *files, const struct target_access *access, load
                       struct error *error)
 {
     FOR_EACH (struct fio_file, file, *files)
-        if (file->maker && !extend(files, file, access, error))
+        if (file->maker && !file->on_open && !extend(files, file, access, error))
             return false;
     for (size_t first = 0, count; first < files->count; first += count) {
         const struct fio_file *file = &files->items[first];
@@ -348,7 +359,7 @@ bool fio_files_extend(fio_files *files, const struct target_access *access, load
     }
     FOR_EACH (const load_files, list, files->lists)
         FOR_EACH (struct load_file, each, *list) {
-            const struct fio_file *file = file_named(files, each->path);
+            const struct fio_file *file = fio_file_named(files, each->path);
             each->made = file->extended && file->extension.made;
             each->identity = file->extension.identity;
         }
@@ -401,11 +412,19 @@ void fio_files_undo(const fio_files *files, const struct error *failure, message
             rmdir(files->items[i].made.items[deepest].data);
 }
 
-void fio_files_unlink(const fio_files *files, message_list *errors)
+void fio_files_finish(const fio_files *files, message_list *errors)
 {
-    FOR_EACH (const struct fio_file, file, *files)
+    FOR_EACH (const struct fio_file, file, *files) {
+        struct error error = {0};
+        /* What has its name then is somebody else's. */
+        if (file->on_open && atomic_load(&files->to_make[file - files->items].state) != FILE_MADE)
+            continue;
         if (file->unlink && unlink(file->path) != 0 && errno != ENOENT)
             message_add(errors, "cannot remove %s: %s", file->path, strerror(errno));
+        if (!file->unlink && file->until_full && file->extended &&
+            !target_drop_unwritten_end(file->path, &file->extension, &error))
+            message_add(errors, "%s", error.message);
+    }
 }
 
 void fio_files_free(fio_files *files)
@@ -418,6 +437,11 @@ void fio_files_free(fio_files *files)
     FOR_EACH (load_files, list, files->lists)
         free(list->items);
     free(files->lists.items);
+    FOR_EACH (struct buffer, directory, files->directories)
+        buffer_free(directory);
+    free(files->directories.items);
+    if (files->to_make)
+        process_unmap(files->to_make, fio_to_make_size(files));
     string_map_free(&files->numbers);
     free(files->items);
 }

@@ -16,7 +16,9 @@ struct fio_file {
     bool written;                /* by a job */
     bool unlink;
     bool extended;
-    bool one_of_many; /* of a job that has several */
+    bool on_open;                 /* a worker makes it */
+    bool may_fill_up, until_full; /* by a job that expects to run out of room; that ends then */
+    bool one_of_many;             /* of a job that has several */
     struct extension extension;
     directory_list made; /* on the way to it */
 };
@@ -24,9 +26,19 @@ struct fio_file {
 typedef struct {
     struct fio_file *items;
     size_t count;
-    struct string_map numbers; /* by path, from 1 */
-    LIST(load_files) lists;    /* that loads point to */
+    struct string_map numbers;    /* by path, from 1 */
+    LIST(load_files) lists;       /* that loads point to */
+    directory_list directories;   /* likewise */
+    struct file_to_make *to_make; /* one for each file, or NULL */
 } fio_files;
+
+static inline size_t fio_to_make_size(const fio_files *files)
+{
+    return files->count * sizeof *files->to_make;
+}
+
+/* Of a path that has been looked at. */
+struct fio_file *fio_file_named(fio_files *files, const char *path);
 
 /* Gives each clone its files and their ranges. It only looks. */
 bool fio_files_find(struct fio_job_set *set, fio_clones *clones, fio_files *files,
@@ -50,8 +62,9 @@ bool fio_files_check_lengths(const fio_clones *clones, struct document *document
 /* For a run that never began: a file that is only partly filled must not pass for a whole one. */
 void fio_files_undo(const fio_files *files, const struct error *failure, message_list *errors);
 
-/* Those of the jobs that ask for it. */
-void fio_files_unlink(const fio_files *files, message_list *errors);
+/* Removes those of the jobs that ask for it, and ends those of fill_device where their data does.
+ */
+void fio_files_finish(const fio_files *files, message_list *errors);
 
 void fio_files_free(fio_files *files);
 

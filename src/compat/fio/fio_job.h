@@ -69,8 +69,9 @@ struct fio_bounds {
 };
 
 struct fio_service {
-    struct fio_choice order; /* SERVICE_AUTO for one that rawio lacks */
+    struct fio_choice order;
     uint64_t run;
+    double skew, center; /* as the load has them; a center below 0 is not given */
 };
 
 struct fio_memory_policy {
@@ -125,7 +126,10 @@ struct fio_job {
     errors_text ignore_error[3]; /* of reads, of writes and of verifying */
 
     uint64_t runtime_ns, ramp_time_ns, startdelay_ns, loops, number_ios;
-    bool time_based, stonewall, exitall;
+    bool time_based, stonewall, exitall, exitall_on_error, fill_device;
+    const char *wait_for;
+    struct fio_choice exit_what;
+    uint64_t rate_min[FIO_DIRECTIONS], rate_iops_min[FIO_DIRECTIONS], rate_cycle;
     uint64_t rate[FIO_DIRECTIONS], rate_iops[FIO_DIRECTIONS];
     struct fio_choice rate_process, cpus_allowed_policy;
     const char *cpus_allowed;

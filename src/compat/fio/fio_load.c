@@ -9,6 +9,7 @@
 #include "base/string_map.h"
 #include "compat/fio/fio_order.h"
 #include "compat/fio/fio_placement.h"
+#include "compat/fio/fio_schedule.h"
 #include "compat/fio/input/fio_data_values.h"
 #include "compat/fio/input/fio_values.h"
 #include "load/cpu_list.h"
@@ -292,7 +293,7 @@ static void set_queue(const struct fio_job *job, struct load_spec *spec)
     }
 }
 
-static void set_files(const struct fio_job *job, struct load_spec *spec)
+static void set_files(const struct fio_job *job, uint64_t seed, struct load_spec *spec)
 {
     size_t count = fio_job_file_count(job);
     if (count == 1)
@@ -300,6 +301,10 @@ static void set_files(const struct fio_job *job, struct load_spec *spec)
     spec->load.file_count = (uint32_t)count;
     spec->load.file_service = job->file_service_type.order.value;
     spec->load.file_run = job->file_service_type.run > 1 ? (uint32_t)job->file_service_type.run : 0;
+    spec->load.file_skew = job->file_service_type.skew;
+    spec->load.file_center = job->file_service_type.center >= 0
+                                 ? job->file_service_type.center
+                                 : (double)(random_scramble(seed) >> 11) * 0x1p-53;
     spec->load.open_files = job->openfiles < count ? (uint32_t)job->openfiles : 0;
 }
 
@@ -377,9 +382,6 @@ static const char *find_conflict(const struct fio_job *job, struct error *error)
                (name = find_duplicate_conflict(job, error)) ||
                (name = find_pause_conflict(job, error))) {
         return name;
-    } else if (job->file_service_type.order.value == SERVICE_AUTO && fio_job_file_count(job) > 1) {
-        error_set(error, ERROR_USAGE, 0, "not supported: use roundrobin, sequential or random");
-        name = "file_service_type";
     } else if (job->fsync && job->fdatasync) {
         error_set(error, ERROR_USAGE, 0, "not supported together with fsync");
         name = "fdatasync";
@@ -432,7 +434,7 @@ static bool make_load(struct fio_job_set *set, struct fio_clone *clone, struct e
     spec->joined = clone->index > 0 && !(job->stonewall && clone->number == 0);
     spec->load.workers = 1;
     set_queue(job, spec);
-    set_files(job, spec);
+    set_files(job, seed, spec);
     spec->load.tolerated = fio_job_tolerated(job);
     TEXT_COPY(spec->load.read_errors, job->ignore_error[IO_READ]);
     TEXT_COPY(spec->load.write_errors, job->ignore_error[IO_WRITE]);
@@ -444,7 +446,7 @@ static bool make_load(struct fio_job_set *set, struct fio_clone *clone, struct e
     spec->load.logs_each_io =
         !job->log_avg_msec &&
         (job->logs[FIO_LOG_BW] || job->logs[FIO_LOG_IOPS] || job->logs[FIO_LOG_LAT]);
-    spec->load.ends_phase = job->exitall;
+    spec->load.until_full = job->fill_device && fio_job_does(job, IO_WRITE) && !job->verify_only;
     if (only_verifies(job))
         set_only_verifying(spec);
     const char *conflict = find_conflict(job, error);
@@ -493,10 +495,6 @@ static void add_notes(const struct fio_job_set *set, const struct fio_job *job, 
         message_add(notes,
                     "%s: directory=%s does nothing, as in fio, because filename comes before it.",
                     job->name, job->late_directory);
-    if (job->create_on_open && fio_job_file_count(job) > 1)
-        message_add(notes,
-                    "%s: the files are made before the clock starts, despite create_on_open.",
-                    job->name);
     if (job->time_based && !job->runtime_ns)
         message_add(notes, "%s: time_based does nothing without runtime.", job->name);
 }
@@ -585,6 +583,7 @@ bool fio_make_clones(struct fio_job_set *set, bool to_merge, fio_clones *clones,
         }
     }
     string_map_free(&names);
+    ok = ok && fio_schedule(set, clones, error);
     set_delays(clones);
     return ok && check_overlaps(set, clones, error);
 }

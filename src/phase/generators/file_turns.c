@@ -1,8 +1,22 @@
 #include "phase/generators/file_turns.h"
 
+#include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/arith.h"
+
+#define RANKS_IN_FILE 1024 /* as in fio, so that one theta favours the same files */
+#define NORMAL_TERMS 12
+
+static void init_skew(struct file_turns *turns, const struct load *load)
+{
+    turns->skewed = load;
+    turns->in_pass = memory_zeroed(turns->files, sizeof *turns->in_pass);
+    if (load->file_service == SERVICE_ZIPF)
+        zipf_init(turns->zipf = memory_zeroed(1, sizeof *turns->zipf),
+                  (uint64_t)turns->files * RANKS_IN_FILE, load->file_skew);
+}
 
 void file_turns_init(struct file_turns *turns, const struct job *job, struct random random)
 {
@@ -13,15 +27,19 @@ void file_turns_init(struct file_turns *turns, const struct job *job, struct ran
                                  .files = files,
                                  .most_open = most_open && most_open < files ? most_open : files,
                                  .run = (uint32_t)max_u64(1, job->load.file_run),
-                                 .at_random = job->load.file_service == SERVICE_RANDOM,
+                                 .at_random = job->load.file_service >= SERVICE_RANDOM,
                                  .random = random,
                                  .waiting = files};
+    if (job->load.file_service >= SERVICE_ZIPF)
+        init_skew(turns, &job->load);
 }
 
 void file_turns_free(struct file_turns *turns)
 {
     free(turns->left);
     free(turns->open);
+    free(turns->in_pass);
+    free(turns->zipf);
 }
 
 static void open_another(struct file_turns *turns)
@@ -33,6 +51,8 @@ static void open_another(struct file_turns *turns)
 void file_turns_begin_pass(struct file_turns *turns)
 {
     turns->open_count = turns->passed = turns->kept = turns->waiting = turns->run_left = 0;
+    if (turns->skewed)
+        memcpy(turns->in_pass, turns->left, turns->files * sizeof *turns->left);
     while (turns->open_count < turns->most_open)
         open_another(turns);
 }
@@ -67,10 +87,45 @@ static bool pick_at_random(struct file_turns *turns)
     return false;
 }
 
+static double draw_share(struct random *random)
+{
+    return (double)(random_next(random) >> 11) * 0x1p-53;
+}
+
+/* From the peak, as a share of all the files. */
+static double draw_distance(struct file_turns *turns)
+{
+    const struct load *load = turns->skewed;
+    if (load->file_service == SERVICE_ZIPF)
+        return ((double)zipf_next(turns->zipf, &turns->random) - 0.5) / (double)turns->zipf->count;
+    if (load->file_service == SERVICE_PARETO)
+        return pow(draw_share(&turns->random), load->file_skew);
+    double distance = (draw_share(&turns->random) - 0.5) * load->file_skew;
+    for (unsigned i = 0; i < NORMAL_TERMS; i++)
+        distance += (draw_share(&turns->random) - 0.5) / NORMAL_TERMS;
+    return distance;
+}
+
+/* A file with no room for a record gives its turns to the next. */
+static bool pick_skewed(struct file_turns *turns)
+{
+    if (turns->open_count == 0)
+        return false;
+    double place = 1 + turns->skewed->file_center + draw_distance(turns);
+    uint32_t file = (uint32_t)(place * turns->files) % turns->files;
+    while (turns->in_pass[file] == 0)
+        file = (file + 1) % turns->files;
+    if (turns->left[turns->current = file] == 0)
+        turns->left[file] = turns->in_pass[file];
+    return true;
+}
+
 bool file_turns_next(struct file_turns *turns, uint32_t *file)
 {
     if (turns->run_left == 0 || turns->left[turns->current] == 0) {
-        if (!(turns->at_random ? pick_at_random(turns) : pick_in_order(turns)))
+        if (!(!turns->at_random ? pick_in_order(turns)
+              : turns->skewed   ? pick_skewed(turns)
+                                : pick_at_random(turns)))
             return false;
         turns->run_left = turns->run;
     }

@@ -4,6 +4,7 @@
 
 #include "base/random.h"
 #include "load/job.h"
+#include "phase/generators/zipf.h"
 
 struct file_turns {
     uint64_t *left; /* of each file's I/Os in this pass; the caller fills it in for each pass */
@@ -14,6 +15,9 @@ struct file_turns {
     uint32_t passed, kept;      /* of those, how many this round has come by, and has left open */
     uint32_t waiting;           /* the first that has not yet been open */
     uint32_t current, run_left;
+    const struct load *skewed; /* or NULL. Each file then has passes of its own, without end */
+    uint64_t *in_pass;         /* of each file's I/Os */
+    struct zipf *zipf;
 };
 
 void file_turns_init(struct file_turns *turns, const struct job *job, struct random random);

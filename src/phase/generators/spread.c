@@ -95,7 +95,8 @@ struct spread *spread_open(const struct job *job, unsigned worker)
     }
     uint64_t done =
         job_is_sequential(job) ? job->first_record : job->scattered_done * spread->stride;
-    spread->skipped = done % max_u64(1, records) + (shared ? worker : 0);
+    spread->skipped =
+        (spread->turns.skewed ? done : done % max_u64(1, records)) + (shared ? worker : 0);
     if (!spread->tiled)
         init_drawn(spread, job, owner);
     if (walk_suits(job)) {

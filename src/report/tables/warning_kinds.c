@@ -76,6 +76,7 @@ const struct warning_kind warning_kinds[] = {
     {"io-errors", "warm-up-too", "{n} failed; more failed in the warm-up", as_ios, ENDS("{who}")},
     {"io-errors", NULL, "{n} failed, left out of the figures", as_ios, ENDS("{who}")},
     {"io-errors", NULL, "I/Os failed, left out of the figures", ENDS("see rawio accept")},
+    {"below-floor", NULL, "stopped, since it fell below its least rate", ENDS(NULL)},
     {"no-overlap", NULL, "the ranks never all ran at once, so have no sum", ENDS("use --start-at")},
     {"missing-rank", NULL, "the sum lacks rank {who}", ENDS(NULL)},
     {"missing-rank", NULL, "the sum lacks some ranks", ENDS(NULL)},

@@ -67,8 +67,9 @@ def test_a_pause_ends_with_the_job_and_earns_no_warning():
 @pytest.mark.parametrize("more", ["--flow_sleep=100", "--iodepth=4"])
 def test_the_jobs_of_a_flow_share_its_ios_by_weight(more):
     line = [*NULL, "--size=1g", more, "--name=slow", "--flow=1", "--rate_iops=400", "--exitall"]
-    line += ["--number_ios=60", "--name=tied", "--flow=3", "--number_ios=150"]
-    line += ["--name=held", "--flow=2", "--runtime=100ms", "--name=free", "--flow=1", "--flow_id=2"]
-    slow, tied, held, free = (job["read"] for job in report(*line)["jobs"])
+    line += ["--number_ios=60", "--name=free", "--flow=1", "--flow_id=2", "--size=1t"]
+    line += ["--name=tied", "--new_group", "--flow=3", "--number_ios=150"]
+    line += ["--name=held", "--new_group", "--flow=2", "--runtime=100ms"]
+    slow, free, tied, held = (job["read"] for job in report(*line)["jobs"])
     assert (slow["total_ios"], tied["total_ios"]) == (60, 150) and tied["runtime"] >= 100
     assert 0 < held["total_ios"] <= 2 * 40 + 8 and free["total_ios"] > 1000

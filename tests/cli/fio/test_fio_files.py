@@ -3,9 +3,10 @@
 import collections
 import json
 import os
+import signal
 
 import pytest
-from fio_support import one_job, ours
+from fio_support import one_job, ours, report
 from fs_support import calls_in, tracer
 from support import KIB, RAWIO, digest, finish, need, rawio, start, tool, wait_until
 
@@ -56,6 +57,7 @@ def both(line, tmp_path):
         "--nrfiles=2 --size=16k --filename_format=one",
         "--filename=a:b --size=16k --nrfiles=3",
         "--filename=x:y:z:w",
+        "--filename=:x::y::",
         "--filename=y:x:z:w --openfiles=3 --rw=write",
         "--filename=x:y:z:w --file_service_type=sequential",
     ],
@@ -75,6 +77,82 @@ def test_a_random_pass_takes_each_block_of_each_file_once_as_in_fio(service, tmp
     assert same_turns == (service == "roundrobin")
     orders = {tuple(io[2] for io in our if io[0] == name) for name, _, _ in our}
     assert len(orders) > 1 and all(list(order) != sorted(order) for order in orders)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("service", ["zipf:0.8:0.25", "pareto:0.3:0.5", "gauss:40:0.4"])
+def test_a_skewed_service_favours_the_files_that_fios_does(service, tmp_path):
+    line = f"--nrfiles=8 --size=128k --io_size=8000k --file_service_type={service}"
+    (_, their), (_, our) = both(line, tmp_path)
+    turns = [collections.Counter(io[0] for io in ios) for ios in (their, our)]
+    assert len(our) == len(their) == 2000
+    assert max((turns[0] - turns[1] | turns[1] - turns[0]).values()) < 120
+    for name, count in turns[1].items():
+        assert [at for file, _, at in our if file == name] == [i % 4 * 4096 for i in range(count)]
+
+
+def test_a_skewed_job_is_verified_where_it_wrote(tmp_path):
+    line = "--nrfiles=8 --size=512k --rw=randwrite --verify=md5 --file_service_type=zipf".split()
+    assert one_job(*line, cwd=tmp_path)["write"]["total_ios"] == 128
+    assert one_job(*line, "--verify_only", cwd=tmp_path)["read"]["total_ios"] == 128
+
+
+@pytest.mark.parametrize(
+    "option, message",
+    [
+        ("filename=::", "it names nothing"),
+        ("file_service_type=pareto:1", "between 0 and 1"),
+        ("file_service_type=zipf:1.2:2", "the center must"),
+        ("file_service_type=normal:100", "below 100"),
+    ],
+)
+def test_a_bad_list_or_skew_is_named(option, message, tmp_path):
+    assert message in ours("--name=j", "--size=8k", f"--{option}", cwd=tmp_path, status=2).stderr
+
+
+CREATE = ["--nrfiles=3", "--size=48k", "--rw=write", "--create_on_open=1"]
+
+
+@pytest.mark.parametrize("program", [RAWIO, pytest.param("fio", marks=pytest.mark.slow)])
+def test_under_create_on_open_the_worker_makes_each_file_at_its_turn(program, tmp_path):
+    need(program)
+    line = ["--name=j", *CREATE, "--io_size=20k", "--file_service_type=sequential", "--end_fsync=1"]
+    log, words = tmp_path / "log", ["fio"] if program == RAWIO else ["--thread"]
+    rawio(*words, *line, program=program, prefix=tracer(log, "openat,pwrite64"), cwd=tmp_path)
+    calls = [call for call in calls_in(log) if "j.0." in call.text][:7]
+    assert [call.name for call in calls] == ["openat", *["pwrite64"] * 4, "openat", "pwrite64"]
+    assert len({call.pid for call in calls}) == 1
+    assert [(tmp_path / f"j.0.{i}").stat().st_size for i in (0, 1)] == [16 * KIB, 4 * KIB]
+    if program == RAWIO:
+        assert "O_EXCL" in calls[0].text and not (tmp_path / "j.0.2").exists()
+
+
+def test_jobs_share_the_files_that_one_of_them_made(tmp_path):
+    line = "--filename_format=d/$filenum --nrfiles=100 --size=800k --create_on_open=1 --direct=1"
+    line += " --group_reporting --name=w --rw=write --numjobs=2 --name=r --stonewall --unlink=1"
+    said = report(*line.split(), cwd=tmp_path, prefix=limited(64))
+    written, read = said["jobs"]
+    assert (written["write"]["total_ios"], read["read"]["total_ios"]) == (400, 200)
+    assert "in no figure" not in str(said) and os.listdir(tmp_path / "d") == []
+
+
+def test_a_file_that_appears_before_its_turn_is_neither_written_nor_removed(tmp_path):
+    log = tmp_path / "log"
+    stop = ["-P", tmp_path / "j.0.0", "-e", "inject=pwrite64:signal=STOP:when=1"]
+    traced = tracer(log, "pwrite64", *stop)
+    run = start("fio", "--name=j", *CREATE, "--unlink=1", prefix=traced, cwd=tmp_path)
+    wait_until(lambda: log.exists() and "stopped by SIGSTOP" in log.read_text())
+    (tmp_path / "j.0.2").write_bytes(WORDS)
+    os.kill(int(log.read_text().split()[0]), signal.SIGCONT)
+    assert "cannot make j.0.2: File exists" in finish(run, status=4).stderr
+    assert (tmp_path / "j.0.2").read_bytes() == WORDS and not (tmp_path / "j.0.0").exists()
+
+
+@pytest.mark.parametrize("more", ["--verify=md5", "--rw=randrw", "--nrfiles=1"])
+def test_files_that_must_be_made_beforehand_get_a_note(more, tmp_path):
+    assert (
+        "making its files is in no figure" in ours("--name=j", *CREATE, more, cwd=tmp_path).stderr
+    )
 
 
 def test_offsets_that_are_drawn_reach_all_of_each_file_and_no_further(tmp_path):

@@ -21,7 +21,7 @@ const struct fio_option fio_options[] = {
     {"description", KEEPS(fio_parse_text, description)},
 
     {"filename", KEEPS(fio_parse_filename, filename)},
-    {"directory", KEEPS(fio_parse_text, directory)},
+    {"directory", KEEPS(fio_parse_paths, directory)},
     {"filename_format", KEEPS(fio_parse_text, filename_format)},
     {"size", KEEPS(fio_parse_extent, size), .most = 100},
     {"io_size|io_limit", KEEPS(fio_parse_extent, io_size), .most = BILLION},
@@ -30,8 +30,8 @@ const struct fio_option fio_options[] = {
     {"openfiles", KEEPS(fio_parse_number, openfiles), .most = BILLION},
     {"file_service_type", KEEPS(fio_parse_service, file_service_type), .least = 1, BILLION,
      CHOICES({"roundrobin", SERVICE_ROUND_ROBIN}, {"sequential", SERVICE_SEQUENTIAL},
-             {"random", SERVICE_RANDOM}, {"zipf", SERVICE_AUTO}, {"pareto", SERVICE_AUTO},
-             {"normal", SERVICE_AUTO}, {"gauss", SERVICE_AUTO})},
+             {"random", SERVICE_RANDOM}, {"zipf", SERVICE_ZIPF}, {"pareto", SERVICE_PARETO},
+             {"normal", SERVICE_NORMAL}, {"gauss", SERVICE_NORMAL})},
     {"create_on_open", SWITCH(create_on_open)},
     {"offset|fileoffset", KEEPS(fio_parse_extent, offset), .most = 100},
     {"offset_increment", KEEPS(fio_parse_extent, offset_increment), .most = 100},
@@ -127,7 +127,15 @@ const struct fio_option fio_options[] = {
     {"loops", KEEPS(fio_parse_number, loops), .most = BILLION},
     {"number_ios", KEEPS(fio_parse_number, number_ios)},
     {"stonewall|wait_for_previous", SWITCH(stonewall)},
+    {"wait_for", KEEPS(fio_parse_text, wait_for)},
     {"exitall", SWITCH(exitall)},
+    {"exitall_on_error", SWITCH(exitall_on_error)},
+    {"exit_what", KEEPS(fio_parse_choice, exit_what),
+     CHOICES({"group", ENDS_GROUP}, {"stonewall", ENDS_STARTED}, {"all", ENDS_ALL})},
+    {"fill_device|fill_fs", SWITCH(fill_device)},
+    {"rate_min|ratemin", KEEPS(fio_parse_numbers, rate_min)},
+    {"rate_iops_min", KEEPS(fio_parse_numbers, rate_iops_min), .most = BILLION},
+    {"rate_cycle|ratecycle", KEEPS(fio_parse_number, rate_cycle), .most = BILLION},
     {"rate", KEEPS(fio_parse_numbers, rate)},
     {"rate_iops", KEEPS(fio_parse_numbers, rate_iops), .most = BILLION},
     {"rate_process", KEEPS(fio_parse_choice, rate_process),
@@ -190,11 +198,11 @@ const struct fio_option fio_options[] = {
      "softrandommap", IGNORED(fio_parse_bool), .value_is_optional = true},
     {"iodepth_batch_complete_min|iodepth_batch_complete "
      "iodepth_batch_complete_max gtod_cpu sqthread_poll_cpu force_async hugepage-size log_entries "
-     "rate_cycle|ratecycle iomem_align|mem_align", IGNORED(fio_parse_number)},
+     "iomem_align|mem_align", IGNORED(fio_parse_number)},
     {"thinktime_spin", IGNORED(fio_parse_microseconds)},
     {"clocksource cmd_type", IGNORED(fio_parse_text)},
-    /* rawio writes fresh data every time, stops at an error, and has its own guard. */
-    {"refill_buffers scramble_buffers exitall_on_error allow_mounted_write",
+    /* rawio writes fresh data every time, and has its own guard. */
+    {"refill_buffers scramble_buffers allow_mounted_write",
      IGNORED(fio_parse_bool), .value_is_optional = true},
     {"buffer_compress_chunk", IGNORED(fio_parse_number)},
     /* Every sector has rawio's own stamp, and any fault fails the run. */
@@ -228,12 +236,10 @@ const struct fio_option fio_options[] = {
      "merge_blktrace_iters", REFUSED("rawio does not record or replay traces")},
     {"latency_target latency_window latency_percentile latency_run",
      REFUSED("rawio sweep --max-p99 finds the highest rate that keeps a latency")},
-    {"max_latency rate_min|ratemin rate_iops_min",
-     REFUSED("a plain run takes promises: --max-p99, --min-rate and --min-iops"), UNLESS("0")},
+    {"max_latency", REFUSED("a plain run takes a promise: --max-p99"), UNLESS("0")},
     {"steadystate|ss steadystate_duration|ss_dur steadystate_ramp_time|ss_ramp",
      REFUSED("a plain run with --steady goes on until it is steady")},
     {"thinktime_iotime", REFUSED("use thinktime_blocks"), UNLESS("0")},
-    {"wait_for exit_what", REFUSED("order the jobs with stonewall")},
     {"verify_state_load",
      REFUSED("rawio checks what a job reads, and at the end all that was written"), UNLESS("0")},
     {"ioscheduler uid gid lockmem", REFUSED("set that outside rawio, as in sysfs or with systemd-run")},
@@ -245,7 +251,7 @@ const struct fio_option fio_options[] = {
     {"unified_rw_reporting unit_base", REFUSED("reads and writes are reported apart, in bytes"),
      CHOICES({"0", 0}, {"none", 0}, {"8", 0})},
     {"stats", REFUSED("every job is reported"), UNLESS("1")},
-    {"bs_is_seq_rand fill_device|fill_fs file_append pre_read "
+    {"bs_is_seq_rand file_append pre_read "
      "unlink_each_loop write_barrier sync_file_range atomic "
      "write_hint lockfile nowait uncached", REFUSED("rawio's loads cannot do that"),
      CHOICES({"0", 0}, {"none", 0})},
@@ -266,6 +272,7 @@ void fio_job_defaults(struct fio_job *job)
         .iodepth_batch = 1,
         .numjobs = 1,
         .thinktime_blocks = 1,
+        .rate_cycle = 1000,
         .nrfiles = 1,
         .file_service_type = {{"roundrobin", SERVICE_ROUND_ROBIN}, 1},
         .bs = {4 * KIB, 4 * KIB, 4 * KIB},

@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <errno.h>
 #include <inttypes.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -21,20 +22,36 @@ bool fio_parse_text(const struct fio_option *option, const char *text, const str
     return option->value_is_optional || (text && *text) || FAIL(error, ERROR_USAGE, "it is empty");
 }
 
+/* Steps over one path, and the colons before it: as in fio, an empty path is none. */
+static bool next_path(const char **at, struct buffer *path)
+{
+    *at += strspn(*at, ":");
+    if (!**at)
+        return false;
+    for (; **at && **at != ':'; ++*at) {
+        *at += (*at)[0] == '\\' && (*at)[1] == ':';
+        if (path)
+            buffer_add_bytes(path, *at, 1);
+    }
+    return true;
+}
+
 size_t fio_path_pick(const char *paths, uint64_t index, struct buffer *path)
 {
-    size_t count = 1, at_path = 0;
-    for (const char *at = paths; *at; at++)
-        count += *at == ':' && at[1] && (at == paths || at[-1] != '\\');
-    for (const char *at = paths; path && *at; at++) {
-        bool escaped = at[0] == '\\' && at[1] == ':';
-        at += escaped;
-        if (*at == ':' && !escaped)
-            at_path++;
-        else if (at_path == index % count)
-            buffer_add_bytes(path, at, 1);
-    }
+    size_t count = 0;
+    for (const char *at = paths; next_path(&at, NULL);)
+        count++;
+    for (size_t i = 0; path && count > 0 && i <= index % count; i++)
+        next_path(&paths, i == index % count ? path : NULL);
     return count;
+}
+
+bool fio_parse_paths(const struct fio_option *option, const char *text, const struct fio_job *job,
+                     void *member, struct error *error)
+{
+    return fio_parse_text(option, text, job, member, error) &&
+           (fio_path_pick(text, 0, NULL) > 0 ||
+            FAIL(error, ERROR_USAGE, "it names nothing; write a colon in a name as \\:"));
 }
 
 /* A file that would back the buffers, as in mmaphuge:FILE, is never made. */
@@ -51,7 +68,7 @@ bool fio_parse_filename(const struct fio_option *option, const char *text,
 {
     if (text_equal(text, "-"))
         return FAIL(error, ERROR_USAGE, "not supported: a pipe is no storage");
-    return fio_parse_text(option, text, job, member, error);
+    return fio_parse_paths(option, text, job, member, error);
 }
 
 bool fio_parse_bool(const struct fio_option *option, const char *text, const struct fio_job *job,
@@ -259,6 +276,30 @@ bool fio_parse_bounds(const struct fio_option *option, const char *text, const s
     return true;
 }
 
+/* [VALUE[:CENTER]]. `text` is NULL if there is neither. */
+static bool parse_file_skew(const char *text, struct fio_service *service, struct error *error)
+{
+    char piece[FIO_VALUE_LIMIT];
+    unsigned order = service->order.value;
+    double value = order == SERVICE_ZIPF ? 1.1 : order == SERVICE_PARETO ? 0.2 : 0;
+    service->center = order == SERVICE_NORMAL ? 0.5 : -1;
+    if ((next_piece(&text, ":", piece) && !parse_decimal(piece, &value, error)) ||
+        (text && !parse_decimal(text, &service->center, error)))
+        return false;
+    if (service->center > 1)
+        return FAIL(error, ERROR_USAGE, "the center must be from 0 to 1");
+    if (order == SERVICE_ZIPF && value > 100)
+        return FAIL(error, ERROR_USAGE, "theta must be at most 100");
+    if (order == SERVICE_PARETO && (value <= 0 || value >= 1))
+        return FAIL(error, ERROR_USAGE, "the value must be between 0 and 1");
+    if (order == SERVICE_NORMAL && value >= 100)
+        return FAIL(error, ERROR_USAGE, "the deviation must be below 100");
+    service->skew = order == SERVICE_ZIPF     ? value
+                    : order == SERVICE_PARETO ? log(value) / log(1 - value)
+                                              : fmin(value / 100, 0.5);
+    return true;
+}
+
 bool fio_parse_service(const struct fio_option *option, const char *text, const struct fio_job *job,
                        void *member, struct error *error)
 {
@@ -266,10 +307,13 @@ bool fio_parse_service(const struct fio_option *option, const char *text, const 
     char order[FIO_NAME_LIMIT];
     size_t length = strcspn(text, ":");
     TEXT_FORMAT(order, "%.*s", (int)length, text);
-    service->run = 1;
-    return fio_parse_choice(option, order, job, &service->order, error) &&
-           (!text[length] || service->order.value == SERVICE_AUTO ||
-            fio_parse_number(option, text + length + 1, job, &service->run, error));
+    const char *rest = text[length] ? text + length + 1 : NULL;
+    *service = (struct fio_service){.run = 1};
+    if (!fio_parse_choice(option, order, job, &service->order, error))
+        return false;
+    return service->order.value >= SERVICE_ZIPF
+               ? parse_file_skew(rest, service, error)
+               : !rest || fio_parse_number(option, rest, job, &service->run, error);
 }
 
 static int by_value(const void *a, const void *b)

@@ -6,9 +6,9 @@
 
 #define FIO_VALUE_LIMIT 4096
 
-fio_parser fio_parse_text, fio_parse_filename, fio_parse_bounds, fio_parse_service, fio_parse_bool,
-    fio_parse_opposite, fio_parse_choice, fio_parse_choice_as_bool, fio_parse_memory,
-    fio_parse_number, fio_parse_rest_of_100, fio_parse_extent, fio_parse_seconds,
+fio_parser fio_parse_text, fio_parse_paths, fio_parse_filename, fio_parse_bounds, fio_parse_service,
+    fio_parse_bool, fio_parse_opposite, fio_parse_choice, fio_parse_choice_as_bool,
+    fio_parse_memory, fio_parse_number, fio_parse_rest_of_100, fio_parse_extent, fio_parse_seconds,
     fio_parse_microseconds, fio_parse_cpus, fio_parse_percentiles;
 
 /* "READ,WRITE,TRIM": the last value given holds for the rest, and an empty one changes nothing. */

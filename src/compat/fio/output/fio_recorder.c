@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "analysis/floor.h"
 #include "base/arith.h"
 #include "base/string_map.h"
 #include "platform/files/files.h"
@@ -40,7 +41,7 @@ struct clone_record {
     size_t logs[LOG_FILES]; /* 1 more than the position in the list; 0 for none */
     struct window windows[FIO_DIRECTIONS];
     struct op_figures so_far[FIO_DIRECTIONS];
-    uint64_t elapsed_ns;
+    uint64_t start_ns, elapsed_ns;
     LIST(struct finished_io) ios; /* which become text only after the run */
     uint64_t phase_unix_us;
 };
@@ -214,7 +215,9 @@ static void add_so_far(struct clone_record *record, const struct interval *inter
     latency_from_histogram(&more.latency_ns, interval->latency);
     op_figures_add(&record->so_far[interval->op], &more);
     schema_free(&latency_schema, &more.latency_ns);
-    record->elapsed_ns = interval->end_ns - record->clone->spec.load.delay_ns;
+    if (record->elapsed_ns == 0)
+        record->start_ns = interval->end_ns - interval->length_ns;
+    record->elapsed_ns = interval->end_ns - record->start_ns;
 }
 
 static struct clone_record *record_of(struct fio_recorder *recorder, const char *load)
@@ -296,7 +299,11 @@ void fio_recorder_report(struct fio_recorder *recorder, const struct document *d
         fio_report_add(report, row, result);
         bool checked = !result->job.load.verify || result->verify.complete;
         row->faulty |= result->faults.count > 0;
-        row->error = row->faulty ? EILSEQ : result->complete && checked ? 0 : error;
+        row->too_slow += floor_warning(result) != NULL;
+        row->error = row->faulty                   ? EILSEQ
+                     : row->too_slow               ? EIO
+                     : result->complete && checked ? 0
+                                                   : error;
     }
     FOR_EACH (struct fio_row, row, report->rows)
         row->error = row->error ? row->error : row->counts.first_error;

@@ -46,7 +46,8 @@ struct fio_row {
     const struct fio_job *job; /* the first */
     unsigned clones;
     int error;
-    bool faulty; /* verify found wrong data */
+    bool faulty;       /* verify found wrong data */
+    unsigned too_slow; /* clones that fell below their least rate */
     struct fio_direction of[FIO_DIRECTIONS];
     struct latency flushes;
     double longest_seconds[FIO_DIRECTIONS], total_seconds, user_seconds, sys_seconds;

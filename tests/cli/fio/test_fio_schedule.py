@@ -1,0 +1,158 @@
+"""When jobs start and end: the same under fio and `rawio fio`."""
+
+import json
+import os
+
+import pytest
+from fio_support import one_job, ours, report, theirs
+from fs_support import calls_in, tracer
+from support import KIB, MIB, RAWIO, finish, need, start
+
+NULL = ["--ioengine=null", "--size=64k", "--thread"]
+ENDLESS = "--time_based --runtime=100 --rate_iops=1000"
+FIO = pytest.param(theirs, marks=pytest.mark.slow)
+
+
+def jobs_of(ended):
+    return json.loads("{" + ended.stdout.partition("{")[2])["jobs"]
+
+
+def amounts(line, program):
+    """How many records each job read."""
+    jobs = report(*NULL, *line.split(), program=program, timeout=60)["jobs"]
+    assert not any(job["error"] for job in jobs)
+    return {job["jobname"]: job["read"]["total_ios"] for job in jobs}
+
+
+@pytest.mark.parametrize("program", [ours, FIO])
+@pytest.mark.parametrize("what", ["group", "stonewall", "all"])
+def test_exit_what_says_which_jobs_end_with_one(what, program):
+    far = "--wait_for=short" if what == "group" else ENDLESS
+    line = f"--name=short --startdelay=200ms --exit_what={what} --name=long {ENDLESS} "
+    done = amounts(
+        f"{line} --name=far --new_group {far} --name=later --stonewall --exitall", program
+    )
+    assert (done["short"], done["later"]) == (16, 0 if what == "all" else 16)
+    assert what != "group" or done["far"] == 16
+
+
+@pytest.mark.parametrize("what, reads", [("group", 0), ("stonewall", 16), ("all", 0)])
+def test_only_stonewall_spares_a_job_of_the_group_that_has_yet_to_start(what, reads):
+    """fio 3.33 loses count of its jobs here, and may hang."""
+    line = f"--exitall --name=a --exit_what={what} --name=b --wait_for=a"
+    assert amounts(line, ours) == {"a": 16, "b": reads}
+
+
+@pytest.mark.parametrize("program", [ours, FIO])
+def test_exitall_leaves_the_other_groups_running(program):
+    line = "--exitall --name=short --name=other --new_group --rate_iops=80"
+    assert amounts(line, program) == {"short": 16, "other": 16}
+
+
+@pytest.mark.parametrize("program", [RAWIO, pytest.param("fio", marks=pytest.mark.slow)])
+@pytest.mark.parametrize("beside", ["", "--name=beside --filename=c"])
+def test_a_job_starts_when_all_clones_of_the_one_it_waits_for_have_flushed(
+    program, beside, tmp_path
+):
+    need(program)
+    for name in "abc":
+        (tmp_path / name).write_bytes(bytes(16 * KIB))
+    line = f"--thread {beside} --name=w --filename=a --rw=write --numjobs=2 --rate_iops=40 "
+    line += "--end_fsync=1 --name=r --filename=b --wait_for=w --output-format=json"
+    log = tmp_path / "log"
+    traced = tracer(log, "pread64,pwrite64,fsync", "-P", tmp_path / "a", "-P", tmp_path / "b")
+    words = ["fio", "--rawio-overwrite"] if program == RAWIO else []
+    run = start(*words, *line.split(), program=program, prefix=traced, cwd=tmp_path)
+    assert jobs_of(finish(run))[-1]["read"]["total_ios"] == 4
+    names = [call.name for call in calls_in(log) if call.name.endswith(("64", "sync"))]
+    assert sorted(names[:10]) == ["fsync"] * 2 + ["pwrite64"] * 8 and names[10:] == ["pread64"] * 4
+
+
+def test_the_wait_is_no_part_of_a_jobs_time(tmp_path):
+    line = "--name=beside --name=first --rate_iops=80 --name=second --wait_for=first"
+    ours(*NULL, *line.split(), "--rawio-output=own.json", cwd=tmp_path)
+    _, first, second = json.loads((tmp_path / "own.json").read_text())["results"]
+    assert second["started_unix_us"] >= first["started_unix_us"] + 1e6 * first["seconds"] - 1
+    assert second["ios"] == 16 and not second.get("overlap_seconds")
+
+
+def test_each_job_of_a_chain_has_its_own_ramp():
+    line = "--ramp_time=1 --name=a --numjobs=2 --name=b --wait_for=a --name=c --wait_for=b"
+    assert amounts(line, ours) == {"a": 16, "b": 16, "c": 16}
+
+
+@pytest.mark.parametrize(
+    "line, message",
+    [
+        ("--name=a --wait_for=a", "cannot wait for itself"),
+        ("--name=a --wait_for=b", "no job before this one"),
+        ("--name=a --name=a --name=b --wait_for=a", "more than one job"),
+        ("--name=a --rate=4k --rate_min=8k", "rate_min=8k: it is above rate"),
+        ("--name=a --rate_min=8k --rate_iops_min=1", "either rate_min or"),
+    ],
+)
+@pytest.mark.parametrize("program", [ours, FIO])
+def test_what_cannot_be_met_is_refused(line, message, program):
+    said = program(*NULL, *line.split(), status=2 if program is ours else 1).stderr
+    assert program is theirs or message in said
+
+
+def test_a_ramp_cannot_wait_while_others_run():
+    line = "--name=a --name=b --name=c --wait_for=a --ramp_time=1"
+    assert "ramp_time=1: not supported" in ours(*NULL, *line.split(), status=2).stderr
+
+
+@pytest.mark.slow
+def test_a_job_below_its_least_rate_fails_alone_unless_it_is_to_end_others():
+    need("fio")
+    line = """--output-format=json --rate_cycle=100 --thinktime=20ms --time_based --runtime=100
+        --name=few --rate_iops_min=100 --name=fine --rate_min=1 --time_based=0 --number_ios=125
+        --size=1g --name=little --new_group --rate_min=1m --exitall_on_error --name=long"""
+    runs = [
+        start(*words, *NULL, *line.split(), program=program)
+        for program, words in (("fio", []), (RAWIO, ["fio"]))
+    ]
+    for run, status in zip(runs, (2, 1)):
+        ended = finish(run, status=status, timeout=60)
+        jobs = jobs_of(ended)
+        assert [job["error"] for job in jobs] == [5, 0, 5, 0]
+        assert jobs[1]["read"]["total_ios"] == 125 and jobs[0]["read"]["runtime"] >= 2100
+    assert "few: rate_iops_min not met" in ended.stderr and "keep up 1" in ended.stderr
+
+
+@pytest.fixture
+def small(mount):
+    return mount("none", "-t", "tmpfs", "-o", "size=2m")
+
+
+@pytest.mark.parametrize("program", [ours, FIO])
+@pytest.mark.parametrize("more", ["--bs=64k", "--size=1g --ioengine=libaio --loops=3"])
+def test_fill_device_writes_until_there_is_no_room(more, program, small):
+    (small / "other").write_bytes(b"x" * MIB)
+    line = ["--thread", "--rw=write", "--fill_fs=1", *more.split()]
+    job = one_job(*line, program=program, cwd=small)
+    assert (job["error"], job["write"]["io_bytes"]) == (0, MIB)
+    assert (small / "j.0.0").stat().st_size == MIB and (small / "other").read_bytes() == b"x" * MIB
+
+
+def test_what_filled_a_disk_is_verified_and_the_next_job_still_runs(ext4):
+    place = ext4(size=8 * MIB)
+    line = "--name=j --rw=write --fill_device=1 --bs=64k --direct=1 --verify=md5".split()
+    first, second = report(*line, "--name=k", "--stonewall", *NULL, cwd=place)["jobs"]
+    written = first["write"]["io_bytes"]
+    assert first["error"] == 0 and second["read"]["total_ios"] == 16
+    assert 2 * MIB < written <= (place / "j.0.0").stat().st_size < written + 64 * KIB
+
+
+def test_only_a_job_that_expects_it_may_run_out_of_room(small):
+    line = ["--rw=randwrite", "--size=4m", "--fallocate=none"]
+    assert "No space left" in ours("--name=j", *line, cwd=small, status=3).stderr
+    assert os.listdir(small) == []
+    job = one_job(*line, "--ignore_error=,ENOSPC", cwd=small)
+    assert job["write"]["total_ios"] == job["total_err"] == 512
+
+
+def test_fill_device_does_not_pass_the_guard_by(small):
+    (small / "j.0.0").write_bytes(b"a user's words. " * 512)
+    assert "holds data" in ours("--name=j", "--rw=write", "--fill_fs", cwd=small, status=3).stderr
+    assert (small / "j.0.0").read_bytes() == b"a user's words. " * 512
