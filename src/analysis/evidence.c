@@ -257,8 +257,10 @@ static void warn_load(const struct evidence *evidence, struct result *result)
     const struct job *job = &result->job;
     uint32_t asked = job->load.workers * job->load.depth;
     double depth = depth_under_load(evidence, result);
-    if (job->load.rate == 0 && !job_pauses(job) && job->load.engine != ENGINE_NULL &&
-        depth < 0.75 * asked)
+    /* Making a file is a part of the work, but no I/O in flight. */
+    bool makes_files = job->files.count > 0 && job->files.items->to_make;
+    if (job->load.rate == 0 && !job_pauses(job) && !makes_files &&
+        job->load.engine != ENGINE_NULL && depth < 0.75 * asked)
         warning_give(&result->warnings, "depth-not-reached", BRIEF(.figure = 100 * depth / asked),
                      "On average %.1f I/Os were in flight, of the %" PRIu32 " asked for, so the "
                      "figures are those of a lighter load. %s",

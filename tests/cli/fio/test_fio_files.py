@@ -133,6 +133,7 @@ def test_jobs_share_the_files_that_one_of_them_made(tmp_path):
     said = report(*line.split(), cwd=tmp_path, prefix=limited(64))
     written, read = said["jobs"]
     assert (written["write"]["total_ios"], read["read"]["total_ios"]) == (400, 200)
+    assert "depth-not-reached" not in str(said)
     assert "in no figure" not in str(said) and os.listdir(tmp_path / "d") == []
 
 
