@@ -186,15 +186,27 @@ struct warning_brief judge_shortness(const struct result *result)
                                    : BRIEF(.cause = NULL);
 }
 
+/* Passes of writes and of reads, each at its own rate. A single read-back comes after loaded_ns. */
+static bool alternates(const struct result *result)
+{
+    const struct load *load = &result->job.load;
+    return result->counts.read_back_ios > 0 &&
+           (load->loops > 1 || load->count == 0 || load->count > MOST_VERIFY_BACKLOG);
+}
+
 static void judge(struct result *result, const char *also)
 {
-    series_find_cliff(&result->series, &result->cliff);
+    bool one_rate = !alternates(result);
+    if (one_rate)
+        series_find_cliff(&result->series, &result->cliff);
     if (!result->complete)
         return;
     count_steady_writes(result);
     warn_stalled(result);
-    warn_company_changed(result);
-    warn_unsteady(result, also);
+    if (one_rate) {
+        warn_company_changed(result);
+        warn_unsteady(result, also);
+    }
     judge_members(result);
     if (result->seconds < LEAST_SECONDS || result->ios < LEAST_IOS)
         warning_give(&result->warnings, "too-short", judge_shortness(result),

@@ -58,6 +58,18 @@ static void a_small_change_of_rate_is_steady(void)
     result_free(&drifting);
 }
 
+static void turns_of_writing_and_reading_back_are_no_change_of_rate(void)
+{
+    for (uint64_t loops = 0; loops <= 2; loops += 2) {
+        struct result result = slowing_to(500);
+        result.counts.read_back_ios = result.job.load.count = 5000;
+        result.job.load.loops = loops;
+        judge_result(&result);
+        CHECK_EQUAL(warning_find(&result.warnings, "unsteady") != NULL, loops == 0);
+        result_free(&result);
+    }
+}
+
 static bool bound_by(const char *cpus)
 {
     struct result result = ten_seconds();
@@ -483,6 +495,7 @@ int main(void)
     RUN(a_file_system_test_is_held_against_the_counters);
     RUN(advice_names_only_options_that_the_command_takes);
     RUN(a_small_change_of_rate_is_steady);
+    RUN(turns_of_writing_and_reading_back_are_no_change_of_rate);
     RUN(pinned_workers_are_judged_by_their_own_processors);
     RUN(a_count_on_schedule_reached_its_rate);
     RUN(a_promise_equal_to_the_rate_blames_the_rate);

@@ -113,6 +113,9 @@ static void count_writer(struct verified_run *verify, const struct phase_job *fi
         run->counts.read_back_ios += worker->read_back_ios;
         run->counts.reading_back_ns = max_u64(run->counts.reading_back_ns, worker->reading_back_ns);
     }
+    /* So that a change of rate is looked for in the writing alone. */
+    if (load->count && load->loops <= 1)
+        run->series.loaded_ns -= min_u64(run->series.loaded_ns, run->counts.reading_back_ns);
     verify->writers++;
     verify->read_by_writer = load->verify_each_pass && !load->cached && run->complete &&
                              run->counts.read_back_ios == run->of[IO_WRITE].ios;
@@ -122,6 +125,7 @@ static void collect_job(struct session *session, const struct phase_job *fitted,
 {
     const struct job *job = &fitted->job;
     struct job_findings *findings = findings_of(session, fitted, run);
+    size_t place = (size_t)(findings - session->verify.findings.items);
     struct verification counts = {0};
     run->job_number = fitted->number;
     verified_job_finish(fitted->verified, job->load.workers, &counts);
@@ -133,8 +137,7 @@ static void collect_job(struct session *session, const struct phase_job *fitted,
         struct checked_file *file = verify_file_of(session, fitted, i);
         struct span range =
             job->files.count ? job->files.items[i].range : (struct span){job->offset, job->size};
-        note_use(file, (struct checked_range){range,
-                                              (size_t)(findings - session->verify.findings.items)});
+        note_use(file, (struct checked_range){range, place, job_writes(job) && fitted->number});
         /* A worker that died or hung may have left a write, or the history itself, half done. */
         file->state->in_doubt |=
             file->state->queue.writes > 0 || atomic_load(&file->state->lock.taken);
@@ -170,7 +173,7 @@ static struct job_findings *owner_at(const struct session *session, const struct
         } else if (span_end(use->range) > offset) {
             *end = min_u64(*end, span_end(use->range));
             user = any;
-            writer = job_writes(&any->row.job) && any->row.job_number ? any : writer;
+            writer = use->written ? any : writer;
         }
     }
     return writer ? writer : user ? user : any;

@@ -28,6 +28,7 @@ struct verified_target {
 struct checked_range {
     struct span range;
     size_t findings;
+    bool written; /* by a load, which a filling is not */
 };
 
 /*
