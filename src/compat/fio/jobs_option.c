@@ -56,6 +56,12 @@ static bool add_load(struct fio_job_set *set, struct fio_clone *clone, struct re
 static void note_unused(const struct fio_job_set *set, struct request *request)
 {
     FOR_EACH (const struct fio_job, job, set->jobs)
+        if (job->create_on_open && !job->filename)
+            request_note(
+                request,
+                "%s: making its files is in no figure; only rawio fio heeds create_on_open.",
+                job->name);
+    FOR_EACH (const struct fio_job, job, set->jobs)
         if (job->logs[FIO_LOG_BW] || job->logs[FIO_LOG_IOPS] || job->logs[FIO_LOG_LAT] ||
             job->unlink) {
             request_note(request, "Only rawio fio writes a job's logs and removes its files; here, "

@@ -156,6 +156,12 @@ def test_files_that_must_be_made_beforehand_get_a_note(more, tmp_path):
     )
 
 
+def test_a_plain_run_says_that_it_makes_its_scratch_files_beforehand(tmp_path):
+    (tmp_path / "j.fio").write_text("[j]\n" + "\n".join(option[2:] for option in CREATE))
+    ended = rawio("--jobs", "j.fio", cwd=tmp_path)
+    assert "making its files is in no figure" in ended.stdout + ended.stderr
+
+
 def test_offsets_that_are_drawn_reach_all_of_each_file_and_no_further(tmp_path):
     line = "--filename=x:y:z:w --rw=randrw --norandommap --io_size=1600k"
     sizes, ios = work_of(RAWIO, line, tmp_path / "ours")
