@@ -186,17 +186,10 @@ struct warning_brief judge_shortness(const struct result *result)
                                    : BRIEF(.cause = NULL);
 }
 
-/* Passes of writes and of reads, each at its own rate. A single read-back comes after loaded_ns. */
-static bool alternates(const struct result *result)
-{
-    const struct load *load = &result->job.load;
-    return result->counts.read_back_ios > 0 &&
-           (load->loops > 1 || load->count == 0 || load->count > MOST_VERIFY_BACKLOG);
-}
-
 static void judge(struct result *result, const char *also)
 {
-    bool one_rate = !alternates(result);
+    /* Writing and reading back each have a rate. A single read-back comes after loaded_ns. */
+    bool one_rate = result->counts.read_backs <= 1;
     if (one_rate)
         series_find_cliff(&result->series, &result->cliff);
     if (!result->complete)

@@ -120,19 +120,33 @@ static void read_back(struct load_worker *worker, const struct target *target)
         return;
     if (flushes)
         stats->between_loops_ns += flush(worker);
-    uint64_t start = clock_now(), reads = stats->io.of[IO_READ].ios;
+    uint64_t start = clock_now(), reads = stats->io.of[IO_READ].ios, writes = worker->backlog.count;
     if (worker->job->load.cached && !flushes)
         flush(worker);
     if (worker->job->load.cached)
         drop_cache(worker);
+    if (!worker->job->load.each_once)
+        backlog_sort(&worker->backlog);
+    uint64_t wanted = worker->backlog.count;
     /* The floor is for the job's own work. */
     worker->has_floor = false;
     loop_read_back(worker);
     worker->has_floor = load_has_floor(&worker->job->load);
     worker->cycle = (struct floor_cycle){0};
+    worker->backlog.first = 0;
     worker->read_back_until = clock_now();
-    verifier_count_read_back(worker->verifier, stats->io.of[IO_READ].ios - reads,
-                             worker->read_back_until - start);
+    bool whole = stats->io.of[IO_READ].ios - reads == wanted;
+    verifier_count_read_back(worker->verifier, whole ? writes : 0, worker->read_back_until - start);
+}
+
+/* How many I/Os come before each read-back: a loop's, but only so many as cover the range once. */
+static uint64_t pass_to_read_back(const struct job *job, uint64_t all)
+{
+    uint64_t pass =
+        job->load.count ? (all - 1) / max_u64(1, job->load.loops) + 1 : tiling_records(job);
+    if (job_is_sequential(job) || job->load.each_once)
+        pass = min_u64(pass, max_u64(1, job->size / job->record_min));
+    return min_u64(pass, MOST_VERIFY_BACKLOG);
 }
 
 /* The loop is left after each pass only where something is to be done between two. */
@@ -146,9 +160,7 @@ static void run_passes(struct load_worker *worker, const struct target *target)
     if ((drops || job->load.loops > 1) && job->load.rate == 0 && !pattern->stream.cursor)
         pass = job->load.loops > 1 ? (left - 1) / job->load.loops + 1 : tiling_records(job);
     if (job->load.verify_each_pass)
-        pass = min_u64(MOST_VERIFY_BACKLOG, job->load.count
-                                                ? (left - 1) / max_u64(1, job->load.loops) + 1
-                                                : tiling_records(job));
+        pass = pass_to_read_back(job, left);
     worker->backlog = backlog_of(job, pass);
     for (;;) {
         left -= pattern->remaining = min_u64(left, pass);

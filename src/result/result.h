@@ -70,9 +70,9 @@ struct op_figures {
 /* What befell the workers of one run. */
 struct run_counts {
     uint64_t switches, major_faults, minor_faults;
-    uint64_t failed_ios; /* that the job tolerated */
-    uint64_t added_ios;  /* that were counted, but are none of the generator's */
-    uint64_t read_back_ios, reading_back_ns; /* under verify_each_pass */
+    uint64_t failed_ios;                  /* that the job tolerated */
+    uint64_t added_ios;                   /* that were counted, but are none of the generator's */
+    uint64_t read_backs, reading_back_ns; /* under verify_each_pass */
     int first_error;
     bool ended_all;                   /* no later phase is to run */
     uint64_t at_depth[DEPTH_CLASSES]; /* I/Os that joined a queue, by the log2 of its new length */

@@ -60,12 +60,11 @@ static void a_small_change_of_rate_is_steady(void)
 
 static void turns_of_writing_and_reading_back_are_no_change_of_rate(void)
 {
-    for (uint64_t loops = 0; loops <= 2; loops += 2) {
+    for (uint64_t turns = 1; turns <= 2; turns++) {
         struct result result = slowing_to(500);
-        result.counts.read_back_ios = result.job.load.count = 5000;
-        result.job.load.loops = loops;
+        result.counts.read_backs = turns;
         judge_result(&result);
-        CHECK_EQUAL(warning_find(&result.warnings, "unsteady") != NULL, loops == 0);
+        CHECK_EQUAL(warning_find(&result.warnings, "unsteady") != NULL, turns == 1);
         result_free(&result);
     }
 }

@@ -35,6 +35,9 @@ static inline void backlog_add(struct backlog *backlog, const struct io *io)
         backlog->due = backlog->count;
 }
 
+/* Puts a pass's writes in order, less those that another covers. It has some, and `first` is 0. */
+void backlog_sort(struct backlog *backlog);
+
 /* Makes the I/O a read of the oldest, which stays until backlog_remove(). */
 static inline void backlog_read(const struct backlog *backlog, struct io *io)
 {

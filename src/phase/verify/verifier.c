@@ -232,9 +232,10 @@ void verifier_withdraw(struct verifier *verifier)
     verifier->waiting = NULL;
 }
 
-void verifier_count_read_back(struct verifier *verifier, uint64_t ios, uint64_t ns)
+void verifier_count_read_back(struct verifier *verifier, uint64_t writes, uint64_t ns)
 {
-    verifier->own->read_back_ios += ios;
+    verifier->own->read_backs++;
+    verifier->own->writes_read_back += writes;
     verifier->own->reading_back_ns += ns;
 }
 

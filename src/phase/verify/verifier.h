@@ -48,7 +48,8 @@ struct verified_job {
     struct queued_io *queued; /* one for each I/O slot of each worker */
     struct worker_checks {
         _Alignas(CACHE_LINE) struct verification counts;
-        uint64_t read_back_ios, reading_back_ns; /* after each pass */
+        uint64_t read_backs, reading_back_ns; /* after each pass */
+        uint64_t writes_read_back;
         struct run_table runs;
     } of[];
 };
@@ -89,7 +90,8 @@ void verifier_withdraw(struct verifier *verifier);
 void verifier_end(struct verifier *verifier, unsigned slot, const struct io *io,
                   const void *buffer);
 
-void verifier_count_read_back(struct verifier *verifier, uint64_t ios, uint64_t ns);
+/* A read-back that has checked all that so many writes left. */
+void verifier_count_read_back(struct verifier *verifier, uint64_t writes, uint64_t ns);
 
 /* Makes the check one of that file. */
 void verify_aim(struct read_check *check, const struct verified_file *file);

@@ -108,17 +108,19 @@ static void count_writer(struct verified_run *verify, const struct phase_job *fi
                          struct result *run)
 {
     const struct load *load = &fitted->job.load;
+    uint64_t writes = 0;
     for (unsigned i = 0; i < load->workers; i++) {
         const struct worker_checks *worker = &fitted->verified->of[i];
-        run->counts.read_back_ios += worker->read_back_ios;
+        writes += worker->writes_read_back;
+        run->counts.read_backs = max_u64(run->counts.read_backs, worker->read_backs);
         run->counts.reading_back_ns = max_u64(run->counts.reading_back_ns, worker->reading_back_ns);
     }
     /* So that a change of rate is looked for in the writing alone. */
-    if (load->count && load->loops <= 1)
+    if (run->counts.read_backs == 1)
         run->series.loaded_ns -= min_u64(run->series.loaded_ns, run->counts.reading_back_ns);
     verify->writers++;
-    verify->read_by_writer = load->verify_each_pass && !load->cached && run->complete &&
-                             run->counts.read_back_ios == run->of[IO_WRITE].ios;
+    verify->read_by_writer =
+        load->verify_each_pass && !load->cached && run->complete && writes == run->of[IO_WRITE].ios;
 }
 
 static void collect_job(struct session *session, const struct phase_job *fitted, struct result *run)

@@ -22,6 +22,7 @@ def counts(job):
         "--rw=randwrite --ioengine=libaio --iodepth=4 --direct=1 --end_fsync=1",
         "--rw=randwrite --nrfiles=4",
         "--rw=write --do_verify=0",
+        "--rw=write:12k",
     ],
 )
 def test_the_same_reads_are_counted(tmp_path, words):
@@ -41,6 +42,19 @@ def test_the_disk_gets_each_loops_writes_and_then_their_reads_and_no_more(simdis
     sent = [(io.op, io.offset, io.length) for io in disk.trace("RW")]
     sent = sent[sent.index(("W", 0, 32 * KIB)) :]  # noqa: E203
     assert sent == [(op, at * 32 * KIB, 32 * KIB) for op in "WRWR" for at in range(4)]
+
+
+@pytest.mark.parametrize("program", [ours, pytest.param(theirs, marks=pytest.mark.slow)])
+def test_with_no_random_map_each_written_block_is_read_once_and_in_order(simdisk, program):
+    disk = simdisk(MIB)
+    line = (f"--filename={disk.path}", "--direct=1", "--rw=randwrite", "--norandommap")
+    job = one_job(*JOB, *line, program=program)
+    sent = [(io.op, io.offset) for io in disk.trace("RW")]
+    written = sorted({at for op, at in sent if op == "W"})
+    assert job["read"]["total_ios"] == len(written) < 32
+    assert sent[[op for op, _ in sent].index("W") + 32 :] == [  # noqa: E203
+        ("R", at) for at in written
+    ]
 
 
 def test_each_job_has_its_own_though_a_later_one_overwrites_it(tmp_path):
