@@ -33,6 +33,8 @@ void histogram_since(struct histogram *change, const struct histogram *now,
 uint64_t histogram_count(const struct histogram *histogram)
 {
     uint64_t count = 0;
+    if (histogram->inverted_min == 0)
+        return 0;
     for (unsigned i = 0; i < HISTOGRAM_BUCKETS; i++)
         count += histogram->buckets[i];
     return count;
@@ -54,23 +56,37 @@ uint64_t histogram_bucket_middle(unsigned bucket)
 double histogram_total(const struct histogram *histogram)
 {
     double rough = 0, sum = (double)histogram->sum;
+    if (histogram->inverted_min == 0)
+        return sum;
     for (unsigned i = 0; i < HISTOGRAM_BUCKETS; i++)
         if (histogram->buckets[i] > 0)
             rough += (double)histogram->buckets[i] * (double)histogram_bucket_middle(i);
     return rough < 0x1p63 ? sum : rough;
 }
 
+void histogram_percentiles(const struct histogram *histogram, const double *percents, size_t count,
+                           uint64_t *ns)
+{
+    uint64_t total = histogram_count(histogram), below = 0;
+    unsigned bucket = 0;
+    for (size_t i = 0; i < count; i++) {
+        /* The allowance keeps 99.9% of 1000 at rank 999, whichever way the product rounds. */
+        double exact = ceil((double)total * percents[i] / 100 * (1 - 1e-15));
+        ns[i] = histogram->max;
+        if (exact >= (double)total)
+            continue;
+        uint64_t rank = exact > 1 ? (uint64_t)exact : 1;
+        if (rank <= below)
+            below = bucket = 0;
+        while (below + histogram->buckets[bucket] < rank)
+            below += histogram->buckets[bucket++];
+        ns[i] = max_u64(histogram_min(histogram), min_u64(histogram_bucket_middle(bucket), ns[i]));
+    }
+}
+
 uint64_t histogram_percentile(const struct histogram *histogram, double percent)
 {
-    uint64_t count = histogram_count(histogram);
-    /* The allowance keeps 99.9% of 1000 at rank 999, whichever way the product rounds. */
-    double rank = ceil((double)count * percent / 100 * (1 - 1e-15));
-    if (rank >= (double)count)
-        return histogram->max;
-    uint64_t seen = 0;
-    unsigned bucket = 0;
-    while ((seen += histogram->buckets[bucket]) == 0 || (double)seen < rank)
-        bucket++;
-    uint64_t middle = histogram_bucket_middle(bucket);
-    return max_u64(histogram_min(histogram), min_u64(middle, histogram->max));
+    uint64_t ns;
+    histogram_percentiles(histogram, &percent, 1, &ns);
+    return ns;
 }

@@ -2,6 +2,7 @@
 #ifndef RAWIO_BASE_HISTOGRAM_H
 #define RAWIO_BASE_HISTOGRAM_H
 
+#include <stddef.h>
 #include <stdint.h>
 
 #include "base/compiler.h"
@@ -55,5 +56,9 @@ uint64_t histogram_bucket_middle(unsigned bucket);
 
 /* The nearest-rank percentile, from 0 to 100; 0 for an empty histogram. */
 uint64_t histogram_percentile(const struct histogram *histogram, double percent);
+
+/* Several, in one pass if they ascend. */
+void histogram_percentiles(const struct histogram *histogram, const double *percents, size_t count,
+                           uint64_t *ns);
 
 #endif

@@ -13,6 +13,8 @@ struct run {
     struct worker_group *groups;
     size_t count;
     struct watch *watch;
+    char *shared; /* one mapping for all jobs, since each fork copies the list of mappings */
+    size_t shared_bytes, shared_taken;
 };
 
 static bool body(struct worker *worker, void *context, struct error *error)
@@ -89,9 +91,8 @@ static bool add_job(struct run *run, struct phase_job *planned, struct result *r
     struct target *target = planned->target;
     if (job_writes(job) && !target->writable)
         return FAIL(error, ERROR_REFUSED, "%s was not opened for writing", target->facts.path);
-    struct job_shared *shared = process_map_shared(shared_size(job), error);
-    if (!shared)
-        return false;
+    struct job_shared *shared = (void *)(run->shared + run->shared_taken);
+    run->shared_taken += shared_size(job);
     run->jobs[run->count] = (struct running_job){
         .job = job, .target = target, .shared = shared, .run = random_fresh(), .result = result};
     run->jobs[run->count].verified = planned->verified;
@@ -145,19 +146,21 @@ bool run_phase(const struct phase *phase, const struct run_context *context, str
                       .groups = memory_zeroed(phase->count, sizeof *run.groups)};
     struct host_facts host;
     host_describe(&host);
-    bool ok = true;
+    FOR_EACH (const struct phase_job, planned, *phase)
+        run.shared_bytes += shared_size(&planned->job);
+    bool ok = (run.shared = process_map_shared(run.shared_bytes, error)) != NULL;
     for (size_t i = 0; i < phase->count; i++) {
         describe(&phase->items[i], context, &host, &results[i]);
         ok = ok && add_job(&run, &phase->items[i], &results[i], error);
     }
     ok = ok && run_jobs(&run, context, error);
     for (size_t i = 0; i < run.count; i++) {
-        process_unmap(run.jobs[i].shared, shared_size(run.jobs[i].job));
         if (run.jobs[i].logs)
             process_unmap(run.jobs[i].logs, logs_size(run.jobs[i].job));
         process_unmap(run.jobs[i].share_latencies, io_priorities_size(run.jobs[i].job));
         free(run.jobs[i].layers.items);
     }
+    process_unmap(run.shared, run.shared_bytes);
     free(run.jobs);
     free(run.groups);
     return ok;

@@ -60,7 +60,8 @@ static void describe_progress(struct watch *watch, size_t index, uint64_t elapse
 static void chart(struct watch *watch, struct job_watch *seen, uint64_t elapsed_ns)
 {
     uint64_t middle_ns = (seen->charted_ns + elapsed_ns) / 2;
-    for (unsigned i = 0; i < HISTOGRAM_BUCKETS; i++)
+    unsigned last = histogram_bucket(watch->latency.max);
+    for (unsigned i = histogram_bucket(histogram_min(&watch->latency)); i <= last; i++)
         if (watch->latency.buckets[i] > seen->charted.buckets[i]) {
             latency_series_add(&seen->chart, middle_ns, histogram_bucket_middle(i),
                                watch->latency.buckets[i] - seen->charted.buckets[i]);

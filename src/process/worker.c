@@ -5,6 +5,7 @@
 #include "base/clock.h"
 #include "process/interrupt.h"
 #include "process/pool_shared.h"
+#include "process/withheld.h"
 
 void pool_fail(struct pool_shared *pool, const struct error *error)
 {
@@ -112,6 +113,7 @@ void worker_main(struct worker *worker, const struct pool_task *task)
     struct pool_shared *pool = worker->pool;
     struct error error = {0};
     interrupt_ignore();
+    withheld_forget();
     worker->tied_to_parent = process_die_with_parent();
     /* While any worker holds the write end, the others never see the start. */
     if (getppid() != pool->parent || close(pool->start_pipe[1]) != 0)

@@ -15,6 +15,7 @@
 #include "base/units.h"
 #include "process/interrupt.h"
 #include "process/pool_shared.h"
+#include "process/withheld.h"
 
 #define TICK_NS (100 * NS_PER_MS)
 #define DEFAULT_GRACE_NS NS_PER_S
@@ -378,7 +379,9 @@ bool worker_pool_run(const struct pool_task *task, struct pool_outcome *outcome,
     *outcome = (struct pool_outcome){0};
     bool ok = set_up(&supervisor, error);
     if (ok) {
+        withheld_hide();
         fork_workers(&supervisor);
+        withheld_show();
         start_together(&supervisor);
         await_return(&supervisor);
         if (outcome->started)

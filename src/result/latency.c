@@ -33,12 +33,13 @@ void latency_from_histogram(struct latency *latency, const struct histogram *his
     /* A clock too coarse for the call reads 0, which here would mean "not known". */
     latency->min = max_u64(1, histogram_min(histogram));
     latency->mean = max_u64(1, (uint64_t)(histogram_total(histogram) / (double)count));
-    latency->p50 = max_u64(1, histogram_percentile(histogram, 50));
-    latency->p90 = max_u64(1, histogram_percentile(histogram, 90));
-    latency->p95 = max_u64(1, histogram_percentile(histogram, 95));
-    latency->p99 = max_u64(1, histogram_percentile(histogram, 99));
-    latency->p999 = max_u64(1, histogram_percentile(histogram, 99.9));
-    latency->p9999 = max_u64(1, histogram_percentile(histogram, 99.99));
+    static const double percents[] = {50, 90, 95, 99, 99.9, 99.99};
+    uint64_t *const figures[] = {&latency->p50, &latency->p90,  &latency->p95,
+                                 &latency->p99, &latency->p999, &latency->p9999};
+    uint64_t ns[COUNT_OF(percents)];
+    histogram_percentiles(histogram, percents, COUNT_OF(percents), ns);
+    for (size_t i = 0; i < COUNT_OF(percents); i++)
+        *figures[i] = max_u64(1, ns[i]);
     latency->max = max_u64(1, histogram->max);
     for (unsigned i = 0; i < HISTOGRAM_BUCKETS; i++)
         if (histogram->buckets[i] > 0)
@@ -71,6 +72,10 @@ void latency_complete(struct latency *latency)
 
 void latency_merge(struct latency *into, const struct latency *from)
 {
+    if (into->buckets.count + from->buckets.count == 0) {
+        schema_free(&latency_schema, into);
+        return;
+    }
     struct histogram *histogram = memory_zeroed(1, sizeof *histogram);
     latency_add_to_histogram(into, histogram);
     latency_add_to_histogram(from, histogram);

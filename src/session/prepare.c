@@ -14,12 +14,35 @@
 
 #define FILL_RECORD MIB
 #define FILL_WORKERS 2
+#define MOST_FILLED_TOGETHER 32
 #define WHOLE_RANGE 0.9 /* a count of records of varying length may fall a little short */
 #define TRIM_PART GIB   /* between two looks for a hang or an interrupt */
 
-static bool fill_records(struct session *session, const struct session_target *tested,
-                         const struct used_range *range, struct job_range where, uint64_t record,
-                         struct error *error)
+static bool run_fillings(struct session *session, struct phase *fillings, struct error *error)
+{
+    struct run_context context = {.label = "(filling)", .unmeasured = true};
+    struct result *results = memory_zeroed(fillings->count, sizeof *results);
+    bool ok = fillings->count == 0 || session_run_once(session, fillings, context, results, error);
+    results_free(results, fillings->count);
+    fillings->count = 0;
+    return ok;
+}
+
+/* Of many files, those that take one write are filled together, and so share their flushes. */
+static bool add_filling(struct session *session, struct phase *fillings,
+                        const struct phase_job *fitted, bool small, struct error *error)
+{
+    bool joins = small && fillings->count > 0 && fillings->count < MOST_FILLED_TOGETHER &&
+                 fillings->items[fillings->count - 1].target != fitted->target;
+    if (!joins && !run_fillings(session, fillings, error))
+        return false;
+    *LIST_ADD(*fillings) = *fitted;
+    return small || run_fillings(session, fillings, error);
+}
+
+static bool fill_records(struct session *session, struct phase *fillings,
+                         const struct session_target *tested, const struct used_range *range,
+                         struct job_range where, uint64_t record, struct error *error)
 {
     struct load_spec spec = load_spec_of(TEST_SW);
     bool one_record = where.size <= record && where.files.count == 0;
@@ -34,14 +57,10 @@ static bool fill_records(struct session *session, const struct session_target *t
     spec.load.compressible_pct = range->fill_compressible_pct;
     spec.load.verify = tested->verify.asked && (!where.files.count || tested->target->scratch);
     struct phase_job fitted = {.target = tested->target};
-    struct run_context context = {.label = "(filling)", .unmeasured = true};
-    struct result result = {0};
     TEXT_COPY(fitted.id, tested->id);
-    bool ok = where.size == 0 ||
-              (job_fit(&spec, &where, &fitted.job, error) &&
-               session_run_once(session, &(struct phase){&fitted, 1}, context, &result, error));
-    result_free(&result);
-    return ok;
+    return where.size == 0 ||
+           (job_fit(&spec, &where, &fitted.job, error) &&
+            add_filling(session, fillings, &fitted, one_record && tested->suspended, error));
 }
 
 static uint64_t fill_record(const struct session *session, const struct session_target *tested)
@@ -50,8 +69,9 @@ static uint64_t fill_record(const struct session *session, const struct session_
                       tested->target->facts.logical_block);
 }
 
-static bool fill(struct session *session, const struct session_target *tested,
-                 const struct used_range *range, struct error *error)
+static bool fill(struct session *session, struct phase *fillings,
+                 const struct session_target *tested, const struct used_range *range,
+                 struct error *error)
 {
     uint64_t record = fill_record(session, tested);
     struct job_range whole = {.target = tested->target,
@@ -61,8 +81,8 @@ static bool fill(struct session *session, const struct session_target *tested,
     struct job_range rest = whole;
     rest.offset += whole.size;
     rest.size = range->size - whole.size;
-    return fill_records(session, tested, range, whole, record, error) &&
-           fill_records(session, tested, range, rest, rest.size, error);
+    return fill_records(session, fillings, tested, range, whole, record, error) &&
+           fill_records(session, fillings, tested, range, rest, rest.size, error);
 }
 
 struct trimming {
@@ -135,8 +155,8 @@ static bool is_trimmed(const struct request *request, const struct session_targe
                               target_check_trim(tested->target, &(struct error){0}));
 }
 
-static bool fill_ranges(struct session *session, const struct session_target *tested,
-                        struct error *error)
+static bool fill_ranges(struct session *session, struct phase *fillings,
+                        const struct session_target *tested, struct error *error)
 {
     const struct request *request = session->request;
     unsigned passes = request_preconditions(request) ? SNIA_FILL_PASSES : 1;
@@ -144,7 +164,7 @@ static bool fill_ranges(struct session *session, const struct session_target *te
         for (unsigned pass = 0; pass < passes; pass++)
             if (range->filled && !is_filled_by_another(tested, range) &&
                 !(request->dry_run ? plan(session, tested, range, pass ? "WRITE again" : "WRITE")
-                                   : fill(session, tested, range, error)))
+                                   : fill(session, fillings, tested, range, error)))
                 return false;
     return true;
 }
@@ -159,7 +179,7 @@ static bool is_overwritten(const struct session *session, const struct session_t
 static bool read_ranges(struct session *session, const struct session_target *tested,
                         span_list ranges, struct error *error)
 {
-    struct target_access access = session_access(session->request, session->observer, true);
+    struct target_access access = session_own_access(session, true);
     if (ranges.count == 0 || !guard_has_more_to_read(tested->target))
         return true;
     bool ok = session_resume(tested, error) &&
@@ -188,10 +208,8 @@ static bool judge_set(struct session *session, const struct file_set *set,
     const struct session_target *tested = set->tested;
     const struct used_range *range = used_range_of(tested, set->spec);
     struct target_access access =
-        session_access(session->request, session->observer,
-                       tested->target->scratch || load_spec_writes(set->spec));
+        session_own_access(session, tested->target->scratch || load_spec_writes(set->spec));
     bool overwritten = is_overwritten(session, tested, range);
-    access.last_file_system = session->last_file_system;
     access.cached = set->spec->load.cached;
     bool suits = access.cached || tested->direct;
     judged->file_system = suits ? tested->target->node.st_dev : (dev_t)-1;
@@ -220,7 +238,8 @@ static bool judge_sets(struct session *session, struct error *error)
 }
 
 /* Those that are targets have been filled as such. */
-static bool fill_set(struct session *session, const struct file_set *set, struct error *error)
+static bool fill_set(struct session *session, struct phase *fillings, const struct file_set *set,
+                     struct error *error)
 {
     const struct session_target *tested = set->tested;
     const struct used_range *range = used_range_of(tested, set->spec);
@@ -235,9 +254,22 @@ static bool fill_set(struct session *session, const struct file_set *set, struct
         message_add(&session->document->plan, "%s: would first WRITE all of %zu more files too.",
                     tested->id, where.files.count);
     bool ok = session->request->dry_run ||
-              fill_records(session, tested, range, where,
+              fill_records(session, fillings, tested, range, where,
                            min_u64(where.size, fill_record(session, tested)), error);
     free(where.files.items);
+    return ok;
+}
+
+static bool fill_all(struct session *session, struct error *error)
+{
+    struct phase fillings = {0};
+    bool ok = true;
+    FOR_EACH (const struct session_target, tested, session->targets)
+        ok = ok && fill_ranges(session, &fillings, tested, error);
+    FOR_EACH (const struct file_set, set, session->file_sets)
+        ok = ok && fill_set(session, &fillings, set, error);
+    ok = ok && run_fillings(session, &fillings, error);
+    free(fillings.items);
     return ok;
 }
 
@@ -275,11 +307,5 @@ bool session_prepare(struct session *session, struct error *error)
                 !(request->dry_run ? plan(session, tested, range, "DISCARD")
                                    : trim(session, tested, range, error)))
                 return false;
-    FOR_EACH (const struct session_target, tested, session->targets)
-        if (!fill_ranges(session, tested, error))
-            return false;
-    FOR_EACH (const struct file_set, set, session->file_sets)
-        if (!fill_set(session, set, error))
-            return false;
-    return true;
+    return fill_all(session, error);
 }

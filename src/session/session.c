@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/random.h"
+#include "process/withheld.h"
 #include "session/session.h"
 
 bool session_open(struct session *session, const struct request *request,
@@ -15,6 +16,8 @@ bool session_open(struct session *session, const struct request *request,
                                 .same_job = request->together,
                                 .runs = max_u64(1, request->repeat),
                                 .start_at_unix_us = request->rank.start_at_unix_us};
+    WITHHOLD(request->loads);
+    WITHHOLD(document->results);
     return request_check_loads(request, error) &&
            placements_open(&session->placements, &request->loads, request->dry_run, error) &&
            session_open_targets(session, error) && verify_find_files(session, error);
@@ -26,8 +29,11 @@ bool session_close(struct session *session, bool ok, struct error *error)
         error->class = ERROR_FAILED;
     ok = verify_close(session, ok, error);
     session_close_targets(session);
-    if (session->document)
+    if (session->document) {
         placements_close(&session->placements, &session->document->notes);
+        withhold_no_more(&session->request->loads);
+        withhold_no_more(&session->document->results);
+    }
     *session = (struct session){0};
     return ok;
 }

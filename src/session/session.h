@@ -51,7 +51,9 @@ struct session {
     LIST(struct session_target) targets;
     struct string_map by_path, by_node; /* each target's place in that list, from 1 */
     LIST(struct file_set) file_sets;
+    size_t mapped_bytes; /* of that list, and the targets that it points to */
     struct file_system_facts *last_file_system;
+    load_list pattern_loads;   /* those of the request that the guard must know */
     bool same_job;             /* the command's targets get one job, whatever their blocks */
     uint64_t runs;             /* each phase runs at least so often */
     uint64_t start_at_unix_us; /* cleared by the first measured run */
@@ -69,6 +71,9 @@ void session_target_id(const struct request *request, size_t index, char id[ID_L
 /* The request's part of a target_open() call, with the range of its own load. */
 struct target_access session_access(const struct request *request, const struct observer *observer,
                                     bool write);
+
+/* The same, once the session has begun to open. */
+struct target_access session_own_access(const struct session *session, bool write);
 
 /* For a look that comes before the request has its loads, whose patterns the guard must know. */
 void session_access_for_loads(struct target_access *access, const load_list *loads);

@@ -57,12 +57,17 @@ void session_target_id(const struct request *request, size_t index, char id[ID_L
     string_map_free(&naming.numbers);
 }
 
+static bool writes_a_pattern(const struct load_spec *spec)
+{
+    return spec->load.data_pattern[0] && load_spec_writes(spec);
+}
+
 /* A pattern has no stamp, so only a run that writes the same one knows that nothing is lost. */
 static bool holds_a_loads_pattern(const void *context, uint64_t offset, const unsigned char *sector)
 {
     const load_list *loads = context;
     FOR_EACH (const struct load_spec, spec, *loads) {
-        if (!sector || !spec->load.data_pattern[0] || !load_spec_writes(spec))
+        if (!sector || !writes_a_pattern(spec))
             continue;
         struct data_pattern pattern = data_pattern_of(spec->load.data_pattern);
         pattern.origin = spec->offset.bytes;
@@ -103,6 +108,14 @@ struct target_access session_access(const struct request *request, const struct 
         .excuses = holds_a_loads_pattern,
         .excuses_context = &request->loads,
     };
+}
+
+struct target_access session_own_access(const struct session *session, bool write)
+{
+    struct target_access access = session_access(session->request, session->observer, write);
+    access.excuses_context = &session->pattern_loads;
+    access.last_file_system = session->last_file_system;
+    return access;
 }
 
 void session_access_for_loads(struct target_access *access, const load_list *loads)
@@ -296,6 +309,8 @@ static void find_targets(struct session *session)
     FOR_EACH (const char *, path, request->targets)
         add_target(session, *path, stat(*path, &node) == 0 ? &node : NULL);
     FOR_EACH (const struct load_spec, spec, request->loads) {
+        if (writes_a_pattern(spec))
+            *LIST_ADD(session->pattern_loads) = *spec;
         if (spec->on)
             find_target(session, spec->on);
         for (size_t i = 0; i < (spec->on ? 1 : request->targets.count); i++)
@@ -309,11 +324,9 @@ static struct target_access access_to(const struct session *session,
                                       const struct session_target *tested,
                                       const struct used_range *range)
 {
-    struct target_access access =
-        session_access(session->request, session->observer, range->written);
+    struct target_access access = session_own_access(session, range->written);
     access.cached = !tested->direct;
     access.streams = tested->streams;
-    access.last_file_system = session->last_file_system;
     access.one_of_many = tested->one_of_many;
     /* Only whole sectors can be verified. */
     access.widen = range->asked_exactly && !tested->verify.asked;
@@ -419,7 +432,7 @@ static bool open_target(struct session *session, struct session_target *tested, 
     if (!only && !span_ranges(session, tested, &access, error))
         return false;
     tested->access = access;
-    struct target *target = tested->target = memory_zeroed(tested->files, sizeof *target);
+    struct target *target = tested->target;
     do {
         if (!target_open(&target[tested->files_open], tested->path, &access, error)) {
             if (tested->files_open > 0)
@@ -459,9 +472,32 @@ static bool is_to_be_suspended(const struct session *session, const struct sessi
            tested >= session->targets.items + session->request->targets.count;
 }
 
+/* Workers read the targets, and a fork need not copy the page tables of shared memory. */
+static bool map_targets(struct session *session, struct error *error)
+{
+    size_t files = 0, count = session->targets.count;
+    FOR_EACH (const struct session_target, tested, session->targets)
+        files += tested->files;
+    size_t bytes = count * sizeof(struct session_target) + files * sizeof(struct target);
+    struct session_target *mapped = process_map_shared(bytes, error);
+    if (!mapped)
+        return false;
+    struct target *next = (void *)(mapped + count);
+    for (size_t i = 0; i < count; next += mapped[i++].files) {
+        mapped[i] = session->targets.items[i];
+        mapped[i].target = next;
+    }
+    free(session->targets.items);
+    session->targets.items = mapped;
+    session->mapped_bytes = bytes;
+    return true;
+}
+
 bool session_open_targets(struct session *session, struct error *error)
 {
     find_targets(session);
+    if (!map_targets(session, error))
+        return false;
     process_allow_many_files();
     session->last_file_system = memory_zeroed(1, sizeof *session->last_file_system);
     FOR_EACH (struct session_target, tested, session->targets) {
@@ -481,11 +517,14 @@ void session_close_targets(struct session *session)
             tested->target[i].hung = tested->target->hung;
             target_close(&tested->target[i]);
         }
-        free(tested->target);
         free(tested->ranges.items);
         free(tested->written_parts.items);
     }
-    free(session->targets.items);
+    if (session->mapped_bytes)
+        process_unmap(session->targets.items, session->mapped_bytes);
+    else
+        free(session->targets.items);
+    free(session->pattern_loads.items);
     free(session->last_file_system);
     string_map_free(&session->by_path);
     string_map_free(&session->by_node);

@@ -101,7 +101,8 @@ bool reader_examine(const struct reader *reader, unsigned char *bytes, struct sp
 
 uint64_t reader_piece(const struct target *target)
 {
-    return round_up(SIGNATURE_REACH, target->facts.logical_block);
+    return round_up(min_u64(SIGNATURE_REACH, max_u64(1, target->facts.size_bytes)),
+                    target->facts.logical_block);
 }
 
 uint64_t reader_tail_offset(const struct target *target)

@@ -13,12 +13,26 @@
 #include "cmd/run/rounds.h"
 #include "cmd/run/shapes.h"
 #include "process/rendezvous.h"
+#include "process/withheld.h"
 
 struct measurement {
     struct session session;
     LIST(struct phase) phases;
-    unsigned misses, unclear; /* rows with a promise that was missed; that could not be judged */
+    LIST(struct phase_job) jobs; /* of them all, which they point into */
+    unsigned misses, unclear;    /* rows with a promise that was missed; that could not be judged */
 };
+
+static bool add_phase(struct measurement *measurement, const struct load_spec *loads, size_t count,
+                      size_t index, struct error *error)
+{
+    struct phase phase;
+    bool ok = session_fit(&measurement->session, loads, count, index, &phase, error);
+    FOR_EACH (const struct phase_job, fitted, phase)
+        *LIST_ADD(measurement->jobs) = *fitted;
+    LIST_ADD(measurement->phases)->count = phase.count;
+    free(phase.items);
+    return ok;
+}
 
 /* Each target has all its phases before the next has any, unless they are to run together. */
 static bool fit_phases(struct measurement *measurement, struct error *error)
@@ -32,11 +46,15 @@ static bool fit_phases(struct measurement *measurement, struct error *error)
             if (loads->fill != FILL_ONLY &&
                 (turn == 0 || loads_use_command_targets(loads, count)) &&
                 session_suits(&measurement->session, loads) &&
-                !session_fit(&measurement->session, loads, count,
-                             request->together ? ALL_TARGETS : turn, LIST_ADD(measurement->phases),
-                             error))
+                !add_phase(measurement, loads, count, request->together ? ALL_TARGETS : turn,
+                           error))
                 return false;
         }
+    struct phase_job *next = measurement->jobs.items;
+    FOR_EACH (struct phase, phase, measurement->phases) {
+        phase->items = next;
+        next += phase->count;
+    }
     return true;
 }
 
@@ -258,6 +276,7 @@ bool measure(const struct request *request, const struct observer *observer,
         check_options(request, error) && session_open(session, request, observer, document, error);
     if (run_options_of(request)->steady)
         session->runs = STEADY_WINDOW;
+    WITHHOLD(measurement.jobs);
     ok = ok && fit_phases(&measurement, error) && session_prepare(session, error);
     for (size_t first = 0, count; ok && !session->ended && first < measurement.phases.count;
          first += count) {
@@ -268,8 +287,8 @@ bool measure(const struct request *request, const struct observer *observer,
         else
             ok = measure_group(&measurement, phases, count, error);
     }
-    FOR_EACH (struct phase, phase, measurement.phases)
-        free(phase->items);
+    withhold_no_more(&measurement.jobs);
+    free(measurement.jobs.items);
     free(measurement.phases.items);
     ok = session_close(session, ok, error);
     unsigned misses = measurement.misses;

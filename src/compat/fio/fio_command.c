@@ -18,6 +18,7 @@
 #include "compat/fio/results/reader.h"
 #include "platform/files/files.h"
 #include "process/interrupt.h"
+#include "process/withheld.h"
 #include "report/report.h"
 #include "session/session.h"
 #include "target/extend.h"
@@ -215,7 +216,10 @@ static bool run_loads(struct fio_run *run, struct error *error)
         request->loads.items[request->loads.count - 1].joined = !begins_phase;
         begins_phase = false;
     }
-    return request->loads.count == 0 || measure(request, &run->observer, run->document, error);
+    WITHHOLD(run->planned);
+    bool ok = request->loads.count == 0 || measure(request, &run->observer, run->document, error);
+    withhold_no_more(&run->planned);
+    return ok;
 }
 
 static bool print_plan(const struct fio_run *run, struct error *error)
@@ -427,8 +431,14 @@ static bool run_fio(bool by_link, const struct request *request, struct document
     bool parsed = fio_arguments_parse(request->foreign_argc, request->foreign_argv, &run.arguments,
                                       true, error);
     running = &run;
+    WITHHOLD(run.arguments.set.jobs);
+    WITHHOLD(run.clones);
+    WITHHOLD(run.files);
     bool ok = parsed && perform(&run, error);
     running = NULL;
+    withhold_no_more(&run.arguments.set.jobs);
+    withhold_no_more(&run.clones);
+    withhold_no_more(&run.files);
     placements_close(&run.placements, &document->notes);
     print_warnings(&run, error);
     fio_destination_close(&run.destination);

@@ -218,12 +218,13 @@ static void write_row(const struct fio_report *report, const struct fio_row *row
                   job->iodepth);
 }
 
-static void write_group(const struct fio_report *report, const struct fio_job *job,
+static void write_group(const struct fio_report *report, const struct fio_row *first,
                         struct buffer *out)
 {
+    const struct fio_job *job = first->job;
     buffer_format(out, "\nRun status group %u (all jobs):\n", job->group);
     FOR_EACH_MIX_OP (op) {
-        struct fio_group_sum sum = fio_report_group(report, job->group, op);
+        struct fio_group_sum sum = fio_report_group(report, first, op);
         if (sum.bytes > 0)
             buffer_format(
                 out,
@@ -268,8 +269,8 @@ void fio_write_normal(const struct fio_report *report, struct buffer *out)
     FOR_EACH (const struct fio_row, row, report->rows)
         write_row(report, row, out);
     FOR_EACH (const struct fio_row, row, report->rows)
-        if (row == report->rows.items || row[-1].job->group != row->job->group)
-            write_group(report, row->job, out);
+        if (fio_row_begins_group(report, row))
+            write_group(report, row, out);
     buffer_add(out, report->disks.count ? "\nDisk stats (read/write):\n" : "");
     FOR_EACH (const struct fio_disk, disk, report->disks) {
         buffer_format(out, "%s%s: ", disk->members.count > 0 ? "    " : "  ", disk->counters.name);

@@ -9,6 +9,7 @@
 #include "base/arith.h"
 #include "base/string_map.h"
 #include "platform/files/files.h"
+#include "process/withheld.h"
 
 #define LEAST_PERIOD_NS (10 * NS_PER_MS)
 #define MOST_EARLIER_LOG GIB
@@ -117,6 +118,8 @@ struct fio_recorder *fio_recorder_open(const struct fio_job_set *set, const fio_
         recorder->period_ns = common_divisor(recorder->period_ns, window_ns(job));
     }
     string_map_free(&paths);
+    WITHHOLD(recorder->clones);
+    WITHHOLD(recorder->rows);
     return recorder;
 }
 
@@ -133,6 +136,8 @@ void fio_recorder_close(struct fio_recorder *recorder)
         buffer_free(&log->path);
         buffer_free(&log->text);
     }
+    withhold_no_more(&recorder->clones);
+    withhold_no_more(&recorder->rows);
     free(recorder->clones.items);
     free(recorder->rows.items);
     free(recorder->logs.items);

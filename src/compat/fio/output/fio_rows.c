@@ -91,6 +91,8 @@ static struct fio_latency summarise(const struct latency *latency,
 {
     struct fio_latency summary = {
         .min = latency->min, .max = latency->max, .mean = (double)latency->mean, .source = latency};
+    if (latency->buckets.count == 0)
+        return summary;
     struct histogram *histogram = memory_zeroed(1, sizeof *histogram);
     double sum = 0, squares = 0;
     FOR_EACH (const struct bucket, bucket, latency->buckets) {
@@ -101,8 +103,7 @@ static struct fio_latency summarise(const struct latency *latency,
         squares += (double)bucket->count * pow((double)bucket->ns - sum / (double)summary.count, 2);
     summary.deviation = summary.count > 1 ? sqrt(squares / (double)(summary.count - 1)) : 0;
     latency_add_to_histogram(latency, histogram);
-    for (unsigned i = 0; i < list->count; i++)
-        summary.percentiles[i] = histogram_percentile(histogram, list->pct[i]);
+    histogram_percentiles(histogram, list->pct, list->count, summary.percentiles);
     free(histogram);
     return summary;
 }
@@ -166,14 +167,21 @@ static void finish_row(struct fio_row *row)
     classify_latencies(row);
 }
 
-struct fio_group_sum fio_report_group(const struct fio_report *report, unsigned group,
+bool fio_row_begins_group(const struct fio_report *report, const struct fio_row *row)
+{
+    return row == report->rows.items || row[-1].job->group != row->job->group;
+}
+
+struct fio_group_sum fio_report_group(const struct fio_report *report, const struct fio_row *first,
                                       enum io_op op)
 {
     struct fio_group_sum sum = {.least_ms = UINT64_MAX, .least_bytes_per_s = INFINITY};
     double seconds = 0;
-    FOR_EACH (const struct fio_row, row, report->rows) {
+    for (const struct fio_row *row = first;
+         row < report->rows.items + report->rows.count && row->job->group == first->job->group;
+         row++) {
         const struct fio_direction *of = &row->of[op];
-        if (row->job->group != group || of->sum.ios == 0)
+        if (of->sum.ios == 0)
             continue;
         seconds = fmax(seconds, row->longest_seconds[op]);
         sum.bytes += of->sum.bytes;
@@ -195,11 +203,14 @@ void fio_report_finish(struct fio_report *report, uint64_t elapsed_ns)
     strftime(report->date, sizeof report->date, "%a %b %e %H:%M:%S %Y", &local);
     FOR_EACH (struct fio_row, row, report->rows)
         finish_row(row);
-    FOR_EACH (struct fio_row, row, report->rows)
-        FOR_EACH_MIX_OP (op) {
-            double whole = fio_report_group(report, row->job->group, op).bytes_per_s;
+    FOR_EACH_MIX_OP (op) {
+        double whole = 0;
+        FOR_EACH (struct fio_row, row, report->rows) {
+            if (fio_row_begins_group(report, row))
+                whole = fio_report_group(report, row, op).bytes_per_s;
             row->of[op].group_pct = fmin(100, known(100 * row->of[op].bytes_per_s / whole));
         }
+    }
 }
 
 void fio_report_free(struct fio_report *report)

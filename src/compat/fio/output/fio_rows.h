@@ -93,7 +93,9 @@ void fio_report_add(struct fio_report *report, struct fio_row *row, const struct
 void fio_report_finish(struct fio_report *report, uint64_t elapsed_ns);
 void fio_report_free(struct fio_report *report);
 
-struct fio_group_sum fio_report_group(const struct fio_report *report, unsigned group,
+/* The rows of a group follow each other. */
+bool fio_row_begins_group(const struct fio_report *report, const struct fio_row *row);
+struct fio_group_sum fio_report_group(const struct fio_report *report, const struct fio_row *first,
                                       enum io_op op);
 
 /* The formats. */
