@@ -32,6 +32,8 @@ UNITS = $(UNIT_NAMES:%=$(BUILD)/unit-%)
 RAWIO = "$$(cd "$$(dirname '$(PROGRAM)')" && pwd)/$$(basename '$(PROGRAM)')"
 TEST_ENV = RAWIO=$(RAWIO) RAWIO_BUILD="$$(cd '$(BUILD)' && pwd)"
 COMPILE = $(CC) $(ALL_CFLAGS) -MMD -MP -MF $@.d -MT $@ -o $@
+# Or each worker would look up the functions that it calls, some of them while it is timed.
+BIND_NOW = -Wl,-z,now
 LINK_WITH_LIBRARY = $(COMPILE) $(LDFLAGS)
 
 # Only its .d file names the source and the headers of each of these.
@@ -68,7 +70,7 @@ $(LIBRARY): $(OBJECTS) $(LIBRARY_STAMP)
 	@rm -f $@ && $(AR) qcs $@ $(OBJECTS)
 
 $(PROGRAM): $(BUILD)/rawio.o $(LIBRARY) $(LINK_STAMP)
-	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $(BUILD)/rawio.o $(LIBRARY) -lm
+	$(CC) $(CFLAGS) $(BIND_NOW) $(LDFLAGS) -o $@ $(BUILD)/rawio.o $(LIBRARY) -lm
 
 # Tests and benchmarks
 

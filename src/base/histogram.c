@@ -1,6 +1,7 @@
 #include "base/histogram.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "base/arith.h"
 
@@ -20,7 +21,8 @@ void histogram_since(struct histogram *change, const struct histogram *now,
                      const struct histogram *before)
 {
     uint64_t least = UINT64_MAX, most = 0;
-    for (unsigned i = 0; i < HISTOGRAM_BUCKETS; i++)
+    memset(change->buckets, 0, sizeof change->buckets);
+    for (unsigned i = histogram_bucket(histogram_min(now)); i <= histogram_bucket(now->max); i++)
         if ((change->buckets[i] = now->buckets[i] - before->buckets[i]) > 0) {
             most = min_u64(histogram_bucket_middle(i), now->max);
             least = min_u64(least, most);

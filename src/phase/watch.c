@@ -93,7 +93,8 @@ static void report_interval(struct watch *watch, size_t index, uint64_t end_ns, 
             .bytes = now->bytes - before->bytes,
             .latency = &watch->change,
         });
-        *before = *now;
+        if (!seen->ended)
+            *before = *now;
     }
     seen->reported_ns = end_ns;
 }

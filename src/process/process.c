@@ -20,6 +20,10 @@
 #include "base/text.h"
 #include "base/units.h"
 
+#ifndef MAP_POPULATE
+#define MAP_POPULATE 0 /* it only saves a fault for each page */
+#endif
+
 static void *map(size_t size, int sharing, struct error *error)
 {
     void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, sharing | MAP_ANON, -1, 0);
@@ -58,7 +62,7 @@ static void *touch(void *memory, size_t size)
 
 void *process_map_ordinary_buffers(size_t size, struct error *error)
 {
-    return touch(map(size, MAP_PRIVATE, error), size);
+    return touch(map(size, MAP_PRIVATE | MAP_POPULATE, error), size);
 }
 
 void *process_map_buffers(size_t size, struct error *error)

@@ -196,7 +196,8 @@ static bool run_reader(struct worker *worker, void *context, struct error *error
 {
     const struct survey *survey = context;
     size_t piece = (size_t)survey->piece;
-    size_t room = worker->index == 0 ? 2 * piece + (size_t)survey->step : piece;
+    bool reads_two_ends = worker->index == 0 && !reader_has_one_piece(survey->target);
+    size_t room = reads_two_ends ? 2 * piece + (size_t)survey->step : piece;
     struct reader reader = {survey->target,
                             survey->access,
                             survey->step,

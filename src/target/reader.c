@@ -105,6 +105,11 @@ uint64_t reader_piece(const struct target *target)
                     target->facts.logical_block);
 }
 
+bool reader_has_one_piece(const struct target *target)
+{
+    return target->facts.size_bytes <= reader_piece(target);
+}
+
 uint64_t reader_tail_offset(const struct target *target)
 {
     uint64_t size = target->facts.size_bytes;
@@ -123,12 +128,15 @@ static void note_name(const struct reader *reader, const char *name, uint64_t of
 void reader_examine_ends(const struct reader *reader)
 {
     uint64_t size = reader->target->facts.size_bytes, tail_at = reader_tail_offset(reader->target);
-    unsigned char *head = reader->bytes, *tail = head + reader_piece(reader->target);
+    unsigned char *head = reader->bytes, *tail = reader_has_one_piece(reader->target)
+                                                     ? head
+                                                     : head + reader_piece(reader->target);
     struct disk_ends ends = {size, head, tail, (size_t)min_u64(size, reader_piece(reader->target)),
                              (size_t)(size - tail_at)};
     if (!reader_examine(reader, head, (struct span){0, ends.head_length}))
         ends.head_length = 0;
-    if (!reader_examine(reader, tail, (struct span){tail_at, ends.tail_length}))
+    if (tail == head ? ends.head_length == 0
+                     : !reader_examine(reader, tail, (struct span){tail_at, ends.tail_length}))
         ends.tail = NULL;
     if (!reader->found->foreign)
         return;

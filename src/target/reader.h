@@ -23,6 +23,7 @@ struct reader {
 
 /* The longest read, and the length of each of the two ends. */
 uint64_t reader_piece(const struct target *target);
+bool reader_has_one_piece(const struct target *target);
 uint64_t reader_tail_offset(const struct target *target);
 
 /* Reads into `bytes`, and says whether anything there is foreign. */

@@ -161,12 +161,11 @@ static bool measure_phase(struct measurement *measurement, struct phase *phase, 
 {
     struct session *session = &measurement->session;
     struct result *rows = memory_zeroed(phase_rows(phase), sizeof *rows);
-    struct result *solos = memory_zeroed(phase->count, sizeof *solos);
-    bool began = (!run_options_of(session->request)->alone || phase->count == 1 ||
-                  run_alone(session, phase, solos, error)) &&
-                 rendezvous_wait(error);
+    size_t alone = run_options_of(session->request)->alone && phase->count > 1 ? phase->count : 0;
+    struct result *solos = memory_zeroed(alone, sizeof *solos);
+    bool began = (!alone || run_alone(session, phase, solos, error)) && rendezvous_wait(error);
     bool ok = began && run_rounds(session, phase, NULL, rows, error);
-    for (size_t i = 0; i < phase->count; i++)
+    for (size_t i = 0; i < alone; i++)
         take_solo(&rows[i], &solos[i], &phase->items[i].job);
     for (size_t i = 0; began && histories && i < phase->count; i++) {
         rows[i].history = histories[i];
@@ -179,7 +178,7 @@ static bool measure_phase(struct measurement *measurement, struct phase *phase, 
         if (rows[i].alone.iops > 0)
             document_take_result(session->document, &rows[i]);
     results_free(rows, phase_rows(phase));
-    results_free(solos, phase->count);
+    results_free(solos, alone);
     return ok;
 }
 
