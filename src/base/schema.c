@@ -94,6 +94,44 @@ void schema_free(const struct schema *schema, void *object)
     memset(object, 0, schema->size);
 }
 
+void schema_pack(const struct schema *schema, void *object, struct buffer *store)
+{
+    FOR_EACH_FIELD (field, schema) {
+        char *member = (char *)object + field->offset;
+        if (field->type == FIELD_OBJECT)
+            schema_pack(field->schema, member, store);
+        if (field->type != FIELD_LIST)
+            continue;
+        struct any_list list = any_list_at(member);
+        buffer_add_bytes(store, &list.count, sizeof list.count);
+        for (size_t i = 0; i < list.count; i++) {
+            char *item = list.items + i * field->schema->size;
+            buffer_add_bytes(store, item, field->schema->size);
+            schema_pack(field->schema, item, store);
+        }
+        free(list.items);
+        memset(member, 0, field->size);
+    }
+}
+
+const char *schema_unpack(const struct schema *schema, void *object, const char *packed)
+{
+    FOR_EACH_FIELD (field, schema) {
+        char *member = (char *)object + field->offset;
+        if (field->type == FIELD_OBJECT)
+            packed = schema_unpack(field->schema, member, packed);
+        if (field->type != FIELD_LIST)
+            continue;
+        size_t count, size = field->schema->size;
+        memcpy(&count, packed, sizeof count);
+        memset(member, 0, field->size);
+        for (packed += sizeof count; count > 0; count--)
+            packed = schema_unpack(field->schema, memcpy(any_list_add(member, size), packed, size),
+                                   packed + size);
+    }
+    return packed;
+}
+
 struct shared_copy {
     struct buffer json;
     void *object;

@@ -98,4 +98,10 @@ const void *schema_share(const struct schema *schema, void *object);
 
 bool schema_is_empty(const struct schema *schema, const void *object);
 
+/* Moves the items of all its lists to the end of `store`, which leaves the lists empty. */
+void schema_pack(const struct schema *schema, void *object, struct buffer *store);
+
+/* Gives them back, and returns where the next object's begin. */
+const char *schema_unpack(const struct schema *schema, void *object, const char *packed);
+
 #endif

@@ -31,6 +31,13 @@ void withhold(const void *list, size_t item_size)
     *LIST_ADD(lists) = (struct withheld){list, item_size};
 }
 
+void withhold_buffer(const struct buffer *buffer)
+{
+    _Static_assert(offsetof(struct buffer, length) == offsetof(struct any_list, count),
+                   "a buffer must begin as a list of bytes does");
+    withhold(buffer, 1);
+}
+
 void withhold_no_more(const void *list)
 {
     for (size_t i = lists.count; i-- > 0;)

@@ -5,10 +5,11 @@
 #ifndef RAWIO_PROCESS_WITHHELD_H
 #define RAWIO_PROCESS_WITHHELD_H
 
-#include <stddef.h>
+#include "base/text.h"
 
 /* Until withhold_no_more(), a worker that reads the LIST's items may crash. The LIST may grow. */
 #define WITHHOLD(list) withhold(&(list), sizeof *(list).items)
+void withhold_buffer(const struct buffer *buffer);
 void withhold(const void *list, size_t item_size);
 void withhold_no_more(const void *list);
 

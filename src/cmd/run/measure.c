@@ -250,6 +250,34 @@ static bool measure_group(struct measurement *measurement, struct phase *phases,
                              : measure_phase(measurement, phases, NULL, error);
 }
 
+/* Until the end, the small blocks of finished rows are packed where no fork need copy them. */
+static bool run_phases(struct measurement *measurement, struct error *error)
+{
+    struct session *session = &measurement->session;
+    struct document *document = session->document;
+    struct buffer store = {0};
+    size_t packed = 0;
+    bool ok = true;
+    withhold_buffer(&store);
+    for (size_t first = 0, count; ok && !session->ended && first < measurement->phases.count;
+         first += count) {
+        struct phase *phases = &measurement->phases.items[first];
+        count = phases_in_group(measurement, phases);
+        for (; packed < document->results.count; packed++)
+            schema_pack(&result_schema, &document->results.items[packed], &store);
+        if (session->request->dry_run)
+            plan_group(session, phases, count);
+        else
+            ok = measure_group(measurement, phases, count, error);
+    }
+    const char *next = store.data;
+    for (size_t i = 0; i < packed; i++)
+        next = schema_unpack(&result_schema, &document->results.items[i], next);
+    withhold_no_more(&store);
+    buffer_free(&store);
+    return ok;
+}
+
 static bool check_options(const struct request *request, struct error *error)
 {
     const struct run_options *options = run_options_of(request);
@@ -277,15 +305,7 @@ bool measure(const struct request *request, const struct observer *observer,
         session->runs = STEADY_WINDOW;
     WITHHOLD(measurement.jobs);
     ok = ok && fit_phases(&measurement, error) && session_prepare(session, error);
-    for (size_t first = 0, count; ok && !session->ended && first < measurement.phases.count;
-         first += count) {
-        struct phase *phases = &measurement.phases.items[first];
-        count = phases_in_group(&measurement, phases);
-        if (request->dry_run)
-            plan_group(session, phases, count);
-        else
-            ok = measure_group(&measurement, phases, count, error);
-    }
+    ok = ok && run_phases(&measurement, error);
     withhold_no_more(&measurement.jobs);
     free(measurement.jobs.items);
     free(measurement.phases.items);
