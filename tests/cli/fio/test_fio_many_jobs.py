@@ -1,0 +1,145 @@
+"""Hundreds of jobs with a file each: the work grows in step with them, and the guard holds."""
+
+import fcntl
+import json
+import os
+import signal
+import subprocess
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+import pytest
+from fio_support import ours
+from fs_support import tracer
+from support import KIB, RAWIO, children_of, finish, start, wait_until
+
+SIZE = 8 * KIB
+FEW_DESCRIPTORS = ("prlimit", "--nofile=64")
+
+
+def jobs(place, count, rw="write", phase=10, more=""):
+    """Makes the job file, whose jobs work on f0, f1 and so on."""
+    place.mkdir(exist_ok=True)
+    sections = (f"[j{i}]\nfilename=f{i}\n" + "stonewall\n" * (i % phase == 0) for i in range(count))
+    (place / "jobs").write_text(f"[global]\nsize={SIZE}\nrw={rw}\n{''.join(sections)}{more}")
+    return place
+
+
+def bytes_moved(done):
+    rows = json.loads(done.stdout)["jobs"]
+    return [row["read"]["io_bytes"] + row["write"]["io_bytes"] for row in rows]
+
+
+@pytest.mark.parametrize("rw", ["write", "randread"])
+def test_files_outnumber_the_descriptors(rw, tmp_path):
+    jobs(tmp_path, 70, rw)
+    for _ in ("new", "existing"):
+        done = ours("jobs", "--output-format=json", cwd=tmp_path, prefix=FEW_DESCRIPTORS)
+        assert bytes_moved(done) == [SIZE] * 70
+        assert len({(tmp_path / f"f{i}").read_bytes() for i in range(70)} - {bytes(SIZE)}) == 70
+
+
+def test_a_phase_with_more_files_than_descriptors_says_so(tmp_path):
+    done = ours("jobs", cwd=jobs(tmp_path, 70, phase=70), prefix=FEW_DESCRIPTORS, status=3)
+    assert "raise ulimit -n" in done.stderr and os.listdir(tmp_path) == ["jobs"]
+
+
+@pytest.mark.slow
+def test_numjobs_goes_as_far_as_the_workers(tmp_path):
+    line = ["--name=j", "--size=4k", "--output-format=json"]
+    assert bytes_moved(ours(*line, "--numjobs=1024", "--ioengine=null")) == [4 * KIB] * 1024
+    done = ours(*line, "--numjobs=1000", cwd=tmp_path, prefix=("prlimit", "--nofile=1024"))
+    assert bytes_moved(done) == [4 * KIB] * 1000
+
+
+def calls_on_paths(place):
+    log = place / "calls"
+    ours("jobs", cwd=place, prefix=tracer(log, "%file,%%stat", "--seccomp-bpf", "-c"))
+    (total,) = (line for line in log.read_text().splitlines() if line.endswith("total"))
+    return int(total.split()[3])
+
+
+@pytest.mark.slow
+def test_system_calls_grow_in_step_with_the_jobs(tmp_path):
+    few, many = jobs(tmp_path / "few", 70), jobs(tmp_path / "many", 210)
+    for _ in ("new", "existing"):
+        assert 70 < calls_on_paths(many) <= 3.1 * calls_on_paths(few)
+
+
+def inherited_by_the_last_worker(place, count):
+    """What its fork had to copy: KiB of private pages, mappings and descriptors."""
+    last = "[last]\nstonewall\nfilename=last\nruntime=1000\ntime_based\nrate_iops=10\n"
+    run = start("fio", "jobs", "--output=out", cwd=jobs(place, count, phase=20, more=last))
+    try:
+        wait_until(lambda: (place / "last").exists() and any((place / "last").read_bytes()), 120)
+        (worker,) = (Path("/proc", str(pid)) for pid in children_of(run.pid))
+        private = int((worker / "status").read_text().split("RssAnon:")[1].split()[0])
+        mappings = (worker / "maps").read_text().count("\n")
+        return private, mappings, len(os.listdir(worker / "fd"))
+    finally:
+        run.terminate()
+        finish(run, status=-signal.SIGTERM)
+
+
+@pytest.mark.slow
+def test_a_fork_copies_little_more_for_more_jobs(tmp_path):
+    if b"__asan_init" in Path(RAWIO).read_bytes():
+        pytest.skip("the sanitizer keeps what is freed")
+    few, many = (inherited_by_the_last_worker(tmp_path / str(n), n) for n in (300, 900))
+    private, mappings, descriptors = (more - less for less, more in zip(few, many))
+    # The lists of the jobs and their results take over 30 KiB for each.
+    assert private < 600 * 3 and mappings < 20 and descriptors == 0
+
+
+@contextmanager
+def held_in_the_first_phase(place):
+    """By then every file has passed the guard. Gives a list that gets the run's refusal."""
+    log, said = place / "log", []
+    stop = ["-P", place / "f0", "-e", "inject=pwrite64:signal=STOP:when=1"]
+    prefix = tracer(log, "pwrite64", *stop)
+    run = start("fio", "jobs", "--output=out", prefix=prefix, cwd=jobs(place, 66))
+    wait_until(lambda: log.exists() and "stopped by SIGSTOP" in log.read_text(), 120)
+    try:
+        yield said
+    finally:
+        stopped = next(line for line in log.read_text().splitlines() if "SIGSTOP" in line)
+        os.kill(int(stopped.split()[0]), signal.SIGCONT)
+        said.append(" ".join(finish(run, status=4).stderr.split()))
+
+
+def gains_data(path, held):
+    path.write_bytes(b"precious".ljust(SIZE, b"!"))
+
+
+def is_replaced(path, held):
+    path.with_name("other").write_bytes(bytes(SIZE))
+    path.with_name("other").rename(path)
+
+
+def gains_a_writer(path, held):
+    with open(path, "r+b") as file:
+        writer = held.enter_context(subprocess.Popen(["sleep", "600"], stdout=file))
+    held.callback(writer.kill)
+
+
+def is_locked(path, held):
+    fcntl.flock(held.enter_context(open(path, "rb")), fcntl.LOCK_SH)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "change, reason",
+    [
+        (gains_data, "it holds data"),
+        (is_replaced, "was replaced"),
+        (gains_a_writer, "open for writing in process"),
+        (is_locked, "locked by process"),
+    ],
+)
+def test_a_file_is_guarded_again_when_its_turn_comes(change, reason, tmp_path):
+    victim = tmp_path / "f15"
+    with ExitStack() as held, held_in_the_first_phase(tmp_path) as said:
+        change(victim, held)
+        before = victim.read_bytes()
+    assert "f15" in said[0] and reason in said[0]
+    assert victim.read_bytes() == before
