@@ -51,16 +51,16 @@ struct session {
     LIST(struct session_target) targets;
     struct string_map by_path, by_node; /* each target's place in that list, from 1 */
     LIST(struct file_set) file_sets;
-    size_t mapped_bytes; /* of that list, and the targets that it points to */
-    struct file_system_facts *last_file_system;
-    load_list pattern_loads;   /* those of the request that the guard must know */
-    bool same_job;             /* the command's targets get one job, whatever their blocks */
-    uint64_t runs;             /* each phase runs at least so often */
-    uint64_t start_at_unix_us; /* cleared by the first measured run */
-    uint32_t shared_phases;    /* how many have been given a number */
-    bool unlogged;             /* the runs are no rows of the report */
-    bool wrote;                /* from then on, no failure may claim that nothing was written */
-    bool ended;                /* by a job that ends all */
+    size_t mapped_bytes;         /* of that list, and the targets that it points to */
+    struct target_access access; /* what is the same for all of them */
+    load_list pattern_loads;     /* those of the request that the guard must know */
+    bool same_job;               /* the command's targets get one job, whatever their blocks */
+    uint64_t runs;               /* each phase runs at least so often */
+    uint64_t start_at_unix_us;   /* cleared by the first measured run */
+    uint32_t shared_phases;      /* how many have been given a number */
+    bool unlogged;               /* the runs are no rows of the report */
+    bool wrote;                  /* from then on, no failure may claim that nothing was written */
+    bool ended;                  /* by a job that ends all */
     struct verified_run verify;
     struct placements placements;
 };

@@ -112,9 +112,9 @@ struct target_access session_access(const struct request *request, const struct 
 
 struct target_access session_own_access(const struct session *session, bool write)
 {
-    struct target_access access = session_access(session->request, session->observer, write);
-    access.excuses_context = &session->pattern_loads;
-    access.last_file_system = session->last_file_system;
+    struct target_access access = session->access;
+    access.write = write;
+    access.streams = write ? 1 : 0;
     return access;
 }
 
@@ -499,7 +499,9 @@ bool session_open_targets(struct session *session, struct error *error)
     if (!map_targets(session, error))
         return false;
     process_allow_many_files();
-    session->last_file_system = memory_zeroed(1, sizeof *session->last_file_system);
+    session->access = session_access(session->request, session->observer, false);
+    session->access.excuses_context = &session->pattern_loads;
+    session->access.last_file_system = memory_zeroed(1, sizeof(struct file_system_facts));
     FOR_EACH (struct session_target, tested, session->targets) {
         if (!open_target(session, tested, error))
             return false;
@@ -525,7 +527,7 @@ void session_close_targets(struct session *session)
     else
         free(session->targets.items);
     free(session->pattern_loads.items);
-    free(session->last_file_system);
+    free(session->access.last_file_system);
     string_map_free(&session->by_path);
     string_map_free(&session->by_node);
 }
