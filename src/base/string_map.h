@@ -8,6 +8,7 @@
 struct string_map {
     struct string_map_entry *entries;
     size_t count, capacity;
+    struct buffer keys;
 };
 
 /* The number of the formatted key, which is 0 at first. The address holds until the next call. */

@@ -49,7 +49,8 @@ struct session {
     struct document *document;
     /* the command's targets, and then those that only --on names */
     LIST(struct session_target) targets;
-    struct string_map by_path, by_node; /* each target's place in that list, from 1 */
+    struct string_map by_path; /* each target's place in that list, from 1 */
+    struct string_map by_node; /* the same, while they are being opened */
     LIST(struct file_set) file_sets;
     size_t mapped_bytes;         /* of that list, and the targets that it points to */
     struct target_access access; /* what is the same for all of them */

@@ -508,7 +508,9 @@ bool session_open_targets(struct session *session, struct error *error)
         tested->suspended = is_to_be_suspended(session, tested);
         session_suspend(tested);
     }
-    return file_sets_open(session, error);
+    bool ok = file_sets_open(session, error);
+    string_map_free(&session->by_node);
+    return ok;
 }
 
 void session_close_targets(struct session *session)

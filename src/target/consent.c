@@ -42,19 +42,32 @@ struct consent *consent_from_environment(void)
 
 void consent_free(struct consent *consent)
 {
-    if (consent)
+    if (consent) {
         string_map_free(&consent->named);
+        string_map_free(&consent->made);
+    }
     free(consent);
 }
 
 bool consent_names_node(struct consent *consent, const struct stat *node)
 {
-    return consent && *node_entry(&consent->named, node);
+    return consent && consent->named.count > 0 && *node_entry(&consent->named, node);
 }
 
 bool consent_names_serial(struct consent *consent, const char *serial)
 {
     return consent && *serial_entry(consent, serial);
+}
+
+void consent_add_made(struct consent *consent, const struct stat *node)
+{
+    if (consent)
+        *node_entry(&consent->made, node) = 1;
+}
+
+bool consent_has_made(struct consent *consent, const struct stat *node)
+{
+    return consent && consent->made.count > 0 && *node_entry(&consent->made, node);
 }
 
 void consent_advise(const struct consent *consent, const char *serial, const char *path,

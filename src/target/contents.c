@@ -366,6 +366,14 @@ void contents_describe(const struct contents *contents, struct target_facts *fac
     }
 }
 
+/* The ends of any other file are read even where they are holes. */
+static bool is_new_and_all_hole(const struct target *target, const struct target_access *access)
+{
+    uint64_t start, end = 0;
+    return consent_has_made(access->script, &target->node) &&
+           node_next_extent(target->guard_fd, &start, &end) == ENXIO;
+}
+
 bool contents_survey(struct target *target, const struct target_access *access,
                      struct contents *contents, struct error *error)
 {
@@ -373,6 +381,11 @@ bool contents_survey(struct target *target, const struct target_access *access,
     span_list ranges = access->parts.count ? access->parts : (span_list){&whole, 1};
     struct survey survey;
     *contents = (struct contents){0};
+    if (is_new_and_all_hole(target, access)) {
+        target->all_read = true;
+        contents_describe(contents, &target->facts);
+        return true;
+    }
     bool ok = survey_open(&survey, target, access, error);
     if (ok) {
         FOR_EACH (const struct span, range, ranges)

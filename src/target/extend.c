@@ -199,10 +199,16 @@ static int note_time(int fd, struct extension *done)
     struct timespec times[] = {{.tv_nsec = UTIME_OMIT}, node.st_mtim};
     if (times[1].tv_nsec-- == 0)
         times[1] = (struct timespec){node.st_mtim.tv_sec - 1, 999999999};
-    if (futimens(fd, times) == 0 && fstat(fd, &node) != 0)
-        return errno;
     done->size = (uint64_t)node.st_size;
     done->modified = node.st_mtim;
+    if (futimens(fd, times) != 0)
+        return 0;
+    if (fstat(fd, &node) != 0)
+        return errno;
+    /* The file system may round it down. A later one is that of a write since. */
+    bool later = node.st_mtim.tv_sec != times[1].tv_sec ? node.st_mtim.tv_sec > times[1].tv_sec
+                                                        : node.st_mtim.tv_nsec > times[1].tv_nsec;
+    done->modified = later ? times[1] : node.st_mtim;
     return 0;
 }
 
@@ -223,6 +229,10 @@ bool target_extend_file(const char *path, uint64_t size, bool reserve,
         return false;
     int code = lengthen(target.fd, size, reserve, access->may_fill_up, done);
     code = code ? code : note_time(target.fd, done);
+    if (code == 0 && done->made) {
+        node = file_identity_node(done->identity);
+        consent_add_made(access->script, &node);
+    }
     if (code != 0 && (done->made || done->old_size < size) && !take_back(target.fd, path, done))
         code = errno;
     target_close(&target);

@@ -143,3 +143,18 @@ def test_a_file_is_guarded_again_when_its_turn_comes(change, reason, tmp_path):
         before = victim.read_bytes()
     assert "f15" in said[0] and reason in said[0]
     assert victim.read_bytes() == before
+
+
+@pytest.mark.parametrize("written", [False, True])
+def test_a_new_file_is_read_only_if_it_is_no_longer_all_hole(written, tmp_path):
+    log, file = tmp_path / "log", tmp_path / "f0"
+    stop = ["-P", file, "-e", "inject=utimensat:signal=STOP:when=1"]
+    run = start(
+        "fio", "jobs", prefix=tracer(log, "utimensat,pread64", *stop), cwd=jobs(tmp_path, 1)
+    )
+    wait_until(lambda: log.exists() and "stopped by SIGSTOP" in log.read_text())
+    if written:
+        gains_data(file, None)
+    os.kill(int(log.read_text().split()[0]), signal.SIGCONT)
+    finish(run, status=3 if written else 0)
+    assert ("pread64" in log.read_text()) == written == file.read_bytes().startswith(b"precious")
