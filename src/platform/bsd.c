@@ -15,6 +15,7 @@
 #include "base/arith.h"
 #include "platform/host.h"
 #include "platform/limits_in_force.h"
+#include "platform/mounts.h"
 
 #ifdef __FreeBSD__
 #include <sys/disk.h>
@@ -216,6 +217,29 @@ void limits_in_force(int fd, const char *cgroup, struct host_limits *limits)
 {
     (void)fd, (void)cgroup;
     *limits = (struct host_limits){0};
+}
+
+partition_list platform_partitions(int fd)
+{
+    (void)fd;
+    return (partition_list){0};
+}
+
+mount_list platform_mounts(void)
+{
+    return (mount_list){0};
+}
+
+int platform_open_untouched(int directory_fd, const char *name)
+{
+    return openat(directory_fd, name, OPEN_TO_LOOK);
+}
+
+bool platform_file_extents(int fd, span_list *extents)
+{
+    (void)fd;
+    (void)extents;
+    return false;
 }
 
 void platform_describe_processors(struct host_facts *host)

@@ -2,6 +2,8 @@
 #ifndef RAWIO_PLATFORM_MOUNTS_H
 #define RAWIO_PLATFORM_MOUNTS_H
 
+#include <fcntl.h>
+
 #include "base/span.h"
 #include "result/facts.h"
 
@@ -35,6 +37,8 @@ typedef LIST(struct mounted) mount_list;
 
 /* The file systems on block devices, each at the first place where it can be reached. */
 mount_list platform_mounts(void);
+
+#define OPEN_TO_LOOK (O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC)
 
 /* Opens a file or directory to be looked at, leaving its time of access alone where it may. */
 int platform_open_untouched(int directory_fd, const char *name);

@@ -1,11 +1,8 @@
+/* Linux: partitions from sysfs, mounts from the mount table, and extents from FIEMAP. */
 #include "platform/mounts.h"
 
-#include <errno.h>
-#include <fcntl.h>
-
-#define LOOK_ONLY (O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC)
-
 #ifdef __linux__
+#include <errno.h>
 #include <stdlib.h>
 #include <sys/syscall.h>
 #include <sys/sysmacros.h>
@@ -72,8 +69,8 @@ mount_list platform_mounts(void)
 
 int platform_open_untouched(int directory_fd, const char *name)
 {
-    int fd = openat(directory_fd, name, LOOK_ONLY | O_NOATIME);
-    return fd < 0 && errno == EPERM ? openat(directory_fd, name, LOOK_ONLY) : fd;
+    int fd = openat(directory_fd, name, OPEN_TO_LOOK | O_NOATIME);
+    return fd < 0 && errno == EPERM ? openat(directory_fd, name, OPEN_TO_LOOK) : fd;
 }
 
 /* Without FIEMAP_FLAG_SYNC, which would write. */
@@ -98,30 +95,5 @@ bool platform_file_extents(int fd, span_list *extents)
     }
     free(map);
     return ok;
-}
-
-#else
-
-partition_list platform_partitions(int fd)
-{
-    (void)fd;
-    return (partition_list){0};
-}
-
-mount_list platform_mounts(void)
-{
-    return (mount_list){0};
-}
-
-int platform_open_untouched(int directory_fd, const char *name)
-{
-    return openat(directory_fd, name, LOOK_ONLY);
-}
-
-bool platform_file_extents(int fd, span_list *extents)
-{
-    (void)fd;
-    (void)extents;
-    return false;
 }
 #endif
