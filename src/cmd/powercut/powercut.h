@@ -7,16 +7,6 @@
 #include "result/observer.h"
 #include "session/request.h"
 
-struct powercut_options {
-    bool check;
-    const char *receipts;
-};
-
-static inline const struct powercut_options *powercut_options_of(const struct request *request)
-{
-    return request->options;
-}
-
 /* Returns only if this machine outlives the run, and then fails unless it was a dry run. */
 bool powercut_write(const struct request *request, const struct observer *observer,
                     struct document *document, struct error *error);

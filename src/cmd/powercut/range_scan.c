@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "cmd/powercut/powercut.h"
+#include "cmd/powercut/options.h"
 #include "engine/engine_choice.h"
 #include "session/session.h"
 

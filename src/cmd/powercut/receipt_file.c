@@ -6,7 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "cmd/powercut/powercut.h"
+#include "cmd/powercut/options.h"
 #include "platform/files/files.h"
 #include "platform/files/safe_path.h"
 #include "platform/platform.h"
