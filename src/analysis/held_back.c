@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "base/clock.h"
+#include "base/arith.h"
 #include "base/terms.h"
 #include "base/text.h"
 #include "base/units.h"
@@ -43,7 +43,8 @@ static struct warning_brief explain_cpu_limit(const struct host_limits *before,
     const struct cpu_limit *worst = NULL;
     uint64_t worst_ns = (uint64_t)(LEAST_SHARE_THROTTLED * seconds * 1e9);
     for (size_t i = 0; i < MOST_CPU_LIMITS; i++) {
-        uint64_t ns = elapsed_between(before->cpu[i].throttled_ns, after->cpu[i].throttled_ns);
+        uint64_t earlier = before->cpu[i].throttled_ns;
+        uint64_t ns = max_u64(after->cpu[i].throttled_ns, earlier) - earlier;
         if (ns > worst_ns && text_equal(before->cpu[i].name, after->cpu[i].name)) {
             worst = &after->cpu[i];
             worst_ns = ns;
