@@ -100,6 +100,8 @@ static bool add_json(const struct json *json, struct document *document, struct 
         latency_complete(&result->service_ns);
         latency_complete(&result->flush_ns);
     }
+    FOR_EACH (struct message, note, one.notes)
+        note->stored = true;
     if (ok)
         document_merge(document, &one);
     document_free(&one);

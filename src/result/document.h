@@ -14,6 +14,7 @@
 struct message {
     char message[ERROR_MESSAGE_MAX];
     char id[ID_LIMIT]; /* of the one disk with a verdict that it is about; empty if it is for all */
+    bool stored;       /* read from a saved document; a reader's own notes name their file */
 };
 
 typedef LIST(struct message) message_list;

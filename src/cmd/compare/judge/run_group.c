@@ -306,11 +306,9 @@ static bool gather_file(const struct grouping *grouping, size_t index, struct er
         message_add_once(grouping->notes, "%s: %s", path, problem->message);
     /* A saved comparison's notes are found afresh; others name rows that could not be read. */
     if (comparisons_of(file).count == 0)
-        FOR_EACH (const struct message, note, file->notes) {
-            bool named = text_starts_with(note->message, path);
-            message_add_once(grouping->notes, "%s%s%s", named ? "" : path, named ? "" : ": ",
-                             note->message);
-        }
+        FOR_EACH (const struct message, note, file->notes)
+            message_add_once(grouping->notes, "%s%s%s", note->stored ? path : "",
+                             note->stored ? ": " : "", note->message);
     FOR_EACH (const struct result, row, file->results) {
         if (!is_wanted(grouping->request, row) || is_in_a_sum(file, row))
             continue;
