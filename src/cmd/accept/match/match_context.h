@@ -31,6 +31,9 @@ bool match_names_serial(const struct match *match);
 bool facts_have_serial(const struct target_facts *facts);
 bool facts_could_be_same(const struct target_facts *a, const struct target_facts *b);
 
+/* In other_runs.c. Also marks those that a new run makes obsolete. */
+bool match_check_other_runs(struct match *match);
+
 /* In resume_guard.c. */
 
 /* Sets `why` if something else has written where the run had, so that it cannot go on. */
