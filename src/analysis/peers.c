@@ -153,14 +153,15 @@ static bool is_slow(struct finding *finding, const struct result *result)
 static bool is_outdone(const struct member_figures *member, const worked_list *peers,
                        const struct layer *volume)
 {
-    bool has_twins = member->did.read.bytes == 0 && (volume->placement == PLACEMENT_MIRROR ||
-                                                     volume->placement == PLACEMENT_STRIPED_MIRROR);
+    bool has_equals =
+        member->did.read.bytes == 0 &&
+        (volume->placement == PLACEMENT_MIRROR || volume->placement == PLACEMENT_STRIPED_MIRROR);
     FOR_EACH (const struct worked_member, peer, *peers) {
         const struct member_figures *other = peer->figures;
         if (LEAST_LATENCY_RATIO * (double)other->mean_latency_ns <=
                 (double)member->mean_latency_ns &&
             ((double)other->bytes > LIKE_WORK * (double)member->bytes ||
-             (has_twins && other->bytes == member->bytes)))
+             (has_equals && other->bytes == member->bytes)))
             return true;
     }
     return false;

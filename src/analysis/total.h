@@ -4,7 +4,7 @@
 
 #include "result/result.h"
 
-/* With less of its time in company than this, a row is partly of a load by itself. */
+/* With less of its time beside other loads than this, a row is partly of a load by itself. */
 #define LEAST_OVERLAP_PCT 90
 
 /* The time in which all were at work, in seconds from the first start. `to` may precede `from`. */

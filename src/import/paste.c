@@ -150,11 +150,6 @@ const struct word *paste_word(const struct paste *paste, size_t index)
     return index < paste->words.count ? &paste->words.items[index] : &none;
 }
 
-bool paste_word_is(const struct paste *paste, size_t index, const char *text)
-{
-    return text_equal(paste_word(paste, index)->text, text);
-}
-
 bool paste_same_line(const struct paste *paste, size_t a, size_t b)
 {
     return paste_word(paste, a)->line == paste_word(paste, b)->line;

@@ -31,7 +31,6 @@ void paste_free(struct paste *paste);
 
 /* Past the end, an empty word on no line. */
 const struct word *paste_word(const struct paste *paste, size_t index);
-bool paste_word_is(const struct paste *paste, size_t index, const char *text);
 bool paste_same_line(const struct paste *paste, size_t a, size_t b);
 void paste_join_words(const struct paste *paste, size_t from, size_t to, char id[ID_LIMIT]);
 

@@ -49,7 +49,12 @@ static bool holds_results(const char *path)
     return loads;
 }
 
-bool is_saved_result(const char *path)
+/*
+ * Whether the path stands for saved results and not for a target: "-", a pipe, a name that ends in
+ * .json (even if missing or damaged, so that loading says so), or a file that holds results. Opens
+ * nothing but regular files.
+ */
+static bool is_saved_result(const char *path)
 {
     struct stat status;
     if (text_equal(path, "-"))

@@ -10,13 +10,6 @@
  */
 bool load_document(const char *path, struct document *document, struct error *error);
 
-/*
- * Whether the path stands for saved results and not for a target: "-", a pipe, a name that ends in
- * .json (even if missing or damaged, so that loading says so), or a file that holds results. Opens
- * nothing but regular files.
- */
-bool is_saved_result(const char *path);
-
 /* The first of the paths that is, or is not, a saved result; or NULL. Frees the list. */
 const char *first_of_kind(string_list paths, bool saved);
 

@@ -51,7 +51,7 @@ static void add_text(struct buffer *out, const char *text)
     buffer_free(&safe);
 }
 
-void csv_text_cell(struct csv *csv, const char *name, const char *text)
+static void text_cell(struct csv *csv, const char *name, const char *text)
 {
     if (csv_start_cell(csv, "", name))
         add_text(csv->out, text);
@@ -65,7 +65,7 @@ static void number_cell(struct csv *csv, const char *name, double value)
 
 void csv_truth_cell(struct csv *csv, const char *name, bool applies, bool value)
 {
-    csv_text_cell(csv, name, !applies ? "" : value ? "true" : "false");
+    text_cell(csv, name, !applies ? "" : value ? "true" : "false");
 }
 
 static void add_member(struct buffer *out, const struct field *field, const void *member)
@@ -105,7 +105,7 @@ static void list_cell(struct csv *csv, const char *name, struct buffer *list)
 {
     if (list->length > 0)
         list->data[--list->length] = '\0';
-    csv_text_cell(csv, name, buffer_text(list));
+    text_cell(csv, name, buffer_text(list));
     buffer_free(list);
 }
 
@@ -125,8 +125,8 @@ void csv_identity_cells(struct csv *csv, const struct target_facts *target)
 
 void csv_run_cells(struct csv *csv, const struct host_facts *host)
 {
-    csv_text_cell(csv, "host", *host->name ? host->name : csv->document->host.name);
-    csv_text_cell(csv, "started", csv->document->started);
+    text_cell(csv, "host", *host->name ? host->name : csv->document->host.name);
+    text_cell(csv, "started", csv->document->started);
     csv_truth_cell(csv, "run_complete", true, csv->document->complete);
 }
 
@@ -174,7 +174,7 @@ static void answer_cells(struct csv *csv, const struct result *result)
             found = answer;
     for (size_t i = 0; found && i < found->sentences.count; i++)
         buffer_format(&sentences, "%s ", found->sentences.items[i].message);
-    csv_text_cell(csv, "profile", found ? found->profile : "");
+    text_cell(csv, "profile", found ? found->profile : "");
     csv_member_cells(csv, "answer_", &answer_schema, found, "verdict");
     list_cell(csv, "answer", &sentences);
 }
@@ -188,8 +188,8 @@ static void view_cells(struct csv *csv, const struct result *result, enum csv_st
 
 static void result_cells(struct csv *csv, const struct result *result)
 {
-    csv_text_cell(csv, "test", test_names[result->test]);
-    csv_text_cell(csv, "id", result->id);
+    text_cell(csv, "test", test_names[result->test]);
+    text_cell(csv, "id", result->id);
     for (enum metric_id id = 0; id <= METRIC_CLIFF_AFTER; id++)
         number_cell(csv, metrics[id].key, metric_value(result, id));
     csv_truth_cell(csv, "complete", true, result->complete);
@@ -260,7 +260,7 @@ static size_t plan_count(const struct document *document)
 
 static void plan_line(struct csv *csv, const size_t *index)
 {
-    csv_text_cell(csv, "plan", index ? csv->document->plan.items[*index].message : "");
+    text_cell(csv, "plan", index ? csv->document->plan.items[*index].message : "");
 }
 
 static const struct view result_lines = {

@@ -25,7 +25,6 @@ enum csv_stretch { CSV_AFTER_PROMISES, CSV_AFTER_ANSWER, CSV_AFTER_FIGURES };
 
 /* Returns whether the value is wanted. */
 bool csv_start_cell(struct csv *csv, const char *prefix, const char *name);
-void csv_text_cell(struct csv *csv, const char *name, const char *text);
 void csv_truth_cell(struct csv *csv, const char *name, bool applies, bool value);
 
 /* A column for each of the keys, which spaces divide. What JSON leaves out is empty here. */

@@ -144,7 +144,8 @@ enum metric_id metric_of_op(enum metric_id id, enum io_op op)
     return id;
 }
 
-struct label metric_name(enum metric_id id)
+/* As --columns takes it: the key without "latency_" and "_ns", as in p99 and read_p99. */
+static struct label metric_name(enum metric_id id)
 {
     const char *key = metrics[id].key, *word = strstr(key, "latency_");
     struct label name;

@@ -89,9 +89,6 @@ enum metric_id metric_of_speed(const struct result *result);
 /* The same figure of one operation of a mix, if that has it. */
 enum metric_id metric_of_op(enum metric_id id, enum io_op op);
 
-/* As --columns takes it: the key without "latency_" and "_ns", as in p99 and read_p99. */
-struct label metric_name(enum metric_id id);
-
 /* Its heading; or its name, if an earlier figure has that heading too. */
 struct label metric_heading(enum metric_id id);
 

@@ -202,7 +202,7 @@ static void say(const struct observer *observer, const struct disk_run *disk, co
 }
 
 /* A fault grows as its neighbours are found, and is logged once. */
-static bool is_news(struct disk_log *log, struct fault fault)
+static bool is_new_fault(struct disk_log *log, struct fault fault)
 {
     for (size_t i = 0; i < log->fault_count; i++)
         if (log->faults[i].offset < fault_end(&fault) && fault.offset < span_end(log->faults[i]))
@@ -219,7 +219,7 @@ static void log_faults(const struct disk_run *disk, struct disk_log *log,
          i++) {
         struct fault fault = disk->view.faults[i];
         char text[200];
-        if (!is_news(log, fault))
+        if (!is_new_fault(log, fault))
             continue;
         TEXT_FORMAT(text, "FAIL %s at offset %" PRIu64 ", %" PRIu64 " bytes%s%.47s%s",
                     fault_kind_names[fault.kind], fault.offset, fault.length,

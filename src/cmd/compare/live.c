@@ -116,7 +116,7 @@ static void add_pair(struct live_comparison *live, const struct result *baseline
     comparison_add_differences(&pair->comparison, &ours, &theirs);
 }
 
-/* A load on a target of its own is only company: its rows are shown, but not compared. */
+/* A load on a target of its own only runs alongside: its rows are shown, but not compared. */
 static void record_phase(struct live_comparison *live, struct side *sides)
 {
     for (size_t target = 0; target < live->targets; target++) {

@@ -21,7 +21,7 @@ static struct file_set own_files(const struct fs_context *fs)
     return file_set_of(fs->plan, fs->pass->test, fs->worker->index);
 }
 
-static struct label home_name(const struct fs_context *fs)
+static struct label own_directory_name(const struct fs_context *fs)
 {
     struct label name;
     TEXT_FORMAT(name.text, "%u", fs->worker->index);
@@ -33,9 +33,9 @@ static int open_directory(int parent, const char *name)
     return openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
 }
 
-static bool enter_home(struct fs_context *fs)
+static bool enter_own_directory(struct fs_context *fs)
 {
-    fs->fd = open_directory(fs->run->small_files, home_name(fs).text);
+    fs->fd = open_directory(fs->run->small_files, own_directory_name(fs).text);
     return fs->fd >= 0 || fs_fail(fs, "open its directory");
 }
 
@@ -67,9 +67,9 @@ static bool flush_directory(struct fs_context *fs, const struct file_set *set, u
 static bool prepare_create(struct fs_context *fs)
 {
     struct file_set set = own_files(fs);
-    if (mkdirat(fs->run->small_files, home_name(fs).text, 0700) != 0)
+    if (mkdirat(fs->run->small_files, own_directory_name(fs).text, 0700) != 0)
         return fs_fail(fs, "make a directory");
-    if (!enter_home(fs))
+    if (!enter_own_directory(fs))
         return false;
     for (uint32_t i = 0;
          set.load->directories > 1 && i < set.load->directories && fs_may_prepare(fs); i++)
@@ -143,7 +143,7 @@ static bool prepare_stat(struct fs_context *fs)
 {
     struct file_set set = own_files(fs);
     struct small_file file;
-    if (!enter_home(fs))
+    if (!enter_own_directory(fs))
         return false;
     if (fs->plan->mode != FS_AS_RAWIO || set.load->file_max_bytes == 0)
         return true;
@@ -257,9 +257,9 @@ static bool delete_all(struct fs_context *fs)
         if (!remove_directory(fs, fs->fd, file_set_directory(&set, i).text))
             return false;
     /* A directory's blocks are freed only once it is closed. */
-    struct label home = home_name(fs);
-    return close_file(fs, fs->fd, home.text, true) &&
-           remove_directory(fs, fs->run->small_files, home.text) && flush_volume(fs);
+    struct label directory = own_directory_name(fs);
+    return close_file(fs, fs->fd, directory.text, true) &&
+           remove_directory(fs, fs->run->small_files, directory.text) && flush_volume(fs);
 }
 
 struct fs_pass fs_small_files_pass(const struct fs_plan *plan, enum test test)
@@ -267,7 +267,7 @@ struct fs_pass fs_small_files_pass(const struct fs_plan *plan, enum test test)
     static const struct fs_pass steps[] = {
         {.prepare = prepare_create, .work = create_all},
         {.prepare = prepare_stat, .work = stat_all},
-        {.prepare = enter_home, .work = delete_all},
+        {.prepare = enter_own_directory, .work = delete_all},
     };
     struct fs_pass pass = steps[(test - TEST_SEQ_CREATE) % COUNT_OF(steps)];
     pass.test = test;

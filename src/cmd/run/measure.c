@@ -281,11 +281,11 @@ static bool run_phases(struct measurement *measurement, struct error *error)
 static bool check_options(const struct request *request, struct error *error)
 {
     const struct run_options *options = run_options_of(request);
-    bool in_company = false;
+    bool concurrent = false;
     FOR_EACH (const struct load_spec, spec, request->loads)
-        in_company |=
+        concurrent |=
             spec->joined || (request->together && !spec->on && request->targets.count > 1);
-    if (options->alone && !in_company)
+    if (options->alone && !concurrent)
         return FAIL(error, ERROR_USAGE,
                     "--alone needs loads that run at the same time: --and, or --together with "
                     "several targets");

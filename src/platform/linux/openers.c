@@ -20,7 +20,7 @@ struct hold {
 };
 
 /* The process has ended, or is not ours to look at. */
-static bool out_of_sight(int code)
+static bool is_gone_or_hidden(int code)
 {
     return code == ENOENT || code == ESRCH || code == EACCES || code == EPERM;
 }
@@ -30,7 +30,7 @@ static void read_descriptor(const struct sysfs *process, const char *number,
 {
     char details[4096], mark[32];
     struct sysfs all = sysfs_child(process, "fdinfo");
-    if (!SYSFS_TEXT(&all, number, details) && !out_of_sight(errno))
+    if (!SYSFS_TEXT(&all, number, details) && !is_gone_or_hidden(errno))
         usage_doubt(usage, errno, "which processes have it open");
     const char *flags = strstr(details, "flags:");
     unsigned long mode = flags ? strtoul(flags + strlen("flags:"), NULL, 8) : 0;
@@ -50,7 +50,7 @@ static struct hold find_hold(const struct sysfs *process, const overlap_list *ov
     struct sysfs descriptors = sysfs_child(process, "fd");
     entry_list numbers = {0};
     int code = directory_entries(descriptors.path, &numbers);
-    if (code != 0 && !out_of_sight(code))
+    if (code != 0 && !is_gone_or_hidden(code))
         usage_doubt(usage, code, "which processes have it open");
     FOR_EACH (const struct entry_name, number, numbers) {
         struct stat node;

@@ -106,22 +106,22 @@ static void add_partitions(struct search *search, const struct sysfs *disk, cons
     free(names.items);
 }
 
-static void add_twin(struct search *search, const struct disk *twin)
+static void add_same_disk(struct search *search, const struct disk *same)
 {
-    add_block(search, &twin->directory, "the same disk as", true);
-    add_partitions(search, &twin->directory, "the same disk's partition");
+    add_block(search, &same->directory, "the same disk as", true);
+    add_partitions(search, &same->directory, "the same disk's partition");
 }
 
 static void add_other_paths(struct search *search, const struct sysfs *disk, dev_t number)
 {
-    FOR_EACH (const struct disk, twin, search->disks)
-        if (twin->number != number && twin->number != 0 &&
-            sysfs_same_disk(disk, &twin->directory) && !sysfs_number(&twin->directory, "hidden"))
-            add_twin(search, twin);
+    FOR_EACH (const struct disk, same, search->disks)
+        if (same->number != number && same->number != 0 &&
+            sysfs_same_disk(disk, &same->directory) && !sysfs_number(&same->directory, "hidden"))
+            add_same_disk(search, same);
 }
 
 /* Adds what shares a block device's sectors. */
-static void add_relatives(struct search *search, dev_t number)
+static void add_overlapping(struct search *search, dev_t number)
 {
     struct sysfs device = sysfs_block(number), disk = sysfs_whole_disk(&device);
     dev_t whole = sysfs_device_number(&disk), generic = nvme_node_beside(&disk);
@@ -164,7 +164,7 @@ static void add_beside_loop(struct search *search, dev_t number)
             continue;
         FOR_EACH (const struct disk, other, search->disks)
             if (loops_overlap(loop, other))
-                add_twin(search, other);
+                add_same_disk(search, other);
         if (loop->backing.st_mode)
             add(search, loop->backing, "its backing file", loop->backing_path,
                 S_ISBLK(loop->backing.st_mode));
@@ -178,7 +178,7 @@ static void add_under_loops(struct search *search, dev_t device)
     for (const struct layer *layer = &top; layer; layer = layer->members.items) {
         add_beside_loop(search, layer_device(layer));
         if (layer->kind == LAYER_LOOP && layer->members.count > 0)
-            add_relatives(search, layer_device(layer->members.items));
+            add_overlapping(search, layer_device(layer->members.items));
     }
     schema_free(&layer_schema, &top);
 }
@@ -189,7 +189,7 @@ void overlaps_find(const struct stat *target, overlap_list *overlaps, struct usa
     read_disks(&search);
     add(&search, *target, NULL, NULL, S_ISBLK(target->st_mode));
     if (S_ISBLK(target->st_mode))
-        add_relatives(&search, target->st_rdev);
+        add_overlapping(&search, target->st_rdev);
     report_loops_above(&search);
     if (S_ISBLK(target->st_mode))
         add_under_loops(&search, target->st_rdev);

@@ -121,7 +121,7 @@ static row_list without_totals(const row_list *rows)
 }
 
 /* Then the section of its phase has drawn it over time. */
-static bool had_company(const row_list *rows, const struct result *row)
+static bool ran_with_others(const row_list *rows, const struct result *row)
 {
     FOR_EACH_ROW (other, *rows)
         if (other != row && !row->rank.summed && results_ran_together(other, row))
@@ -149,7 +149,7 @@ void html_results(const struct document *document, struct buffer *out)
             html_table(out, &directions);
             html_cautions(out, &group);
             html_members(out, &group);
-            write_plots(out, &targets, group.count > 1 || !had_company(&rows, group.items[0]));
+            write_plots(out, &targets, group.count > 1 || !ran_with_others(&rows, group.items[0]));
             free(targets.items);
         }
         html(out, "</section>\n");

@@ -103,7 +103,7 @@ static void lines_free(struct lines *lines)
     string_map_free(&lines->numbers);
 }
 
-static int by_gravity(const void *one, const void *other)
+static int by_severity(const void *one, const void *other)
 {
     const struct line *a = one, *b = other;
     if (a->kind != b->kind)
@@ -206,7 +206,7 @@ void text_warnings(const struct document *document, const struct report_style *s
     struct lines lines = gather(document, &rows, style->verbose, &apart);
     if (lines.count > 0) {
         struct row_namer namer = row_namer_for(&rows);
-        qsort(lines.items, lines.count, sizeof *lines.items, by_gravity);
+        qsort(lines.items, lines.count, sizeof *lines.items, by_severity);
         FOR_EACH (const struct line, line, lines)
             write_line(line, &namer, style, out);
         row_namer_free(&namer);
