@@ -11,6 +11,7 @@ const char *const fault_kind_names[] = {"read-error", "write-error", "corrupt", 
 static const struct field file_name_fields[] = {FIELD(struct file_name, path, 0)};
 static const struct schema file_name_schema = SCHEMA(struct file_name, file_name_fields);
 
+#define ROW_FIELDS 10  /* the first */
 #define PLACE_FIELDS 3 /* the last */
 
 static const struct field fault_fields[] = {
@@ -33,6 +34,7 @@ static const struct field fault_fields[] = {
 const struct schema placed_fault_schema = SCHEMA(struct fault, fault_fields);
 const struct schema fault_schema = {fault_fields, COUNT_OF(fault_fields) - PLACE_FIELDS,
                                     sizeof(struct fault)};
+const struct schema fault_row_schema = {fault_fields, ROW_FIELDS, sizeof(struct fault)};
 
 static size_t first_ending_after(const fault_array *faults, uint64_t offset)
 {

@@ -57,6 +57,9 @@ typedef ARRAY(struct fault) fault_array;
 extern const char *const fault_kind_names[];
 extern const struct schema fault_schema, placed_fault_schema;
 
+/* Only the members that own no memory, for faults that are copied by assignment. */
+extern const struct schema fault_row_schema;
+
 /* Whether it marks a place as bad. An I/O that was slow may lie anywhere the next time. */
 static inline bool fault_is_damage(const struct fault *fault)
 {
