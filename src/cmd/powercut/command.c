@@ -4,7 +4,6 @@
 
 #include "base/encoding.h"
 #include "cmd/command.h"
-#include "cmd/powercut/options.h"
 #include "cmd/powercut/powercut.h"
 #include "cmd/powercut/show/durability_view.h"
 #include "platform/files/files.h"

@@ -3,6 +3,7 @@
 #define RAWIO_CMD_POWERCUT_POWERCUT_H
 
 #include "cmd/powercut/judge/receipts.h"
+#include "cmd/powercut/options.h"
 #include "result/document.h"
 #include "result/observer.h"
 #include "session/request.h"

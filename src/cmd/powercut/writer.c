@@ -4,7 +4,6 @@
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "cmd/powercut/options.h"
 #include "cmd/powercut/powercut.h"
 #include "cmd/powercut/range_scan.h"
 #include "cmd/powercut/receipt_file.h"
