@@ -68,13 +68,16 @@ static void answer_overview(const struct profile_rows *rows, struct answer *answ
 #define FLASH_PROGRAM_NS (200 * NS_PER_US)
 #define HALF_A_TURN_NS (2 * NS_PER_MS) /* of the fastest platters, at 15,000 rpm */
 
+static bool is_in_memory(const struct result *row)
+{
+    return row->target.memory[0] || row->target.kind == TARGET_NULL;
+}
+
 /* A lone writer's commit that is quicker than the medium can be was answered from a cache. */
 static void judge_commit_time(const struct result *row, uint64_t p50_ns, struct answer *answer)
 {
     bool rotates = row->target.rotational && p50_ns >= FLASH_PROGRAM_NS;
-    if (row->target.memory[0] || row->target.kind == TARGET_NULL)
-        remark_add(&answer->sentences, "Memory answered, so none of these commits was durable.");
-    else if (p50_ns < (rotates ? HALF_A_TURN_NS : FLASH_PROGRAM_NS))
+    if (!is_in_memory(row) && p50_ns < (rotates ? HALF_A_TURN_NS : FLASH_PROGRAM_NS))
         remark_add(&answer->sentences,
                    "A commit in %s is only possible from a cache%s. That is safe if the cache "
                    "outlasts a power cut, which rawio powercut can judge.",
@@ -373,6 +376,14 @@ static void add_doubts(const struct profile_rows *rows, struct answer *answer)
         {"throttled", "A cgroup's limit held it back, so the device may do better."},
         {"cpu-bound", "The CPU was the limit in some of these, so the device may do better."},
     };
+    /* Then there is no device to have doubts about. */
+    const struct result *first = rows->items[0];
+    if (is_in_memory(first)) {
+        bool commits = first->job.load.sync_every || first->job.load.write_sync;
+        remark_add(&answer->sentences, "Memory answered, %s.",
+                   commits ? "so none of these commits was durable" : "not a disk");
+        return;
+    }
     for (size_t i = 0; i < COUNT_OF(doubts); i++) {
         bool raised = false;
         FOR_EACH (const struct result *, row, *rows)

@@ -203,10 +203,11 @@ static void judge(struct result *result, const char *also)
     judge_members(result);
     if (result->seconds < LEAST_SECONDS || result->ios < LEAST_IOS)
         warning_give(&result->warnings, "too-short", judge_shortness(result),
-                     "%" PRIu64 " I/Os in %s are too few to repeat well. Allow at least 1 s and %d "
+                     "%" PRIu64 " %s in %s %s too few to repeat well. Allow at least 1 s and %d "
                      "I/Os, with %s or %s.",
-                     result->ios, duration_label((uint64_t)(result->seconds * 1e9)).text, LEAST_IOS,
-                     term(TERM_TIME), term(TERM_COUNT));
+                     result->ios, result->ios == 1 ? "I/O" : "I/Os",
+                     duration_label((uint64_t)(result->seconds * 1e9)).text,
+                     result->ios == 1 ? "is" : "are", LEAST_IOS, term(TERM_TIME), term(TERM_COUNT));
 }
 
 void judge_result(struct result *result)

@@ -196,8 +196,9 @@ static bool check_pace(const struct load_spec *spec, const struct job *job, stru
         return FAIL(error, ERROR_USAGE, "at %s %s no I/O is due within %s; raise %s",
                     term(TERM_MAX_RATE), rate_label((double)spec->max_rate).text,
                     duration_label(job->load.time_ns).text, term(TERM_TIME));
-    return FAIL(error, ERROR_USAGE, "at %s %g no I/O is due within %s; raise %s", term(TERM_RATE),
-                job->load.rate, duration_label(job->load.time_ns).text, term(TERM_TIME));
+    return FAIL(error, ERROR_USAGE, "at %s %.10g no I/O is due within %s; raise %s",
+                term(TERM_RATE), job->load.rate, duration_label(job->load.time_ns).text,
+                term(TERM_TIME));
 }
 
 /* An engine trims all of its files by one kind of call. */

@@ -161,12 +161,12 @@ static void describe_extent(const struct job *job, uint64_t times, char text[PAR
 {
     text[0] = '\0';
     if (job->load.count)
-        text_append(text, PART_LIMIT, "%" PRIu64 " I/Os%s", job->load.count,
-                    job->load.time_ns ? " or " : "");
+        text_append(text, PART_LIMIT, "%" PRIu64 " I/O%s%s", job->load.count,
+                    job->load.count == 1 ? "" : "s", job->load.time_ns ? " or " : "");
     if (job->load.time_ns)
         text_append(text, PART_LIMIT, "%s", duration_label(job->load.time_ns).text);
     if (job->load.rate > 0)
-        text_append(text, PART_LIMIT, ", at %g a second", job->load.rate);
+        text_append(text, PART_LIMIT, ", at %.10g a second", job->load.rate);
     if (times > 1)
         text_append(text, PART_LIMIT, ", up to %" PRIu64 " times", times);
     if (job->load.warmup_ns)

@@ -134,6 +134,27 @@ def test_the_help_command_says_what_the_option_does(words):
     done = rawio("help", *words.split())
     assert (done.stdout, done.stderr) == (rawio(*words.split(), "--help").stdout, "")
     assert "usage" in done.stdout.lower()
+    assert max(map(len, done.stdout.splitlines())) <= 80
+
+
+@pytest.mark.parametrize("command", ["accept", "verify", "powercut"])
+def test_help_offers_no_engine_that_the_command_refuses(command):
+    (line,) = [line for line in rawio("help", command).stdout.splitlines() if "--engine" in line]
+    assert "uring" in line and "null" not in line
+
+
+def test_one_of_a_thing_is_singular(tmp_path):
+    one = "-RR", "-n", 1, "-s", "1m", "/dev/zero"
+    small = "fs", "-s", "1m", "-t", "5ms", "--files", "1:10:10", tmp_path
+    for words, due in (
+        ((*one, "--dry-run"), "1 I/O."),
+        ((*one, "-v"), "at most 1 I/O,"),
+        ((*small, "--dry-run"), " 1 file of"),
+        (small, " 1 file of"),
+    ):
+        done = rawio(*words)
+        text = " ".join((done.stdout + done.stderr).split())
+        assert due in text and " 1 I/Os" not in text
 
 
 @pytest.mark.parametrize(

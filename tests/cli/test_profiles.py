@@ -166,6 +166,18 @@ def test_etcd_passes_quick_flushes(memory_path):
     assert said(saved).startswith("Fast enough for etcd")
 
 
+@pytest.mark.parametrize(
+    "profile, ending",
+    [("etcd", "so none of these commits was durable"), ("overview", "not a disk")],
+)
+def test_an_answer_says_once_that_memory_answered(memory_path, profile, ending):
+    brief = ("-s", "460k") if profile == "etcd" else ("-s", "8m", "-t", "5ms")
+    text = rawio("--profile", profile, *brief, memory_path).stdout
+    heading, *answer = text[text.index(f"\n{profile} on ") :].strip().splitlines()
+    assert heading.endswith(": kept" if profile == "etcd" else ":")
+    assert [line for line in answer if "answered" in line] == [f"- Memory answered, {ending}."]
+
+
 def test_etcd_fails_a_slow_disk_and_passes_no_brief_run(directory_on, memory_path):
     _, slow = directory_on(flush_latency=0.011)
     saved = rawio_json("--profile", "etcd", "-s", "20k", slow, status=1)

@@ -119,6 +119,12 @@ def test_a_cause_explains_only_if_it_is_sure_and_large(lines, test, cause, shown
     assert codes(lines(row(test, "a", BUSY, SHALLOW, DRIFT, cause))) == [cause[0], *shown]
 
 
+def test_zeros_do_not_explain_a_short_run(lines):
+    """It is as short after --prefill, and naming only the writes would clear the reads."""
+    rows = row("RR", "a", ("unwritten", "", 100), EARLY), row("RW", "a", EARLY)
+    assert lines(*rows)[1:] == ["[too-short] RR, RW: ran only 2 ms; allow 1 s, with -t or -n"]
+
+
 @pytest.mark.parametrize("seconds, shown", [(0.01, []), (0.9, ["depth-not-reached"])])
 def test_only_a_very_short_run_explains_a_short_queue(lines, seconds, shown):
     short = row("RR", "a", SHALLOW, ("too-short", "time", seconds), seconds=seconds)

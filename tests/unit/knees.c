@@ -38,7 +38,7 @@ static void the_least_load_with_nine_tenths_of_the_peak(void)
     struct knee knee = only_knee(points, COUNT_OF(points));
     CHECK(knee.axis == AXIS_DEPTH && knee.depth == 4 && !knee.still_rising);
     CHECK_NEAR(knee.peak_kib_per_s, 1000, 0);
-    CHECK_CONTAINS(knee.sentence, "1 worker at depth 4");
+    CHECK_CONTAINS(knee.sentence, "-c 4k -p 1 -q 4 gives 900 KiB/s, 90% of the peak.");
 }
 
 static void a_curve_that_still_rises(void)
@@ -46,7 +46,7 @@ static void a_curve_that_still_rises(void)
     const struct result points[] = {point(4096, 8, 1, 100), point(65536, 8, 1, 900)};
     struct knee knee = only_knee(points, COUNT_OF(points));
     CHECK(knee.axis == AXIS_RECORD && knee.record_max == 65536 && knee.still_rising);
-    CHECK_CONTAINS(knee.sentence, "still rising");
+    CHECK_CONTAINS(knee.sentence, "The curve is still rising at -c 64k -p 8 -q 1: 900 KiB/s.");
 }
 
 static void workers_and_depth_together(void)

@@ -146,7 +146,7 @@ static const struct option options[] = {
     {"--size", "how much to test, as 100g or 50% (all)"}, \
     {"--stall", "give up on an I/O after this (5m)"}, \
     {.name = "--offset"}, \
-    {.name = "--engine"}, \
+    {"--engine", "the I/O engine: auto, sync, uring, aio or nvme"}, \
     {.name = "--max-rate"}, \
     {.name = "--dry-run"}, \
     {.name = "--id"}

@@ -127,8 +127,9 @@ static void describe(const struct directory_run *directory, uint64_t repeats, me
     if (load->files > 0)
         message_add(plan,
                     "%s: create, stat and delete %" PRIu64
-                    " files of up to %s in a new directory, in order and then at random",
-                    path, load->files, size_label(load->file_max_bytes).text);
+                    " file%s of up to %s in a new directory, in order and then at random",
+                    path, load->files, load->files == 1 ? "" : "s",
+                    size_label(load->file_max_bytes).text);
     if (repeats > 1)
         message_add(plan, "%s: do all that %" PRIu64 " times", path, repeats);
 }

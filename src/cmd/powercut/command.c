@@ -95,7 +95,7 @@ static const struct option_use uses[] = {
     {"--size", "how much to test (1g)"},
     {.name = "--workers"},
     {.name = "--offset"},
-    {.name = "--engine"},
+    {"--engine", "the I/O engine: auto, sync, uring, aio or nvme"},
     {.name = "--cached"},
     {.name = "--dsync"},
     {.name = "--stall"},

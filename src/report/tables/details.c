@@ -100,7 +100,7 @@ static void describe_how_to_repeat(const struct job *job, struct buffer *out)
 {
     PHRASE(out, "%s from offset %" PRIu64, size_label(job->size).text, job->offset);
     if (job->load.count > 0)
-        PHRASE(out, "at most %" PRIu64 " I/Os", job->load.count);
+        PHRASE(out, "at most %" PRIu64 " I/O%s", job->load.count, job->load.count == 1 ? "" : "s");
     if (job->load.time_ns > 0)
         PHRASE(out, "for %s", duration_label(job->load.time_ns).text);
     phrase_if_known(out, "CPUs ", job->load.cpus);
@@ -167,7 +167,7 @@ static void describe_writes(const struct job *job, struct buffer *out)
 static void describe_pace(const struct job *job, struct buffer *out)
 {
     if (job->load.rate > 0)
-        PHRASE(out, "%s %g IOPS%s", job->load.capped ? "capped at" : "paced at", job->load.rate,
+        PHRASE(out, "%s %.10g IOPS%s", job->load.capped ? "capped at" : "paced at", job->load.rate,
                job->load.arrivals == ARRIVALS_POISSON ? " with Poisson arrivals" : "");
     if (job->load.delay_ns > 0)
         PHRASE(out, "starting %s late", duration_label(job->load.delay_ns).text);
@@ -178,7 +178,9 @@ static void describe_job(const struct result *row, bool verbose, struct buffer *
     const struct job *job = &row->job;
     if (job->load.workers == 0 || test_is_fs(row->test) || row->total || row->rank.summed)
         return;
-    PHRASE(out, "%s records", job_records_label(job).text);
+    /* A size with no unit would read as a count. */
+    PHRASE(out, !*job->records && job->record_max % KIB ? "records of %s bytes" : "%s records",
+           job_records_label(job).text);
     if (row->test == TEST_MX)
         PHRASE(out, "%s", mix_label(job->load.mix).text);
     PHRASE(out, "%" PRIu32 " worker%s", row->workers, row->workers == 1 ? "" : "s");

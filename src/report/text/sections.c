@@ -132,11 +132,9 @@ void text_answers(const struct document *document, const struct report_style *st
     write_matrices(document, style, out);
     FOR_EACH (const struct answer, answer, document->answers) {
         bool judged = answer->verdict != ANSWER_MEASURED;
-        char label[sizeof answer->profile + 16];
-        TEXT_FORMAT(label, "%s%s%s", answer->profile, judged ? " " : "",
-                    judged ? answer_verdict_names[answer->verdict] : "");
         text_gap(out);
-        text_item(out, style, answer_tone(answer), label, 2, "on %s:", answer->id);
+        text_item(out, style, answer_tone(answer), answer->profile, 2, "on %s:%s%s", answer->id,
+                  judged ? " " : "", judged ? answer_verdict_names[answer->verdict] : "");
         FOR_EACH (const struct remark, sentence, answer->sentences)
             text_item(out, style, TONE_PLAIN, "-", 2, "%s", sentence->message);
     }

@@ -89,15 +89,17 @@ static fs_run_list fs_runs_of(const struct document *document)
 
 static void describe_small_files(const struct fs_detail *fs, struct buffer *out)
 {
+    const char *plural = fs->files == 1 ? "" : "s";
     PHRASE(out, "%" PRIu64 " ", fs->files);
     if (fs->file_kind != FS_REGULAR_FILES)
-        buffer_add(out, fs->file_kind == FS_HARD_LINKS ? "hard links" : "symbolic links");
+        buffer_format(out, "%s link%s", fs->file_kind == FS_HARD_LINKS ? "hard" : "symbolic",
+                      plural);
     else if (fs->file_max_bytes == 0)
-        buffer_add(out, "empty files");
+        buffer_format(out, "empty file%s", plural);
     else if (fs->file_min_bytes == fs->file_max_bytes)
-        buffer_format(out, "files of %s", size_label(fs->file_max_bytes).text);
+        buffer_format(out, "file%s of %s", plural, size_label(fs->file_max_bytes).text);
     else
-        buffer_format(out, "files of %s to %s", size_label(fs->file_min_bytes).text,
+        buffer_format(out, "file%s of %s to %s", plural, size_label(fs->file_min_bytes).text,
                       size_label(fs->file_max_bytes).text);
     if (fs->directories > 1)
         buffer_format(out, " in %" PRIu32 " directories", fs->directories);
@@ -119,7 +121,8 @@ static void describe_fs_run(const struct fs_run_rows *run, struct buffer *out)
     if (fs->file_bytes > 0 && fs->chunk_bytes > 0)
         PHRASE(out, "%s chunks", size_label(fs->chunk_bytes).text);
     if (fs->seeks > 0 && fs->seekers > 0)
-        PHRASE(out, "%" PRIu64 " seeks by %" PRIu32 " seekers", fs->seeks, fs->seekers);
+        PHRASE(out, "%" PRIu64 " seek%s by %" PRIu32 " seeker%s", fs->seeks,
+               fs->seeks == 1 ? "" : "s", fs->seekers, fs->seekers == 1 ? "" : "s");
     if (fs->files > 0)
         describe_small_files(fs, out);
     if (fs->direct)

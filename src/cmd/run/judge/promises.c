@@ -41,7 +41,7 @@ static void advise_on_load(const struct result *result, struct promise *promise)
     double depth = ceil(in_flight / result->workers);
     bool probed = result->history.count > result->steady.rounds; /* greater depths were tried */
     if (result->job.load.rate > 0 && result->job.load.rate < wanted_iops * RATE_HEADROOM)
-        TEXT_APPEND(promise->message, " --rate %g holds it below that: raise it.",
+        TEXT_APPEND(promise->message, " --rate %.10g holds it below that: raise it.",
                     result->job.load.rate);
     else if (warning_find(&result->warnings, "throttled"))
         TEXT_APPEND(promise->message, " It was throttled, so the device may not be at fault.");

@@ -14,23 +14,14 @@ static enum sweep_axis find_axis(const struct result *points, size_t count)
     return depth ? AXIS_DEPTH : AXIS_RECORD;
 }
 
-static void put_in_words(struct knee *knee)
+static void put_in_words(struct knee *knee, struct label load)
 {
-    struct label record = record_label(knee->record_min, knee->record_max), pool;
-    TEXT_FORMAT(pool.text, "%u worker%s at depth %u", knee->workers, knee->workers == 1 ? "" : "s",
-                knee->depth);
-    if (knee->axis == AXIS_RECORD)
-        TEXT_FORMAT(knee->sentence, "With %s, the knee is at records of %s", pool.text,
-                    record.text);
-    else
-        TEXT_FORMAT(knee->sentence, "With records of %s, the knee is at %s", record.text,
-                    pool.text);
-    TEXT_APPEND(knee->sentence, ": %s, %.0f%% of the peak, and a p99 of %s.",
-                rate_label(knee->kib_per_s * 1024).text,
-                floor(100 * (knee->kib_per_s / knee->peak_kib_per_s)),
-                latency_label((double)knee->p99_ns).text);
+    struct label rate = rate_label(knee->kib_per_s * 1024);
     if (knee->still_rising)
-        TEXT_APPEND(knee->sentence, " That is the most that was tried; the curve is still rising.");
+        TEXT_FORMAT(knee->sentence, "The curve is still rising at %s: %s.", load.text, rate.text);
+    else
+        TEXT_FORMAT(knee->sentence, "%s gives %s, %.0f%% of the peak.", load.text, rate.text,
+                    floor(100 * (knee->kib_per_s / knee->peak_kib_per_s)));
 }
 
 static void add_knee(const struct result *curve, size_t count, enum sweep_axis axis,
@@ -61,7 +52,7 @@ static void add_knee(const struct result *curve, size_t count, enum sweep_axis a
     };
     TEXT_COPY(knee->id, at->id);
     TEXT_COPY(knee->load, at->load);
-    put_in_words(knee);
+    put_in_words(knee, load_label(&at->job));
 }
 
 static bool share_curve(enum sweep_axis axis, const struct job *a, const struct job *b)

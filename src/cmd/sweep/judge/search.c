@@ -151,8 +151,8 @@ void search_conclude(struct limit *limit)
         say_rate(limit, bracket);
         if (last->ios < LEAST_IOS)
             TEXT_APPEND(limit->sentence,
-                        " But that run had only %" PRIu64 " I/Os, and a p99 takes %d: raise -t.",
-                        last->ios, LEAST_IOS);
+                        " But that run had only %" PRIu64 " I/O%s, and a p99 takes %d: raise -t.",
+                        last->ios, last->ios == 1 ? "" : "s", LEAST_IOS);
     } else {
         say_none(limit, bracket);
     }

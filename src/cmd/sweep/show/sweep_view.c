@@ -61,7 +61,7 @@ static void describe_pace_and_cache(const row_list *rows, const char *name, stru
     if (job->load.cached)
         PHRASE(text, "%s%sthrough the page cache", name, space);
     if (job->load.rate > 0 && one_rate)
-        PHRASE(text, "%s%spaced at %g IOPS", name, space, job->load.rate);
+        PHRASE(text, "%s%spaced at %.10g IOPS", name, space, job->load.rate);
     else if (job->load.rate > 0)
         PHRASE(text, "%s%spaced", name, space);
     if (job->load.rate > 0 && !*name)

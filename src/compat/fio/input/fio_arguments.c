@@ -21,13 +21,13 @@ const char fio_usage[] =
     "  --parse-only                check the options and stop\n"
     "  --showcmd                   print the job file as a command line, and stop\n"
     "  --enghelp[=ENGINE]          list the engines, or one's options\n"
-    "  --cmdhelp[=OPTION]          list the job options that are taken, or one's values\n"
-    "  --idle-prof=WHICH           report how idle the processors were: system or percpu\n"
+    "  --cmdhelp[=OPTION]          list the job options, or one's values\n"
+    "  --idle-prof=WHICH           report the CPUs' idle time: system or percpu\n"
     "  --eta=never                 show no progress\n"
     "  --rawio-overwrite[=SERIAL]  consent to destroy data, on that disk alone\n"
     "  --rawio-guard=HOW           what to read before writing: auto, full or samples\n"
     "  --rawio-output=FILE         also save rawio's own .json, .html, .csv or .txt\n"
-    "  --rawio-dry-run             show each job as a rawio command, and write nothing\n"
+    "  --rawio-dry-run             show each job as a rawio command; write nothing\n"
     "\n"
     "  rawio fio --name=a --directory=. --size=1g --rw=randread --direct=1\n";
 
