@@ -3,10 +3,10 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
-#include <sched.h>
 #include <unistd.h>
 
 #include "platform/node.h"
+#include "process/spin_lock.h" /* for a sched_yield that yields on NetBSD too */
 #include "target/guard.h"
 
 static bool check_same(const struct load_file *file, const struct stat *node, struct error *error)
