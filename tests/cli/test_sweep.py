@@ -1,5 +1,7 @@
 """rawio sweep."""
 
+import re
+
 import pytest
 from pauses import again_after_a_pause, bound_on_time
 from support import KIB, MIB, blank_file, digest, rawio, rawio_json
@@ -63,7 +65,9 @@ def test_every_point_meets_new_blocks(simdisk):
 def test_several_targets_in_text_and_again_from_the_file(image, tmp_path):
     other, path = blank_file(tmp_path / "other", MIB), tmp_path / "sweep.json"
     text = rawio("sweep", "-RR", "-p", "1,2", "-n", 8, "-o", path, image, other).stdout
-    assert text.count(" knee\n") == 2 and "RR image: -c " in text and "RR other: -c " in text
+    assert text.count(" knee\n") == 2
+    knee = r"(?m)^Knee +RR (\w+): (?:The curve is still rising at )?-c 4k-32k -p [12] -q 1\b"
+    assert re.findall(knee, text) == ["image", "other"]
     assert max(map(len, text.splitlines())) <= 80
     assert rawio("report", path).stdout == text
     found = rawio_json("compare", path)["comparisons"]

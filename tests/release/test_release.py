@@ -49,7 +49,7 @@ REPORTING = f"""
     sweep -RR -n 16 -c 4k,8k -p 1,2 a
     accept -t 10ms -p 2 a b
     accept -t 10ms -p 2 --quick a
-    accept -t 10ms -p 2 --passes 2 --max-rate 1g --max-latency 100s --state dir a
+    accept -t 10ms -p 2 --passes 2 --max-rate 40m --max-latency 100s --state dir a
     accept --read-only precious
     accept precious
     accept --dry-run a
