@@ -60,7 +60,7 @@ static const char same_work_keys[] =
     "time_ns count passes each_once loops delay_ns ends_phase warmup_ns offset prefill tolerated "
     "engine pages poll cpus numa_cpu_nodes numa_mem_policy numa_mem_nodes nice io_class io_level "
     "priority_shares cgroup cgroup_weight program per_char_bytes files directories file_bytes "
-    "seeks";
+    "seeks until_full";
 
 static bool are_slices(const struct result *a, const struct result *b)
 {
