@@ -181,8 +181,10 @@ static bool queues_trims(const struct job *job)
             job->load.engine == ENGINE_AIO);
 }
 
-static void excuse_trims(struct job *job)
+void engines_excuse_trims(struct job *job)
 {
+    if (!queues_trims(job))
+        return;
     if (job->load.depth > 1 || job_does(job, IO_WRITE)) {
         job->fallback_cause = "trims";
         TEXT_FORMAT(job->fallback,
@@ -197,8 +199,7 @@ static void excuse_trims(struct job *job)
 
 void engines_excuse_depth(struct job *job, const struct target *target)
 {
-    if (queues_trims(job))
-        excuse_trims(job);
+    engines_excuse_trims(job);
     job->excused_depth = loses_depth(job, &target->facts);
     if (!job->excused_depth)
         return;

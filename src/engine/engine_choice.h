@@ -30,6 +30,9 @@ bool engines_pin(const struct job *job, unsigned worker, struct error *error);
 /* Before engines_choose(): makes a depth that cannot be kept a warning, and not a refusal. */
 void engines_excuse_depth(struct job *job, const struct target *target);
 
+/* The part of that which needs no target: trims are never queued. */
+void engines_excuse_trims(struct job *job);
+
 /* After that: the same for polling by plain calls, or on a file with no polled queue under it. */
 void engines_excuse_polling(struct job *job, const struct target_facts *facts);
 

@@ -146,7 +146,6 @@ struct engine *open_files_wrap(const struct job *job, struct engine *inner, stru
     struct open_files *files = memory_zeroed(1, sizeof *files);
     *files = (struct open_files){.engine = *inner, .inner = inner, .job = job, .error = error};
     files->engine.exchange = exchange;
-    files->engine.submit = NULL;
     files->engine.submit = inner->submit ? submit : NULL;
     files->engine.close = close_engine;
     files->queue = memory_zeroed(inner->setup.file_count, sizeof *files->queue);

@@ -112,6 +112,7 @@ static struct evidence collect_job(const struct running_job *running,
                                          .failed_ios = sum->failed_ios,
                                          .first_error = all->first_error};
     result->counts.added_ios = all->added_ios;
+    result->counts.found_full = atomic_load(&running->shared->found_full);
     result->counts.ended_all = running->shared->ended_all;
     floor_warn(all->miss, result);
     memcpy(result->counts.at_depth, all->at_depth, sizeof all->at_depth);

@@ -113,6 +113,7 @@ bool load_worker_finish_io(struct load_worker *worker, struct io *io)
     if (worker->job->load.until_full && io->op == IO_WRITE &&
         (io->result == -ENOSPC || io->result == -EDQUOT)) {
         worker->found_full = true;
+        atomic_store(&worker->running->shared->found_full, true);
         return worker->issuing = false;
     }
     if (job_tolerates(worker->job, io)) {

@@ -53,6 +53,7 @@ struct job_shared {
     _Atomic uint64_t delay_ns; /* of a job that follows others; 0 while it waits for them */
     atomic_bool began, stopped;
     atomic_bool missed; /* its floor */
+    atomic_bool found_full;
     bool ended_all;
     struct worker_stats of[];
 };

@@ -74,6 +74,7 @@ struct run_counts {
     uint64_t added_ios;                   /* that were counted, but are none of the generator's */
     uint64_t read_backs, reading_back_ns; /* under verify_each_pass */
     int first_error;
+    bool found_full;                  /* under until_full */
     bool ended_all;                   /* no later phase is to run */
     uint64_t at_depth[DEPTH_CLASSES]; /* I/Os that joined a queue, by the log2 of its new length */
 };

@@ -18,11 +18,39 @@
 #define WHOLE_RANGE 0.9 /* a count of records of varying length may fall a little short */
 #define TRIM_PART GIB   /* between two looks for a hang or an interrupt */
 
+enum filling_stage { FILLING_BEGINS, FILLING_FAILED, FILLING_DONE };
+
+static void tell_of_file(const struct observer *observer, enum filling_stage stage,
+                         struct file_identity file, struct span range)
+{
+    if (stage == FILLING_BEGINS)
+        observer->filling(file);
+    else
+        observer->filled(file, stage == FILLING_DONE ? span_end(range) : 0);
+}
+
+static void tell_of_fillings(const struct observer *observer, const struct phase *fillings,
+                             enum filling_stage stage)
+{
+    if (!observer || !observer->filling || !observer->filled)
+        return;
+    FOR_EACH (const struct phase_job, fitted, *fillings) {
+        const struct stat *node = &fitted->target->node;
+        FOR_EACH (const struct load_file, file, fitted->job.files)
+            tell_of_file(observer, stage, file->identity, file->range);
+        if (fitted->job.files.count == 0)
+            tell_of_file(observer, stage, (struct file_identity){node->st_dev, node->st_ino},
+                         (struct span){fitted->job.offset, fitted->job.size});
+    }
+}
+
 static bool run_fillings(struct session *session, struct phase *fillings, struct error *error)
 {
     struct run_context context = {.label = "(filling)", .unmeasured = true};
     struct result *results = memory_zeroed(fillings->count, sizeof *results);
+    tell_of_fillings(session->observer, fillings, FILLING_BEGINS);
     bool ok = fillings->count == 0 || session_run_once(session, fillings, context, results, error);
+    tell_of_fillings(session->observer, fillings, ok ? FILLING_DONE : FILLING_FAILED);
     results_free(results, fillings->count);
     fillings->count = 0;
     return ok;

@@ -116,7 +116,7 @@ static bool take_up(struct phase_job *fitted, const struct result *warm)
 {
     struct job *job = &fitted->job;
     uint64_t done = warm->ios - warm->counts.added_ios + warm->counts.failed_ios;
-    if (warmup_counts(fitted) && done >= job->load.count)
+    if (warm->counts.found_full || (warmup_counts(fitted) && done >= job->load.count))
         return false;
     job->first_record = warm->next_record;
     if (warmup_counts(fitted)) {

@@ -266,23 +266,57 @@ static int open_alone(const char *path, struct file_identity identity, struct er
     return -1;
 }
 
-static bool is_untouched(int fd, const struct extension *done, bool own_writes)
+/* Returns an errno. */
+static int look_at(const char *path, struct file_identity identity, struct stat *node)
 {
-    struct stat node;
-    return fstat(fd, &node) == 0 && (uint64_t)node.st_size == done->size &&
-           (own_writes || (node.st_mtim.tv_sec == done->modified.tv_sec &&
-                           node.st_mtim.tv_nsec == done->modified.tv_nsec));
+    struct stat known = file_identity_node(identity);
+    return stat(path, node) != 0 ? errno : node_same(node, &known) ? 0 : ESTALE;
 }
 
-bool target_undo_extension(const char *path, const struct extension *done, bool own_writes,
-                           struct error *error)
+static bool has_its_size(int fd, const struct extension *done)
+{
+    struct stat node;
+    return fstat(fd, &node) == 0 && (uint64_t)node.st_size == done->size;
+}
+
+bool target_is_untouched(const char *path, const struct extension *done)
+{
+    struct stat node;
+    return look_at(path, done->identity, &node) == 0 && (uint64_t)node.st_size == done->size &&
+           node.st_mtim.tv_sec == done->modified.tv_sec &&
+           node.st_mtim.tv_nsec == done->modified.tv_nsec;
+}
+
+void target_note_own_writes(const char *path, struct extension *done)
+{
+    struct stat node = file_identity_node(done->identity);
+    int fd = node_open(path, O_RDONLY, &node, &(struct error){0});
+    if (fd < 0)
+        return;
+    note_time(fd, done);
+    close(fd);
+}
+
+bool target_remove_file(const char *path, struct file_identity identity, struct error *error)
+{
+    struct stat node;
+    int code = look_at(path, identity, &node);
+    if (code == ESTALE)
+        return FAIL(error, ERROR_FAILED, "%s stays, since another file has taken its name", path);
+    if (code == 0 && unlink(path) != 0)
+        code = errno;
+    return code == 0 || code == ENOENT ||
+           FAIL_ERRNO(error, ERROR_FAILED, code, "cannot remove %s", path);
+}
+
+bool target_undo_extension(const char *path, const struct extension *done, struct error *error)
 {
     if (!done->made && done->old_size == done->size)
         return true;
     int fd = open_alone(path, done->identity, error);
     if (fd < 0)
         return error->code == ENOENT;
-    bool ok = (is_untouched(fd, done, own_writes) ||
+    bool ok = (target_is_untouched(path, done) ||
                FAIL(error, ERROR_REFUSED, "%s stays as it is, since it has been written", path)) &&
               (take_back(fd, path, done) || FAIL_ERRNO(error, ERROR_FAILED, errno, "cannot %s %s",
                                                        done->made ? "remove" : "shorten", path));
@@ -300,7 +334,7 @@ bool target_drop_unwritten_end(const char *path, const struct extension *done, s
         code = node_next_extent(fd, &start, &end);
     while (code == 0);
     /* Where holes cannot be found, it keeps its length. */
-    bool ok = code != ENXIO || end >= done->size || !is_untouched(fd, done, true) ||
+    bool ok = code != ENXIO || end >= done->size || !has_its_size(fd, done) ||
               ftruncate(fd, (off_t)end) == 0 ||
               FAIL_ERRNO(error, ERROR_FAILED, errno, "cannot shorten %s", path);
     close(fd);

@@ -31,12 +31,15 @@ bool target_extend_file(const char *path, uint64_t size, bool reserve,
                         const struct target_access *access, directory_list *made,
                         struct extension *done, struct error *error);
 
-/*
- * Removes or shortens the file again, unless another program is using it or has written to it.
- * After `own_writes` only the first can be known.
- */
-bool target_undo_extension(const char *path, const struct extension *done, bool own_writes,
-                           struct error *error);
+/* Whether nobody has written it since it was extended, or since target_note_own_writes(). */
+bool target_is_untouched(const char *path, const struct extension *done);
+void target_note_own_writes(const char *path, struct extension *done);
+
+/* Removes or shortens the file again, if it is untouched and no other program is using it. */
+bool target_undo_extension(const char *path, const struct extension *done, struct error *error);
+
+/* Only that very file. It may be gone already. */
+bool target_remove_file(const char *path, struct file_identity identity, struct error *error);
 
 /* Takes back the part of the extension that is still a hole, from the last data on. */
 bool target_drop_unwritten_end(const char *path, const struct extension *done, struct error *error);

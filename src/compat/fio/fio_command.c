@@ -9,6 +9,7 @@
 #include "cmd/command.h"
 #include "cmd/run/measure.h"
 #include "compat/fio/fio_create_on_open.h"
+#include "compat/fio/fio_layout.h"
 #include "compat/fio/input/fio_arguments.h"
 #include "compat/fio/input/fio_arithmetic.h"
 #include "compat/fio/input/fio_help.h"
@@ -110,6 +111,16 @@ static void on_interval(const struct interval *interval)
     if (interval->end_ns != running->reported_ns)
         fio_idleness_sample(&running->idleness);
     running->reported_ns = interval->end_ns;
+}
+
+static void on_filling(struct file_identity file)
+{
+    fio_files_filling(&running->files, file);
+}
+
+static void on_filled(struct file_identity file, uint64_t end)
+{
+    fio_files_filled(&running->files, file, end);
 }
 
 static void on_ios(const char *load, const struct finished_io *ios, size_t count)
@@ -294,7 +305,7 @@ static bool run_jobs(struct fio_run *run, const struct target_access *access, st
               fio_files_extend(&run->files, access, &run->arguments.request.loads, error) &&
               run_loads(run, error);
     if (!ok && document->results.count == 0) {
-        fio_files_undo(&run->files, error, &document->errors);
+        fio_files_undo(&run->files, &document->errors);
         deliver_failure(run, error);
         return false;
     }
@@ -334,6 +345,8 @@ static bool observe(struct fio_run *run, struct error *error)
     run->observer.progress = on_progress;
     run->observer.interval = on_interval;
     run->observer.ios = on_ios;
+    run->observer.filling = on_filling;
+    run->observer.filled = on_filled;
     run->observer.interval_ns = fio_recorder_period(run->recorder);
     run->idleness.asked = arguments->idle_prof != FIO_IDLE_NOT;
     run->idleness.per_cpu = arguments->idle_prof == FIO_IDLE_PER_CPU;

@@ -1,16 +1,13 @@
 #include "compat/fio/fio_files.h"
 
 #include <errno.h>
-#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 #include "base/arith.h"
 #include "base/random.h"
 #include "compat/fio/input/fio_values.h"
-#include "process/interrupt.h"
 #include "process/process.h"
 #include "target/range.h"
 
@@ -43,6 +40,7 @@ static bool look_at(struct fio_file *file, struct error *error)
     if (S_ISDIR(node.st_mode))
         return FAIL(error, ERROR_USAGE, "%s is a directory; name it with directory=", file->path);
     file->regular = S_ISREG(node.st_mode);
+    file->identity = (struct file_identity){node.st_dev, node.st_ino};
     file->size = file->found_size = file->regular ? (uint64_t)node.st_size : 0;
     return file->regular || measure_device(file, error);
 }
@@ -100,13 +98,19 @@ static bool need_range(const struct fio_clone *clone, struct fio_file *file, str
     return true;
 }
 
+/* The length that fill_device may reach is no size for another job, which would read a hole. */
+static uint64_t whole_size(const struct fio_file *file)
+{
+    return file->open_ended ? file->found_size : file->size;
+}
+
 static bool fit_range(struct fio_clone *clone, struct fio_file *file, struct error *error)
 {
     struct load_spec *spec = &clone->spec;
     if (spec->size.bytes == 0 || spec->offset.percent > 0)
-        return file->size > 0
+        return whole_size(file) > 0
                    ? FAIL(error, ERROR_USAGE, "it starts past the end of %s, which has %s",
-                          file->path, size_label(file->size).text)
+                          file->path, size_label(whole_size(file)).text)
                    : FAIL(error, ERROR_USAGE, "%s %s, so give size and offset in bytes", file->path,
                           file->missing ? "does not exist" : "has no size");
     if (file->regular)
@@ -153,13 +157,15 @@ static bool find_file(struct fio_job_set *set, struct fio_clone *clone, fio_file
     clone->spec.on = file->path;
     file->one_of_many |= count > 1;
     if (clone->spec.load.until_full && file->regular && !extent_given(job->size) &&
-        !job->filesize.most)
+        !job->filesize.most) {
         one.size.bytes = max_u64(file->found_size, target_room_for(file->path).most);
-    return set_range_as(set, clone, one, file->size, error) &&
+        file->open_ended = true;
+    }
+    return set_range_as(set, clone, one, whole_size(file), error) &&
            (fit_range(clone, file, error) || fio_job_blame(set, job, "", error));
 }
 
-static void take_files(struct load_spec *spec, load_files list)
+void fio_give_files(struct load_spec *spec, load_files list)
 {
     spec->on = list.items->path;
     spec->offset = (struct extent){.bytes = list.items->range.offset};
@@ -188,7 +194,7 @@ static bool find_several(struct fio_job_set *set, struct fio_clone *clone, fio_f
     all.size = (struct extent){.bytes = all.size.bytes};
     bool ok = set_range_as(set, clone, all, total, error);
     clone->file = 0;
-    take_files(spec, *list);
+    fio_give_files(spec, *list);
     return ok;
 }
 
@@ -235,7 +241,7 @@ bool fio_files_find(struct fio_job_set *set, fio_clones *clones, fio_files *file
     FOR_EACH (struct fio_file, file, *files) {
         /* One that is meant to run out of room stays a hole until the jobs write it. */
         file->may_fill_up =
-            file->until_full ||
+            (file->until_full && !file->fill) ||
             (file->may_fill_up && file->size - file->found_size > target_room_for(file->path).free);
         file->fill &= !file->verified && !file->may_fill_up;
         if (file->lacking && !file->written && file->one_of_many)
@@ -249,120 +255,6 @@ bool fio_files_find(struct fio_job_set *set, fio_clones *clones, fio_files *file
         FOR_EACH (const struct load_file, file, clone->spec.files)
             clone->unready |= fio_file_named(files, file->path)->maker != NULL;
     }
-    return true;
-}
-
-static struct target_access access_to(const struct fio_file *file, struct target_access access)
-{
-    access.one_of_many = file->one_of_many;
-    return access;
-}
-
-bool fio_files_guard(const fio_files *files, const struct target_access *access, message_list *plan,
-                     struct error *error)
-{
-    FOR_EACH (const struct fio_file, file, *files) {
-        struct target_access own = access_to(file, *access);
-        if (!file->missing && (file->maker || file->unlink) &&
-            !target_guard_file(file->path, &own, file->unlink, plan, error)) {
-            error_prefix(error, file->maker ? "a job needs a longer file: " : "for unlink=1: ");
-            return false;
-        }
-    }
-    return true;
-}
-
-/* How many files, from this one on, one job lays out in one way. */
-static size_t laid_out_alike(const fio_files *files, const struct fio_file *first)
-{
-    const struct fio_file *next = first + 1;
-    while (next < files->items + files->count && first->one_of_many && next->one_of_many &&
-           next->maker == first->maker && next->fill == first->fill)
-        next++;
-    return (size_t)(next - first);
-}
-
-void fio_files_announce(const fio_files *files, struct buffer *text)
-{
-    for (size_t first = 0, count; first < files->count; first += count) {
-        const struct fio_file *file = &files->items[first];
-        uint64_t bytes = 0;
-        count = laid_out_alike(files, file);
-        if (!file->maker || (file->maker->create_on_open && !file->fill))
-            continue;
-        for (size_t i = 0; i < count; i++)
-            bytes += file[i].size;
-        buffer_add_visible(text, file->maker->name);
-        buffer_format(text, ": Laying out IO file%s (%zu file%s%" PRIu64 "MiB)\n",
-                      count > 1 ? "s" : "", count, count > 1 ? "s / total " : " / ", bytes / MIB);
-    }
-}
-
-/* It is not as it was found. Either it has two names in this run, or another run has it. */
-static bool join_namesake(fio_files *files, struct fio_file *file, struct error *error)
-{
-    struct extension *own = &file->extension;
-    for (struct fio_file *other = files->items; other < file; other++)
-        if (other->extended && other->extension.identity.device == own->identity.device &&
-            other->extension.identity.inode == own->identity.inode) {
-            other->extension.size = own->old_size = own->size;
-            other->extension.modified = own->modified;
-            return true;
-        }
-    return FAIL(error, ERROR_REFUSED, "another program %s %s while it was being checked; run again",
-                file->missing ? "made" : "changed", file->path);
-}
-
-static bool extend(fio_files *files, struct fio_file *file, const struct target_access *access,
-                   struct error *error)
-{
-    /* The guard has seen the ones that were there, so the user is not asked again. */
-    struct target_access judged = access_to(file, *access);
-    struct extension *done = &file->extension;
-    judged.overwrite |= !file->missing;
-    bool reserve = file->maker->fallocate.value == FIO_ALLOCATE && !file->maker->create_on_open &&
-                   !file->may_fill_up;
-    file->extended =
-        interrupt_check(error) &&
-        target_extend_file(file->path, file->size, reserve, &judged, &file->made, done, error);
-    return file->extended &&
-           (done->made || (!file->missing && done->old_size == file->found_size) ||
-            join_namesake(files, file, error));
-}
-
-static void add_filling(fio_files *files, const struct fio_file *first, size_t count,
-                        load_list *loads)
-{
-    load_files *list = LIST_ADD(files->lists);
-    for (const struct fio_file *file = first; file < first + count; file++)
-        *LIST_ADD(*list) = (struct load_file){.path = file->path, .range = {0, file->size}};
-    struct load_spec *spec = LIST_ADD(*loads);
-    *spec = load_spec_of(TEST_SW);
-    spec->fill = FILL_ONLY;
-    spec->load.cached = !first->maker->direct;
-    spec->exact_range = true;
-    spec->load.compressible_pct = fio_job_compressible_pct(first->maker);
-    take_files(spec, *list);
-}
-
-bool fio_files_extend(fio_files *files, const struct target_access *access, load_list *loads,
-                      struct error *error)
-{
-    FOR_EACH (struct fio_file, file, *files)
-        if (file->maker && !file->on_open && !extend(files, file, access, error))
-            return false;
-    for (size_t first = 0, count; first < files->count; first += count) {
-        const struct fio_file *file = &files->items[first];
-        count = laid_out_alike(files, file);
-        if (file->maker && file->fill)
-            add_filling(files, file, count, loads);
-    }
-    FOR_EACH (const load_files, list, files->lists)
-        FOR_EACH (struct load_file, each, *list) {
-            const struct fio_file *file = fio_file_named(files, each->path);
-            each->made = file->extended && file->extension.made;
-            each->identity = file->extension.identity;
-        }
     return true;
 }
 
@@ -397,36 +289,6 @@ bool fio_files_check_lengths(const fio_clones *clones, struct document *document
     return whole;
 }
 
-void fio_files_undo(const fio_files *files, const struct error *failure, message_list *errors)
-{
-    FOR_EACH (const struct fio_file, file, *files) {
-        struct error error = {0};
-        /* A refusal comes before the first write. */
-        bool filled = file->fill && failure->class == ERROR_FAILED;
-        if (file->extended && !target_undo_extension(file->path, &file->extension, filled, &error))
-            message_add(errors, "%s", error.message);
-    }
-    /* Last first. One that another program has put a file in is now that program's, and stays. */
-    for (size_t i = files->count; i-- > 0;)
-        for (size_t deepest = files->items[i].made.count; deepest-- > 0;)
-            rmdir(files->items[i].made.items[deepest].data);
-}
-
-void fio_files_finish(const fio_files *files, message_list *errors)
-{
-    FOR_EACH (const struct fio_file, file, *files) {
-        struct error error = {0};
-        /* What has its name then is somebody else's. */
-        if (file->on_open && atomic_load(&files->to_make[file - files->items].state) != FILE_MADE)
-            continue;
-        if (file->unlink && unlink(file->path) != 0 && errno != ENOENT)
-            message_add(errors, "cannot remove %s: %s", file->path, strerror(errno));
-        if (!file->unlink && file->until_full && file->extended &&
-            !target_drop_unwritten_end(file->path, &file->extension, &error))
-            message_add(errors, "%s", error.message);
-    }
-}
-
 void fio_files_free(fio_files *files)
 {
     FOR_EACH (struct fio_file, file, *files) {
@@ -443,5 +305,6 @@ void fio_files_free(fio_files *files)
     if (files->to_make)
         process_unmap(files->to_make, fio_to_make_size(files));
     string_map_free(&files->numbers);
+    string_map_free(&files->to_fill);
     free(files->items);
 }

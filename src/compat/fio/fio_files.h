@@ -1,9 +1,16 @@
-/* The jobs' files and devices: which are missing or too short, and laying those out as fio does. */
+/* The jobs' files and devices: their ranges, and which are missing or too short. */
 #ifndef RAWIO_COMPAT_FIO_FIO_FILES_H
 #define RAWIO_COMPAT_FIO_FIO_FILES_H
 
 #include "compat/fio/fio_load.h"
 #include "target/extend.h"
+
+enum fio_filling {
+    FIO_UNFILLED,
+    FIO_FILLING,
+    FIO_FILLING_ANOTHERS, /* another program wrote it first */
+    FIO_FILLED
+};
 
 struct fio_file {
     const char *path;
@@ -19,6 +26,9 @@ struct fio_file {
     bool on_open;                 /* a worker makes it */
     bool may_fill_up, until_full; /* by a job that expects to run out of room; that ends then */
     bool one_of_many;             /* of a job that has several */
+    bool open_ended;              /* fill_device gave it the size of its file system */
+    enum fio_filling filling;
+    struct file_identity identity; /* as found, or as made */
     struct extension extension;
     directory_list made; /* on the way to it */
 };
@@ -27,6 +37,7 @@ typedef struct {
     struct fio_file *items;
     size_t count;
     struct string_map numbers;    /* by path, from 1 */
+    struct string_map to_fill;    /* the same by identity, of those that are to be filled */
     LIST(load_files) lists;       /* that loads point to */
     directory_list directories;   /* likewise */
     struct file_to_make *to_make; /* one for each file, or NULL */
@@ -44,27 +55,12 @@ struct fio_file *fio_file_named(fio_files *files, const char *path);
 bool fio_files_find(struct fio_job_set *set, fio_clones *clones, fio_files *files,
                     struct error *error);
 
-/* Asks the guard about every file that would be lengthened or removed. */
-bool fio_files_guard(const fio_files *files, const struct target_access *access, message_list *plan,
-                     struct error *error);
-
-/* fio's lines on the files that are to be laid out. */
-void fio_files_announce(const fio_files *files, struct buffer *text);
-
-/* Makes the room. The loads that it adds write the data. */
-bool fio_files_extend(fio_files *files, const struct target_access *access, load_list *loads,
-                      struct error *error);
+/* Aims the load at them. */
+void fio_give_files(struct load_spec *spec, load_files list);
 
 /* Makes a fault of what each verified file lacks. False, with ERROR_VERDICT, if there is any. */
 bool fio_files_check_lengths(const fio_clones *clones, struct document *document,
                              struct error *error);
-
-/* For a run that never began: a file that is only partly filled must not pass for a whole one. */
-void fio_files_undo(const fio_files *files, const struct error *failure, message_list *errors);
-
-/* Removes those of the jobs that ask for it, and ends those of fill_device where their data does.
- */
-void fio_files_finish(const fio_files *files, message_list *errors);
 
 void fio_files_free(fio_files *files);
 

@@ -156,3 +156,33 @@ def test_fill_device_does_not_pass_the_guard_by(small):
     (small / "j.0.0").write_bytes(b"a user's words. " * 512)
     assert "holds data" in ours("--name=j", "--rw=write", "--fill_fs", cwd=small, status=3).stderr
     assert (small / "j.0.0").read_bytes() == b"a user's words. " * 512
+
+
+@pytest.mark.parametrize("program", [theirs, ours])
+def test_a_disk_that_fills_up_within_the_ramp_gives_the_figures(program, small):
+    line = ["--thread", "--rw=write", "--fill_fs=1", "--ramp_time=30"]
+    (small / "other").write_bytes(b"x" * MIB)
+    assert one_job(*line, program=program, cwd=small)["write"]["io_bytes"] == MIB
+
+
+FILLER = "--filename=file --name=j --rw=write --fill_fs=1".split()
+
+
+@pytest.mark.parametrize("program", [theirs, ours])
+def test_a_file_that_fits_is_laid_out_for_its_reader_under_fill_device(program, small):
+    program("--thread", *FILLER, "--size=64k", "--name=k", "--size=256k", "--stonewall", cwd=small)
+    data = (small / "file").read_bytes()
+    assert len(data) == 256 * KIB and bytes(4 * KIB) not in data
+
+
+def test_the_room_of_fill_device_is_no_size_for_another_job(small):
+    assert "so give size" in ours(*FILLER, "--name=k", "--stonewall", cwd=small, status=2).stderr
+    assert os.listdir(small) == []
+
+
+def test_a_dry_run_shows_trims_at_the_depth_that_they_get(tmp_path):
+    (tmp_path / "file").write_bytes(bytes(MIB))
+    line = "--name=j --filename=file --rw=trim --ioengine=libaio --iodepth=4".split()
+    command = ours("--rawio-dry-run", *line, cwd=tmp_path).stdout.splitlines()[1].split()
+    assert command[command.index("-q") + 1] == "1"
+    finish(start("--dry-run", *command[1:], cwd=tmp_path))

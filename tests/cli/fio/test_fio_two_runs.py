@@ -1,6 +1,7 @@
 """Two runs that start together on one file: the refused one takes nothing from the other."""
 
 import os
+import re
 import signal
 
 import pytest
@@ -12,6 +13,10 @@ WRITE = ["--name=j", "--filename=file", "--size=64k", "--rw=write"]
 REFUSED_LATE = ["--name=late", "--filename=/dev/null", "--size=4k"]  # it has nothing to read
 
 
+def stopped_in(log):
+    return int(re.search(r"^(\d+) +--- stopped by SIGSTOP", log.read_text(), re.M)[1])
+
+
 def held_at(call, name, line, place):
     """Starts a run that stops after its first such call on the file. Gives how to let it end."""
     log = place / "log"
@@ -21,7 +26,7 @@ def held_at(call, name, line, place):
     wait_until(lambda: log.exists() and "stopped by SIGSTOP" in log.read_text())
 
     def go_on(status):
-        os.kill(int(log.read_text().split()[0]), signal.SIGCONT)
+        os.kill(stopped_in(log), signal.SIGCONT)
         return finish(run, status=status, timeout=30).stderr
 
     return go_on
@@ -78,3 +83,41 @@ def test_a_file_that_another_run_made_meanwhile_is_neither_filled_nor_removed(tm
     finally:
         said = go_on(status=3)
     assert "another program made file" in said and (tmp_path / "file").read_bytes() == written
+
+
+def test_an_interrupted_run_leaves_what_another_wrote_before_the_filling(tmp_path):
+    go_on = held_at("close", "file", [*WRITE, "--rw=read"], tmp_path)
+    try:
+        ours(*WRITE, cwd=tmp_path)
+        written = (tmp_path / "file").read_bytes()
+        os.kill(stopped_in(tmp_path / "log"), signal.SIGINT)
+    finally:
+        said = go_on(status=-signal.SIGINT)
+    assert "file stays as it is, since it has been written" in said
+    assert (tmp_path / "file").read_bytes() == written != bytes(64 * KIB)
+
+
+@pytest.mark.parametrize("unlink, left", [(0, ["file"]), (1, [])])
+@pytest.mark.parametrize("files", ["other", "other:third"])
+def test_a_failed_filling_is_undone_and_a_whole_one_stays(files, unlink, left, tmp_path):
+    """The last file's flush fails, after its writes."""
+    place = tmp_path / "files"
+    place.mkdir()
+    fail = ["-P", place / files.split(":")[-1], "-e", "inject=fsync,fdatasync:error=EIO"]
+    prefix = tracer(tmp_path / "log", "fsync,fdatasync", *fail)
+    line = [*WRITE, "--rw=read", f"--unlink={unlink}", "--name=k", f"--filename={files}"]
+    finish(start("fio", *line, "--size=128k", prefix=prefix, cwd=place), status=4)
+    assert sorted(os.listdir(place)) == left + ["other"] * (":" in files)
+
+
+@pytest.mark.parametrize("more", ["--filename=file", "--filename=file:other --create_on_open=1"])
+def test_unlink_spares_a_file_that_took_the_name_meanwhile(more, tmp_path):
+    line = f"--name=j --rw=write --size=8k --unlink=1 {more}".split()
+    go_on = held_at("pwrite64", "file", line, tmp_path)
+    try:
+        (tmp_path / "new").write_text("a user's words")
+        os.replace(tmp_path / "new", tmp_path / "file")
+    finally:
+        said = go_on(status=4)
+    assert "file stays, since another file has taken its name" in said
+    assert (tmp_path / "file").read_text() == "a user's words"

@@ -5,6 +5,7 @@
 
 #include "base/string_map.h"
 #include "compat/fio/input/fio_values.h"
+#include "engine/engine_choice.h"
 
 const char *const fio_terms[TERMS] = {
     [TERM_ALIGN] = "blockalign",
@@ -243,6 +244,9 @@ void fio_write_command(const struct fio_job_set *set, const fio_clones *clones,
         if (job->create_only || (as_one && clone->number > 0))
             continue;
         struct load_spec spec = as_one ? fio_clones_as_one(clone) : clone->spec;
+        struct job as_run = {.load = spec.load};
+        engines_excuse_trims(&as_run);
+        spec.load = as_run.load;
         buffer_add(out, "# ");
         buffer_add_visible(out, as_one ? job->name : spec.name);
         buffer_format(out, "%s\nrawio", spec.joined ? ", at the same time as the one before" : "");
