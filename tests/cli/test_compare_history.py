@@ -165,7 +165,7 @@ def test_a_check_that_could_not_fail_is_refused(save, tmp_path):
     undated = save(disk(), day="soon")
     for arguments, words in [
         ((one,), "two or more reports"),
-        ((one, one), "no disk has two readings"),
+        ((one, one), "could never fail: no disk has two readings"),
         ((one, run), "run.json holds no verdict"),
         ((one, undated), "does not say when"),
         (("--by", "file", one, one), "--by compares speeds"),

@@ -213,7 +213,10 @@ static double latest_round_start(const struct pairing *pairing)
             after = last_of(disk);
         }
     if (!after) {
-        after = &pairing->entries.items[pairing->entries.count - 1];
+        /* Not the last entry, which may be a copy that does not count. */
+        after = before;
+        FOR_EACH (const struct disk, disk, pairing->disks)
+            after = last_of(disk)->time > after->time ? last_of(disk) : after;
         message_add(&pairing->document->notes,
                     "no disk has two readings here; to compare the disks' speeds, add --by id");
     }
