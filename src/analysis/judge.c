@@ -127,7 +127,7 @@ static bool fifths_differ(const struct result *result, double *range_pct, double
 }
 
 /* The rate may well change when another load starts or ends, and no longer run would mend that. */
-static void warn_company_changed(struct result *result)
+static void warn_other_loads_changed(struct result *result)
 {
     double pct = 100 * result->overlap_seconds / result_working_seconds(result);
     double range, slope;
@@ -197,7 +197,7 @@ static void judge(struct result *result, const char *also)
     count_steady_writes(result);
     warn_stalled(result);
     if (one_rate) {
-        warn_company_changed(result);
+        warn_other_loads_changed(result);
         warn_unsteady(result, also);
     }
     judge_members(result);

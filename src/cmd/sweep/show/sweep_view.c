@@ -30,7 +30,7 @@ static const struct result *swept_beside(const struct document *document, const 
 }
 
 /* For a row of a joined load, the point that it ran beside. Otherwise empty. */
-static struct label sweep_company(const struct document *document, const struct result *row)
+static struct label other_loads_label(const struct document *document, const struct result *row)
 {
     const struct result *point = swept_beside(document, row);
     struct label label = {""};
@@ -126,7 +126,7 @@ static void add_row(struct table *table, const struct document *document, const 
     table_cell(table, "%s%s%s", bar, *bar ? " " : "",
                !row->complete           ? "*"
                : is_knee(document, row) ? "knee"
-                                        : sweep_company(document, row).text);
+                                        : other_loads_label(document, row).text);
 }
 
 static struct table start_table(const struct sweep_columns *columns)
@@ -292,7 +292,7 @@ static void write_point(struct buffer *out, const struct document *document,
          (size_t)row->depth, row->engine, speed_label(row->kib_per_s).text);
     for (size_t i = 0; i < COUNT_OF(figures); i++)
         html(out, "<td class=r>%s</td>", metric_label(row, figures[i]).text);
-    html(out, "<td>%s", sweep_company(document, row).text);
+    html(out, "<td>%s", other_loads_label(document, row).text);
     FOR_EACH (const struct knee, knee, knees_of(document))
         if (knee_is_at(knee, row))
             html(out, "<span class='flag good'>knee</span>");
