@@ -442,6 +442,19 @@ def test_bonnie_results(save):
     assert "file size 8 GiB against 32 GiB" in saved["notes"][0]["message"]
 
 
+def test_a_note_names_its_file_once(save, tmp_path):
+    stored, mixed = save(row("a", 1000), name="all"), save(row("b", 1000), name="mixed")
+    stored.write_text(
+        json.dumps(json.loads(stored.read_text()) | {"notes": [{"message": "all 3"}]})
+    )
+    mixed.write_text(mixed.read_text() + "\n" + (PASTED / "bonnie.txt").read_text())
+    notes = [
+        note["message"] for note in rawio_json("compare", "all", "mixed", cwd=tmp_path)["notes"]
+    ]
+    assert "all: all 3" in notes
+    assert any(note.startswith("mixed: only its JSON") for note in notes)
+
+
 def test_lines_of_one_bonnie_table_are_samples(tmp_path):
     line = (PASTED / "bonniepp-2.00.txt").read_text().splitlines()[-1]
     speeds = {"old": (400000, 401000, 402000), "new": (300000, 301000, 302000)}
