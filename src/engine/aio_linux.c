@@ -4,6 +4,7 @@
 #if defined(__linux__)
 
 #include <linux/aio_abi.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <sys/syscall.h>
 
@@ -13,9 +14,20 @@
 
 #define FLAG_IOPRIO (1U << 1) /* 4.18; the headers may be older */
 
+#define RING_MAGIC 0xa10a10a1U
+
+/* What a context's number points to. The kernel adds at the tail, and lets us move the head. */
+struct completion_ring {
+    unsigned id, size;
+    atomic_uint head, tail;
+    unsigned magic, compatible_features, incompatible_features, header_bytes;
+    struct io_event events[];
+};
+
 struct aio {
     struct engine engine;
     aio_context_t context;
+    struct completion_ring *ring; /* NULL if it is not laid out so */
     struct iocb *blocks;
     struct iocb **block_list;
     struct io_event *events;
@@ -82,12 +94,37 @@ static int aio_submit(struct engine *engine, struct io *const *batch, unsigned c
     return submit((struct aio *)engine, batch, count, done);
 }
 
+static ALWAYS_INLINE struct io *finished_io(const struct aio *aio, const struct io_event *event)
+{
+    struct io *io = &aio->engine.setup.io_slots[event->data];
+    io->result = (int32_t)event->res;
+    return io;
+}
+
+/* Takes what has already finished, with no system call. */
+static ALWAYS_INLINE int reap_ring(struct aio *aio, struct io **done)
+{
+    struct completion_ring *ring = aio->ring;
+    unsigned head = atomic_load_explicit(&ring->head, memory_order_relaxed), size = ring->size;
+    /* Acquire: the kernel wrote the events before it moved the tail. */
+    unsigned tail = atomic_load_explicit(&ring->tail, memory_order_acquire), count = 0;
+    if (head == tail)
+        return 0;
+    for (; head != tail; head = head + 1 == size ? 0 : head + 1)
+        done[count++] = finished_io(aio, &ring->events[head]);
+    atomic_store_explicit(&ring->head, head, memory_order_release);
+    aio->in_flight -= count;
+    return (int)count;
+}
+
 static int aio_exchange(struct engine *engine, struct io *const *batch, unsigned count,
                         uint64_t wait_ns, struct io **done)
 {
     struct aio *aio = (struct aio *)engine;
     int finished = submit(aio, batch, count, done);
     if (finished > 0 || aio->in_flight == 0)
+        return finished;
+    if (aio->ring && ((finished = reap_ring(aio, done)) > 0 || wait_ns == 0))
         return finished;
     /* The call's own time is two longs, whatever the C library's time_t. */
     long timeout[2] = {0};
@@ -100,10 +137,8 @@ static int aio_exchange(struct engine *engine, struct io *const *batch, unsigned
                              (long)aio->events, forever ? 0 : (long)timeout, 0);
     if (reaped < 0)
         return reaped == -EINTR ? 0 : (int)reaped;
-    for (long i = 0; i < reaped; i++) {
-        done[i] = &engine->setup.io_slots[aio->events[i].data];
-        done[i]->result = (int32_t)aio->events[i].res;
-    }
+    for (long i = 0; i < reaped; i++)
+        done[i] = finished_io(aio, &aio->events[i]);
     aio->in_flight -= (unsigned)reaped;
     return (int)reaped;
 }
@@ -162,6 +197,9 @@ struct engine *aio_open(const struct engine_setup *setup, struct error *error)
                         .close = aio_close,
                         .setup = *setup};
     aio->context = context;
+    /* NOLINTNEXTLINE(performance-no-int-to-ptr): the kernel's number is the ring's address */
+    struct completion_ring *ring = (struct completion_ring *)context;
+    aio->ring = ring->magic == RING_MAGIC && ring->incompatible_features == 0 ? ring : NULL;
     for (enum io_op op = IO_READ; op < ENGINE_OPS; op++)
         aio->opcodes[op] = opcode_of(op, setup);
     aio->blocks = memory_zeroed(setup->depth, sizeof *aio->blocks);

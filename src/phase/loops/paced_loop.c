@@ -92,7 +92,9 @@ static void plan_arrivals(struct pacer *pacer)
     /* The last arrival is due at the deadline itself, and must have its chance. */
     if (worker->job->load.time_ns && !worker->read_back_until)
         worker->deadline += SERIES_FIRST_INTERVAL_NS;
-    double cpu_share = fmin(1, (double)worker->cpus / worker->job->load.workers);
+    /* Under a cap an I/O is timed from when it is sent, so it is not worth spinning for. */
+    double cpu_share =
+        worker->job->load.capped ? 0 : fmin(1, (double)worker->cpus / worker->job->load.workers);
     pacer->most_lead_ns =
         (uint64_t)fmin(MOST_LEAD_NS, pacer->arrivals.gap * MOST_SPIN_SHARE * cpu_share);
     pacer->lead_ns = min_u64(FIRST_LEAD_NS, pacer->most_lead_ns);
