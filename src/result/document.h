@@ -7,7 +7,7 @@
 #include "result/result.h"
 #include "result/result_key.h"
 
-#define RAWIO_VERSION "1.1.0"
+#define RAWIO_VERSION "1.2.0"
 #define DOCUMENT_SCHEMA 1
 #define MOST_SECTIONS 8
 
