@@ -18,6 +18,7 @@ bool session_open(struct session *session, const struct request *request,
                                 .start_at_unix_us = request->rank.start_at_unix_us};
     WITHHOLD(request->loads);
     WITHHOLD(document->results);
+    WITHHOLD(session->verify.findings);
     return request_check_loads(request, error) &&
            placements_open(&session->placements, &request->loads, request->dry_run, error) &&
            session_open_targets(session, error) && verify_find_files(session, error);
@@ -28,6 +29,7 @@ bool session_close(struct session *session, bool ok, struct error *error)
     if (!ok && session->wrote)
         error->class = ERROR_FAILED;
     ok = verify_close(session, ok, error);
+    withhold_no_more(&session->verify.findings);
     session_close_targets(session);
     if (session->document) {
         placements_close(&session->placements, &session->document->notes);
