@@ -167,6 +167,29 @@ static bool hold_engine(struct worker *worker, void *context, struct error *erro
     return true;
 }
 
+/* Closing an engine can take milliseconds, so the files of a file system share a trial. */
+static bool hold_engines(const struct job *job, const struct target *target, struct error *error)
+{
+    const struct load *load = &job->load;
+    static char passed[sizeof load->cpus + 96];
+    char trial[sizeof passed];
+    TEXT_FORMAT(trial, "%jx %s %" PRIu32 " %" PRIu32 " %d %d %s", (uintmax_t)target->node.st_dev,
+                engine_names[load->engine], load->workers, load->depth, load->poll,
+                load->priority_shares[0] != '\0', load->cpus);
+    bool is_file = target->facts.kind == TARGET_FILE;
+    if (is_file && text_equal(trial, passed))
+        return true;
+    struct engine_check check = {job, target};
+    struct worker_group group = {
+        .name = target->facts.path, .workers = load->workers, .io_slots = load->depth};
+    struct pool_task task = {
+        .groups = &group, .group_count = 1, .context = &check, .body = hold_engine};
+    struct pool_outcome outcome;
+    bool ok = worker_pool_run(&task, &outcome, error);
+    TEXT_COPY(passed, ok && is_file ? trial : "");
+    return ok;
+}
+
 static bool loses_depth(const struct job *job, const struct target_facts *facts)
 {
     bool serial = job->load.cached || (facts->kind != TARGET_BLOCK && facts->memory[0]);
@@ -244,13 +267,7 @@ static bool try_engine(const struct job *job, const struct target *target, struc
     if (job->load.engine == ENGINE_SYNC && job->load.depth == 1 && !job->load.poll &&
         !job->load.cpus[0])
         return true;
-    struct engine_check check = {job, target};
-    struct worker_group group = {
-        .name = facts->path, .workers = job->load.workers, .io_slots = job->load.depth};
-    struct pool_task task = {
-        .groups = &group, .group_count = 1, .context = &check, .body = hold_engine};
-    struct pool_outcome outcome;
-    return worker_pool_run(&task, &outcome, error);
+    return hold_engines(job, target, error);
 }
 
 static bool try_queued_engines(struct job *job, const struct target *target, struct error *error)

@@ -66,6 +66,13 @@ def test_system_calls_grow_in_step_with_the_jobs(tmp_path):
         assert 70 < calls_on_paths(many) <= 3.1 * calls_on_paths(few)
 
 
+def test_the_files_of_a_file_system_share_a_trial_of_their_engine(tmp_path):
+    log = tmp_path / "calls"
+    line = ["--ioengine=libaio", "jobs"]
+    ours(*line, cwd=jobs(tmp_path, 4), prefix=tracer(log, "io_setup", "--seccomp-bpf"))
+    assert log.read_text().count("io_setup(") == 4 + 1
+
+
 def inherited_by_the_last_worker(place, count):
     """What its fork had to copy: KiB of private pages, mappings and descriptors."""
     last = "[last]\nstonewall\nfilename=last\nruntime=1000\ntime_based\nrate_iops=10\n"

@@ -274,7 +274,7 @@ void fio_job_defaults(struct fio_job *job)
         .thinktime_blocks = 1,
         .rate_cycle = 1000,
         .nrfiles = 1,
-        .file_service_type = {{"roundrobin", SERVICE_ROUND_ROBIN}, 1},
+        .file_service_type = {.order = {"roundrobin", SERVICE_ROUND_ROBIN}, .run = 1},
         .bs = {4 * KIB, 4 * KIB, 4 * KIB},
         .percentage_random = {100, 100, 100},
         .randrepeat = true,
