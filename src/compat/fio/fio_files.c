@@ -206,8 +206,7 @@ static bool find_files(struct fio_job_set *set, struct fio_clone *clone, fio_fil
     return (clone->spec.load.file_count ? find_several : find_file)(set, clone, files, error);
 }
 
-/* A job that picks some records at random would pick others from a shorter range, so it gets none.
- */
+/* A job that picks only some records would pick others from a shorter range, so it gets none. */
 static void clip_range(struct fio_clone *clone, uint64_t file_size)
 {
     struct load_spec *spec = &clone->spec;

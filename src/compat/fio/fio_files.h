@@ -2,7 +2,7 @@
 #ifndef RAWIO_COMPAT_FIO_FIO_FILES_H
 #define RAWIO_COMPAT_FIO_FIO_FILES_H
 
-#include "compat/fio/fio_load.h"
+#include "compat/fio/fio_clones.h"
 #include "target/extend.h"
 
 enum fio_filling {

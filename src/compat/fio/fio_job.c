@@ -44,6 +44,31 @@ bool fio_job_verifies(const struct fio_job *job)
     return job->verify.word ? job->verify.value : job->verify_pattern != NULL;
 }
 
+bool fio_job_is_mixed(const struct fio_job *job)
+{
+    return fio_job_does(job, IO_READ) && fio_job_does(job, IO_WRITE);
+}
+
+bool fio_job_trims_then_writes(const struct fio_job *job)
+{
+    return fio_job_does(job, IO_TRIM) && fio_job_does(job, IO_WRITE);
+}
+
+bool fio_job_only_verifies(const struct fio_job *job)
+{
+    return job->verify_only && fio_job_does(job, IO_WRITE);
+}
+
+bool fio_job_duplicates(const struct fio_job *job)
+{
+    return job->dedupe_percentage && fio_job_does(job, IO_WRITE) && !fio_job_verifies(job);
+}
+
+bool fio_job_has_depth_of_one(const struct fio_job *job)
+{
+    return job->ioengine.value == ENGINE_SYNC && !job->io_submit_mode.value;
+}
+
 uint32_t fio_job_tolerated(const struct fio_job *job)
 {
     uint32_t ops = job->continue_on_error.value;
@@ -71,6 +96,24 @@ uint64_t fio_job_least_record(const struct fio_job *job)
     FOR_EACH_MIX_OP (op)
         least = min_u64(least, fio_job_records(job, op).min);
     return least;
+}
+
+bool fio_job_has_any_length(const struct fio_job *job)
+{
+    bool ranges = false;
+    FOR_EACH_MIX_OP (op) {
+        struct record_sizes sizes = fio_job_records(job, op);
+        ranges |= fio_job_does(job, op) && sizes.count == 0 && sizes.min < sizes.max;
+    }
+    return ranges && job->bs_unaligned;
+}
+
+bool fio_same_records(const struct record_sizes *a, const struct record_sizes *b)
+{
+    char one[RECORD_TEXT_LIMIT], other[RECORD_TEXT_LIMIT];
+    record_sizes_format(a, one);
+    record_sizes_format(b, other);
+    return text_equal(one, other);
 }
 
 static const struct fio_setting *last_named(const struct fio_setting *settings, size_t count,

@@ -171,6 +171,11 @@ void fio_job_set_free(struct fio_job_set *set);
 bool fio_job_is_random(const struct fio_job *job);
 bool fio_job_does(const struct fio_job *job, enum io_op op);
 bool fio_job_verifies(const struct fio_job *job);
+bool fio_job_is_mixed(const struct fio_job *job);
+bool fio_job_trims_then_writes(const struct fio_job *job);
+bool fio_job_only_verifies(const struct fio_job *job);
+bool fio_job_duplicates(const struct fio_job *job);
+bool fio_job_has_depth_of_one(const struct fio_job *job);
 
 /* 1 << op for each operation that has errors which do not end the job. */
 uint32_t fio_job_tolerated(const struct fio_job *job);
@@ -179,6 +184,10 @@ struct record_sizes fio_job_records(const struct fio_job *job, enum io_op op);
 
 /* The least record of any direction. */
 uint64_t fio_job_least_record(const struct fio_job *job);
+
+/* Whether bs_unaligned has a range of lengths to draw from. */
+bool fio_job_has_any_length(const struct fio_job *job);
+bool fio_same_records(const struct record_sizes *a, const struct record_sizes *b);
 
 /* The setting of that name that holds for the job, or NULL. */
 const struct fio_setting *fio_job_setting(const struct fio_job_set *set, const struct fio_job *job,

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "compat/fio/fio_load.h"
+#include "compat/fio/fio_clones.h"
 #include "compat/fio/input/fio_values.h"
 #include "compat/fio/input/job_file.h"
 #include "platform/node.h"

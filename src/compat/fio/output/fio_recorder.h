@@ -2,7 +2,7 @@
 #ifndef RAWIO_COMPAT_FIO_OUTPUT_FIO_RECORDER_H
 #define RAWIO_COMPAT_FIO_OUTPUT_FIO_RECORDER_H
 
-#include "compat/fio/fio_load.h"
+#include "compat/fio/fio_clones.h"
 #include "compat/fio/output/fio_rows.h"
 #include "platform/files/file_uses.h"
 #include "result/observer.h"

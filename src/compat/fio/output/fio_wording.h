@@ -3,7 +3,7 @@
 #define RAWIO_COMPAT_FIO_OUTPUT_FIO_WORDING_H
 
 #include "base/terms.h"
-#include "compat/fio/fio_load.h"
+#include "compat/fio/fio_clones.h"
 
 extern const char *const fio_terms[TERMS];
 
