@@ -26,7 +26,7 @@ struct evidence {
     struct disk_counters disk; /* how far they moved */
     const char *shortfall;
     /* The phase's other jobs: what they did on the same disk, and the CPU that they all took. */
-    struct company {
+    struct other_loads {
         struct disk_work work;
         double cpu_pct;
     } beside;

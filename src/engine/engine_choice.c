@@ -204,7 +204,7 @@ static bool queues_trims(const struct job *job)
             job->load.engine == ENGINE_AIO);
 }
 
-void engines_excuse_trims(struct job *job)
+void engines_explain_trims(struct job *job)
 {
     if (!queues_trims(job))
         return;
@@ -220,11 +220,11 @@ void engines_excuse_trims(struct job *job)
     job->load.engine = ENGINE_AUTO;
 }
 
-void engines_excuse_depth(struct job *job, const struct target *target)
+void engines_explain_depth(struct job *job, const struct target *target)
 {
-    engines_excuse_trims(job);
-    job->excused_depth = loses_depth(job, &target->facts);
-    if (!job->excused_depth)
+    engines_explain_trims(job);
+    job->explained_depth = loses_depth(job, &target->facts);
+    if (!job->explained_depth)
         return;
     job->fallback_cause = "memory";
     TEXT_FORMAT(job->fallback,
@@ -233,7 +233,7 @@ void engines_excuse_depth(struct job *job, const struct target *target)
                 job->load.depth);
 }
 
-void engines_excuse_polling(struct job *job, const struct target_facts *facts)
+void engines_explain_polling(struct job *job, const struct target_facts *facts)
 {
     bool waits = job->load.engine != ENGINE_URING;
     if (!waits && (facts->can_poll || facts->kind != TARGET_FILE))
@@ -259,7 +259,7 @@ static bool try_engine(const struct job *job, const struct target *target, struc
                     "the nvme engine is for NVMe character nodes (/dev/ngXnY), and they take no "
                     "other; %s for %s",
                     term(TERM_OTHER_ENGINE), facts->path);
-    if (loses_depth(job, facts) && !job->excused_depth)
+    if (loses_depth(job, facts) && !job->explained_depth)
         return FAIL(error, ERROR_REFUSED,
                     "AIO would do one I/O at a time on %s, as it does wherever memory answers, so "
                     "it cannot honour a depth of %" PRIu32,

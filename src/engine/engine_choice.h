@@ -28,12 +28,12 @@ void engines_close(struct engine *engine);
 bool engines_pin(const struct job *job, unsigned worker, struct error *error);
 
 /* Before engines_choose(): makes a depth that cannot be kept a warning, and not a refusal. */
-void engines_excuse_depth(struct job *job, const struct target *target);
+void engines_explain_depth(struct job *job, const struct target *target);
 
 /* The part of that which needs no target: trims are never queued. */
-void engines_excuse_trims(struct job *job);
+void engines_explain_trims(struct job *job);
 
 /* After that: the same for polling by plain calls, or on a file with no polled queue under it. */
-void engines_excuse_polling(struct job *job, const struct target_facts *facts);
+void engines_explain_polling(struct job *job, const struct target_facts *facts);
 
 #endif

@@ -100,9 +100,9 @@ struct job {
     uint64_t scattered_done; /* by each worker, in a warm-up that began the pass; not stored */
     /* If it has several, `size` is that of them all. These are the session's, and not stored. */
     load_files files;
-    bool files_apart;   /* on several disks or file systems */
-    bool excused_depth; /* the engine cannot keep it, and `fallback` says so */
-    char fallback[400]; /* why auto passed over a better engine; it is stored as a warning */
+    bool files_apart;     /* on several disks or file systems */
+    bool explained_depth; /* the engine cannot keep it, and `fallback` says so */
+    char fallback[400];   /* why auto passed over a better engine; it is stored as a warning */
     const char *fallback_cause; /* that warning's; NULL if it gives several */
 };
 

@@ -186,10 +186,10 @@ static bool share_a_disk(const struct running_job *one, const struct running_job
 }
 
 /* What the phase's other jobs did on the same disk is nobody else's I/O. */
-static void add_company(struct evidence *evidence, size_t own, const struct running_job *jobs,
-                        size_t count)
+static void add_other_loads(struct evidence *evidence, size_t own, const struct running_job *jobs,
+                            size_t count)
 {
-    struct company *beside = &evidence[own].beside;
+    struct other_loads *beside = &evidence[own].beside;
     for (size_t i = 0; i < count; i++) {
         if (i == own)
             continue;
@@ -270,7 +270,7 @@ void collect_phase(struct running_job *jobs, const struct worker_group *groups, 
         evidence[i].suspended_ns = outcome->suspended_ns;
         evidence[i].counted = jobs[i].counted;
         evidence[i].disk = jobs[i].disk;
-        add_company(evidence, i, jobs, count);
+        add_other_loads(evidence, i, jobs, count);
         add_slow_flushes(&jobs[i], jobs, count);
         judge_limits(&jobs[i], jobs, count);
         evidence_warn(&evidence[i], jobs[i].result);

@@ -7,7 +7,7 @@
 #include "engine/engine_choice.h"
 #include "scan/narrow.h"
 
-#define THROTTLE_NAP_NS (50 * NS_PER_MS)
+#define THROTTLE_SLEEP_NS (50 * NS_PER_MS)
 
 struct retry {
     struct io *io;
@@ -105,7 +105,7 @@ static void throttle(const struct pass_context *scan, struct pass_queue *queue)
     double seconds = (double)queue->submitted_bytes / (double)scan->pass->max_rate;
     uint64_t due = scan->worker->start + (uint64_t)(seconds * 1e9), now;
     while ((now = clock_now()) < due && !worker_stopping(scan->worker))
-        clock_sleep(min_u64(due - now, THROTTLE_NAP_NS));
+        clock_sleep(min_u64(due - now, THROTTLE_SLEEP_NS));
     queue->counted_to = now;
 }
 

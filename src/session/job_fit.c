@@ -282,9 +282,9 @@ bool job_fit(const struct load_spec *spec, const struct job_range *where, struct
     fit_files(where, job);
     fit_limits(spec, job);
     if (spec->depth_optional)
-        engines_excuse_depth(job, where->target);
+        engines_explain_depth(job, where->target);
     if (spec->poll_optional)
-        engines_excuse_polling(job, &where->target->facts);
+        engines_explain_polling(job, &where->target->facts);
     return check_pace(spec, job, error) && check_target(job, where->target, error) &&
            engines_choose(job, where->target, error);
 }

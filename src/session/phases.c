@@ -128,7 +128,7 @@ static bool add_job(const struct session *session, const struct load_spec *spec,
 }
 
 /* A load on a target of its own has a row for each of the command's targets that it ran beside. */
-static void name_company(const struct session *session, size_t index, struct phase *phase)
+static void name_for_other_loads(const struct session *session, size_t index, struct phase *phase)
 {
     bool beside = false;
     FOR_EACH (const struct phase_job, fitted, *phase)
@@ -150,7 +150,7 @@ bool session_fit(const struct session *session, const struct load_spec *loads, s
             if (!add_job(session, spec, everywhere ? i : index, phase, error))
                 return false;
     }
-    name_company(session, index, phase);
+    name_for_other_loads(session, index, phase);
     FOR_EACH (const struct phase_job, fitted, *phase)
         buffer_bytes += engines_buffer_bytes(&fitted->job);
     return phase->count == 1 ||

@@ -76,7 +76,7 @@ uint32_t session_number(struct session *session, const struct phase *phase)
     return phase->count > 1 ? ++session->shared_phases : 0;
 }
 
-/* In company, even a load that finished no I/O has its row: the others' figures depend on it. */
+/* Beside others, even a load that finished no I/O has its row: the others' figures depend on it. */
 void session_record(struct session *session, struct result *result)
 {
     if (result->complete || result->ios > 0 || (result->phase && result->started_unix_us))
@@ -129,7 +129,7 @@ static bool take_up(struct phase_job *fitted, const struct result *warm)
     return true;
 }
 
-/* Whether each job has the company in the warm-up that it would have in the measured run. */
+/* Whether each job runs beside the same others in the warm-up as in the measured run. */
 static bool warm_up_is_alike(const struct phase *phase)
 {
     FOR_EACH (const struct phase_job, fitted, *phase)
@@ -141,8 +141,8 @@ static bool warm_up_is_alike(const struct phase *phase)
 
 /*
  * As in fio, a job that does all its work in the warm-up has that for its result, which `ended`
- * then says. If it had other company there, it is measured from its start. The others' results get
- * only the warm-up's counts, for run_the_rest().
+ * then says. If the other jobs differed there, it is measured from its start. The others' results
+ * get only the warm-up's counts, for run_the_rest().
  */
 static bool warm_up(struct session *session, struct phase *measured, struct result *results,
                     bool *ended, struct error *error)

@@ -103,7 +103,7 @@ static bool go_direct(struct target *target, bool can_bypass, struct error *erro
 }
 
 /* For a target that is as large as it is asked to be. Shares are shares of `whole`. */
-static bool invent_size(struct target *target, const struct target_access *access, uint64_t whole,
+static bool assume_size(struct target *target, const struct target_access *access, uint64_t whole,
                         struct error *error)
 {
     struct target_access fixed = *access;
@@ -124,7 +124,7 @@ static bool open_null(struct target *target, const struct stat *node,
     if (access->size.bytes == 0 || access->size.percent > 0 || access->offset.percent > 0)
         return FAIL(error, ERROR_USAGE, "%s has no size; give one in bytes, such as %s 1g",
                     target->facts.path, term(TERM_SIZE));
-    if (!invent_size(target, access, 0, error))
+    if (!assume_size(target, access, 0, error))
         return false;
     target->writable = access->write && !access->dry_run;
     target->fd = node_open(target->facts.path, target->writable ? O_RDWR : O_RDONLY, node, error);
@@ -137,7 +137,7 @@ static bool open_scratch(struct target *target, const struct target_access *acce
     const char *path = target->facts.path;
     uint64_t room;
     target->scratch = true;
-    if (!room_free(target, &room, error) || !invent_size(target, access, room, error) ||
+    if (!room_free(target, &room, error) || !assume_size(target, access, room, error) ||
         !room_claim(target, access->parts, error))
         return false;
     if (access->dry_run) {
@@ -153,7 +153,7 @@ static bool open_scratch(struct target *target, const struct target_access *acce
         return true;
     target->writable = true;
     can_bypass = platform_describe_file(target->fd, &target->facts) && can_bypass;
-    if (!invent_size(target, access, room, error) ||
+    if (!assume_size(target, access, room, error) ||
         (!access->cached && !go_direct(target, can_bypass, error)))
         return false;
     int code = ftruncate(target->fd, (off_t)(target->offset + target->size)) != 0

@@ -16,7 +16,7 @@
 #define DEFAULT_RANGE GIB
 #define DEFAULT_WRITERS 8
 #define DEFAULT_RECORD (64 * KIB)
-#define NAP_NS NS_PER_MS
+#define POLL_NS NS_PER_MS
 #define NO_WRITE UINT32_MAX
 
 /* The workers that write and flush. */
@@ -119,7 +119,7 @@ static bool take_next_write(const struct flush_context *context, struct mark *ma
         mark->settled = settled(context);
         if (mark->write - mark->settled < most_lag)
             return true;
-        clock_sleep(NAP_NS);
+        clock_sleep(POLL_NS);
     }
     return false;
 }
@@ -163,7 +163,7 @@ static bool keep_receipts_flushed(const struct flush_context *context, struct er
            atomic_load(&context->shared->finished) < context->loop->job->load.workers) {
         if (!receipt_file_flush(context->loop->receipts, error))
             return false;
-        clock_sleep(NAP_NS);
+        clock_sleep(POLL_NS);
     }
     return true;
 }

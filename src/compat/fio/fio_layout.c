@@ -54,7 +54,7 @@ void fio_files_announce(const fio_files *files, struct buffer *text)
 }
 
 /* It is not as it was found. Either it has two names in this run, or another run has it. */
-static bool join_namesake(fio_files *files, struct fio_file *file, struct error *error)
+static bool join_same_file(fio_files *files, struct fio_file *file, struct error *error)
 {
     struct extension *own = &file->extension;
     for (struct fio_file *other = files->items; other < file; other++)
@@ -92,7 +92,7 @@ static bool extend(fio_files *files, struct fio_file *file, const struct target_
         *extension_number(files, done->identity) = (size_t)(file - files->items) + 1;
     return file->extended &&
            (done->made || (!file->missing && done->old_size == file->found_size) ||
-            join_namesake(files, file, error));
+            join_same_file(files, file, error));
 }
 
 static void add_filling(fio_files *files, const struct fio_file *first, size_t count,

@@ -9,7 +9,7 @@
 #include "phase/loops/loop.h"
 #include "phase/loops/pauses.h"
 
-#define BACKLOG_STEPS 1024
+#define UNISSUED_STEPS 1024
 #define MOST_BATCH 16
 
 /* A sleep ends late, so the worker wakes early and spins. These bound what that may cost. */
@@ -355,7 +355,7 @@ static ALWAYS_INLINE void complete(bool verifies, struct pacer *pacer, struct io
 static ALWAYS_INLINE uint64_t patience(bool verifies, struct pacer *pacer, uint64_t now)
 {
     if (verifies && UNLIKELY(pacer->held) && has_arrivals(verifies, pacer))
-        return verifier_nap_ns(pacer->worker->verifier, now);
+        return verifier_sleep_ns(pacer->worker->verifier, now);
     if (!has_arrivals(verifies, pacer) || (!pacer->staged && pacer->idle_count == 0))
         return ENGINE_WAIT_FOREVER;
     pacer->waited |= now < pacer->arrivals.due;
@@ -389,35 +389,35 @@ static ALWAYS_INLINE int exchange(bool verifies, bool follows, struct pacer *pac
     return 0;
 }
 
-static void add_backlog(struct histogram *latency, uint64_t backlog, uint64_t first_due, double gap,
-                        uint64_t now)
+static void add_unissued(struct histogram *latency, uint64_t unissued, uint64_t first_due,
+                         double gap, uint64_t now)
 {
-    for (uint64_t counted = 0, step = backlog / BACKLOG_STEPS + 1; counted < backlog;
+    for (uint64_t counted = 0, step = unissued / UNISSUED_STEPS + 1; counted < unissued;
          counted += step) {
-        uint64_t count = min_u64(step, backlog - counted);
+        uint64_t count = min_u64(step, unissued - counted);
         uint64_t due = first_due + (uint64_t)(((double)counted + (double)(count - 1) / 2) * gap);
         histogram_add_many(latency, elapsed_between(due, now), count);
     }
 }
 
 /* Arrivals that never got their turn have waited too; leaving them out would hide a last stall. */
-static void count_backlog(struct pacer *pacer, uint64_t now)
+static void count_unissued(struct pacer *pacer, uint64_t now)
 {
     struct load_worker *worker = pacer->worker;
     uint64_t due = pacer->arrivals.due;
     if (due > pacer->end || now < worker->deadline || worker->failed)
         return;
     double gap = pacer->arrivals.gap;
-    uint64_t backlog = min_u64((uint64_t)((double)(pacer->end - due) / gap) + 1, pacer->remaining);
+    uint64_t unissued = min_u64((uint64_t)((double)(pacer->end - due) / gap) + 1, pacer->remaining);
     uint64_t pct = 0, counted = 0;
-    worker->stats->unissued = backlog;
+    worker->stats->unissued = unissued;
     FOR_EACH_MIX_OP (op) {
         pct += mix_pct(worker->job->load.mix, op);
-        uint64_t share = backlog * pct / 100 - counted;
+        uint64_t share = unissued * pct / 100 - counted;
         counted += share;
         if (share > 0)
-            add_backlog(&worker->stats->io.of[op].latency, share, due,
-                        gap * (double)backlog / (double)share, now);
+            add_unissued(&worker->stats->io.of[op].latency, share, due,
+                         gap * (double)unissued / (double)share, now);
     }
 }
 
@@ -443,7 +443,7 @@ static ALWAYS_INLINE void pace(bool verifies, bool follows, struct pacer *pacer)
             complete(verifies, pacer, pacer->done[i], now);
     }
     if (worker->job->load.rate > 0 && !worker->job->load.capped)
-        count_backlog(pacer, now);
+        count_unissued(pacer, now);
 }
 
 /* The loop is made three times, so that a load pays only for what it does. */
@@ -458,8 +458,7 @@ static void pace_once(struct pacer *pacer)
         pace(false, false, pacer);
 }
 
-/* Gives up the I/O that waits. True if some last writes, too few to fall due, are still to be read.
- */
+/* Gives up the I/O that waits. True if writes too few to fall due are still to be read. */
 static bool turn_to_backlog(struct pacer *pacer, bool wanted)
 {
     verifier_withdraw(pacer->worker->verifier);

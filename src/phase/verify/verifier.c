@@ -8,16 +8,16 @@
 #include "data/data_record.h"
 #include "process/process.h"
 
-#define NAP_FOR_EACH_BLOCKER_NS (5 * NS_PER_US)
-#define MOST_NAP_NS NS_PER_MS
-#define NAP_SHARE 8
+#define SLEEP_FOR_EACH_BLOCKER_NS (5 * NS_PER_US)
+#define MOST_SLEEP_NS NS_PER_MS
+#define SLEEP_SHARE 8
 
 struct verifier {
     struct verified_job *job;
     struct worker_checks *own;
     load_files files;
     unsigned first_part;
-    uint32_t in_hand; /* of the job's files; the next two and the check are that one's */
+    uint32_t current; /* of the job's files; the next two and the check are that one's */
     struct verified_file *file;
     unsigned data_kind;
     struct queued_io *queued;
@@ -82,7 +82,7 @@ void verified_job_finish(struct verified_job *verified, unsigned workers,
 static void turn_to_file(struct verifier *verifier, uint32_t index)
 {
     const struct verified_part *part = &verifier->job->parts.items[verifier->first_part + index];
-    verifier->in_hand = index;
+    verifier->current = index;
     verifier->file = part->file;
     verifier->data_kind = part->data_kind;
     verify_aim(&verifier->check, part->file);
@@ -182,7 +182,7 @@ static enum io_readiness begin_write(struct verifier *verifier, struct queued_io
 enum io_readiness verifier_begin(struct verifier *verifier, unsigned slot, const struct io *io,
                                  void *buffer, struct error *error)
 {
-    if (UNLIKELY(io->file != verifier->in_hand))
+    if (UNLIKELY(io->file != verifier->current))
         turn_to_file(verifier, io->file);
     struct verified_file *file = verifier->file;
     struct queued_io *queued = &verifier->queued[slot];
@@ -212,14 +212,14 @@ enum io_readiness verifier_begin(struct verifier *verifier, unsigned slot, const
 }
 
 /* Nothing wakes a worker, so it looks: often when its turn is near, and less if nothing moves. */
-uint64_t verifier_nap_ns(struct verifier *verifier, uint64_t now)
+uint64_t verifier_sleep_ns(struct verifier *verifier, uint64_t now)
 {
     unsigned blockers = atomic_load(&verifier->waiting->blockers);
     if (blockers != verifier->blockers)
         verifier->blockers_since = now;
     verifier->blockers = blockers;
-    return min_u64(MOST_NAP_NS, blockers * NAP_FOR_EACH_BLOCKER_NS +
-                                    elapsed_between(verifier->blockers_since, now) / NAP_SHARE);
+    return min_u64(MOST_SLEEP_NS, blockers * SLEEP_FOR_EACH_BLOCKER_NS +
+                                      elapsed_between(verifier->blockers_since, now) / SLEEP_SHARE);
 }
 
 void verifier_withdraw(struct verifier *verifier)
@@ -298,7 +298,7 @@ static size_t leave(struct verifier *verifier, struct queued_io *queued, bool su
 void verifier_end(struct verifier *verifier, unsigned slot, const struct io *io, const void *buffer)
 {
     const unsigned char *data = buffer;
-    if (UNLIKELY(io->file != verifier->in_hand))
+    if (UNLIKELY(io->file != verifier->current))
         turn_to_file(verifier, io->file);
     if (UNLIKELY(!io_succeeded(io)))
         remember_failure(verifier, io);

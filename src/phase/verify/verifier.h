@@ -81,7 +81,7 @@ enum io_readiness verifier_begin(struct verifier *verifier, unsigned slot, const
                                  void *buffer, struct error *error);
 
 /* How long the worker may sleep before it asks again about the I/O that is waiting. */
-uint64_t verifier_nap_ns(struct verifier *verifier, uint64_t now);
+uint64_t verifier_sleep_ns(struct verifier *verifier, uint64_t now);
 
 /* Gives up the I/O that is waiting, if one is. */
 void verifier_withdraw(struct verifier *verifier);

@@ -16,7 +16,7 @@
 /* What has been written in the parts, piece by piece. */
 struct written_pieces {
     const struct read_back_part *parts;
-    size_t count, in_hand;
+    size_t count, current;
     uint64_t at; /* in the part in hand */
     uint64_t record;
     uint64_t stride; /* of closed files, which follow the target among the pass's offsets; else 0 */
@@ -141,14 +141,14 @@ static bool file_pass_run(struct file_pass *scan, struct error *error)
 static struct span next_piece(void *context)
 {
     struct written_pieces *pieces = context;
-    for (; pieces->in_hand < pieces->count; pieces->in_hand++, pieces->at = 0) {
-        const struct read_back_part *part = &pieces->parts[pieces->in_hand];
+    for (; pieces->current < pieces->count; pieces->current++, pieces->at = 0) {
+        const struct read_back_part *part = &pieces->parts[pieces->current];
         uint64_t from = max_u64(pieces->at, part->range.offset);
         struct span piece =
             history_next_written(&part->file->state->history,
                                  (struct span){from, span_end(part->range) - from}, pieces->record);
         pieces->at = span_end(piece);
-        piece.offset += (pieces->in_hand + 1) * pieces->stride;
+        piece.offset += (pieces->current + 1) * pieces->stride;
         if (piece.length > 0)
             return piece;
     }

@@ -74,9 +74,9 @@ static bool uses(const struct session *session, const struct phase_job *fitted,
     return false;
 }
 
-static bool check_company(const struct session *session, const struct phase *phase,
-                          const struct job *job, const struct checked_file *file,
-                          struct error *error)
+static bool check_other_loads(const struct session *session, const struct phase *phase,
+                              const struct job *job, const struct checked_file *file,
+                              struct error *error)
 {
     for (const struct phase_job *other = phase->items; other < phase->items + phase->count - 1;
          other++)
@@ -146,7 +146,7 @@ bool verify_fit(const struct session *session, const struct phase *phase, struct
         struct phase_job part = session_job_part(fitted, i);
         file->tested->verify.jobs = fitted->number;
         if (!fit_part(file, &part.job, error) ||
-            !check_company(session, phase, &part.job, file, error))
+            !check_other_loads(session, phase, &part.job, file, error))
             return false;
     }
     return true;

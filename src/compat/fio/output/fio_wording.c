@@ -245,7 +245,7 @@ void fio_write_command(const struct fio_job_set *set, const fio_clones *clones,
             continue;
         struct load_spec spec = as_one ? fio_clones_as_one(clone) : clone->spec;
         struct job as_run = {.load = spec.load};
-        engines_excuse_trims(&as_run);
+        engines_explain_trims(&as_run);
         spec.load = as_run.load;
         buffer_add(out, "# ");
         buffer_add_visible(out, as_one ? job->name : spec.name);
