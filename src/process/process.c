@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <sched.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -9,7 +10,6 @@
 #include <unistd.h>
 
 #if defined(__linux__)
-#include <sched.h>
 #include <sys/prctl.h>
 #elif defined(__FreeBSD__)
 #include <sys/cpuset.h>
@@ -175,6 +175,14 @@ bool process_trusts_cycle_counter(void)
 }
 
 #endif
+
+/* NetBSD's header renames the call to a stub, which does nothing in a program without threads. */
+#undef sched_yield
+
+void process_yield(void)
+{
+    sched_yield();
+}
 
 bool process_pin(unsigned cpu, struct error *error)
 {

@@ -44,6 +44,9 @@ void process_allow_many_files(void);
 /* Asks that sleeps end on time rather than when convenient. */
 void process_sleep_precisely(void);
 
+/* Lets another process have the processor. */
+void process_yield(void);
+
 bool process_pin(unsigned cpu, struct error *error);
 
 /* Whether the kernel keeps time by the cycle counter, and so has found it steady on all cores. */

@@ -2,13 +2,10 @@
 #ifndef RAWIO_PROCESS_SPIN_LOCK_H
 #define RAWIO_PROCESS_SPIN_LOCK_H
 
-#include <sched.h>
 #include <stdatomic.h>
 
 #include "base/compiler.h"
-
-/* NetBSD's header renames the call to a stub, which does nothing in a program without threads. */
-#undef sched_yield
+#include "process/process.h"
 
 #define SPINS_BEFORE_YIELD 1000
 
@@ -23,7 +20,7 @@ static inline void spin_lock_take(struct spin_lock *lock)
     while (UNLIKELY(atomic_exchange_explicit(&lock->taken, 1, memory_order_acquire)))
         while (atomic_load_explicit(&lock->taken, memory_order_relaxed))
             if (++spins > SPINS_BEFORE_YIELD)
-                sched_yield();
+                process_yield();
 }
 
 static inline void spin_lock_release(struct spin_lock *lock)

@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "platform/node.h"
-#include "process/spin_lock.h" /* for a sched_yield that yields on NetBSD too */
+#include "process/process.h"
 #include "target/guard.h"
 
 static bool check_same(const struct load_file *file, const struct stat *node, struct error *error)
@@ -84,7 +84,7 @@ static int create(const char *path, int flags, struct file_to_make *file, struct
 
 static int open_or_create(const struct load_file *file, int flags, struct error *error)
 {
-    for (struct file_to_make *to_make = file->to_make; !load_file_exists(file); sched_yield()) {
+    for (struct file_to_make *to_make = file->to_make; !load_file_exists(file); process_yield()) {
         unsigned unmade = FILE_UNMADE;
         if (!atomic_compare_exchange_strong(&to_make->state, &unmade, FILE_BEING_MADE))
             continue;

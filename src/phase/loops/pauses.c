@@ -1,8 +1,7 @@
 #include "phase/loops/pauses.h"
 
-#include <sched.h>
-
 #include "phase/running_job.h"
+#include "process/process.h"
 
 /* Only the jobs that are running count, so some job of a flow is always free to go on. */
 static bool is_ahead_of_flow(const struct load_worker *worker)
@@ -26,7 +25,7 @@ static bool is_ahead_of_flow(const struct load_worker *worker)
 static bool pause_for(struct load_worker *worker, uint64_t ns)
 {
     if (ns == 0)
-        sched_yield();
+        process_yield();
     else
         load_worker_sleep_until(worker, min_u64(clock_now() + ns, worker->deadline));
     return load_worker_goes_on(worker);
