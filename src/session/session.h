@@ -96,6 +96,10 @@ bool session_close(struct session *session, bool ok, struct error *error);
 bool session_open_targets(struct session *session, struct error *error);
 void session_close_targets(struct session *session);
 
+/* Steps of opening: the IDs of the targets that were found, and `access`. */
+void session_name_targets(struct session *session);
+void session_begin_access(struct session *session);
+
 /* Opens a target that is suspended between its uses. Any other is open, and stays so. */
 bool session_resume(const struct session_target *tested, struct error *error);
 void session_suspend(const struct session_target *tested);

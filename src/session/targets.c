@@ -10,120 +10,6 @@
 
 #define MOST_OPEN_FILES 64
 
-static void plain_id(const struct request *request, size_t index, char id[ID_LIMIT])
-{
-    if (index < request->ids.count)
-        text_copy(id, ID_LIMIT, request->ids.items[index]);
-    else
-        target_default_id(request->targets.items[index], id);
-}
-
-/* Gives the request's targets their IDs, in order. */
-struct naming {
-    const struct request *request;
-    struct string_map numbers; /* of each plain ID: 1 at first, then the next number to add */
-};
-
-static struct naming naming_begin(const struct request *request)
-{
-    struct naming naming = {.request = request};
-    char id[ID_LIMIT];
-    for (size_t i = 0; i < request->targets.count; i++) {
-        plain_id(request, i, id);
-        *string_map_at(&naming.numbers, "%s", id) = 1;
-    }
-    return naming;
-}
-
-/* A number is added until no earlier target has that name, and none is asking for it. */
-static void name_next(struct naming *naming, size_t index, char id[ID_LIMIT])
-{
-    char name[ID_LIMIT];
-    plain_id(naming->request, index, name);
-    text_copy(id, ID_LIMIT, name);
-    size_t *number = string_map_at(&naming->numbers, "%s", name);
-    for (bool taken = *number > 1; taken; *number += taken) {
-        text_format(id, ID_LIMIT, "%.110s#%zu", name, *number);
-        taken = string_map_number(&naming->numbers, id) > 0;
-    }
-    ++*number;
-}
-
-void session_target_id(const struct request *request, size_t index, char id[ID_LIMIT])
-{
-    struct naming naming = naming_begin(request);
-    for (size_t i = 0; i <= index; i++)
-        name_next(&naming, i, id);
-    string_map_free(&naming.numbers);
-}
-
-static bool writes_a_pattern(const struct load_spec *spec)
-{
-    return spec->load.data_pattern[0] && load_spec_writes(spec);
-}
-
-/* A pattern has no stamp, so only a run that writes the same one knows that nothing is lost. */
-static bool holds_a_loads_pattern(const void *context, uint64_t offset, const unsigned char *sector)
-{
-    const load_list *loads = context;
-    FOR_EACH (const struct load_spec, spec, *loads) {
-        if (!sector || !writes_a_pattern(spec))
-            continue;
-        struct data_pattern pattern = data_pattern_of(spec->load.data_pattern);
-        pattern.origin = spec->offset.bytes;
-        pattern.record = spec->records.max;
-        if (data_pattern_fills(&pattern, sector, offset))
-            return true;
-    }
-    return false;
-}
-
-static bool any_may_fill_up(const load_list *loads)
-{
-    FOR_EACH (const struct load_spec, spec, *loads)
-        if (load_may_fill_up(&spec->load))
-            return true;
-    return false;
-}
-
-struct target_access session_access(const struct request *request, const struct observer *observer,
-                                    bool write)
-{
-    return (struct target_access){
-        .write = write,
-        .cached = request->spec.load.cached,
-        .dry_run = request->dry_run,
-        .may_fill_up = any_may_fill_up(&request->loads),
-        .guard = request->guard,
-        .overwrite = request->overwrite,
-        .overwrite_serials = &request->overwrite_serials,
-        .script = request->script,
-        .offset = request->spec.offset,
-        .size = request->spec.size,
-        .streams = write ? 1 : 0,
-        .slice = request->rank.sliced ? request->rank.index : 0,
-        .slices = request->rank.sliced ? request->rank.count : 0,
-        .stall_ns = request_stall_ns(request),
-        .observer = observer,
-        .excuses = holds_a_loads_pattern,
-        .excuses_context = &request->loads,
-    };
-}
-
-struct target_access session_own_access(const struct session *session, bool write)
-{
-    struct target_access access = session->access;
-    access.write = write;
-    access.streams = write ? 1 : 0;
-    return access;
-}
-
-void session_access_for_loads(struct target_access *access, const load_list *loads)
-{
-    access->excuses_context = loads;
-    access->may_fill_up = any_may_fill_up(loads);
-}
-
 struct session_target *session_target_for(const struct session *session,
                                           const struct load_spec *spec, size_t index)
 {
@@ -290,18 +176,6 @@ static void find_named_targets(struct session *session)
         }
 }
 
-static void name_targets(struct session *session)
-{
-    struct request named = {.ids = session->request->ids};
-    FOR_EACH (const struct session_target, tested, session->targets)
-        *LIST_ADD(named.targets) = tested->path;
-    struct naming naming = naming_begin(&named);
-    for (size_t i = 0; i < named.targets.count; i++)
-        name_next(&naming, i, session->targets.items[i].id);
-    string_map_free(&naming.numbers);
-    free(named.targets.items);
-}
-
 static void find_targets(struct session *session)
 {
     const struct request *request = session->request;
@@ -309,15 +183,13 @@ static void find_targets(struct session *session)
     FOR_EACH (const char *, path, request->targets)
         add_target(session, *path, stat(*path, &node) == 0 ? &node : NULL);
     FOR_EACH (const struct load_spec, spec, request->loads) {
-        if (writes_a_pattern(spec))
-            *LIST_ADD(session->pattern_loads) = *spec;
         if (spec->on)
             find_target(session, spec->on);
         for (size_t i = 0; i < (spec->on ? 1 : request->targets.count); i++)
             add_use(session_target_for(session, spec, i), spec);
     }
     find_named_targets(session);
-    name_targets(session);
+    session_name_targets(session);
 }
 
 static struct target_access access_to(const struct session *session,
@@ -335,10 +207,9 @@ static struct target_access access_to(const struct session *session,
     return access;
 }
 
-/* Shares and slices depend on the target, so it is asked, in a way that makes and writes nothing.
- */
+/* Shares and slices depend on the target, so it is asked, but nothing is made or written. */
 static bool resolve_range(const struct session *session, const struct session_target *tested,
-                          struct used_range *range, bool *invented, struct error *error)
+                          struct used_range *range, bool *size_assumed, struct error *error)
 {
     struct target_access access = access_to(session, tested, range);
     struct target target;
@@ -348,7 +219,7 @@ static bool resolve_range(const struct session *session, const struct session_ta
         return false;
     range->offset = target.offset;
     range->size = target.size;
-    *invented = target.scratch || target.facts.kind == TARGET_NULL;
+    *size_assumed = target.scratch || target.facts.kind == TARGET_NULL;
     target_close(&target);
     return true;
 }
@@ -360,26 +231,26 @@ static bool resolve_range(const struct session *session, const struct session_ta
 static bool span_ranges(const struct session *session, struct session_target *tested,
                         struct target_access *access, struct error *error)
 {
-    bool invented = false;
+    bool size_assumed = false;
     size_t written = 0;
     FOR_EACH (struct used_range, range, tested->ranges) {
-        if (!resolve_range(session, tested, range, &invented, error))
+        if (!resolve_range(session, tested, range, &size_assumed, error))
             return false;
         if (range->written && written++ == 0)
             *access = access_to(session, tested, range);
     }
-    if (written <= 1 && !invented)
+    if (written <= 1 && !size_assumed)
         return true;
-    if (access->slices && !invented)
+    if (access->slices && !size_assumed)
         return FAIL(error, ERROR_USAGE,
                     "under --slice, the loads that write to %s must have the same range",
                     tested->path);
     uint64_t start = UINT64_MAX, end = 0;
     FOR_EACH (const struct used_range, range, tested->ranges)
-        if (range->written || invented) {
+        if (range->written || size_assumed) {
             start = min_u64(start, range->offset);
             end = max_u64(end, range->offset + range->size);
-            if (!invented)
+            if (!size_assumed)
                 *LIST_ADD(tested->written_parts) = (struct span){range->offset, range->size};
         }
     access->parts = tested->written_parts;
@@ -395,7 +266,7 @@ static bool share_range(const struct session *session, struct session_target *te
                         struct target_access *access, struct error *error)
 {
     struct used_range *range = tested->ranges.items;
-    bool invented;
+    bool size_assumed;
     if (!is_directory(tested->path))
         return FAIL(error, ERROR_USAGE, "--file-count needs a directory, and %s is none",
                     tested->path);
@@ -409,7 +280,7 @@ static bool share_range(const struct session *session, struct session_target *te
                     "the loads in %s share its scratch files, so give them all one --file-count "
                     "and one range, and no --file-per-worker",
                     tested->path);
-    if (!resolve_range(session, tested, range, &invented, error))
+    if (!resolve_range(session, tested, range, &size_assumed, error))
         return false;
     access->offset = (struct extent){.bytes = range->offset};
     access->size = (struct extent){.bytes = round_down(range->size / tested->file_count, 4 * KIB)};
@@ -499,9 +370,7 @@ bool session_open_targets(struct session *session, struct error *error)
     if (!map_targets(session, error))
         return false;
     process_allow_many_files();
-    session->access = session_access(session->request, session->observer, false);
-    session->access.excuses_context = &session->pattern_loads;
-    session->access.last_file_system = memory_zeroed(1, sizeof(struct file_system_facts));
+    session_begin_access(session);
     FOR_EACH (struct session_target, tested, session->targets) {
         if (!open_target(session, tested, error))
             return false;
