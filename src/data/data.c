@@ -63,14 +63,6 @@ void data_fill_short(void *buffer, size_t length, uint64_t offset, const struct 
         memset(bytes + at + DATA_SHORT_BYTES, 0, DATA_SECTOR - DATA_SHORT_BYTES);
 }
 
-bool data_remakes_first_sector(const struct data_stamp *stamp)
-{
-    unsigned char sector[DATA_SECTOR];
-    struct data_key key = data_key_of(stamp);
-    data_kernels()[0]->fill(sector, sizeof sector, 0, &key);
-    return could_be_partition_table(sector);
-}
-
 static COLD bool is_first_sector(const void *sector, const struct data_stamp *stamp)
 {
     unsigned char wanted[DATA_SECTOR];

@@ -39,9 +39,6 @@ static inline bool data_is_for_verifying(const struct data_stamp *stamp)
            !(stamp->generation & DATA_UNVERIFIED);
 }
 
-/* Whether data_fill() changes sector 0 under this stamp, lest it pass for a partition table. */
-bool data_remakes_first_sector(const struct data_stamp *stamp);
-
 /* How many bytes precede the first sector that differs from data_fill()'s; `length` if none does.
  */
 size_t data_check(const void *buffer, size_t length, uint64_t offset,

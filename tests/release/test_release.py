@@ -314,7 +314,11 @@ def test_saved_results_open_whole(template, tmp_path, line):
     assert [row[: len(old[0])] for row in new] == old
 
 
-@pytest.mark.parametrize("writer, reader", [BOTH, BOTH[::-1]], ids=["forward", "back"])
+# 1.0 knows only the plain form of sector 0, which may pass for a partition table.
+WAYS = {"forward": BOTH} | ({} if VERSION == "1.0" else {"back": BOTH[::-1]})
+
+
+@pytest.mark.parametrize("writer, reader", WAYS.values(), ids=WAYS)
 @pytest.mark.parametrize("sector", [512, 4096])
 def test_data_on_a_disk_verifies(loop, writer, reader, sector):
     disk = loop(8 * MIB, sector)

@@ -83,16 +83,6 @@ struct target_access disk_access(const struct disk_run *disk, const struct obser
     return access;
 }
 
-/* With sector 0 of the last pass in its plain form, rawio 1.0 can verify the disk too. */
-static void choose_run(struct accept_state *state)
-{
-    struct data_stamp last;
-    do {
-        state->run = random_fresh();
-        last = state_stamp(state, WRITE_PASS, state->passes);
-    } while (data_remakes_first_sector(&last));
-}
-
 struct accept_state disk_new_state(const struct disk_run *disk, enum accept_mode mode)
 {
     static const enum step first_steps[] = {[ACCEPT_FULL] = STEP_PROBE,
@@ -102,15 +92,14 @@ struct accept_state disk_new_state(const struct disk_run *disk, enum accept_mode
     const struct target *target = &disk->target;
     uint64_t slot = round_up(RANDOM_SLOT, target->facts.logical_block);
     uint64_t record = max_u64(disk->record, target->facts.logical_block);
-    struct accept_state state = {
+    return (struct accept_state){
+        .run = random_fresh(),
         .mode = mode,
         .passes = mode == ACCEPT_FULL ? (uint32_t)max_u64(1, disk->request->spec.load.passes) : 0,
         .range = {target->offset, target->size},
         .target = target->facts,
         .step = first_steps[mode],
         .slot = mode == ACCEPT_QUICK ? record : min_u64(slot, record)};
-    choose_run(&state);
-    return state;
 }
 
 bool disk_survey(struct disk_run *disk, survey_function *look, const struct accept_state *state,
