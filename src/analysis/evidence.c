@@ -13,7 +13,6 @@
 #define LEAST_CPU_SECONDS 0.05
 #define LEAST_SECONDS_BEHIND 0.1
 #define LEAST_FOREIGN_BYTES (256 * KIB)
-#define MOST_MERGED_SHARE 0.02
 
 /* Of the pieces in which Linux hands an I/O to a disk's queue. */
 #define LEAST_PIECE 512
@@ -102,11 +101,12 @@ void disk_work_add(struct disk_work *work, const struct evidence *evidence,
 /*
  * How many of the I/Os that were sent are sure to have lost a request of their own. The counters
  * also hold other programs' merges, and those of an I/O's own pieces; and splitting adds requests.
+ * `unsent` of them may never have reached the disk.
  */
 static uint64_t count_merges(const struct disk_counters *disk, const struct disk_work *all,
-                             enum io_op op)
+                             enum io_op op, uint64_t unsent)
 {
-    uint64_t merges = disk->bottom[op].merges, sent = all->sent[op].ios;
+    uint64_t merges = disk->bottom[op].merges, sent = all->sent[op].ios - unsent;
     const uint64_t bytes[] = {disk->read_bytes, disk->written_bytes};
     _Static_assert(COUNT_OF(bytes) == DRAWN_OPS && COUNT_OF(disk->bottom) == DRAWN_OPS,
                    "each operation that moves data needs the disk's counters");
@@ -120,30 +120,48 @@ static uint64_t count_merges(const struct disk_counters *disk, const struct disk
 }
 
 /* The disk's merges are laid to the jobs whose I/Os lie side by side, if there are any. */
+static double own_merges(const struct evidence *evidence, const struct disk_work *all,
+                         const struct result *result, enum io_op op, uint64_t unsent)
+{
+    double ios = (double)result->of[op].ios;
+    uint64_t merges = count_merges(&evidence->disk, all, op, unsent), near = all->neighbours[op];
+    uint64_t of_near = min_u64(merges, near), far = all->sent[op].ios - near;
+    return job_has_neighbours(&result->job) ? ios * (double)of_near / (double)near
+                                            : ios * (double)(merges - of_near) / (double)far;
+}
+
+/* At most, going by the samples: zeros that were written look the same. */
+static uint64_t reads_of_holes(const struct evidence *evidence, const struct result *result)
+{
+    if (!result->target.file_system[0] || !warning_find(&result->warnings, "unwritten"))
+        return 0;
+    return (uint64_t)((double)result->of[IO_READ].ios *
+                      ((double)evidence->zero_reads / (double)evidence->sampled_reads));
+}
+
 static void count_requests(const struct evidence *evidence, const struct disk_work *all,
                            struct result *result)
 {
-    double merged = 0;
-    uint64_t requests = 0;
+    double merged = 0, most = 0;
+    uint64_t requests = 0, holes = reads_of_holes(evidence, result);
     bool alone = true;
     /* The counters that are read leave out trims. */
     if (result->of[IO_TRIM].ios > 0)
         return;
     for (enum io_op op = IO_READ; op < DRAWN_OPS; op++) {
-        double ios = (double)result->of[op].ios;
-        if (ios == 0)
+        if (result->of[op].ios == 0)
             continue;
-        uint64_t merges = count_merges(&evidence->disk, all, op), near = all->neighbours[op];
-        uint64_t of_near = min_u64(merges, near), far = all->sent[op].ios - near;
-        merged += job_has_neighbours(&result->job) ? ios * (double)of_near / (double)near
-                                                   : ios * (double)(merges - of_near) / (double)far;
+        merged += own_merges(evidence, all, result, op, op == IO_READ ? holes : 0);
+        most += own_merges(evidence, all, result, op, 0);
         requests += evidence->disk.bottom[op].requests;
         alone &= evidence->beside.work.sent[op].bytes == 0;
     }
     result->merged_ios = min_u64((uint64_t)round(merged), result->ios - 1);
-    result->device_requests = result->merged_ios > 0 ? result->ios - result->merged_ios
-                              : alone                ? requests
-                                                     : 0;
+    result->maybe_merged_ios = min_u64((uint64_t)round(most), result->ios - 1) - result->merged_ios;
+    result->device_requests = result->maybe_merged_ios > 0 ? 0
+                              : result->merged_ios > 0     ? result->ios - result->merged_ios
+                              : alone                      ? requests
+                                                           : 0;
 }
 
 static void warn_merged(struct result *result)
@@ -154,7 +172,7 @@ static void warn_merged(struct result *result)
                      "The kernel merged the %" PRIu64 " I/Os into %" PRIu64 " requests, so the "
                      "device itself served %s. To stop that, write 2 to queue/nomerges in the "
                      "disk's folder under /sys/block.",
-                     result->ios, result->device_requests,
+                     result->ios, result->ios - result->merged_ios,
                      iops_label(result->iops * result_request_share(result)).text);
 }
 
@@ -308,6 +326,11 @@ void warn_suspended(uint64_t suspended_ns, struct result *result)
             duration_label(suspended_ns).text);
 }
 
+const char *advice_on_error(int code)
+{
+    return result_blames_medium(-code) ? " rawio accept finds the bad sectors." : "";
+}
+
 void evidence_warn(const struct evidence *evidence, struct result *result)
 {
     if (result->job.load.engine == ENGINE_NULL)
@@ -325,9 +348,10 @@ void evidence_warn(const struct evidence *evidence, struct result *result)
                      BRIEF(.figure = (double)result->counts.failed_ios,
                            .subject = strerror(result->counts.first_error)),
                      "%" PRIu64 " I/O%s failed (%s). The job went on, as it was told to, and the "
-                     "figures leave those out. rawio accept finds the bad sectors.",
+                     "figures leave those out.%s",
                      result->counts.failed_ios, result->counts.failed_ios > 1 ? "s" : "",
-                     strerror(result->counts.first_error));
+                     strerror(result->counts.first_error),
+                     advice_on_error(result->counts.first_error));
     if (result->ios == 0)
         return;
     warn_suspended(evidence->suspended_ns, result);

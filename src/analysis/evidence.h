@@ -39,6 +39,9 @@ void disk_work_add(struct disk_work *work, const struct evidence *evidence,
 /* Sets device_requests and merged_ios, and gives every warning. */
 void evidence_warn(const struct evidence *evidence, struct result *result);
 
+/* A sentence, with a space before it, for I/Os that failed with this errno; or nothing. */
+const char *advice_on_error(int code);
+
 /* For a run in which rawio itself stood still for so long, if at all. */
 void warn_suspended(uint64_t suspended_ns, struct result *result);
 

@@ -17,6 +17,7 @@ struct job_sum {
     uint64_t loaded_ns; /* until the first worker had finished */
     uint64_t most_ios;  /* of one worker */
     uint64_t failed_ios;
+    uint64_t reading_back_ns;
     const char *shortfall;
 };
 
@@ -40,6 +41,9 @@ static void add_worker(struct job_sum *sum, const struct worker_stats *worker,
     all->first_error = all->first_error ? all->first_error : worker->first_error;
     for (size_t i = 0; i < DEPTH_CLASSES; i++)
         all->at_depth[i] += worker->at_depth[i];
+    all->read_backs = max_u64(all->read_backs, worker->read_backs);
+    all->writes_read_back += worker->writes_read_back;
+    sum->reading_back_ns = max_u64(sum->reading_back_ns, read_back_timer_ns(worker, span_ns));
     all->added_ios += worker->added_ios;
     all->unissued += worker->unissued;
     all->spun_ns += worker->spun_ns;
@@ -97,7 +101,6 @@ static struct evidence collect_job(const struct running_job *running,
     result->next_record =
         job->first_record +
         (job->load.stream == STREAM_SHARED ? result->ios - all->added_ios : sum->most_ios);
-    set_times(result, elapsed_ns, group->cpu, all->spun_ns);
     latency_from_histogram(&result->service_ns, &all->service);
     latency_from_histogram(&result->lateness_ns, &all->lateness);
     FOR_EACH_MIX_OP (op) {
@@ -110,10 +113,15 @@ static struct evidence collect_job(const struct running_job *running,
                                          .major_faults = group->cpu.major_faults,
                                          .minor_faults = group->cpu.minor_faults,
                                          .failed_ios = sum->failed_ios,
+                                         .read_backs = all->read_backs,
+                                         .reading_back_ns = sum->reading_back_ns,
+                                         .writes_read_back = all->writes_read_back,
+                                         .stopped = atomic_load(&running->shared->stopped),
                                          .first_error = all->first_error};
     result->counts.added_ios = all->added_ios;
     result->counts.found_full = atomic_load(&running->shared->found_full);
     result->counts.ended_all = running->shared->ended_all;
+    set_times(result, elapsed_ns, group->cpu, all->spun_ns);
     floor_warn(all->miss, result);
     memcpy(result->counts.at_depth, all->at_depth, sizeof all->at_depth);
     result->achieved_depth = busy_ns(job, all) / (double)all->span_ns;

@@ -74,6 +74,10 @@ static void report_interval(struct watch *watch, size_t index, uint64_t end_ns, 
 {
     const struct running_job *running = &watch->jobs[index];
     struct job_watch *seen = &watch->of[index];
+    uint64_t reading_back_ns = 0;
+    for (unsigned i = 0; i < running->job->load.workers; i++)
+        reading_back_ns =
+            max_u64(reading_back_ns, read_back_timer_ns(&running->shared->of[i], end_ns));
     FOR_EACH_MIX_OP (op) {
         if (!job_does(running->job, op) && !(op == IO_READ && job_reads_back(running->job)))
             continue;
@@ -89,6 +93,7 @@ static void report_interval(struct watch *watch, size_t index, uint64_t end_ns, 
             .unix_us = (clock_unix_ns() - ago_ns) / NS_PER_US,
             .end_ns = running_delay_ns(running) + end_ns,
             .length_ns = end_ns - seen->reported_ns,
+            .reading_back_ns = reading_back_ns,
             .ios = now->ios - before->ios,
             .bytes = now->bytes - before->bytes,
             .latency = &watch->change,

@@ -111,6 +111,13 @@ static bool ends_with_flush(const struct load_worker *worker, const struct targe
            target->facts.kind != TARGET_NULL;
 }
 
+/* A write that goes astray may spoil an earlier pass, so only these stand for all before them. */
+static bool covers_range(const struct job *job, uint64_t records, uint64_t writes_so_far)
+{
+    return (job_is_sequential(job) || job->load.each_once) && job->record_min == job->record_max &&
+           records == tiling_records(job) && writes_so_far % records == 0;
+}
+
 /* A flush that would end the job belongs to the writing; one that the reading needs does not. */
 static void read_back(struct load_worker *worker, const struct target *target)
 {
@@ -120,7 +127,8 @@ static void read_back(struct load_worker *worker, const struct target *target)
         return;
     if (flushes)
         stats->between_loops_ns += flush(worker);
-    uint64_t start = clock_now(), reads = stats->io.of[IO_READ].ios, writes = worker->backlog.count;
+    uint64_t reads = stats->io.of[IO_READ].ios, writes = worker->backlog.count;
+    read_back_timer_switch(stats, elapsed_between(worker->start, clock_now()));
     if (worker->job->load.cached && !flushes)
         flush(worker);
     if (worker->job->load.cached)
@@ -135,8 +143,12 @@ static void read_back(struct load_worker *worker, const struct target *target)
     worker->cycle = (struct floor_cycle){0};
     worker->backlog.first = 0;
     worker->read_back_until = clock_now();
-    bool whole = stats->io.of[IO_READ].ios - reads == wanted;
-    verifier_count_read_back(worker->verifier, whole ? writes : 0, worker->read_back_until - start);
+    read_back_timer_switch(stats, elapsed_between(worker->start, worker->read_back_until));
+    stats->read_backs++;
+    if (stats->io.of[IO_READ].ios - reads == wanted)
+        stats->writes_read_back = covers_range(worker->job, wanted, stats->io.of[IO_WRITE].ios)
+                                      ? stats->io.of[IO_WRITE].ios
+                                      : writes;
 }
 
 /* How many I/Os come before each read-back: a loop's, but only so many as cover the range once. */

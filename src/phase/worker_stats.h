@@ -5,6 +5,7 @@
 #include <stdatomic.h>
 
 #include "analysis/floor.h"
+#include "base/arith.h"
 #include "result/io_stats.h"
 
 #define MOST_SLOW_FLUSHES 64
@@ -24,6 +25,8 @@ struct worker_stats {
     uint64_t spun_ns;   /* under --rate: spent on the processor, waiting for an I/O to be due */
     struct series_point failed[ENGINE_OPS]; /* that the job tolerates, by operation */
     uint64_t failed_ns;                     /* that those took */
+    uint64_t read_backs, writes_read_back;  /* as in struct run_counts */
+    _Atomic uint64_t read_back_timer;
     int first_error;
     struct floor_miss miss;
     char shortfall[160];
@@ -42,6 +45,23 @@ _Static_assert(MOST_DEPTH >> DEPTH_CLASSES == 0, "every depth must have a class"
 static inline void count_depth(struct worker_stats *stats, unsigned in_flight, unsigned submitted)
 {
     stats->at_depth[31 - __builtin_clz(in_flight)] += submitted;
+}
+
+/*
+ * The time spent reading back passes is one word, so that the parent can read it while it runs.
+ * With the lowest bit set it is running, and the rest is the time that went on other work.
+ */
+static inline void read_back_timer_switch(struct worker_stats *stats, uint64_t elapsed_ns)
+{
+    uint64_t timer = atomic_load(&stats->read_back_timer);
+    atomic_store(&stats->read_back_timer,
+                 (elapsed_ns - min_u64(elapsed_ns, timer >> 1)) << 1 | (~timer & 1));
+}
+
+static inline uint64_t read_back_timer_ns(const struct worker_stats *stats, uint64_t elapsed_ns)
+{
+    uint64_t timer = atomic_load(&stats->read_back_timer), ns = min_u64(elapsed_ns, timer >> 1);
+    return timer & 1 ? elapsed_ns - ns : ns;
 }
 
 struct job_shared {

@@ -44,6 +44,7 @@ struct interval {
     uint64_t unix_us; /* of the interval's end */
     uint64_t end_ns;  /* since the phase's start */
     uint64_t length_ns;
+    uint64_t reading_back_ns; /* since the job's start, under verify_each_pass */
     uint64_t ios, bytes;
     const struct histogram *latency;
 };

@@ -89,6 +89,7 @@ static const struct field result_fields[] = {
     FIELD(struct result, bytes, 0),
     FIELD(struct result, device_requests, FIELD_OPTIONAL),
     FIELD(struct result, merged_ios, FIELD_OPTIONAL),
+    FIELD(struct result, maybe_merged_ios, FIELD_OPTIONAL),
     FIELD(struct result, seconds, 0),
     FIELD(struct result, kib_per_s, 0),
     FIELD(struct result, iops, 0),
@@ -140,8 +141,17 @@ void result_free(struct result *result)
     schema_free(&result_schema, result);
 }
 
-static void set_op_rates(struct op_figures *op, double per_second)
+double result_op_seconds(const struct result *result, enum io_op op)
 {
+    double reading_back = seconds_from_ns(result->counts.reading_back_ns);
+    if (op != IO_READ)
+        return result->seconds - reading_back;
+    return reading_back > 0 && !job_does(&result->job, IO_READ) ? reading_back : result->seconds;
+}
+
+static void set_op_rates(struct op_figures *op, double seconds)
+{
+    double per_second = seconds > 0 ? 1 / seconds : NAN;
     op->kib_per_s = (double)op->bytes / 1024 * per_second;
     op->iops = (double)op->ios * per_second;
 }
@@ -153,7 +163,7 @@ void result_set_times(struct result *result, uint64_t elapsed_ns, uint64_t user_
     result->kib_per_s = (double)result->bytes / 1024 * per_second;
     result->iops = (double)result->ios * per_second;
     FOR_EACH_MIX_OP (op)
-        set_op_rates(&result->of[op], per_second);
+        set_op_rates(&result->of[op], result_op_seconds(result, op));
     result->user_pct = 100 * seconds_from_ns(user_ns) * per_second;
     result->sys_pct = 100 * seconds_from_ns(sys_ns) * per_second;
     result->total_pct = result->user_pct + result->sys_pct;
@@ -210,6 +220,7 @@ void result_add_work(struct result *into, const struct result *from)
     bool counted = (into->device_requests || !into->ios) && (from->device_requests || !from->ios);
     into->device_requests = counted ? into->device_requests + from->device_requests : 0;
     into->merged_ios += from->merged_ios;
+    into->maybe_merged_ios += from->maybe_merged_ios;
     into->ios += from->ios;
     into->bytes += from->bytes;
     FOR_EACH_MIX_OP (op)

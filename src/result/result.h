@@ -66,6 +66,7 @@ struct op_figures {
 };
 
 #define DEPTH_CLASSES 16
+#define MOST_MERGED_SHARE 0.02 /* of the I/Os, before it matters */
 
 /* What befell the workers of one run. */
 struct run_counts {
@@ -73,8 +74,10 @@ struct run_counts {
     uint64_t failed_ios;                  /* that the job tolerated */
     uint64_t added_ios;                   /* that were counted, but are none of the generator's */
     uint64_t read_backs, reading_back_ns; /* under verify_each_pass */
+    uint64_t writes_read_back;            /* by the last of those, with no write after it */
     int first_error;
     bool found_full;                  /* under until_full */
+    bool stopped;                     /* by the end of another job */
     bool ended_all;                   /* no later phase is to run */
     uint64_t at_depth[DEPTH_CLASSES]; /* I/Os that joined a queue, by the log2 of its new length */
 };
@@ -100,8 +103,9 @@ struct result {
     bool complete;
     uint64_t ios;
     uint64_t bytes;
-    uint64_t device_requests; /* that the I/Os became; 0: not known */
-    uint64_t merged_ios;      /* that the kernel joined to another's request */
+    uint64_t device_requests;  /* that the I/Os became; 0: not known */
+    uint64_t merged_ios;       /* that the kernel joined to another's request */
+    uint64_t maybe_merged_ios; /* more that it joined, unless they were reads of holes */
     double seconds;
     double kib_per_s;
     double iops;
@@ -148,6 +152,9 @@ extern const struct schema result_schema;
 void result_init(struct result *result, enum test test, const char *id);
 void result_free(struct result *result);
 
+/* A read-back is no part of the writing's time. It is all of the reading's, but in a mix. */
+double result_op_seconds(const struct result *result, enum io_op op);
+
 /* Sets the rates and percentages from ios, bytes and these; also those of each operation. */
 void result_set_times(struct result *result, uint64_t elapsed_ns, uint64_t user_ns,
                       uint64_t sys_ns);
@@ -174,6 +181,13 @@ static inline double result_request_share(const struct result *result)
 {
     return result->merged_ios < result->ios ? 1 - (double)result->merged_ios / (double)result->ios
                                             : result->merged_ios == 0;
+}
+
+/* The share that a promise or a search may count on. */
+static inline double result_least_request_share(const struct result *result)
+{
+    double doubt = result->ios ? (double)result->maybe_merged_ios / (double)result->ios : 0;
+    return doubt < result_request_share(result) ? result_request_share(result) - doubt : 0;
 }
 
 struct sample result_sample(const struct result *result);

@@ -27,7 +27,9 @@ struct run_summary run_summary_of(const struct result *result)
         .rate = result->job.load.rate,
         .ios = result->ios,
         .iops = result->iops,
-        .merged_iops = result->merged_ios ? result->iops * (1 - result_request_share(result)) : 0,
+        .merged_iops = result->merged_ios || result->maybe_merged_ios
+                           ? result->iops * (1 - result_least_request_share(result))
+                           : 0,
         .kib_per_s = result->kib_per_s,
         .p50_ns = result->latency_ns.p50,
         .p99_ns = result->latency_ns.p99,

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "analysis/evidence.h"
 #include "base/random.h"
 #include "process/withheld.h"
 #include "session/session.h"
@@ -196,9 +197,9 @@ static void add_warm_up_errors(struct result *result, const struct run_counts *w
     warning_give(&result->warnings, "io-errors",
                  BRIEF("warm-up", (double)warm->failed_ios, strerror(warm->first_error)),
                  "%" PRIu64
-                 " I/O%s failed in the warm-up (%s). The job went on, as it was told to. "
-                 "rawio accept finds the bad sectors.",
-                 warm->failed_ios, warm->failed_ios > 1 ? "s" : "", strerror(warm->first_error));
+                 " I/O%s failed in the warm-up (%s). The job went on, as it was told to.%s",
+                 warm->failed_ios, warm->failed_ios > 1 ? "s" : "", strerror(warm->first_error),
+                 advice_on_error(warm->first_error));
 }
 
 static bool run_the_rest(struct session *session, const struct phase *measured, const bool *ended,

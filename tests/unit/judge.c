@@ -367,6 +367,7 @@ static struct result counted(enum test test, struct evidence evidence, struct re
     result.job.size = GIB;
     result.job.record_min = result.job.record_max = 4096;
     result.of[IO_READ] = (struct op_figures){.ios = result.ios, .bytes = result.bytes};
+    TEXT_COPY(result.target.file_system, evidence.sampled_reads ? "ext4" : "");
     evidence.counted = true;
     evidence.sleeps = 1000;
     evidence.disk.read_bytes += result.bytes + evidence.beside.work.sent[IO_READ].bytes;
@@ -411,6 +412,21 @@ static struct promise merged_promise(struct load_spec load)
 {
     return promise_of(counted(TEST_SR, (struct evidence){0}, (struct request_counts){5000, 4990}),
                       load, 0);
+}
+
+static void reads_of_holes_are_not_called_merged_but_keep_no_promise(void)
+{
+    const struct evidence holes = {.sampled_reads = 10, .zero_reads = 10};
+    const struct evidence some = {.sampled_reads = 10, .zero_reads = 2};
+    const struct evidence data = {.sampled_reads = 10};
+    const struct request_counts disk = {100, 5000};
+    check_requests(counted(TEST_SR, holes, disk), 0, false);
+    check_requests(counted(TEST_SR, some, disk), 4990, true);
+    check_requests(counted(TEST_SR, data, disk), 4990, true);
+    struct load_spec load = {.min_iops = 750};
+    struct promise doubted = promise_of(counted(TEST_SR, holes, disk), load, 0);
+    CHECK(!doubted.kept && strstr(doubted.message, "500 IOPS that were merged or read holes"));
+    CHECK_NEAR(doubted.measured, promise_of(counted(TEST_SR, data, disk), load, 0).measured, 1e-9);
 }
 
 static void a_promise_of_iops_is_judged_on_the_requests(void)
@@ -502,6 +518,7 @@ int main(void)
     RUN(flushes_and_failed_ios_are_no_lack_of_depth);
     RUN(only_the_loads_own_merges_count_against_it);
     RUN(merges_are_laid_to_the_load_with_neighbours);
+    RUN(reads_of_holes_are_not_called_merged_but_keep_no_promise);
     RUN(a_promise_of_iops_is_judged_on_the_requests);
     RUN(repeats_are_judged_on_all_their_requests);
     RUN(failed_ios_are_the_tests_own);

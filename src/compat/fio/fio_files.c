@@ -11,6 +11,8 @@
 #include "process/process.h"
 #include "target/range.h"
 
+#define RANDOM_FILL_PASSES UINT64_C(16) /* which leave about one block in ten million unwritten */
+
 static bool measure_device(struct fio_file *file, struct error *error)
 {
     struct target_access access = {.dry_run = true, .stall_ns = DEFAULT_IO_STALL_NS};
@@ -143,6 +145,12 @@ static bool set_range_as(const struct fio_job_set *set, struct fio_clone *clone,
     return ok;
 }
 
+static bool is_open_ended(const struct fio_clone *clone)
+{
+    return clone->spec.load.until_full && !extent_given(clone->job->size) &&
+           !clone->job->filesize.most;
+}
+
 static bool find_file(struct fio_job_set *set, struct fio_clone *clone, fio_files *files,
                       struct error *error)
 {
@@ -156,8 +164,7 @@ static bool find_file(struct fio_job_set *set, struct fio_clone *clone, fio_file
         return false;
     clone->spec.on = file->path;
     file->one_of_many |= count > 1;
-    if (clone->spec.load.until_full && file->regular && !extent_given(job->size) &&
-        !job->filesize.most) {
+    if (is_open_ended(clone) && file->regular) {
         one.size.bytes = max_u64(file->found_size, target_room_for(file->path).most);
         file->open_ended = true;
     }
@@ -198,12 +205,29 @@ static bool find_several(struct fio_job_set *set, struct fio_clone *clone, fio_f
     return ok;
 }
 
+/* A pass leaves holes where it read, or drew no offset, so it takes more to fill the room. */
+static void allow_for_holes(const struct fio_job *job, struct load_spec *spec)
+{
+    bool in_order = !fio_job_is_random(job);
+    uint32_t write_pct = 100 - spec->load.mix.read_pct;
+    if (extent_given(job->io_size) || write_pct == 0 ||
+        (write_pct == 100 && (in_order || spec->load.each_once)))
+        return;
+    uint64_t passes = (in_order ? 2 : RANDOM_FILL_PASSES) * 100 / write_pct;
+    spec->load.passes *= passes;
+    spec->bytes = min_u64(spec->bytes, INT64_MAX / passes) * passes;
+}
+
 static bool find_files(struct fio_job_set *set, struct fio_clone *clone, fio_files *files,
                        struct error *error)
 {
     if (!check_directory(clone, error))
         return fio_job_blame(set, clone->job, "directory", error);
-    return (clone->spec.load.file_count ? find_several : find_file)(set, clone, files, error);
+    if (!(clone->spec.load.file_count ? find_several : find_file)(set, clone, files, error))
+        return false;
+    if (is_open_ended(clone) && fio_file_named(files, clone->spec.on)->regular)
+        allow_for_holes(clone->job, &clone->spec);
+    return true;
 }
 
 /* A job that picks only some records would pick others from a shorter range, so it gets none. */

@@ -232,13 +232,6 @@ void verifier_withdraw(struct verifier *verifier)
     verifier->waiting = NULL;
 }
 
-void verifier_count_read_back(struct verifier *verifier, uint64_t writes, uint64_t ns)
-{
-    verifier->own->read_backs++;
-    verifier->own->writes_read_back += writes;
-    verifier->own->reading_back_ns += ns;
-}
-
 void verify_at_rest(struct read_check *check, const unsigned char *data, struct span span)
 {
     for (uint64_t at = 0; at < span.length;) {

@@ -48,8 +48,6 @@ struct verified_job {
     struct queued_io *queued; /* one for each I/O slot of each worker */
     struct worker_checks {
         _Alignas(CACHE_LINE) struct verification counts;
-        uint64_t read_backs, reading_back_ns; /* after each pass */
-        uint64_t writes_read_back;
         struct run_table runs;
     } of[];
 };
@@ -89,9 +87,6 @@ void verifier_withdraw(struct verifier *verifier);
 /* For a read, write or trim that has finished or failed. */
 void verifier_end(struct verifier *verifier, unsigned slot, const struct io *io,
                   const void *buffer);
-
-/* A read-back that has checked all that so many writes left. */
-void verifier_count_read_back(struct verifier *verifier, uint64_t writes, uint64_t ns);
 
 /* Makes the check one of that file. */
 void verify_aim(struct read_check *check, const struct verified_file *file);

@@ -108,19 +108,12 @@ static void count_writer(struct verified_run *verify, const struct phase_job *fi
                          struct result *run)
 {
     const struct load *load = &fitted->job.load;
-    uint64_t writes = 0;
-    for (unsigned i = 0; i < load->workers; i++) {
-        const struct worker_checks *worker = &fitted->verified->of[i];
-        writes += worker->writes_read_back;
-        run->counts.read_backs = max_u64(run->counts.read_backs, worker->read_backs);
-        run->counts.reading_back_ns = max_u64(run->counts.reading_back_ns, worker->reading_back_ns);
-    }
     /* So that a change of rate is looked for in the writing alone. */
     if (run->counts.read_backs == 1)
         run->series.loaded_ns -= min_u64(run->series.loaded_ns, run->counts.reading_back_ns);
     verify->writers++;
-    verify->read_by_writer =
-        load->verify_each_pass && !load->cached && run->complete && writes == run->of[IO_WRITE].ios;
+    verify->read_by_writer = load->verify_each_pass && !load->cached && run->complete &&
+                             run->counts.writes_read_back == run->of[IO_WRITE].ios;
 }
 
 static void collect_job(struct session *session, const struct phase_job *fitted, struct result *run)
@@ -133,6 +126,7 @@ static void collect_job(struct session *session, const struct phase_job *fitted,
     verified_job_finish(fitted->verified, job->load.workers, &counts);
     verification_add(&run->verify, &counts);
     findings->tested->verify.checked_bytes += counts.checked_bytes;
+    findings->tested->verify.begun |= run->ios > 0 || !run->counts.stopped;
     findings->tested->verify.fio_bytes += job->load.verify_earlier ? counts.foreign_bytes : 0;
     findings_add(findings, &fitted->verified->log);
     for (size_t i = 0; i < verify_file_count(job); i++) {
@@ -310,6 +304,12 @@ static bool finish_target(struct session *session, struct session_target *tested
                     "cannot check %s of %s, which fio itself wrote; check it with fio, or write it "
                     "again with rawio",
                     size_label(tested->verify.fio_bytes).text, tested->path);
+    if (complete && ok && !tested->one_of_many && !tested->verify.begun) {
+        message_add(&session->document->notes,
+                    "Nothing of %s was verified: its job was stopped before the first I/O.",
+                    tested->path);
+        return true;
+    }
     if (complete && ok && !tested->one_of_many && tested->written_bytes == 0 &&
         tested->verify.checked_bytes == 0)
         return FAIL(error, ERROR_FAILED,

@@ -1,6 +1,7 @@
 """A job that writes with verify reads it back as fio does, and counts that among its reads."""
 
 import errno
+import json
 
 import pytest
 from fio_support import one_job, ours, report, theirs
@@ -92,3 +93,34 @@ def test_a_paced_and_timed_job_keeps_to_its_rate_over_its_passes(memory_path):
     line = ("--size=8k", "--rw=write", "--time_based", "--runtime=200ms", "--rate_iops=100")
     job = one_job(*JOB, *line, "--ioengine=libaio", cwd=memory_path)
     assert job["read"]["total_ios"] <= job["write"]["total_ios"] <= 21
+
+
+def test_a_write_that_spoils_an_earlier_pass_is_found(simdisk):
+    """Each loop writes a half, and reads it back. The second lands on the first."""
+    disk = simdisk(MIB)
+    line = (*JOB, f"--filename={disk.path}", "--direct=1", "--rw=write", "--bs=64k", "--loops=2")
+    disk.counterfeit("wrap", 64 * KIB)
+    job = one_job(*line, "--io_size=64k", status=1)
+    assert job["error"] == errno.EILSEQ
+
+
+def test_rawios_own_report_gives_each_direction_its_own_time(tmp_path):
+    job = one_job(*JOB, "--rw=write", "--rawio-output=own.json", cwd=tmp_path)
+    (row,) = json.loads((tmp_path / "own.json").read_text())["results"]
+    for op in "read", "write":
+        assert row[op]["iops"] == pytest.approx(job[op]["iops"], rel=1e-3)
+    seconds = sum(row[op]["ios"] / row[op]["iops"] for op in ("read", "write"))
+    assert seconds == pytest.approx(row["seconds"], rel=1e-2)
+
+
+def test_a_status_gives_each_direction_its_own_time(simdisk):
+    disk = simdisk(MIB, latency=0.01)
+    line = (*JOB, f"--filename={disk.path}", "--direct=1", "--rw=write", "--status-interval=50ms")
+    text = ours("--name=j", *line, "--output-format=json").stdout
+    jobs = [json.loads(part + "}")["jobs"][0] for part in text.split("\n}")[:-1]]
+    reading = [job for job in jobs[:-1] if job["read"]["total_ios"]]
+    assert reading
+    for job in reading:
+        assert job["read"]["runtime"] + job["write"]["runtime"] == pytest.approx(
+            job["job_runtime"], abs=2
+        )

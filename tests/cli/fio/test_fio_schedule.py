@@ -186,3 +186,36 @@ def test_a_dry_run_shows_trims_at_the_depth_that_they_get(tmp_path):
     command = ours("--rawio-dry-run", *line, cwd=tmp_path).stdout.splitlines()[1].split()
     assert command[command.index("-q") + 1] == "1"
     finish(start("--dry-run", *command[1:], cwd=tmp_path))
+
+
+def test_a_dry_run_shows_buffered_aio_at_the_depth_that_it_gets(tmp_path):
+    (tmp_path / "file").write_bytes(bytes(MIB))
+    line = "--name=j --filename=file --ioengine=libaio --iodepth=4".split()
+    _, command, unlike, *_ = ours("--rawio-dry-run", *line, cwd=tmp_path).stdout.splitlines()
+    assert " -q 1 " in command and "a queue in front of AIO" in unlike
+    finish(start("--dry-run", *command.split()[1:], cwd=tmp_path))
+
+
+def test_a_check_that_exitall_stops_before_its_start_is_no_failure(tmp_path):
+    (tmp_path / "file").write_bytes(b"x" * MIB)
+    line = "--exitall --filename=file --name=a --size=4k --name=b --verify=md5 --startdelay=100"
+    ended = ours("--output-format=json", *line.split(), cwd=tmp_path)
+    assert [(job["error"], job["read"]["total_ios"]) for job in jobs_of(ended)] == [(0, 1), (0, 0)]
+    assert "Nothing of file was verified" in ended.stderr
+
+
+@pytest.mark.parametrize(
+    "words", ["--rw=rw", "--rw=rw --rwmixread=90", "--rw=randrw", "--rw=randwrite --norandommap"]
+)
+def test_fill_device_goes_on_where_one_pass_leaves_holes(words, small):
+    (small / "other").write_bytes(b"x" * (MIB // 4))
+    assert one_job("--fill_fs=1", *words.split(), cwd=small)["error"] == 0
+    assert os.statvfs(small).f_bavail == 0
+
+
+def test_a_full_disk_is_not_said_to_have_bad_sectors(small, tmp_path):
+    line = "--rw=randwrite --size=4m --fallocate=none --ignore_error=,ENOSPC".split()
+    one_job(*line, f"--rawio-output={tmp_path}/own.json", cwd=small)
+    (row,) = json.loads((tmp_path / "own.json").read_text())["results"]
+    (said,) = [each["message"] for each in row["warnings"] if each["code"] == "io-errors"]
+    assert "No space left" in said and "accept" not in said

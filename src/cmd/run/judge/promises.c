@@ -76,7 +76,7 @@ static struct measure lasting_iops(const struct result *result)
     double per_byte = series_ios_between(series, from, to) / series_bytes_between(series, from, to);
     struct measure iops =
         lasting_speed(result, result->iops, result->cliff.after_kib_per_s * 1024 * per_byte);
-    iops.merged = iops.value * (1 - result_request_share(result));
+    iops.merged = iops.value * (1 - result_least_request_share(result));
     iops.value -= iops.merged;
     return iops;
 }
@@ -88,7 +88,7 @@ static void doubt_late_fall(const struct result *result, struct promise *promise
     const struct series *series = &result->series;
     double end = (double)series->loaded_ns, from = (1 - LATE_SHARE) * end;
     double done = kind == MIN_IOPS
-                      ? series_ios_between(series, from, end) * result_request_share(result)
+                      ? series_ios_between(series, from, end) * result_least_request_share(result)
                       : series_bytes_between(series, from, end);
     double late = done * 1e9 / (end - from);
     if (LATE_SHARE * series_ios_between(series, 0, end) >= LEAST_LATE_IOS &&
@@ -166,6 +166,15 @@ static bool is_undone_by_merges(const struct result *result, enum promise_kind k
                     "the I/Os, so the device was sent only %s.",
                     measured.text, promised.text,
                     iops_label(result->iops * result_request_share(result)).text);
+    } else if (paced_p99 &&
+               (double)(result->merged_ios + result->maybe_merged_ios) >
+                   MOST_MERGED_SHARE * (double)result->ios &&
+               result->maybe_merged_ios > 0) {
+        TEXT_FORMAT(promise->message,
+                    "A p99 of %s does not keep the promised %s at that pace: some I/Os were merged "
+                    "or read holes, so the device may have been sent only %s.",
+                    measured.text, promised.text,
+                    iops_label(result->iops * result_least_request_share(result)).text);
     } else if ((paced_p99 || kind == MIN_IOPS) && warning_find(&result->warnings, "maybe-merged")) {
         promise->unclear = true;
         TEXT_FORMAT(promise->message,
@@ -208,7 +217,10 @@ static bool check_promise(struct result *result, enum promise_kind kind, double 
     TEXT_APPEND(promise->message, "%s %s the promised %s.", label(measured).text, outcome,
                 label(promised).text);
     bool merged = warning_find(&result->warnings, "merged");
-    if (measure.merged > 0 && (merged || !promise->kept))
+    if (measure.merged > 0 && result->maybe_merged_ios > 0)
+        TEXT_APPEND(promise->message, " That leaves out %s that were merged or read holes.",
+                    label(measure.merged).text);
+    else if (measure.merged > 0 && (merged || !promise->kept))
         TEXT_APPEND(promise->message,
                     " That counts the device's requests, into which the kernel merged %s.",
                     label(measured + measure.merged).text);

@@ -42,7 +42,7 @@ struct clone_record {
     size_t logs[LOG_FILES]; /* 1 more than the position in the list; 0 for none */
     struct window windows[FIO_DIRECTIONS];
     struct op_figures so_far[FIO_DIRECTIONS];
-    uint64_t start_ns, elapsed_ns;
+    uint64_t start_ns, elapsed_ns, reading_back_ns;
     LIST(struct finished_io) ios; /* which become text only after the run */
     uint64_t phase_unix_us;
 };
@@ -223,6 +223,7 @@ static void add_so_far(struct clone_record *record, const struct interval *inter
     if (record->elapsed_ns == 0)
         record->start_ns = interval->end_ns - interval->length_ns;
     record->elapsed_ns = interval->end_ns - record->start_ns;
+    record->reading_back_ns = interval->reading_back_ns;
 }
 
 static struct clone_record *record_of(struct fio_recorder *recorder, const char *load)
@@ -273,6 +274,8 @@ static void add_interim(struct fio_report *report, const struct clone_record *re
                             .of[IO_WRITE] = record->so_far[IO_WRITE],
                             .of[IO_TRIM] = record->so_far[IO_TRIM],
                             .seconds = seconds_from_ns(record->elapsed_ns),
+                            .counts.reading_back_ns = record->reading_back_ns,
+                            .job.load = record->clone->spec.load,
                             .depth = (uint32_t)record->clone->spec.load.depth};
     fio_report_add(report, &report->rows.items[record->row], &result);
 }

@@ -40,16 +40,6 @@ static double known(double figure)
     return isfinite(figure) ? figure : 0;
 }
 
-/* A read-back is no part of the writing's time. It is all of the reading's, but in a mix. */
-static double seconds_of(const struct result *result, enum io_op op)
-{
-    double reading_back = seconds_from_ns(result->counts.reading_back_ns);
-    if (op != IO_READ)
-        return known(result->seconds) - reading_back;
-    return reading_back > 0 && !job_does(&result->job, IO_READ) ? reading_back
-                                                                : known(result->seconds);
-}
-
 void fio_report_add(struct fio_report *report, struct fio_row *row, const struct result *result)
 {
     double seconds = known(result->seconds);
@@ -64,7 +54,8 @@ void fio_report_add(struct fio_report *report, struct fio_row *row, const struct
                 &(struct priority_figures){result->job.load.io_class, result->job.load.io_level,
                                            figures.latency_ns, figures.completion_ns});
         if (result->of[op].ios > 0)
-            row->longest_seconds[op] = fmax(row->longest_seconds[op], seconds_of(result, op));
+            row->longest_seconds[op] =
+                fmax(row->longest_seconds[op], known(result_op_seconds(result, op)));
     }
     latency_merge(&row->flushes, &result->flush_ns);
     row->total_seconds += seconds;

@@ -99,6 +99,12 @@ static void add_time(const char *option, uint64_t ns, struct buffer *out)
         buffer_format(out, " %s %.12gs", option, seconds_from_ns(ns));
 }
 
+/* rawio's own options refuse a depth that cannot be kept. */
+static bool queues_before_aio(const struct load *load)
+{
+    return load->engine == ENGINE_AIO && load->cached && load->depth > 1;
+}
+
 static void add_shape(const struct load_spec *spec, struct buffer *out)
 {
     char records[RECORD_TEXT_LIMIT];
@@ -121,7 +127,7 @@ static void add_shape(const struct load_spec *spec, struct buffer *out)
         buffer_format(out, " --gap -%" PRIu64, spec->load.step_back);
     add_count("-p", spec->load.workers, out);
     buffer_add(out, spec->load.stream == STREAM_SAME ? " --stream same" : "");
-    add_count("-q", spec->load.depth, out);
+    add_count("-q", queues_before_aio(&spec->load) ? 1 : spec->load.depth, out);
     add_word("--engine", engine_names[spec->load.engine], out);
     bool polls = spec->load.poll && (!spec->poll_optional || spec->load.engine == ENGINE_URING);
     buffer_format(out, "%s%s%s", spec->load.cached ? " --cached" : "", polls ? " --poll" : "",
@@ -176,6 +182,7 @@ static void add_differences(const struct load_spec *spec, struct buffer *out)
         {spec->load.mix.trim_pct == 50, "trims each record before it writes it"},
         {spec->load.file_count > 0, "goes over more files, of which that is the first"},
         {spec->load.any_length, "has lengths of any number of bytes"},
+        {queues_before_aio(&spec->load), "keeps a queue in front of AIO"},
         {spec->load.refill_depth > 0, "lets its queue drain before it fills it again"},
         {spec->load.run_in_place, "stays at one offset for each run"},
         {spec->load.steps_from_end, "leaves out the last record on its way back"},
