@@ -44,8 +44,22 @@ static void tell_of_fillings(const struct observer *observer, const struct phase
     }
 }
 
+/* Before they are told of, or what another program wrote could pass for a filling that failed. */
+static bool resume_fillings(const struct session *session, const struct phase *fillings,
+                            struct error *error)
+{
+    bool ok = true;
+    FOR_EACH (const struct phase_job, fitted, *fillings)
+        ok = ok && session_resume_job(session, fitted, error);
+    for (size_t i = 0; !ok && i < fillings->count; i++)
+        session_suspend_job(session, &fillings->items[i]);
+    return ok;
+}
+
 static bool run_fillings(struct session *session, struct phase *fillings, struct error *error)
 {
+    if (!resume_fillings(session, fillings, error))
+        return false;
     struct run_context context = {.label = "(filling)", .unmeasured = true};
     struct result *results = memory_zeroed(fillings->count, sizeof *results);
     tell_of_fillings(session->observer, fillings, FILLING_BEGINS);

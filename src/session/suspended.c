@@ -9,8 +9,11 @@ bool session_resume(const struct session_target *tested, struct error *error)
 
 void session_suspend(const struct session_target *tested)
 {
-    if (tested->suspended && tested->target->fd >= 0)
-        target_suspend(tested->target);
+    struct target *target = tested->target;
+    if (!tested->suspended || target->fd < 0)
+        return;
+    target_suspend(target);
+    consent_add_closed(tested->access.script, &target->node, target->changed);
 }
 
 static size_t part_count(const struct phase_job *fitted)

@@ -297,16 +297,40 @@ void target_note_own_writes(const char *path, struct extension *done)
     close(fd);
 }
 
-bool target_remove_file(const char *path, struct file_identity identity, struct error *error)
+static bool remove_name(const char *path, struct error *error)
+{
+    return unlink(path) == 0 || errno == ENOENT ||
+           FAIL_ERRNO(error, ERROR_FAILED, errno, "cannot remove %s", path);
+}
+
+/* No lock has kept others from it since it passed the guard. */
+static bool remove_closed(const char *path, const struct stat *node,
+                          const struct target_access *access, struct error *error)
+{
+    if (!consent_is_as_closed(access->script, node) &&
+        !target_guard_file(path, access, true, NULL, error)) {
+        error_prefix(error, "%s stays, since it changed during the run: ", path);
+        return false;
+    }
+    int fd = open_alone(path, (struct file_identity){node->st_dev, node->st_ino}, error);
+    if (fd < 0)
+        return error->code == ENOENT;
+    bool ok = remove_name(path, error);
+    close(fd);
+    return ok;
+}
+
+bool target_remove_file(const char *path, struct file_identity identity,
+                        const struct target_access *access, struct error *error)
 {
     struct stat node;
     int code = look_at(path, identity, &node);
     if (code == ESTALE)
         return FAIL(error, ERROR_FAILED, "%s stays, since another file has taken its name", path);
-    if (code == 0 && unlink(path) != 0)
-        code = errno;
-    return code == 0 || code == ENOENT ||
-           FAIL_ERRNO(error, ERROR_FAILED, code, "cannot remove %s", path);
+    if (code != 0)
+        return code == ENOENT || FAIL_ERRNO(error, ERROR_FAILED, code, "cannot remove %s", path);
+    return consent_has_closed(access->script, &node) ? remove_closed(path, &node, access, error)
+                                                     : remove_name(path, error);
 }
 
 bool target_undo_extension(const char *path, const struct extension *done, struct error *error)

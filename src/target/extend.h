@@ -38,8 +38,9 @@ void target_note_own_writes(const char *path, struct extension *done);
 /* Removes or shortens the file again, if it is untouched and no other program is using it. */
 bool target_undo_extension(const char *path, const struct extension *done, struct error *error);
 
-/* Only that very file. It may be gone already. */
-bool target_remove_file(const char *path, struct file_identity identity, struct error *error);
+/* Only that very file, which may be gone already. If the run had closed it, it is guarded again. */
+bool target_remove_file(const char *path, struct file_identity identity,
+                        const struct target_access *access, struct error *error);
 
 /* Takes back the part of the extension that is still a hole, from the last data on. */
 bool target_drop_unwritten_end(const char *path, const struct extension *done, struct error *error);

@@ -286,26 +286,34 @@ void target_suspend(struct target *target)
     target->fd = target->guard_fd = -1;
 }
 
-static bool has_changed(const struct target *target)
+static bool look_for_change(struct target *target, const struct target_access *access,
+                            bool *changed, struct error *error)
 {
     struct stat now;
     const struct stat *then = &target->node;
-    return fstat(target->fd, &now) != 0 || now.st_size != then->st_size ||
-           now.st_ctim.tv_sec != then->st_ctim.tv_sec ||
-           now.st_ctim.tv_nsec != then->st_ctim.tv_nsec;
+    if (fstat(target->fd, &now) != 0)
+        return FAIL_ERRNO(error, ERROR_REFUSED, errno, "cannot look at %s", target->facts.path);
+    *changed = now.st_size != then->st_size || now.st_ctim.tv_sec != then->st_ctim.tv_sec ||
+               now.st_ctim.tv_nsec != then->st_ctim.tv_nsec;
+    target->changed |= *changed;
+    /* The ranges, and where the guard looks, were fitted to the old size. */
+    return !access->write || now.st_size == then->st_size ||
+           FAIL(error, ERROR_REFUSED, "refusing to write to %s: another program changed its size",
+                target->facts.path);
 }
 
 static bool open_again(struct target *target, const struct target_access *access,
                        struct error *error)
 {
     const char *path = target->facts.path;
+    bool changed = false;
     if (access->write &&
         ((target->guard_fd = node_open(path, O_RDONLY, &target->node, error)) < 0 ||
          !guard_before_opening(target, access, error)))
         return false;
     target->fd = node_open(path, target->writable ? O_RDWR : O_RDONLY, &target->node, error);
-    return target->fd >= 0 &&
-           (!access->write || (guard_after_resuming(target, access, has_changed(target), error) &&
+    return target->fd >= 0 && look_for_change(target, access, &changed, error) &&
+           (!access->write || (guard_after_resuming(target, access, changed, error) &&
                                check_still_named(path, &target->node, error))) &&
            (!target->direct || go_direct(target, true, error));
 }

@@ -68,6 +68,7 @@ struct target {
     bool scratch;          /* a nameless file in a directory, writable, with room but no data yet */
     bool given_up;         /* the user has consented to lose what it holds */
     char caller[96];       /* the script's process that holds it open; then no consent counts */
+    bool changed;          /* by another program, at some time while it was suspended */
     bool all_read;         /* the guard has read all that will be written */
     double read_rate;      /* the guard's, in bytes a second; 0 if it is not known */
     uint64_t offset, size; /* the range to test: whole logical blocks, unless it was widened */
@@ -91,8 +92,8 @@ void target_suspend(struct target *target);
 
 /*
  * Opens the same inode again, with the access that it had. One that is to be written must be free
- * again, and if it has changed meanwhile, its contents are judged again. It stays suspended after a
- * failure.
+ * again and keep its size, and if it has changed meanwhile, its contents are judged again. It stays
+ * suspended after a failure.
  */
 bool target_resume(struct target *target, const struct target_access *access, struct error *error);
 

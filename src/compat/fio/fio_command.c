@@ -129,7 +129,7 @@ static bool run_jobs(struct fio_run *run, const struct target_access *access, st
               fio_files_extend(&run->files, access, &run->arguments.request.loads, error) &&
               run_loads(run, error);
     if (!ok && document->results.count == 0) {
-        fio_files_undo(&run->files, &document->errors);
+        fio_files_undo(&run->files, access, &document->errors);
         deliver_failure(run, error);
         return false;
     }
@@ -140,7 +140,7 @@ static bool run_jobs(struct fio_run *run, const struct target_access *access, st
             *error = lacking;
         ok = false;
     }
-    fio_files_finish(&run->files, &document->errors);
+    fio_files_finish(&run->files, access, &document->errors);
     if (!deliver(run, error, &lost))
         document_fail(document, &lost);
     return ok && (document->errors.count == 0 || FAIL(error, ERROR_FAILED, "%s", ""));

@@ -154,18 +154,20 @@ void fio_files_filled(fio_files *files, struct file_identity identity, uint64_t 
         target_note_own_writes(file->path, &file->extension);
 }
 
-static bool undo(const struct fio_file *file, struct error *error)
+static bool undo(const struct fio_file *file, const struct target_access *access,
+                 struct error *error)
 {
     if (file->filling == FIO_FILLED)
-        return !file->unlink || target_remove_file(file->path, file->identity, error);
+        return !file->unlink || target_remove_file(file->path, file->identity, access, error);
     return !file->extended || target_undo_extension(file->path, &file->extension, error);
 }
 
-void fio_files_undo(const fio_files *files, message_list *errors)
+void fio_files_undo(const fio_files *files, const struct target_access *access,
+                    message_list *errors)
 {
     FOR_EACH (const struct fio_file, file, *files) {
         struct error error = {0};
-        if (!undo(file, &error))
+        if (!undo(file, access, &error))
             message_add(errors, "%s", error.message);
     }
     /* Last first. One that another program has put a file in is now that program's, and stays. */
@@ -174,7 +176,8 @@ void fio_files_undo(const fio_files *files, message_list *errors)
             rmdir(files->items[i].made.items[deepest].data);
 }
 
-static bool finish(const fio_files *files, const struct fio_file *file, struct error *error)
+static bool finish(const fio_files *files, const struct fio_file *file,
+                   const struct target_access *access, struct error *error)
 {
     const struct file_to_make *to_make =
         file->on_open ? &files->to_make[file - files->items] : NULL;
@@ -182,16 +185,18 @@ static bool finish(const fio_files *files, const struct fio_file *file, struct e
     if (to_make ? atomic_load(&to_make->state) != FILE_MADE : file->missing && !file->extended)
         return true;
     if (file->unlink)
-        return target_remove_file(file->path, to_make ? to_make->identity : file->identity, error);
+        return target_remove_file(file->path, to_make ? to_make->identity : file->identity, access,
+                                  error);
     return !(file->until_full && file->may_fill_up && file->extended) ||
            target_drop_unwritten_end(file->path, &file->extension, error);
 }
 
-void fio_files_finish(const fio_files *files, message_list *errors)
+void fio_files_finish(const fio_files *files, const struct target_access *access,
+                      message_list *errors)
 {
     FOR_EACH (const struct fio_file, file, *files) {
         struct error error = {0};
-        if (!finish(files, file, &error))
+        if (!finish(files, file, access, &error))
             message_add(errors, "%s", error.message);
     }
 }

@@ -20,9 +20,11 @@ void fio_files_filling(fio_files *files, struct file_identity identity);
 void fio_files_filled(fio_files *files, struct file_identity identity, uint64_t end);
 
 /* For a run that never began: a file that is only partly filled must not pass for a whole one. */
-void fio_files_undo(const fio_files *files, message_list *errors);
+void fio_files_undo(const fio_files *files, const struct target_access *access,
+                    message_list *errors);
 
 /* Removes the files of the jobs that ask for it, and ends fill_device's where their data does. */
-void fio_files_finish(const fio_files *files, message_list *errors);
+void fio_files_finish(const fio_files *files, const struct target_access *access,
+                      message_list *errors);
 
 #endif

@@ -79,6 +79,11 @@ static struct file_pass *file_pass_open(const struct session *session,
         process_unmap(scan, sizeof *scan);
         return NULL;
     }
+    if (file->tested->target->changed)
+        message_add_once(&session->document->notes,
+                         "Another program changed %s between its uses, so a fault in it need not "
+                         "be the storage's.",
+                         file->tested->path);
     scan->file = file;
     scan->target = *(file->target ? file->target : file->tested->target);
     scan->own_fd = -1;

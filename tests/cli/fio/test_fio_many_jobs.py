@@ -99,23 +99,27 @@ def test_a_fork_copies_little_more_for_more_jobs(tmp_path):
 
 
 @contextmanager
-def held_in_the_first_phase(place):
-    """By then every file has passed the guard. Gives a list that gets the run's refusal."""
+def held_at(place, name, *options, status=4):
+    """At its first write to that file, when all have passed the guard. The list gets its stderr."""
     log, said = place / "log", []
-    stop = ["-P", place / "f0", "-e", "inject=pwrite64:signal=STOP:when=1"]
+    stop = ["-P", place / name, "-e", "inject=pwrite64:signal=STOP:when=1"]
     prefix = tracer(log, "pwrite64", *stop)
-    run = start("fio", "jobs", "--output=out", prefix=prefix, cwd=jobs(place, 66))
+    run = start("fio", *options, "jobs", "--output=out", prefix=prefix, cwd=jobs(place, 66))
     wait_until(lambda: log.exists() and "stopped by SIGSTOP" in log.read_text(), 120)
     try:
         yield said
     finally:
         stopped = next(line for line in log.read_text().splitlines() if "SIGSTOP" in line)
         os.kill(int(stopped.split()[0]), signal.SIGCONT)
-        said.append(" ".join(finish(run, status=4).stderr.split()))
+        said.append(" ".join(finish(run, status=status).stderr.split()))
 
 
 def gains_data(path, held):
     path.write_bytes(b"precious".ljust(SIZE, b"!"))
+
+
+def grows(path, held):
+    path.write_bytes(bytes(SIZE) + b"precious")
 
 
 def is_replaced(path, held):
@@ -138,6 +142,7 @@ def is_locked(path, held):
     "change, reason",
     [
         (gains_data, "it holds data"),
+        (grows, "changed its size"),
         (is_replaced, "was replaced"),
         (gains_a_writer, "open for writing in process"),
         (is_locked, "locked by process"),
@@ -145,11 +150,29 @@ def is_locked(path, held):
 )
 def test_a_file_is_guarded_again_when_its_turn_comes(change, reason, tmp_path):
     victim = tmp_path / "f15"
-    with ExitStack() as held, held_in_the_first_phase(tmp_path) as said:
+    with ExitStack() as held, held_at(tmp_path, "f0", "--unlink=1") as said:
         change(victim, held)
         before = victim.read_bytes()
     assert "f15" in said[0] and reason in said[0]
     assert victim.read_bytes() == before
+
+
+@pytest.mark.slow
+def test_a_file_is_guarded_again_before_it_is_removed(tmp_path):
+    changes = {f"f{i}": change for i, change in enumerate((gains_data, grows, gains_a_writer))}
+    with ExitStack() as held, held_at(tmp_path, "f65", "--unlink=1") as said:
+        for name, change in changes.items():
+            change(tmp_path / name, held)
+        os.utime(tmp_path / "f9")
+    assert {path.name for path in tmp_path.glob("f*")} == set(changes)
+    assert all(f"{name} stays" in said[0] for name in changes)
+
+
+@pytest.mark.slow
+def test_a_fault_in_a_file_that_another_run_wrote_is_explained(tmp_path):
+    with held_at(tmp_path, "f65", "--verify=md5", status=1) as said:
+        ours("--name=other", "--filename=f1", "--rw=write", cwd=tmp_path)
+    assert said[0].count("Another program changed") == 1 and "changed f1 between" in said[0]
 
 
 @pytest.mark.parametrize("written", [False, True])
