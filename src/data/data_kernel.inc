@@ -4,6 +4,7 @@
  */
 #define VECTOR KERNEL(vector)
 #define PARTS (DATA_COLUMNS / KERNEL_WORDS)
+#define ABREAST (KERNEL_WORDS == 4 ? 4 : 1) /* narrower vectors have enough parts to overlap */
 
 #if KERNEL_WORDS == 1
 typedef uint64_t VECTOR;
@@ -28,27 +29,37 @@ KERNEL_TARGET static ALWAYS_INLINE bool KERNEL(any_bit)(VECTOR vector)
     return all != 0;
 }
 
-/* Writes to `out` or compares with `in`; inlining drops the other. Returns the bytes that agree. */
+/*
+ * Writes to `out` or compares with `in`; inlining drops the other. It takes `abreast` sectors at a
+ * time, since each row waits for the one before. Returns where it stopped: before sectors that are
+ * too few, or among which one differs.
+ */
 KERNEL_TARGET static ALWAYS_INLINE size_t KERNEL(walk)(unsigned char *out, const unsigned char *in,
-                                                       bool checking, size_t length,
-                                                       uint64_t offset, struct data_key key)
+                                                       bool checking, size_t abreast, size_t done,
+                                                       size_t length, uint64_t offset,
+                                                       struct data_key key)
 {
-    const uint64_t first_fields[DATA_COLUMNS] = {
-        [DATA_OFFSET_COLUMN] = offset, [DATA_RUN_COLUMN] = key.run, [DATA_LABEL_COLUMN] = key.label};
+    const uint64_t first_fields[DATA_COLUMNS] = {[DATA_OFFSET_COLUMN] = offset + done,
+                                                 [DATA_RUN_COLUMN] = key.run,
+                                                 [DATA_LABEL_COLUMN] = key.label};
     const uint64_t field_steps[DATA_COLUMNS] = {[DATA_OFFSET_COLUMN] = DATA_SECTOR};
     VECTOR salts[PARTS], fields[PARTS], steps[PARTS];
     memcpy(salts, data_column_salts, sizeof salts);
     memcpy(fields, first_fields, sizeof fields);
     memcpy(steps, field_steps, sizeof steps);
-    for (size_t done = 0; done < length; done += DATA_SECTOR) {
-        uint64_t seed = random_scramble(key.secret + offset + done);
-        VECTOR state[PARTS], wrong = {0};
-        UNROLLED for (size_t part = 0; part < PARTS; part++)
-            state[part] = KERNEL(step)(salts[part] ^ seed);
+    for (; done + abreast * DATA_SECTOR <= length; done += abreast * DATA_SECTOR) {
+        VECTOR state[ABREAST * PARTS], wrong = {0};
+        UNROLLED for (size_t lane = 0; lane < abreast * PARTS; lane++) {
+            uint64_t sector_at = offset + done + lane / PARTS * DATA_SECTOR;
+            uint64_t seed = random_scramble(key.secret + sector_at);
+            state[lane] = KERNEL(step)(salts[lane % PARTS] ^ seed);
+        }
         UNROLLED for (size_t row = 0; row < DATA_ROWS; row++) {
-            UNROLLED for (size_t part = 0; part < PARTS; part++) {
-                size_t at = done + (row * PARTS + part) * sizeof(VECTOR);
-                VECTOR words = state[part] = KERNEL(step)(state[part]), found;
+            UNROLLED for (size_t lane = 0; lane < abreast * PARTS; lane++) {
+                size_t part = lane % PARTS;
+                size_t sector_at = done + lane / PARTS * DATA_SECTOR;
+                size_t at = sector_at + (row * PARTS + part) * sizeof(VECTOR);
+                VECTOR words = state[lane] = KERNEL(step)(state[lane]), found;
                 if (row == 0 && part * KERNEL_WORDS <= DATA_LABEL_COLUMN) {
                     words ^= fields[part];
                     fields[part] += steps[part];
@@ -63,27 +74,33 @@ KERNEL_TARGET static ALWAYS_INLINE size_t KERNEL(walk)(unsigned char *out, const
             }
         }
         if (checking && KERNEL(any_bit)(wrong))
-            return done;
+            break;
     }
-    return length;
+    return done;
 }
 
 KERNEL_TARGET static void KERNEL(fill)(unsigned char *buffer, size_t length, uint64_t offset,
                                        const struct data_key *key)
 {
-    KERNEL(walk)(buffer, NULL, false, length, offset, *key);
+    size_t done = KERNEL(walk)(buffer, NULL, false, ABREAST, 0, length, offset, *key);
+    if (ABREAST > 1 && done < length)
+        KERNEL(walk)(buffer, NULL, false, 1, done, length, offset, *key);
 }
 
 KERNEL_TARGET static size_t KERNEL(check)(const unsigned char *buffer, size_t length,
                                           uint64_t offset, const struct data_key *key)
 {
-    return KERNEL(walk)(NULL, buffer, true, length, offset, *key);
+    size_t done = KERNEL(walk)(NULL, buffer, true, ABREAST, 0, length, offset, *key);
+    if (ABREAST > 1 && done < length)
+        done = KERNEL(walk)(NULL, buffer, true, 1, done, length, offset, *key);
+    return done;
 }
 
 static const struct data_kernel KERNEL(kernel) = {KERNEL_NAME, KERNEL(fill), KERNEL(check)};
 
 #undef VECTOR
 #undef PARTS
+#undef ABREAST
 #undef STORED
 #undef KERNEL
 #undef KERNEL_NAME

@@ -4,9 +4,6 @@
 #include <string.h>
 
 #include "base/arith.h"
-#include "data/data_record.h"
-
-#define STAMPED_AT_ONCE 4096
 
 struct data_pattern data_pattern_of(const char *text)
 {
@@ -22,21 +19,38 @@ struct data_pattern data_pattern_of(const char *text)
                 (unsigned char)strtoul((char[]){text[0], text[1], 0}, NULL, 16);
         pattern.length += length;
     }
+    if (pattern.length > 0 && pattern.offset_count == 0)
+        pattern.repeated = (uint16_t)round_down(MOST_PATTERN_BYTES, pattern.length);
+    for (uint32_t at = pattern.length; at < pattern.repeated; at++)
+        pattern.bytes[at] = pattern.bytes[at - pattern.length];
     return pattern;
 }
 
-/* `into` bytes into the record that starts at `start`. */
-static void fill_within(unsigned char *to, size_t length, uint64_t start, uint64_t into,
-                        const struct data_pattern *pattern)
+/* Writes whole turns of the pattern, unless `length` ends first. Returns how many bytes. */
+static size_t fill_start(unsigned char *to, size_t length, uint64_t start, uint64_t into,
+                         const struct data_pattern *pattern)
 {
+    size_t done = (size_t)min_u64(length, pattern->repeated);
+    if (into == 0 && done > 0) {
+        memcpy(to, pattern->bytes, done);
+        return done;
+    }
     unsigned char twice[2 * MOST_PATTERN_BYTES];
     memcpy(twice, pattern->bytes, pattern->length);
     for (uint32_t i = 0; i < pattern->offset_count; i++)
         for (unsigned byte = 0; byte < PATTERN_OFFSET_BYTES; byte++)
             twice[pattern->offsets_at[i] + byte] = (unsigned char)(start >> 8 * byte);
     memcpy(twice + pattern->length, twice, pattern->length);
-    size_t done = (size_t)min_u64(length, pattern->length);
+    done = (size_t)min_u64(length, pattern->length);
     memcpy(to, twice + into % pattern->length, done);
+    return done;
+}
+
+/* `into` bytes into the record that starts at `start`. */
+static void fill_within(unsigned char *to, size_t length, uint64_t start, uint64_t into,
+                        const struct data_pattern *pattern)
+{
+    size_t done = fill_start(to, length, start, into, pattern);
     for (size_t more; (more = (size_t)min_u64(done, length - done)) > 0; done += more)
         memcpy(to + done, to, more);
 }
@@ -55,23 +69,6 @@ void data_pattern_fill(void *buffer, size_t length, uint64_t offset,
         into = pattern->record ? into % pattern->record : into;
         part = (size_t)min_u64(length - at, pattern->record ? pattern->record - into : length);
         fill_within((unsigned char *)buffer + at, part, offset + at - into, into, pattern);
-    }
-}
-
-void data_pattern_add_stamped(void *buffer, size_t length, uint64_t offset, struct data_stamp stamp,
-                              uint32_t zeros)
-{
-    static const unsigned char blank[DATA_SECTOR];
-    unsigned char stamped[STAMPED_AT_ONCE];
-    stamp.generation |= DATA_UNVERIFIED; /* so that the zeros are whole sectors */
-    for (size_t at = 0, part; zeros > 0 && at < length; at += part) {
-        part = (size_t)min_u64(length - at, sizeof stamped - (offset + at) % sizeof stamped);
-        data_fill_record(stamped, part, offset + at, &stamp, zeros);
-        for (size_t in = 0, step; in < part; in += step) {
-            step = (size_t)min_u64(part - in, DATA_SECTOR - (offset + at + in) % DATA_SECTOR);
-            if (step < DATA_SECTOR || memcmp(stamped + in, blank, step) != 0)
-                memcpy((unsigned char *)buffer + at + in, stamped + in, step);
-        }
     }
 }
 

@@ -16,7 +16,8 @@ typedef char pattern_text[2 * MOST_PATTERN_BYTES + 1];
 struct data_pattern {
     uint64_t origin, record; /* it starts afresh with each such record; never, if `record` is 0 */
     uint32_t length;         /* 0: there is none */
-    uint32_t offset_count;
+    uint16_t offset_count;
+    uint16_t repeated; /* `bytes` has it over and over, for so many; 0 if it holds an offset */
     uint16_t offsets_at[MOST_PATTERN_BYTES / PATTERN_OFFSET_BYTES];
     unsigned char bytes[MOST_PATTERN_BYTES];
 };
@@ -31,13 +32,6 @@ void data_pattern_fill_record(void *buffer, size_t length, uint64_t offset,
 /* Any stretch of a range that such records cover. */
 void data_pattern_fill(void *buffer, size_t length, uint64_t offset,
                        const struct data_pattern *pattern);
-
-/*
- * Makes a pattern the compressible part of a record. With no `zeros` the buffer stays as it is;
- * else all but that share of it becomes data_fill_record()'s.
- */
-void data_pattern_add_stamped(void *buffer, size_t length, uint64_t offset, struct data_stamp stamp,
-                              uint32_t zeros);
 
 /* Whether the sector holds the pattern, from any of its bytes on, and nothing else. */
 bool data_pattern_fills(const struct data_pattern *pattern, const void *sector, uint64_t offset);

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/arith.h"
+#include "base/compiler.h"
 
 #define GROUP_SECTORS 8 /* data first and then zeros, in every 4 KiB */
 #define WORD 8
@@ -37,8 +38,9 @@ static uint32_t short_share(uint32_t zeros)
                              zeros * DATA_SECTOR / (DATA_SECTOR - DATA_SHORT_BYTES));
 }
 
+/* With `keeps`, what the buffer holds stays in place of whole sectors of zeros. */
 static void fill_with_zeros(unsigned char *to, size_t length, uint64_t offset,
-                            const struct data_stamp *stamp, uint32_t zeros)
+                            const struct data_stamp *stamp, uint32_t zeros, bool keeps)
 {
     const uint64_t group_bytes = (uint64_t)GROUP_SECTORS * DATA_SECTOR, end = offset + length;
     bool stamped = data_is_for_verifying(stamp);
@@ -54,24 +56,37 @@ static void fill_with_zeros(unsigned char *to, size_t length, uint64_t offset,
         if (stamped)
             data_fill_short(to + (zeros_from - offset), (size_t)(next - zeros_from), zeros_from,
                             stamp);
-        else
+        else if (!keeps)
             memset(to + (zeros_from - offset), 0, (size_t)(next - zeros_from));
         at = next;
     }
 }
 
-void data_fill_record(void *buffer, size_t length, uint64_t offset, const struct data_stamp *stamp,
-                      uint32_t zeros)
+static ALWAYS_INLINE void fill_record(unsigned char *bytes, size_t length, uint64_t offset,
+                                      const struct data_stamp *stamp, uint32_t zeros, bool keeps)
 {
-    unsigned char *bytes = buffer;
     size_t head = (size_t)min_u64(length, round_up(offset, DATA_SECTOR) - offset);
     size_t whole = (size_t)round_down(length - head, DATA_SECTOR);
     fill_part(bytes, head, offset);
     if (zeros == 0)
         data_fill(bytes + head, whole, offset + head, stamp);
     else
-        fill_with_zeros(bytes + head, whole, offset + head, stamp, zeros);
+        fill_with_zeros(bytes + head, whole, offset + head, stamp, zeros, keeps);
     fill_part(bytes + head + whole, length - head - whole, offset + head + whole);
+}
+
+void data_fill_record(void *buffer, size_t length, uint64_t offset, const struct data_stamp *stamp,
+                      uint32_t zeros)
+{
+    fill_record(buffer, length, offset, stamp, zeros, false);
+}
+
+void data_add_to_pattern(void *buffer, size_t length, uint64_t offset, struct data_stamp stamp,
+                         uint32_t zeros)
+{
+    stamp.generation |= DATA_UNVERIFIED; /* so that the zeros are whole sectors */
+    if (zeros > 0)
+        fill_record(buffer, length, offset, &stamp, zeros, true);
 }
 
 static bool in_fields(size_t at)

@@ -22,6 +22,13 @@ static inline uint32_t data_zeros(double compressible_pct)
 void data_fill_record(void *buffer, size_t length, uint64_t offset, const struct data_stamp *stamp,
                       uint32_t zeros);
 
+/*
+ * Makes the pattern in the buffer the compressible part of a record. With no `zeros` the buffer
+ * stays as it is; else all but that share of it becomes data_fill_record()'s.
+ */
+void data_add_to_pattern(void *buffer, size_t length, uint64_t offset, struct data_stamp stamp,
+                         uint32_t zeros);
+
 enum data_parts {
     DATA_PARTS_NONE, /* the sector holds something else */
     DATA_PARTS_FEW,  /* only a few bytes at an end are a part's, which could match by chance */

@@ -23,7 +23,7 @@ void load_worker_fill_special(struct load_worker *worker, const struct io *io)
     char *buffer = worker->engine->setup.buffers + io->buffer;
     if (worker->data_pattern.length > 0) {
         data_pattern_fill_record(buffer, io->length, io->offset, &worker->data_pattern);
-        data_pattern_add_stamped(buffer, io->length, io->offset, worker->stamp, worker->zeros);
+        data_add_to_pattern(buffer, io->length, io->offset, worker->stamp, worker->zeros);
     } else if (io->offset == 0) {
         /* Only data that is made for sector 0 is kept from passing for a partition table. */
         data_fill_record(buffer, io->length, 0, &worker->stamp, worker->zeros);

@@ -311,7 +311,7 @@ static void check_pattern(struct read_check *check, const unsigned char *data, s
         if (at % sizeof wanted == 0) {
             size_t part = (size_t)min_u64(sizeof wanted, span.length - at);
             data_pattern_fill(wanted, part, span.offset + at, pattern);
-            data_pattern_add_stamped(wanted, part, span.offset + at, rest.stamp, rest.zeros);
+            data_add_to_pattern(wanted, part, span.offset + at, rest.stamp, rest.zeros);
         }
         const unsigned char *found = data + at, *right = wanted + at % sizeof wanted;
         if (memcmp(found, right, DATA_SECTOR) == 0)

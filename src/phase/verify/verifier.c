@@ -172,7 +172,7 @@ static enum io_readiness begin_write(struct verifier *verifier, struct queued_io
     uint32_t zeros = history_zeros(history, version);
     if (UNLIKELY(pattern)) {
         data_pattern_fill_record(buffer, io->length, io->offset, pattern);
-        data_pattern_add_stamped(buffer, io->length, io->offset, stamp, zeros);
+        data_add_to_pattern(buffer, io->length, io->offset, stamp, zeros);
     } else {
         data_fill_record(buffer, io->length, io->offset, &stamp, zeros);
     }
