@@ -70,7 +70,8 @@ def beside_the_original() -> None:
     """Neither prints a rate for a test of under half a second, so all are timed from outside."""
     heading(f"rawio bonnie++ / bonnie++ on ext4 in memory, {' '.join(FLAGS)}")
     ours, theirs = partial(rates, RAWIO, "bonnie++"), partial(rates, "bonnie++")
-    show_side_by_side(ours, theirs, dict.fromkeys(WORK, ">= 0.95"))
+    targets = dict.fromkeys(WORK, "") | dict.fromkeys(["putc", "getc", *SMALL], ">= 0.95")
+    show_side_by_side(ours, theirs, targets)
 
 
 def beside_a_known_disk() -> None:

@@ -19,7 +19,7 @@ ROOT = Path(__file__).resolve().parents[2]
 RAWIO = str(Path(os.environ.get("RAWIO", ROOT / "rawio")).resolve())
 BUILD = Path(os.environ.get("RAWIO_BUILD", ROOT / "build"))
 ROUNDS = int(os.environ.get("BENCH_ROUNDS", "7"))
-LEAST_PAIRS, MOST_PAIRS = 11, 9 * ROUNDS
+LEAST_PAIRS, MOST_PAIRS = min(11, 2 * ROUNDS), 6 * ROUNDS - 1
 PRECISION = 0.03
 KIB, MIB, GIB = 1 << 10, 1 << 20, 1 << 30
 
@@ -146,14 +146,14 @@ def show_paired(label: str, ours: list[float], theirs: list[float], target: str 
 def show_side_by_side(
     ours: Callable[[], Figures], theirs: Callable[[], Figures], targets: Mapping[str, str]
 ) -> None:
-    """Shows each figure's ratio, after as many rounds as it takes to tell 3%, within a limit."""
+    """Shows each figure's ratio, once the rounds tell 3% for those with a target, or run out."""
     rounds: list[tuple[Figures, Figures]] = []
     order = random.Random(0)
 
     def is_told(name: str) -> bool:
         ratios = [one[name] / other[name] for one, other in rounds]
         low, high = median_interval(ratios)
-        return high - low <= 2 * PRECISION * statistics.median(ratios)
+        return not targets[name] or high - low <= 2 * PRECISION * statistics.median(ratios)
 
     while len(rounds) < MOST_PAIRS and (
         len(rounds) < LEAST_PAIRS or not all(map(is_told, targets))

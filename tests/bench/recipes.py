@@ -15,6 +15,7 @@ PROGRAMS = {
     "rawio": [RAWIO, "fio", "--rawio-overwrite"],
     "fio": ["fio"],
 }
+LARGE_WRITES = ("aws-random-writes", "aws-write-beside-read", "google-write")
 # These end by their size, too soon for fio's clock of whole milliseconds.
 LONGER = {"etcd": ["--size=22m"], "aws-read-once": ["--loops=20"]}
 ON_DEV_ZERO = {
@@ -70,17 +71,20 @@ def recipes_on(device: str, runtime: str, **more: object) -> Iterator[tuple[str,
             yield name, recipe.arguments(place, time, unlink=unlink, **more)
 
 
-def costs(*names: str) -> None:
+def costs() -> None:
     with loop_device(64 * MIB) as device:
         for name, arguments in recipes_on(device, "300ms"):
-            if names and name not in names:
-                continue
             heading(f"The recipe {name}, on a loop device over tmpfs: rawio / fio")
             targets = {"IOPS": ">= 1", "CPU us per I/O": "<= 1"}
             if name == "cockroachdb":  # fio cuts its reads short
                 targets = {"bytes a second": ">= 1", "CPU us per MiB": "<= 1"}
             line = arguments + LONGER.get(name, [])
-            show_side_by_side(partial(run, "rawio", line), partial(run, "fio", line), targets)
+            ours = partial(run, "rawio", line)
+            show_side_by_side(ours, partial(run, "fio", line), targets)
+            if name in LARGE_WRITES:
+                heading("The same, where fio too makes new data for every write")
+                refilling = partial(run, "fio", ["--refill_buffers=1", *line])
+                show_side_by_side(ours, refilling, dict.fromkeys(targets, ""))
 
 
 def main() -> None:
