@@ -31,7 +31,7 @@ static struct warning_brief explain_io_limit(const struct host_limits *limits,
         else
             buffer_add(causes, rate_label(rate).text);
         buffer_format(causes, ", which is a cgroup's limit: %s. ", limit->name);
-        return BRIEF(of_ios ? "iops" : "rate", rate, reads ? "reads" : "writes");
+        return BRIEF(of_ios ? "iops" : "rate", rate, reads ? "reads" : "writes", NULL);
     }
     return BRIEF(.cause = NULL);
 }

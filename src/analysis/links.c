@@ -105,8 +105,9 @@ static void warn_slow_link(const struct layer *disk, size_t count, struct result
     if (count > 1)
         buffer_format(&text, " In all, %zu disks have a slow link: rawio info shows them.", count);
     warning_give(&result->warnings, "slow-link",
-                 BRIEF(.cause = count > 1 ? "several" : "one", .subject = disk->name), "%s",
-                 text.data);
+                 BRIEF(.cause = count > 1 ? "several" : "one", .subject = disk->name,
+                       .detail = link->held_by),
+                 "%s", text.data);
     buffer_free(&text);
 }
 

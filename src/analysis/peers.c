@@ -236,7 +236,8 @@ static void warn_slow(const struct finding *worst, const finding_list *findings,
         buffer_format(&others, " and %zu more", count - MOST_NAMED + 1);
     warning_give(
         &result->warnings, "slow-member",
-        BRIEF(count > 0 ? "several" : "one", slowness(worst), worst->slow.layer->name),
+        BRIEF(count > 0 ? "several" : "one", slowness(worst), worst->slow.layer->name,
+              worst->slow.layer->serial),
         "%s took %s a request, where its peers in %s took %s for like work. It was busy "
         "%.0f%% of the time, and they %.0f%%. Read it alone to confirm that, and check its "
         "SMART data and its cable. If a second run names another, each has a cap on its rate.%s%s",

@@ -10,6 +10,7 @@ static const struct field warning_fields[] = {
     FIELD(struct warning, cause, FIELD_OPTIONAL),
     FIELD(struct warning, figure, FIELD_OPTIONAL),
     FIELD(struct warning, subject, FIELD_OPTIONAL),
+    FIELD(struct warning, detail, FIELD_OPTIONAL),
 };
 const struct schema warning_schema = SCHEMA(struct warning, warning_fields);
 
@@ -29,6 +30,8 @@ static void add(warning_list *warnings, const char *code, struct warning_brief b
     /* A part of a list or of a name would mislead. */
     if (brief.subject && !TEXT_COPY(warning.subject, brief.subject))
         warning.subject[0] = '\0';
+    if (brief.detail && !TEXT_COPY(warning.detail, brief.detail))
+        warning.detail[0] = '\0';
     vsnprintf(warning.message, sizeof warning.message, format, arguments);
     warning_add_copy(warnings, &warning);
 }

@@ -12,13 +12,14 @@ struct warning {
     char cause[24];    /* which of the code's */
     double figure;     /* the key one, in the unit that the code and the cause imply */
     char subject[160]; /* what it is about: a disk, an error */
+    char detail[96];   /* what finds the fault: a serial, a slot */
 };
 
-/* The same three, to be copied. */
+/* The same four, to be copied. */
 struct warning_brief {
     const char *cause;
     double figure;
-    const char *subject;
+    const char *subject, *detail;
 };
 
 #define BRIEF(...) ((struct warning_brief){__VA_ARGS__})

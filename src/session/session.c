@@ -195,7 +195,7 @@ static void add_warm_up_errors(struct result *result, const struct run_counts *w
                         warm->failed_ios);
         }
     warning_give(&result->warnings, "io-errors",
-                 BRIEF("warm-up", (double)warm->failed_ios, strerror(warm->first_error)),
+                 BRIEF("warm-up", (double)warm->failed_ios, strerror(warm->first_error), NULL),
                  "%" PRIu64
                  " I/O%s failed in the warm-up (%s). The job went on, as it was told to.%s",
                  warm->failed_ios, warm->failed_ios > 1 ? "s" : "", strerror(warm->first_error),

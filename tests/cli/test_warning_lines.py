@@ -18,8 +18,8 @@ EARLY = "too-short", "early", 0.002
 
 
 def row(test, name, *warnings, **more):
-    """Each warning is its code, cause, figure and subject. No two messages are alike."""
-    keys = "code", "cause", "figure", "subject"
+    """Each warning is its code, cause, figure, subject and detail. No two messages are alike."""
+    keys = "code", "cause", "figure", "subject", "detail"
     listed = [
         dict(zip(keys, each), message=f"Evidence of {each[0]} in {test} of {name}.")
         for each in warnings
@@ -150,6 +150,15 @@ def test_different_causes_of_one_code_stay_apart(lines):
         "[cached] a: a cache may have answered; use a larger range",
         "[slow-member] md0: sdx took 3.0 times as long as its peers",
         "[slow-member] md1: sdy took 3.0 times as long as its peers",
+    ]
+
+
+def test_a_line_says_where_to_look(lines):
+    member = row("SR", "md0", ("slow-member", "one", 3, "sdx", "WD-123"))
+    link = row("SR", "sdb", ("slow-link", "one", 0, "sdb", "the port ata3, or its cable"))
+    assert lines(member, link) == [
+        "[slow-member] md0: sdx (WD-123) took 3.0 times its peers' time",
+        "[slow-link] sdb: sdb is held back by the port ata3, or its cable",
     ]
 
 

@@ -16,7 +16,7 @@ static bool names_known_things(const char *text)
     for (; text && (text = strchr(text, '{')); text++) {
         char name[40];
         TEXT_FORMAT(name, "%.*s", (int)strcspn(text + 1, "}"), text + 1);
-        bool known = text_equal(name, "n") || text_equal(name, "who");
+        bool known = text_equal(name, "n") || text_equal(name, "who") || text_equal(name, "detail");
         for (size_t i = 0; i < TERMS; i++)
             known |= text_equal(own_terms[i], name);
         if (!known || !strchr(text, '}'))
@@ -65,13 +65,16 @@ static void every_kind_is_reached_and_fits_a_line_however_many_tests_it_touches(
         struct document document = {0};
         struct buffer out = {0};
         bool named = kind->text && strstr(kind->text, "{who}");
+        bool detailed = kind->text && strstr(kind->text, "{detail}");
         for (unsigned i = 0; i < 40; i++) {
             struct label id;
             TEXT_FORMAT(id.text, "nvme%un1", i / 4);
             struct result *row = LIST_ADD(document.results);
             result_init(row, (enum test)(i % 4), id.text);
             warning_give(&row->warnings, kind->code,
-                         BRIEF(kind->cause, kind->unit ? 11 + i : 0, named ? "md0" : ""), "Why.");
+                         BRIEF(kind->cause, kind->unit ? 11 + i : 0, named ? "md0" : "",
+                               detailed ? "S1" : ""),
+                         "Why.");
             CHECK(warning_shown(row, row->warnings.items).kind == kind);
         }
         text_warnings(&document, &(struct report_style){0}, &out);

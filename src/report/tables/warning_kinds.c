@@ -124,12 +124,15 @@ const struct warning_kind warning_kinds[] = {
     {"stalled", NULL, "no I/O finished for a while", ENDS("see the kernel's log")},
     {"rebuilding", NULL, "an array was not whole and idle", ENDS("see rawio info"),
      .explains = EFFECT_DRIFT},
+    {"slow-member", "one", "{who} ({detail}) took {n} its peers' time", as_times,
+     ENDS("read it alone")},
     {"slow-member", "one", "{who} took {n} as long as its peers", as_times,
      ENDS("read it alone")},
     {"slow-member", "several", "{who} and others were slow", ENDS("read each alone")},
     {"slow-member", NULL, "a member was slower than its peers", ENDS(NULL)},
     {"slow-outlier", NULL, "only {n} of its peers' speed", as_percent, ENDS("check its link")},
     {"slow-outlier", NULL, "slower than its peers", ENDS("check its link")},
+    {"slow-link", "one", "{who} is held back by {detail}", ENDS("see rawio info")},
     {"slow-link", "one", "{who}'s link is below its best", ENDS("see rawio info")},
     {"slow-link", "several", "{who} and others have slow links", ENDS("see rawio info")},
     {"slow-link", NULL, "a disk's link is below its best", ENDS("see rawio info")},
@@ -236,12 +239,14 @@ static bool takes_in(const struct warning_kind *kind, const char *code, struct w
     return text_equal(kind->code, code) &&
            (!kind->cause || (brief.cause && text_equal(kind->cause, brief.cause))) &&
            (!strstr(text, "{n}") || (brief.figure > 0 && brief.figure < 1e18)) &&
-           (!strstr(text, "{who}") || (brief.subject && *brief.subject));
+           (!strstr(text, "{who}") || (brief.subject && *brief.subject)) &&
+           (!strstr(text, "{detail}") || (brief.detail && *brief.detail));
 }
 
 struct shown_warning warning_shown(const struct result *row, const struct warning *warning)
 {
-    struct warning_brief brief = {warning->cause, warning->figure, warning->subject};
+    struct warning_brief brief = {warning->cause, warning->figure, warning->subject,
+                                  warning->detail};
     if (!*warning->cause && warning->figure == 0 && !*warning->subject)
         brief = brief_from_row(row, warning->code);
     struct shown_warning shown = {warning_kinds, warning, brief.figure,

@@ -15,8 +15,8 @@ enum effect {
 #define WARNING_ENDINGS 2
 
 /*
- * In a text, {n} is the figure, {who} the subject, and any other braces hold one of own_terms. A
- * text must be true of every warning that the kind takes in.
+ * In a text, {n} is the figure, {who} the subject and {detail} the detail; other braces hold one of
+ * own_terms. A text must be true of every warning that the kind takes in.
  */
 struct warning_kind {
     const char *code;

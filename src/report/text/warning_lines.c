@@ -48,8 +48,9 @@ static void add_to_line(struct lines *lines, const struct result *row, struct sh
     const struct warning_kind *kind = shown.kind;
     bool in_full = verbose || !kind->text;
     size_t *number =
-        string_map_at(&lines->numbers, "%zu\n%s\n%s", in_full ? 0 : (size_t)(kind - warning_kinds),
-                      shown.warning->code,
+        string_map_at(&lines->numbers, "%zu\n%s\n%s\n%s",
+                      in_full ? 0 : (size_t)(kind - warning_kinds), shown.warning->code,
+                      !in_full && strstr(kind->text, "{detail}") ? shown.warning->detail : "",
                       in_full                       ? shown.warning->message
                       : strstr(kind->text, "{who}") ? shown.subject
                                                     : "");
@@ -148,6 +149,8 @@ static struct buffer filled_in(const char *text, const struct line *line)
             add_figures(line, &out);
         else if (text_equal(name.text, "who"))
             buffer_add(&out, line->subject);
+        else if (text_equal(name.text, "detail"))
+            buffer_add(&out, line->first->detail);
         else
             add_term(name.text, &out);
     }
