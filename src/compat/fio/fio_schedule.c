@@ -63,8 +63,9 @@ static bool all_wait_for(uint32_t number, const struct fio_clone *from, const st
  */
 static void part_phases(const struct fio_job_set *set, fio_clones *clones)
 {
-    const struct fio_clone *end = clones->items + clones->count, *first = clones->items;
+    const struct fio_clone *first = clones->items;
     FOR_EACH (struct fio_clone, clone, *clones) {
+        const struct fio_clone *end = clones->items + clones->count;
         const struct load *lead = &first->spec.load;
         uint32_t number = number_of(set, first->job);
         if (clone->job == first->job + 1 && clone->number == 0 && !lead->ends_phase &&
