@@ -238,6 +238,8 @@ static void complete_row(struct session *session, struct job_findings *findings)
     struct result *row = row_of(session->document, findings);
     if (!row)
         return;
+    FOR_EACH (struct fault, earlier, row->faults)
+        buffer_free(&earlier->file);
     row->faults.count = 0;
     FOR_EACH (const struct fault, found, findings->row.faults) {
         const struct checked_file *file = file_with(run, found);
