@@ -152,7 +152,7 @@ def test_a_hung_disk_does_not_hang_the_report(slow_ext4):
     disk.hang(ops="W")
     try:
         done = rawio(
-            "fs", "-s", "4m", "--files", "0", "--stall", "300ms", directory, status=4, timeout=30
+            "fs", "-s", "4m", "--files", "0", "--stall", "1s", directory, status=4, timeout=30
         )
     finally:
         disk.release()

@@ -119,7 +119,7 @@ def test_an_error_that_does_not_come_again_is_charged_to_the_whole_io(simdisk):
 def test_a_hung_write_is_not_waited_for_and_nothing_is_blamed(simdisk):
     disk = simdisk(4 * MIB)
     disk.hang(AT, ops="W")
-    line = ("--mix", 50, "-c", "64k", "-s", "512k", "-p", 3, "--stall", "300ms", "--verify")
+    line = ("--mix", 50, "-c", "64k", "-s", "512k", "-p", 3, "--stall", "1s", "--verify")
     try:
         row = one_result(*line, "--overwrite", disk.path, status=4)
     finally:
