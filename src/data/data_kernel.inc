@@ -82,9 +82,10 @@ KERNEL_TARGET static ALWAYS_INLINE size_t KERNEL(walk)(unsigned char *out, const
 KERNEL_TARGET static void KERNEL(fill)(unsigned char *buffer, size_t length, uint64_t offset,
                                        const struct data_key *key)
 {
-    size_t done = KERNEL(walk)(buffer, NULL, false, ABREAST, 0, length, offset, *key);
-    if (ABREAST > 1 && done < length)
-        KERNEL(walk)(buffer, NULL, false, 1, done, length, offset, *key);
+    size_t most = length - length % ((size_t)ABREAST * DATA_SECTOR);
+    KERNEL(walk)(buffer, NULL, false, ABREAST, 0, most, offset, *key);
+    if (ABREAST > 1 && most < length)
+        KERNEL(walk)(buffer, NULL, false, 1, most, length, offset, *key);
 }
 
 KERNEL_TARGET static size_t KERNEL(check)(const unsigned char *buffer, size_t length,

@@ -7,6 +7,7 @@
 #define LENGTH ((size_t)16 * DATA_SECTOR)
 
 static const uint64_t offset = UINT64_C(3) << 30;
+static const char users_word[] = "my data";
 static unsigned char buffer[LENGTH];
 
 static void fill_with_zeros(void)
@@ -38,7 +39,7 @@ static void a_users_word_is_found_in_any_sector_of_a_run(void)
         for (size_t at = 0; at < LENGTH; at += DATA_SECTOR) {
             struct contents found = {0};
             fills[kind]();
-            memcpy(buffer + at + 200, "a user's", 8);
+            memcpy(buffer + at + 200, users_word, sizeof users_word);
             CHECK(!contents_add(&found, buffer, (struct span){offset, LENGTH}) && found.foreign);
             CHECK_EQUAL(found.foreign_at, offset + at);
         }
@@ -50,7 +51,7 @@ static void one_sector_over_and_over_is_not_blank(void)
     struct contents found = {0};
     fill_with_zeros();
     for (size_t at = 0; at < LENGTH; at += DATA_SECTOR)
-        memcpy(buffer + at + 200, "a user's", 8);
+        memcpy(buffer + at + 200, users_word, sizeof users_word);
     CHECK(!contents_add(&found, buffer, (struct span){offset, LENGTH}));
     CHECK_EQUAL(found.foreign_at, offset);
 }
