@@ -35,7 +35,7 @@ REPORTING = f"""
     -RR -p 1 -q 4 -n 16 --engine aio --cpus 0 a
     -SR {FEW} --stream split --cached --prefill --warmup 10ms a
     -RR {FEW} --repeat 3 a
-    -RR -p 1 -t 20ms --rate 1000 --stall 30s a
+    -RR -p 1 -t 400ms --rate 1000 --stall 30s a
     -RW {FEW} --sync 2 a
     -RR {FEW} --min-iops 1 --min-rate 1k --max-p99 100s a
     -RR {FEW} --min-iops 1000000000 a
