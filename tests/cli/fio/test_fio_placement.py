@@ -6,13 +6,12 @@ import json
 import os
 import re
 import signal
-import time
 from pathlib import Path
 
 import pytest
 from fio_support import one_job, ours, report, theirs
 from fs_support import calls_in, tracer
-from support import MIB, blank_file, need, need_root, rawio, start
+from support import MIB, blank_file, need, need_root, rawio, start, wait_until
 
 ZERO = ["--name=j", "--thread", "--filename=/dev/zero", "--size=64k"]
 FILE = ["--name=j", "--filename=f", "--size=64k"]
@@ -287,13 +286,6 @@ def group(request):
         os.rmdir(directory)
 
 
-def wait_for(condition):
-    deadline = time.monotonic() + 20
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.01)
-
-
 @pytest.mark.parametrize("program", [ours, pytest.param(theirs, marks=pytest.mark.slow)])
 def test_only_a_cgroup_that_the_run_made_is_removed(program, group, tmp_path):
     (group.path / "there").mkdir()
@@ -330,12 +322,12 @@ def test_the_workers_alone_are_in_the_cgroup_which_goes_even_after_sigkill(group
     process = start(*line, prefix=group.prefix)
     try:
         members = made / "cgroup.procs"
-        wait_for(lambda: members.exists() and len(members.read_text().split()) == 3)
+        wait_until(lambda: members.exists() and len(members.read_text().split()) == 3, 20)
         assert str(process.pid) not in members.read_text().split()
     finally:
         process.send_signal(signal.SIGKILL)
         process.communicate()
-    wait_for(lambda: not made.exists())
+    wait_until(lambda: not made.exists(), 20)
 
 
 def test_a_refusal_or_a_dry_run_leaves_no_cgroup(group, tmp_path):
