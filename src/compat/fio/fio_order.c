@@ -18,7 +18,7 @@ void fio_set_order(const struct fio_job *job, struct load *load)
         return;
     load->run_length = (uint32_t)run;
     load->run_in_place = job->rw_sequencer.value;
-    load->stream_per_op = fio_job_does(job, IO_READ) && fio_job_does(job, IO_WRITE);
+    load->stream_per_op = fio_job_is_mixed(job);
 }
 
 /*

@@ -7,12 +7,6 @@
 #include "base/arith.h"
 #include "compat/fio/input/fio_values.h"
 
-static bool parse_up_to(uint64_t most, const char *text, const struct fio_job *job,
-                        uint64_t *number, struct error *error)
-{
-    return fio_parse_number(&(struct fio_option){.most = most}, text, job, number, error);
-}
-
 bool fio_parse_rw(const struct fio_option *option, const char *text, const struct fio_job *job,
                   void *member, struct error *error)
 {
@@ -30,8 +24,8 @@ bool fio_parse_rw(const struct fio_option *option, const char *text, const struc
     if (choice.value >= FIO_RANDREAD)
         return fio_parse_number(&(struct fio_option){.least = 1, .most = MOST_RUN_LENGTH}, text,
                                 job, &mode->run_length, error);
-    return *text == '-' ? parse_up_to(MOST_GAP, text + 1, job, &mode->step_back, error)
-                        : parse_up_to(MOST_GAP, text, job, &mode->gap, error);
+    return *text == '-' ? fio_parse_up_to(MOST_GAP, text + 1, job, &mode->step_back, error)
+                        : fio_parse_up_to(MOST_GAP, text, job, &mode->gap, error);
 }
 
 struct zone_list {
@@ -48,8 +42,8 @@ static bool parse_zones(char *text, bool in_bytes, const struct fio_job *job,
         if (zones->count == MOST_SKEW_REGIONS)
             return FAIL(error, ERROR_USAGE, "give at most %d zones", MOST_SKEW_REGIONS);
         struct zone *zone = &zones->items[zones->count++];
-        if (!parse_up_to(100, strsep(&size, "/"), job, &zone->io_pct, error) ||
-            (size && *size && !parse_up_to(in_bytes ? 0 : 100, size, job, &zone->size, error)))
+        if (!fio_parse_up_to(100, strsep(&size, "/"), job, &zone->io_pct, error) ||
+            (size && *size && !fio_parse_up_to(in_bytes ? 0 : 100, size, job, &zone->size, error)))
             return false;
     }
     return true;

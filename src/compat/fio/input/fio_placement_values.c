@@ -5,19 +5,13 @@
 #include "compat/fio/input/fio_values.h"
 #include "load/cpu_list.h"
 
-static bool parse_up_to(uint64_t most, const char *text, const struct fio_job *job,
-                        uint64_t *number, struct error *error)
-{
-    return fio_parse_number(&(struct fio_option){.most = most}, text, job, number, error);
-}
-
 bool fio_parse_nice(const struct fio_option *option, const char *text, const struct fio_job *job,
                     void *member, struct error *error)
 {
     bool negative = *text == '-';
     uint64_t step;
     (void)option;
-    if (!parse_up_to(negative ? 20 : 19, text + (negative || *text == '+'), job, &step, error))
+    if (!fio_parse_up_to(negative ? 20 : 19, text + (negative || *text == '+'), job, &step, error))
         return FAIL(error, ERROR_USAGE, "it must be a whole number from -20 to 19");
     *(int *)member = negative ? -(int)step : (int)step;
     return true;
@@ -70,7 +64,7 @@ static bool parse_share(char *text, const struct fio_job *job, struct priority_s
     uint64_t fields[FIELDS] = {0};
     unsigned count = 0;
     for (; text && *text && count < FIELDS; count++)
-        if (!parse_up_to(most[count], strsep(&text, "/"), job, &fields[count], error))
+        if (!fio_parse_up_to(most[count], strsep(&text, "/"), job, &fields[count], error))
             return false;
     if (count == LEVEL || (text && *text) || fields[BYTES] == 0)
         return FAIL(error, ERROR_USAGE, "write each share as SIZE/PCT or SIZE/PCT/CLASS/LEVEL");

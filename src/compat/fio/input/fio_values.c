@@ -178,6 +178,12 @@ bool fio_parse_number(const struct fio_option *option, const char *text, const s
                  most));
 }
 
+bool fio_parse_up_to(uint64_t most, const char *text, const struct fio_job *job, uint64_t *number,
+                     struct error *error)
+{
+    return fio_parse_number(&(struct fio_option){.most = most}, text, job, number, error);
+}
+
 bool fio_parse_rest_of_100(const struct fio_option *option, const char *text,
                            const struct fio_job *job, void *member, struct error *error)
 {

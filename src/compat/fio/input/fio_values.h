@@ -20,4 +20,8 @@ const struct fio_choice *fio_choice_named(const struct fio_choice *choices, cons
 /* Paths are parted by colons, and "\:" is a colon. Adds one, going round; gives their number. */
 size_t fio_path_pick(const char *paths, uint64_t index, struct buffer *path);
 
+/* A number within a longer value, as fio_parse_number() reads it. A `most` of 0 sets no limit. */
+bool fio_parse_up_to(uint64_t most, const char *text, const struct fio_job *job, uint64_t *number,
+                     struct error *error);
+
 #endif
