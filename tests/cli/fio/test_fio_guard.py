@@ -181,10 +181,12 @@ def test_a_refusal_leaves_no_earlier_pass_in_the_outputs(more, why, users_file, 
         check_pass_was_set_aside(tmp_path, earlier, why)
 
 
-def test_an_interrupt_before_any_result_leaves_no_earlier_pass(tmp_path):
+@pytest.mark.parametrize("waiting", ["--rw=write --startdelay=60", "--ramp_time=60 --unlink=1"])
+def test_an_interrupt_before_any_result_leaves_no_earlier_pass(waiting, tmp_path):
+    """A reader's file stays once it is filled, so that job asks for it to go."""
     earlier = earlier_pass(tmp_path)
     line = ["--name=j", "--filename=new/file", "--size=8k", "--time_based", "--runtime=1"]
-    process = start("fio", *line, "--ramp_time=60", *OUTPUTS, cwd=tmp_path)
+    process = start("fio", *line, *waiting.split(), *OUTPUTS, cwd=tmp_path)
     wait_until((tmp_path / "new/file").exists)
     process.send_signal(signal.SIGINT)
     finish(process, -signal.SIGINT)
