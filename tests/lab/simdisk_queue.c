@@ -30,6 +30,8 @@ static void answer(const struct request *request)
 {
     static unsigned char data[TRANSFER_MAX];
     bool ok = move_data(request, data);
+    /* Before the reply, so that nothing which the reply sets off can seem to precede it. */
+    double ended = now();
 
     if (!ok) {
         errors++;
@@ -49,7 +51,7 @@ static void answer(const struct request *request)
     in_flight--;
     fprintf(disk.trace, "%d %" PRIu64 " %" PRIu64 " %d %" PRIu64 " %.0f %.0f\n", request->op,
             request->offset, request->length, ok, request->depth, request->arrived * 1e9,
-            now() * 1e9);
+            ended * 1e9);
 }
 
 /* The payload lies in libfuse's buffer, which the next request overwrites. */
