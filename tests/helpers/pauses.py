@@ -2,14 +2,17 @@
 
 import contextlib
 import os
+import re
 import threading
 import time
 import warnings
+from pathlib import Path
 
 import pytest
 from _pytest.runner import runtestprotocol
 
 TICK, LEAST_PAUSE, MOST_TRIES = 0.005, 0.01, 6
+PRESSURE = Path("/proc/pressure/cpu")
 EXCUSE = pytest.StashKey[str]()
 
 again_after_a_pause = pytest.mark.again_after_a_pause
@@ -35,16 +38,28 @@ def need_an_even_run(disk, longest_gap, ops="RW"):
         assert max(later - earlier for earlier, later in zip(ends, ends[1:])) < longest_gap
 
 
+def time_spent_queueing():
+    """For how long, since the boot, some process has been waiting for a processor."""
+    try:
+        return int(re.search(r"total=(\d+)", PRESSURE.read_text())[1]) / 1e6
+    except OSError:
+        return 0
+
+
 @contextlib.contextmanager
 def watching_for_pauses():
-    """Gives a list that collects how late a sleeper on each processor woke."""
-    pauses, done = [], threading.Event()
+    """Gives a list that collects how late a sleeper on each processor woke, and the queueing.
+
+    A sleeper is let in first, so it wakes on time while a busy process loses half of its own.
+    """
+    pauses, done, queued_before = [], threading.Event(), time_spent_queueing()
 
     def watch(cpu, last):
         os.sched_setaffinity(0, {cpu})
         while True:
             ended = done.wait(TICK)
-            late, last = time.monotonic() - last - TICK, time.monotonic()
+            now = time.monotonic()
+            late, last = now - last - TICK, now
             if late > LEAST_PAUSE:
                 pauses.append(late)
             if ended:
@@ -62,6 +77,8 @@ def watching_for_pauses():
         done.set()
         for watcher in watchers:
             watcher.join()
+        if (queued := time_spent_queueing() - queued_before) > LEAST_PAUSE:
+            pauses.append(queued)
 
 
 @pytest.hookimpl(hookwrapper=True)

@@ -41,6 +41,19 @@ def test_late_without_a_pause(attempt, monkeypatch):
     with pauses.bound_on_time():
         assert attempt() == 2
 
+@pytest.fixture
+def pressure(monkeypatch, tmp_path):
+    monkeypatch.setattr(pauses, "LEAST_PAUSE", 3600)
+    monkeypatch.setattr(pauses, "PRESSURE", tmp_path / "cpu")
+    pauses.PRESSURE.write_text("some total=9000000000")
+    return pauses.PRESSURE
+
+@pytest.mark.parametrize("seconds", [3599, 3601])
+def test_late_in_a_queue(attempt, pressure, seconds):
+    pressure.write_text(f"some total={9000 + seconds}000000")
+    with pauses.bound_on_time():
+        assert attempt() == 2
+
 def test_wrong_verdict_once(attempt):
     assert attempt() == 2
 
@@ -72,10 +85,12 @@ def test_only_a_bound_missed_in_a_pause_is_measured_again_with_fresh_fixtures(ou
         "test_late_once": 2,
         "test_always_late": pauses.MOST_TRIES,
         "test_late_without_a_pause": 1,
+        "test_late_in_a_queue[3599]": 1,
+        "test_late_in_a_queue[3601]": 2,
         "test_wrong_verdict_once": 1,
         "test_time_out": 1,
         "test_ending[crash]": 1,
         "test_ending[error]": 1,
     }
-    assert "PASSED test_cases.py::test_late_once" in output and "6 failed, 1 passed" in output
+    assert "PASSED test_cases.py::test_late_once" in output and "7 failed, 2 passed" in output
     assert "measuring again after a pause of" in output
