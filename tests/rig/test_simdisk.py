@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 
 from lab.simdisk import KIB, MIB, ROOT, TIB, share_bus
+from support import children_of, need
 
 SECTOR = 512
 OLD, NEW = b"o" * SECTOR, b"n" * SECTOR
@@ -57,6 +58,25 @@ def test_a_huge_disk_stores_and_traces(simdisk, sector):
         ("F", 0, 0, True),
         ("R", last, sector, True),
     ]
+
+
+def test_a_requests_times_lie_within_the_senders_though_the_server_is_held_up(simdisk):
+    need("strace")
+    disk = simdisk()
+    (server,) = children_of(disk._server.pid)
+    after_each_reply = ["-e", "trace=writev", "-e", "inject=writev:delay_exit=100ms"]
+    command = ["strace", "-o", os.devnull, *after_each_reply, "-p", str(server)]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as tracer:
+        try:
+            assert "attached" in tracer.stderr.readline()
+            disk.counters()  # answered only once strace has let the server go on
+            before = time.monotonic()
+            disk.read(0, SECTOR)
+            after = time.monotonic()
+            (request,) = disk.trace("R")
+        finally:
+            tracer.terminate()
+    assert before <= request.start <= request.end <= after
 
 
 def test_fills(simdisk):
