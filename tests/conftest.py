@@ -13,7 +13,7 @@ from fake_smartctl import smartctl  # noqa: F401
 from fs_support import ext4, slow_ext4  # noqa: F401
 from lab.simdisk import LOSETUP, simdisk  # noqa: F401
 from pauses import pytest_pyfunc_call, pytest_runtest_protocol  # noqa: F401
-from support import MIB, blank_file, need, need_root, tool
+from support import MIB, blank_file, need, need_root, tool, unmount
 
 
 @pytest.fixture(autouse=True)
@@ -64,4 +64,4 @@ def mount(loop, tmp_path_factory):
 
     yield attach
     for directory in reversed(mounted):
-        subprocess.run(["umount", directory], check=True)
+        unmount(directory)

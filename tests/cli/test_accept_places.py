@@ -8,7 +8,7 @@ import subprocess
 
 import pytest
 from acceptance import accept, private_state, state_files  # noqa: F401
-from support import MIB, digest, need, rawio, rawio_json, tool
+from support import MIB, digest, need, rawio, rawio_json, tool, unmount
 
 START = 3 * MIB
 NAME = '<b>a "b"\x1b[2J\n=c%s.jpg'
@@ -78,7 +78,7 @@ def test_a_fault_names_its_partition_and_its_files(parted, tmp_path):
         found, of_partition = scan(*outputs, parted.path), scan(device)
         assert parted.trace("W") == [] and (place / "sub").stat().st_atime_ns == read_at
     finally:
-        tool("umount", place)
+        unmount(place)
     name, files = os.path.basename(device), sorted([f"{place}/sub/hit", f"{place}/{NAME}"])
     wanted = [(name, files), (name, []), (None, [])]
     for each, count in (found, 3), (of_partition, 2):

@@ -31,6 +31,7 @@ from support import (
     rawio_json,
     start,
     tool,
+    unmount,
     wait_until,
 )
 
@@ -322,7 +323,7 @@ def test_a_file_tests_the_whole_stack(simdisk, receipts, tmp_path, honest):
         disk.set(ignore_flush=not honest)
         disk.die(ops="WF", nth=400)
         rawio("powercut", home / "file", "--receipts", receipts, *SHAPE, status=4)
-        tool("umount", home)
+        unmount(home)
         disk.power_cut()
         disk.set(dead=False)
         tool("mount", disk.path, home)

@@ -8,6 +8,7 @@ import signal
 
 import pytest
 from guarding import device_number, in_namespace, refusal
+from lab.simdisk import LOSETUP
 from support import (
     blank_file,
     finish,
@@ -271,7 +272,7 @@ def test_a_loop_leads_through_a_partition_and_a_file_to_the_disk(loop, mount):
     tool("addpart", disk.path, 1, 2048, 32768)
     tool("mkfs.ext4", "-q", f"{disk.path}p1")
     image = blank_file(mount(f"{disk.path}p1") / "image", MIB)
-    upper = tool("losetup", "-f", "--show", image).strip()
+    upper = tool(*LOSETUP, "-f", "--show", image).strip()
     try:
         found = list(layers(rawio_json("info", upper)["targets"][0]["stack"]))
         under_file = one_result("-RR", "-p", 1, "-n", 4, image)["target"]["stack"]

@@ -106,6 +106,16 @@ def wait_until(condition, seconds=30):
     return value
 
 
+def unmount(directory):
+    """Unmounts everywhere, once the kernel has let go of what killed workers held.
+
+    Another test's mount namespace may have a copy, which lasts until the directory is removed.
+    """
+    wait_until(lambda: subprocess.run(["umount", directory]).returncode == 0)
+    os.rmdir(directory)
+    os.mkdir(directory)
+
+
 def everything_shown(screen):
     """Drains and closes a pseudo-terminal's master. The caller has closed its own other end.
 
