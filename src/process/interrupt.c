@@ -25,12 +25,34 @@ static bool set_action(int number, void (*handler)(int))
     return sigaction(number, &action, NULL) == 0;
 }
 
+static sigset_t set_of(int number)
+{
+    sigset_t signals;
+    sigemptyset(&signals);
+    sigaddset(&signals, number);
+    return signals;
+}
+
+static void hold(int number)
+{
+    sigset_t signals = set_of(number);
+    sigprocmask(SIG_BLOCK, &signals, NULL);
+}
+
+static bool take(int number)
+{
+    sigset_t signals = set_of(number);
+    return sigtimedwait(&signals, NULL, &(struct timespec){0}) == number;
+}
+
 bool interrupt_install(struct error *error)
 {
     atomic_int *shared = process_map_shared(sizeof *shared, error);
     if (!shared)
         return false;
     received = shared;
+    /* It still continues the process. */
+    hold(SIGCONT);
     /* A closed pipe or a size limit is then an error to report; an ignored SIGCHLD hides deaths. */
     bool ok = set_action(SIGPIPE, SIG_IGN) && set_action(SIGXFSZ, SIG_IGN) &&
               set_action(SIGCHLD, SIG_DFL);
@@ -56,26 +78,21 @@ bool interrupt_check(struct error *error)
                                                    : "SIGHUP");
 }
 
-static sigset_t status_signals(void)
-{
-    sigset_t signals;
-    sigemptyset(&signals);
-    sigaddset(&signals, SIGUSR1);
-    return signals;
-}
-
 void interrupt_hold_status_requests(void)
 {
-    sigset_t signals = status_signals();
-    sigprocmask(SIG_BLOCK, &signals, NULL);
+    hold(SIGUSR1);
     /* Some systems discard an ignored signal even while it is blocked. */
     set_action(SIGUSR1, SIG_DFL);
 }
 
 bool interrupt_take_status_request(void)
 {
-    sigset_t signals = status_signals();
-    return sigtimedwait(&signals, NULL, &(struct timespec){0}) == SIGUSR1;
+    return take(SIGUSR1);
+}
+
+bool interrupt_take_continue(void)
+{
+    return take(SIGCONT);
 }
 
 void interrupt_ignore(void)

@@ -17,6 +17,9 @@ bool interrupt_check(struct error *error);
 void interrupt_hold_status_requests(void);
 bool interrupt_take_status_request(void);
 
+/* Whether this process has been continued after a stop, since it last asked. */
+bool interrupt_take_continue(void);
+
 /* For a forked worker: the parent decides when it stops. */
 void interrupt_ignore(void);
 

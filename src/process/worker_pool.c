@@ -39,6 +39,7 @@ struct supervisor {
     unsigned alive;
     unsigned died_unready;
     uint64_t awake_since; /* time for which we were stopped ourselves is no stall */
+    uint64_t last_waking;
     uint64_t next_tick;
     uint64_t give_up_at;
     struct error left_behind; /* the end of the message */
@@ -252,6 +253,18 @@ static void tick(struct supervisor *supervisor, uint64_t now)
     look_for_hangs(supervisor, now);
 }
 
+/* Outside its sleep, only SIGCONT tells a suspension from a `watch` that took long. */
+static void note_suspension(struct supervisor *supervisor, uint64_t before, uint64_t wait,
+                            uint64_t now)
+{
+    uint64_t away = now - supervisor->last_waking, most = wait + NS_PER_S;
+    supervisor->last_waking = now;
+    if (away > most && (interrupt_take_continue() || now - before > most)) {
+        supervisor->awake_since = now;
+        supervisor->outcome->suspended_ns += supervisor->outcome->started ? away : 0;
+    }
+}
+
 /* Sleeps until a worker wakes it, a signal comes or a tick is due, and then sees to them. */
 static void supervise(struct supervisor *supervisor, uint64_t at_most_ns)
 {
@@ -265,10 +278,7 @@ static void supervise(struct supervisor *supervisor, uint64_t at_most_ns)
     else if (poll(&wake_pipe, 1, (int)(wait / NS_PER_MS)) > 0)
         (void)!read(wake_pipe.fd, bytes, sizeof bytes);
     uint64_t now = clock_now();
-    if (now - before > wait + NS_PER_S) {
-        supervisor->awake_since = now;
-        supervisor->outcome->suspended_ns += supervisor->outcome->started ? now - before : 0;
-    }
+    note_suspension(supervisor, before, wait, now);
     struct error error;
     if (!interrupt_check(&error))
         stop(supervisor, &error);
@@ -293,7 +303,8 @@ static void start_together(struct supervisor *supervisor)
             supervisor->task->before_start(supervisor->task->context);
         supervisor->outcome->started = true;
         supervisor->outcome->started_unix_us = clock_unix_ns() / NS_PER_US;
-        supervisor->outcome->start = pool->start = clock_now();
+        interrupt_take_continue(); /* an earlier stop is no part of this run */
+        supervisor->outcome->start = supervisor->last_waking = pool->start = clock_now();
         plan_tick(supervisor, pool->start);
     }
     if (close(pool->start_pipe[1]) != 0) {
@@ -374,8 +385,9 @@ static bool take_error(const struct supervisor *supervisor, struct error *error)
 bool worker_pool_run(const struct pool_task *task, struct pool_outcome *outcome,
                      struct error *error)
 {
+    uint64_t now = clock_now();
     struct supervisor supervisor = {
-        .task = task, .outcome = outcome, .next_tick = clock_now() + TICK_NS};
+        .task = task, .outcome = outcome, .last_waking = now, .next_tick = now + TICK_NS};
     *outcome = (struct pool_outcome){0};
     bool ok = set_up(&supervisor, error);
     if (ok) {

@@ -2,8 +2,10 @@
 
 import json
 import os
+import pty
 import re
 import signal
+import termios
 import time
 from pathlib import Path
 
@@ -14,6 +16,8 @@ from support import wait_until, warning_codes
 
 ENGINES = [["--engine", "sync"], ["--engine", "uring", "-q", 4], ["--engine", "aio", "-q", 4]]
 JSON = ["--format", "json"]
+# rawio knows a pause of the machine from a hang only if the pause is over a second.
+STALL = ["--stall", "1500ms"]
 
 
 def under_way(disk, *arguments, **options):
@@ -60,6 +64,7 @@ def test_a_failed_flush_fails_the_run(simdisk, engine):
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
+@again_after_a_pause
 def test_a_signal_gives_the_partial_result(simdisk, tmp_path, number):
     process = under_way(simdisk(latency=0.002), "-RR", "-SR", "-o", tmp_path / "saved.json")
     document = stopped_within_2_s(process, number)
@@ -97,7 +102,7 @@ def test_a_killed_parent_leaves_no_worker(simdisk):
 def test_a_hung_device_is_named_and_left_behind(simdisk, engine):
     disk = simdisk()
     disk.hang(32 * MIB)
-    job = ["-SR", "-p", 2, "-t", 60, "--stall", "700ms", *engine, disk.path]
+    job = ["-SR", "-p", 2, "-t", 60, *STALL, *engine, disk.path]
     document = rawio_json(*job, status=4, timeout=20)
     assert disk.counters().hung > 0, "the pipe reached its end while the read was still stuck"
     message = document["errors"][0]["message"]
@@ -123,19 +128,38 @@ def test_ctrl_c_does_not_wait_for_a_hung_device(simdisk, engine):
 def test_a_hung_flush_is_named(simdisk):
     disk = simdisk(MIB)
     disk.hang(ops="F")
-    done = rawio("-SW", "-n", 8, "--stall", "500ms", disk.path, status=4, timeout=20)
+    done = rawio("-SW", "-n", 8, *STALL, disk.path, status=4, timeout=20)
     assert "for a flush" in done.stderr
 
 
-def test_being_suspended_is_no_hang_but_is_told(simdisk):
-    disk = simdisk(latency=0.002)
-    job = ["-RR", "-n", 1500, "--stall", 1, *JSON, disk.path]
-    process = start(*job, start_new_session=True)
-    disk.wait_until(lambda counters: counters.reads > 50)
+def suspended(disk, after_reads, **options):
+    """A run with 3.75 s of work, whose processes have all stood still for longer than --stall."""
+    disk.set(latency=0.02)
+    process = start("-RR", "-n", 1500, *STALL, *JSON, disk.path, start_new_session=True, **options)
+    disk.wait_until(lambda counters: counters.reads > after_reads)
     os.killpg(process.pid, signal.SIGSTOP)
-    time.sleep(1.5)
+    disk.set(latency=0.001)
+    time.sleep(1.8)
     os.killpg(process.pid, signal.SIGCONT)
+    return process
+
+
+def test_being_suspended_is_no_hang_but_is_told(simdisk):
+    process = suspended(simdisk(), after_reads=16)
     assert "stood still" in str(json.loads(finish(process).stdout)["results"][0]["warnings"])
+
+
+@pytest.mark.slow
+def test_being_suspended_while_showing_progress_is_told_too(simdisk):
+    disk = simdisk()
+    screen, terminal = pty.openpty()
+    termios.tcflow(terminal, termios.TCOOFF)
+    process = suspended(disk, after_reads=150, stderr=terminal, env={"TERM": "xterm"})
+    termios.tcflow(terminal, termios.TCOON)
+    (result,) = json.loads(finish(process).stdout)["results"]
+    os.close(terminal)
+    os.close(screen)
+    assert "stood still" in str(result["warnings"])
 
 
 def test_steady_cut_short_gives_no_range_for_rounds_that_never_ran(simdisk):
@@ -156,10 +180,15 @@ def withholding(*faults):
     "code, cause", [("EPERM", "seccomp"), ("ENOSYS", "kernel lacks"), ("ENOMEM", "memlock")]
 )
 def test_auto_falls_back_at_the_same_depth(simdisk, code, cause):
-    disk = simdisk(latency=0.05)
+    disk = simdisk()
+    disk.hang()
     job = ["-RR", "-p", 1, "-q", 16, "-n", 48, "-c", "4k", disk.path]
     withheld = withholding(f"io_uring_setup:error={code}")
-    result = one_result(*job, **withheld)
+    process = start(*job, *JSON, **withheld)
+    disk.wait_until(lambda counters: counters.hung >= 16)
+    disk.set(latency=0.05)
+    disk.release()
+    (result,) = json.loads(finish(process).stdout)["results"]
     assert result["engine"] == "aio" and disk.counters().max_in_flight == 16
     assert result["warnings"][0]["code"] == "engine-fallback"
     assert cause in result["warnings"][0]["message"]

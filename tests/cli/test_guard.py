@@ -350,7 +350,7 @@ def test_no_failed_call_lets_a_write_through(loop, tmp_path, call):
 def test_a_hang_in_the_guards_reads_ends_the_run(simdisk):
     disk = simdisk(8 * MIB)
     disk.hang(4 * MIB)
-    message = refusal(disk.path, "--stall", "300ms", status=4)
+    message = refusal(disk.path, "--stall", "1500ms", status=4)
     assert "hung" in message and f"offset {4 * MIB}" in message
     assert disk.trace("W") == []
 
