@@ -1,9 +1,10 @@
 """Several loads and several targets in one phase."""
 
+import json
 import shutil
 
 import pytest
-from support import KIB, MIB, blank_file, digest, rawio, rawio_json, warning_codes
+from support import KIB, MIB, blank_file, digest, finish, rawio, rawio_json, start, warning_codes
 
 MS = 1_000_000
 
@@ -36,9 +37,10 @@ def test_joined_loads_run_at_once_and_each_has_its_own_figures(simdisk):
 
 def test_the_overlap_is_that_of_the_shorter_load(simdisk):
     disk = simdisk(latency=0.001)
-    short, long = rows("-RR", "-n", 8, "--and", "-SR", "-t", "600ms", disk.path)
-    assert short["overlap_seconds"] == pytest.approx(short["series"]["span_ns"] / 1e9)
-    assert short["seconds"] < long["seconds"]
+    found = rows("-RR", "-n", 8, "--and", "-SR", "-t", "600ms", disk.path)
+    short, long = sorted(row["series"]["span_ns"] / 1e9 for row in found)
+    assert [row["overlap_seconds"] for row in found] == pytest.approx([short, short])
+    assert found[0]["ios"] == 8 and short < long and found[1]["seconds"] >= 0.6
 
 
 def test_then_gives_each_load_its_options_and_carries_the_time(tmp_path):
@@ -152,10 +154,12 @@ def test_an_output_may_not_be_the_target_of_a_load(tmp_path):
 @pytest.mark.parametrize("fault, message", [("fail", "Input/output"), ("hang", "hung")])
 def test_trouble_in_one_load_ends_the_phase_with_partial_results(simdisk, fault, message):
     good, bad = simdisk(latency=0.002), simdisk(latency=0.002)
-    getattr(bad, fault)(nth=100)
-    document = rawio_json(
-        *("-RR", "-t", 60, "--stall", 1, "--and", "-SR", "--on", bad.path, good.path), status=4
-    )
+    line = "-RR", "-t", 60, "--stall", "1500ms", "--and", "-SR", "--on", bad.path, good.path
+    process = start(*line, "--format", "json")
+    for disk in good, bad:
+        disk.wait_until(lambda counters: counters.reads >= 100)
+    getattr(bad, fault)()
+    document = json.loads(finish(process, 4).stdout)
     bad.release()
     assert [(row["ios"] > 0, row["complete"]) for row in document["results"]] == [(True, False)] * 2
     assert message in document["errors"][0]["message"]
@@ -171,9 +175,16 @@ def test_promises_are_each_loads_own():
 
 def test_together_runs_the_targets_at_once_and_adds_them_up(simdisk):
     disks = [simdisk(latency=0.005) for _ in range(3)]
-    *each, total = rows("-SR", "-p", 1, "-t", "300ms", "--together", *(disk.path for disk in disks))
+    for disk in disks:
+        disk.hang(nth=10)
+    process = start("-SR", "-p", 1, "-n", 20, "--together", "--format", "json", *disks)
+    for disk in disks:
+        disk.wait_until(lambda counters: counters.hung)
+    for disk in disks:
+        disk.release()
+    *each, total = json.loads(finish(process).stdout)["results"]
     assert total["total"] is True and not any(row.get("total") for row in each)
-    assert total["ios"] == sum(row["ios"] for row in each)
+    assert total["ios"] == sum(row["ios"] for row in each) == 60
     traces = [disk.trace("R") for disk in disks]
     assert max(trace[0].start for trace in traces) < min(trace[-1].end for trace in traces)
 
