@@ -92,6 +92,9 @@ def test_a_job_file_with_two_loads_is_summed_and_one_refusal_stops_all(
     for load, rate, record in ("index", 100, 4096), ("scan", 40, 65536):
         total, *ranks = (row for row in saved["results"] if row["load"] == load)
         assert [row["id"] for row in ranks] == [f"{i}:lun-{node}" for i, node in enumerate(NODES)]
-        assert total["id"] == "sum" and 0 < total["iops"] <= len(NODES) * rate * 1.1
+        # A rank may catch up within the overlap, so only its whole run keeps to the rate.
+        assert all(row["iops"] <= rate * 1.1 for row in ranks)
+        done = sum(row["ios"] for row in ranks)
+        assert total["id"] == "sum" and 0 < total["iops"] * total["seconds"] <= done * 1.001
         assert total["iops"] == pytest.approx(sum(row["rank"]["overlap_iops"] for row in ranks))
         assert total["kib_per_s"] * 1024 == pytest.approx(total["iops"] * record, rel=0.01)

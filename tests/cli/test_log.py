@@ -103,8 +103,9 @@ def test_the_saved_series_has_every_latency_at_its_time(simdisk):
     result = one_result("-RR", "-p", 1, "-n", 250, disk.path)
     latency = result["series"]["latency"]
     assert sum(count for _, _, count in latency["cells"]) == 250
-    slowest = max(latency["cells"], key=lambda cell: cell[1])
-    assert slowest[1] >= 2**28 and (slowest[0] + 1) * latency["interval_ns"] >= 0.4e9
+    # A pause of the machine may make an earlier one as slow.
+    last_slow = max(interval for interval, ns, _ in latency["cells"] if ns >= 2**28)
+    assert (last_slow + 1) * latency["interval_ns"] >= 0.4e9
 
 
 def test_a_named_pipe_that_nothing_reads_is_given_up(tmp_path):

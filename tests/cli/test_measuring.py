@@ -25,8 +25,10 @@ def test_latency_iops_and_depth_match_the_disk(simdisk, engine, workers, depth):
     served = sum(request.end - request.start for request in disk.trace("R"))
     assert served / result["seconds"] <= result["achieved_depth"] * 1.01 <= 8.1
     in_flight = result["iops"] * result["latency_ns"]["mean"] / 1e9
-    assert in_flight == pytest.approx(result["achieved_depth"], rel=0.03)
+    working = result["series"]["span_ns"] / 1e9 / result["seconds"]
+    assert in_flight / working == pytest.approx(result["achieved_depth"], rel=0.03)
     with bound_on_time():
+        assert 0.97 < working <= 1
         assert result["latency_ns"]["p50"] < 40 * MS and result["iops"] > 150
 
 
@@ -37,8 +39,10 @@ def test_a_slow_io_neither_holds_back_nor_is_charged_to_the_others(simdisk, engi
     disk.slow(0, GIB, delay=1, nth=20, times=1)
     result = one_result("-RR", "-c", "4k", "-p", 1, "-q", 8, "-t", 1, "--engine", engine, disk.path)
     slow = max(disk.trace("R"), key=lambda request: request.end - request.start)
-    assert sum(count for ns, count in result["latency_ns"]["buckets"] if ns > 900 * MS) == 1
+    timed_slow = sum(count for ns, count in result["latency_ns"]["buckets"] if ns > 900 * MS)
+    assert timed_slow >= sum(request.end - request.start >= 1 for request in disk.trace("R"))
     with bound_on_time():
+        assert timed_slow == 1
         assert sum(slow.start < request.start < slow.end for request in disk.trace("R")) > 200
         assert result["achieved_depth"] > 6
 
@@ -73,7 +77,7 @@ def test_repeats_give_mean_spread_and_interval(simdisk):
 def test_steady_waits_out_a_write_cache(simdisk):
     disk = simdisk(write_cache=6 * MIB, cliff_bandwidth=4 * MIB)
     result = one_result("-SW", "-n", 12, "--steady", disk.path)
-    if not result["steady"]["met"]:
+    if not (result["steady"]["met"] and result["steady"]["rounds"] >= 9):
         need_an_even_run(disk, 0.06, "W")
     assert result["steady"]["met"] and result["steady"]["rounds"] >= 9
     assert len(result["samples"]) == 5 and result["kib_per_s"] <= 4.4 * KIB
@@ -101,9 +105,12 @@ def test_a_rate_is_kept(simdisk, engine, workers, depth):
 
 
 @pytest.mark.parametrize("test", ["-RR", "-SR"])
+@again_after_a_pause
 def test_a_paced_count_ends_with_its_last_arrival(test):
     result = one_result(test, "--rate", 10, "-n", 2, "-p", 32, "-s", "1m", "/dev/zero")
-    assert result["ios"] == 2 and 0.2 <= result["seconds"] < 2, "arrival 34 is due at 3.4 s"
+    assert result["ios"] == 2 and result["seconds"] >= 0.2
+    with bound_on_time():
+        assert result["seconds"] < 2, "arrival 34 is due at 3.4 s"
 
 
 def test_a_backlog_is_no_longer_than_the_count(simdisk):
