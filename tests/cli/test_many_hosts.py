@@ -174,11 +174,13 @@ def cluster(tmp_path):
     need("mpirun")
     here = tmp_path / "it's 100%r shared"
     here.mkdir()
+    # An mpirun that ends removes the directory in which another is about to make its own.
+    own_session = {"OMPI_MCA_orte_tmpdir_base": str(tmp_path)}
 
     def run(*arguments, status=0):
         done = subprocess.run(
             [ROOT / "scripts" / "rawio-cluster", "-N", "4", *map(str, arguments)],
-            env={**os.environ, "RAWIO": RAWIO, "SLURM_JOB_ID": ""},
+            env={**os.environ, "RAWIO": RAWIO, "SLURM_JOB_ID": "", **own_session},
             cwd=here,
             capture_output=True,
             text=True,

@@ -8,6 +8,8 @@ import select
 import shutil
 import signal
 
+from support import wait_until
+
 FLAGS = (
     "--headless --remote-debugging-pipe --disable-gpu --disable-quic --no-first-run "
     "--disable-background-networking --disable-component-update --disable-sync --hide-scrollbars"
@@ -38,6 +40,7 @@ class Browser:
             self.session = self.call("Target.attachToTarget", flatten=True, **target)
             for domain in ("Page", "Network", "Log", "Runtime"):
                 self.call(f"{domain}.enable")
+            self.call("Page.setLifecycleEventsEnabled", enabled=True)
             self.call("Emulation.setScriptExecutionDisabled", value=True)
         except BaseException:
             self.__exit__()
@@ -77,14 +80,17 @@ class Browser:
         self.call("Emulation.setEmulatedMedia", media=media, features=features)
         size = {"width": width, "height": 600, "deviceScaleFactor": 1, "mobile": False}
         self.call("Emulation.setDeviceMetricsOverride", **size)
+        # The new size reaches the page by another way than the next command does.
+        wait_until(lambda: self.value("innerWidth") == width, PATIENCE)
 
     def open(self, path):
         """Loads the file, which must ask for nothing else and log nothing."""
         self.look()
         self.events.clear()
-        self.call("Page.navigate", url=path.as_uri())
-        while not self.seen("Page.loadEventFired"):
+        loaded = "load", self.call("Page.navigate", url=path.as_uri())["loaderId"]
+        while loaded not in [(e["name"], e["loaderId"]) for e in self.seen("Page.lifecycleEvent")]:
             self.receive()
+        self.look()
         self.value("document.body.offsetHeight")
         requests = {event["request"]["url"] for event in self.seen("Network.requestWillBeSent")}
         assert requests - {"data:,"} == {path.as_uri()}
