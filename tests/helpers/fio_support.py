@@ -3,10 +3,11 @@
 import collections
 import json
 import re
+import signal
 from dataclasses import dataclass, field
 
 from fs_support import calls_in, tracer
-from support import RAWIO, need, rawio
+from support import RAWIO, finish, need, rawio, start
 
 CALLS = "openat,fcntl,ioctl,read,write,lseek,pread64,pwrite64,io_submit,fsync,fdatasync,fadvise64"
 Io = collections.namedtuple("Io", "op offset length")
@@ -29,6 +30,48 @@ def report(*arguments, program=ours, **options):
 def one_job(*arguments, **options):
     (job,) = report("--name=j", *arguments, **options)["jobs"]
     return job
+
+
+def begin(*arguments, program=ours, **options):
+    if program is ours:
+        return start("fio", *arguments, **options)
+    need("fio")
+    return start(*arguments, program="fio", **options)
+
+
+def interrupted(program):
+    """Its exit status after SIGINT."""
+    return -signal.SIGINT if program is ours else 128
+
+
+def reports_in(lines):
+    """The jobs of each JSON report, as soon as it is whole."""
+    text = ""
+    for line in lines:
+        text += line
+        if line == "}\n":
+            yield json.loads(text[text.index("{") :])["jobs"]  # noqa: E203
+            text = ""
+
+
+def reports_until(enough, *arguments, program=ours, every="100ms"):
+    """Interrupts a run once its statuses are `enough`, which they must be within 30 s.
+
+    Gives the jobs of each status, and those of the last report.
+    """
+    line = ["--output-format=json", f"--status-interval={every}", "--time_based", "--runtime=30"]
+    process, seen = begin(*line, *arguments, program=program), []
+    reports = reports_in(process.stdout)
+    try:
+        for jobs in reports:
+            seen.append(jobs)
+            if enough(seen):
+                break
+    finally:
+        process.send_signal(signal.SIGINT)
+        seen += reports
+    finish(process, interrupted(program))
+    return seen[:-1], seen[-1]
 
 
 @dataclass

@@ -7,12 +7,13 @@ import signal
 import time
 
 import pytest
-from fio_support import one_job, ours, report, theirs
+from fio_support import one_job, ours, report, reports_until, theirs
 from support import KIB, MIB, finish, need, rawio_json, start, tool, wait_until
 
 MIXED = "--name=j --size=1m --rw=randrw --direct=1 --fdatasync=16 --description=d --numjobs=2"
 MIXED = [*MIXED.split(), "--group_reporting"]
 PACED = ["--name=j", "--filename=/dev/zero", "--size=1m", "--rate_iops=1000", "--time_based"]
+ON_ONE_BLOCK = "--rw=randwrite --size=4k --io_size=32k --number_ios=8 --serialize_overlap=1"
 UNITS = {"": 1, "k": 1e3, "M": 1e6, "G": 1e9, "Ki": KIB, "Mi": MIB, "Gi": KIB * MIB}
 NS = {"nsec": 1, "usec": 1e3, "msec": 1e6}
 
@@ -82,8 +83,8 @@ def outline(text):
 
 @pytest.mark.parametrize("more", [[], ["--lat_percentiles=1", "--continue_on_error=all"]])
 def test_the_formats_have_fios_members_fields_and_lines(more, tmp_path):
-    timed = ["--time_based", "--runtime=400ms", "--log_avg_msec=100", "--bwavgtime=100"]
-    timed += ["--iopsavgtime=100"]
+    # Thinking makes time for samples, and no delay can shorten it or leave a direction idle.
+    timed = ["--thinktime=1500us", "--log_avg_msec=100", "--bwavgtime=100", "--iopsavgtime=100"]
     found = [in_all_formats(run, tmp_path / run.__name__, *more, *timed) for run in (ours, theirs)]
     (terse, document, text), (their_terse, their_document, their_text) = found
     assert set(document.pop("rawio")) == {"notes", "warnings"}
@@ -115,16 +116,21 @@ def test_fios_converter_takes_the_bins(tmp_path):
 
 def test_the_logs_add_up_and_fio_plots_them(tmp_path):
     logs = ["--write_bw_log=a", "--write_iops_log=a", "--write_lat_log=a", "--log_avg_msec=100"]
-    (job,) = report(*PACED, "--runtime=500ms", *logs, cwd=tmp_path)["jobs"]
+    thinking = ["--thinktime=1ms", "--size=2m"]
+    (job,) = report(*PACED[:2], *thinking, *logs, cwd=tmp_path)["jobs"]
     lines = {
         name: [list(map(int, row)) for row in csv.reader((tmp_path / f"a_{name}.1.log").open())]
         for name in ("bw", "iops", "lat", "clat", "slat")
     }
-    assert lines["slat"] == [] and job["read"]["iops_samples"] in range(2, 6)
+    windows = [line[0] // 100 for line in lines["iops"]]
+    assert lines["slat"] == [] and job["read"]["iops_samples"] == len(set(windows) - {0}) >= 2
+    assert windows[:-1] == sorted(set(windows[:-1]) - {0})
     for name, total in ("iops", "total_ios"), ("bw", "io_kbytes"):
         starts = [0] + [line[0] for line in lines[name]]
         done = sum(line[1] * (line[0] - start) / 1000 for line, start in zip(lines[name], starts))
-        assert done == pytest.approx(job["read"][total], rel=0.03)
+        # The log has whole milliseconds and whole rates.
+        rounding = (sum(line[1] + 1 for line in lines[name]) + starts[-1]) / 1000
+        assert done == pytest.approx(job["read"][total], abs=rounding)
     latency = job["read"]["lat_ns"]
     assert all(latency["min"] <= line[1] <= latency["max"] for line in lines["lat"])
     need("fio_generate_plots", "gnuplot")
@@ -134,9 +140,16 @@ def test_the_logs_add_up_and_fio_plots_them(tmp_path):
 
 
 def test_a_status_is_the_run_so_far():
-    out = ours(*PACED, "--runtime=900ms", "--status-interval=200ms", "--minimal").stdout
-    kib = [int(line.split(";")[5]) for line in out.splitlines()]
-    assert len(kib) in range(3, 6) and kib == sorted(kib) and 0 < kib[0] < kib[-1]
+    def periods(statuses):
+        return [job["job_runtime"] // 200 for (job,) in statuses]
+
+    def two_in_a_row_and_more_done(statuses):
+        kib = {job["read"]["io_kbytes"] for (job,) in statuses} - {0}
+        return len(kib) > 1 and periods(statuses)[-1] - periods(statuses)[-2] == 1
+
+    statuses, last = reports_until(two_in_a_row_and_more_done, *PACED, every="200ms")
+    kib = [job["read"]["io_kbytes"] for (job,) in (*statuses, last)]
+    assert kib == sorted(kib) and periods(statuses) == sorted(set(periods(statuses)) - {0})
 
 
 def test_names_stay_text_in_every_format():
@@ -148,11 +161,12 @@ def test_names_stay_text_in_every_format():
     assert "\x1b" not in done.stdout + done.stderr
 
 
-def test_warnings_go_to_standard_error_in_fios_words(tmp_path):
-    done = ours("--name=j", "--size=1m", "--rw=write", "--output-format=json", cwd=tmp_path)
+def test_warnings_go_to_standard_error_in_fios_words(slow_ext4):
+    place, _ = slow_ext4(8 * MIB)  # on a shared disk, others' writes would hide the cache
+    done = ours("--name=j", "--size=1m", "--rw=write", "--output-format=json", cwd=place)
     assert json.loads(done.stdout) and "cache" in done.stderr and "--cached" not in done.stderr
     assert "set direct=1" in " ".join(done.stderr.split())
-    said = ours("--name=j", "--filename=new", "--size=1m", "--rw=rw", cwd=tmp_path).stderr
+    said = ours("--name=j", "--filename=new", "--size=1m", "--rw=rw", cwd=place).stderr
     assert not re.search(r"--(?!rawio-)[a-z]", said)
 
 
@@ -199,7 +213,7 @@ def test_an_interrupted_run_reports_what_it_did(tmp_path):
     line = ["--runtime=60", "--status-interval=100ms", "--minimal"]
     with open(tmp_path / "out", "w") as out:
         process = start("fio", *PACED, *line, stdout=out)
-        wait_until(lambda: (tmp_path / "out").read_text())
+        wait_until(lambda: re.search(r"(?m)^3;([^;]*;){4}[1-9]", (tmp_path / "out").read_text()))
         process.send_signal(signal.SIGINT)
         finish(process, -signal.SIGINT)
     last = (tmp_path / "out").read_text().splitlines()[-1].split(";")
@@ -219,10 +233,20 @@ def test_exitall_and_startdelay():
     [("--rate_iops=600,200", 600, 200), ("--rate=800k,", 200, None), ("--rate_iops=,20", None, 20)],
 )
 def test_each_direction_of_a_mix_has_its_own_pace(rates, reads, writes):
-    job = one_job(*PACED[1:3], "--time_based", "--runtime=500ms", "--rw=randrw", rates)
-    for op, rate in ("read", reads), ("write", writes):
-        done = job[op]["total_ios"]
-        assert done == pytest.approx(rate / 2, rel=0.1) if rate else done > 1000
+    """A job that was held up catches up, so it comes to its pace, and it is never ahead of it."""
+    line, paces = [*PACED[:3], "--rw=randrw", rates], {"read": reads, "write": writes}
+
+    def has_come_to_its_pace(statuses):
+        (job,) = statuses[-1]
+        return all(
+            job[op]["iops"] > 0.9 * rate if rate else job[op]["total_ios"] > 1000
+            for op, rate in paces.items()
+        )
+
+    _, (stopped,) = reports_until(has_come_to_its_pace, *line)
+    (timed,) = report(*line, "--time_based", "--runtime=100ms")["jobs"]
+    for op, rate in paces.items():
+        assert not rate or stopped[op]["iops"] < 1.01 * rate and timed[op]["total_ios"] <= rate / 10
 
 
 def test_verify_passes_a_good_disk_and_fails_one_that_loses_a_write(simdisk):
@@ -243,7 +267,8 @@ def test_verify_passes_a_good_disk_and_fails_one_that_loses_a_write(simdisk):
         ("--iodepth=16", "16"),
         ("--iodepth=200", ">=64"),
         ("--iodepth=4 --rate_iops=1000000", "4"),
-        ("--iodepth=64 --rate_iops=20 --number_ios=8", "1"),
+        ("--iodepth=64 --rate_iops=20 --number_ios=1", "1"),
+        (f"--iodepth=64 --rate_iops=1000 {ON_ONE_BLOCK}", "1"),
     ],
 )
 def test_the_shares_of_depths_are_those_that_the_queue_had(more, depth, simdisk):

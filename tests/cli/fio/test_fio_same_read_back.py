@@ -4,8 +4,8 @@ import errno
 import json
 
 import pytest
-from fio_support import one_job, ours, report, theirs
-from support import KIB, MIB
+from fio_support import begin, one_job, ours, report, reports_in, theirs
+from support import KIB, MIB, finish
 
 JOB = ("--size=128k", "--verify=crc32c", "--verify_state_save=0")
 
@@ -116,9 +116,14 @@ def test_rawios_own_report_gives_each_direction_its_own_time(tmp_path):
 def test_a_status_gives_each_direction_its_own_time(simdisk):
     disk = simdisk(MIB, latency=0.01)
     line = (*JOB, f"--filename={disk.path}", "--direct=1", "--rw=write", "--status-interval=50ms")
-    text = ours("--name=j", *line, "--output-format=json").stdout
-    jobs = [json.loads(part + "}")["jobs"][0] for part in text.split("\n}")[:-1]]
-    reading = [job for job in jobs[:-1] if job["read"]["total_ios"]]
+    disk.hang(64 * KIB, ops="R")
+    process = begin("--rawio-overwrite", "--name=j", *line, "--output-format=json")
+    reading = []
+    for (job,) in reports_in(process.stdout):
+        if 0 < job["read"]["total_ios"] < 32:
+            reading.append(job)
+            disk.release()
+    finish(process)
     assert reading
     for job in reading:
         assert job["read"]["runtime"] + job["write"]["runtime"] == pytest.approx(
