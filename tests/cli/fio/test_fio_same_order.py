@@ -73,6 +73,15 @@ def test_a_gap_follows_any_length_in_each_direction(tmp_path):
 
 
 @slow
+def test_offsets_are_those_of_the_last_run_unless_randrepeat_is_off(tmp_path):
+    lines = [f"rw=randread size=1g number_ios=20 randrepeat={on}" for on in (1, 0)]
+    for program in theirs, ours:
+        kept, fresh = ios_of(program, lines, tmp_path)
+        both_kept, both_fresh = ios_of(program, lines, tmp_path)  # a shared log grows
+        assert both_kept == kept * 2 and both_fresh[:20] == fresh != both_fresh[20:] != []
+
+
+@slow
 def test_runs_have_the_same_length(tmp_path):
     lines = [
         f"rw={rw} rw_sequencer={way} size=16g io_size=480k"

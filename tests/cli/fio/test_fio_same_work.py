@@ -6,13 +6,13 @@ import itertools
 import math
 import os
 import random
+import signal
 from pathlib import Path
 
 import pytest
-from fio_support import ours, report, theirs, traced
+from fio_support import begin, interrupted, ours, report, reports_until, theirs, traced
 from lab.fio_recipes import RECIPES
-from pauses import again_after_a_pause, bound_on_time
-from support import KIB, MIB, RAWIO, need
+from support import KIB, MIB, RAWIO, finish, need
 
 pytestmark = pytest.mark.slow
 COMBINATIONS = int(os.environ.get("FIO_COMBINATIONS", 30))
@@ -175,7 +175,7 @@ def combination(seed):
             {"norandommap": 1, "random_generator": "tausworthe64" if varies(options) else "lfsr"},
             {"percentage_random": 30},
             {"random_distribution": "zipf:1.2"} if not varies(options) else {},
-            {"blockalign": "4k"} if "bs" in options else {"randrepeat": 0},
+            {"blockalign": "4k"} if "bs" in options else {"randrepeat": 0, "randseed": seed + 1},
         )
     if options["rw"].endswith("rw"):
         options |= one_of({}, {"rwmixread": 70}, {"rwmixwrite": 80})
@@ -223,13 +223,30 @@ def test_a_combination_of_options(seed, tmp_path):
     assert layout(tmp_path / "ours").keys() == layout(tmp_path / "theirs").keys()
 
 
+def counted(recipe):
+    """Makes its I/Os the same in each run, however busy the machine.
+
+    A count takes the place of its time. A pace is out of reach, so that a mix only draws.
+    """
+    if "time_based" not in recipe.shared:
+        return recipe
+
+    def amend(options):
+        kept = {key: value for key, value in options.items() if key != "time_based"}
+        return kept | ({"rate_iops": 1_000_000} if "rate_iops" in options else {})
+
+    shared = amend(recipe.shared) | {"io_size": "1g", "number_ios": 1000}
+    jobs = {name: amend(job) for name, job in recipe.jobs.items()}
+    return dataclasses.replace(recipe, shared=shared, jobs=jobs)
+
+
 @pytest.mark.parametrize("name", RECIPES)
 def test_a_recipe_makes_the_same_calls(name, loop, tmp_path):
-    recipe = RECIPES[name]
+    recipe = counted(RECIPES[name])
 
     def arguments_in(place):
         # A warm-up has processes of its own in rawio; the disk's test below has it.
-        return recipe.arguments(place, "400ms", ramp_time=0)
+        return recipe.arguments(place, "", ramp_time=0)
 
     places = [loop().path] * 2 if recipe.on_device else lay_out(arguments_in, tmp_path)
     all_random = "percentage_random" not in recipe.shared and all(
@@ -239,39 +256,69 @@ def test_a_recipe_makes_the_same_calls(name, loop, tmp_path):
         check_shape(their, our, cut_short=name == "cockroachdb", all_random=all_random)
         every = {"etcd": 1, "cockroachdb": 128}.get(name)
         check_flushes(their, our, every, slack=bool(every))
-        if "time_based" not in recipe.shared:
+        if "time_based" not in RECIPES[name].shared:
             assert our.ios == their.ios
 
 
-@again_after_a_pause
-@pytest.mark.parametrize("name", [name for name in RECIPES if RECIPES[name].on_device])
-def test_a_recipe_keeps_the_same_depth_and_pace_on_the_disk(name, simdisk):
-    paced = "rate_iops" in RECIPES[name].shared
-    disk = simdisk(64 * MIB, latency=0.002 if paced else 0.02, volatile=0)
-    # Memory is slow at its first touch, which the first program must not pay for.
-    for offset in range(0, 64 * MIB, MIB):
-        disk.poke(offset, b"\xff" * MIB)
-    disk.merge_neighbours(False)
-    seen = []
+def first_kinds(disk, number):
+    """But for the odd record that fio cuts short."""
+    kinds = collections.Counter((io.op, io.length) for io in disk.trace("RW")[:number])
+    return {kind for kind, count in kinds.items() if count > number / 100}
+
+
+@pytest.mark.parametrize(
+    "name, jobs, ramp, depth",
+    [
+        ("aws-write-beside-read", "write read", 0, 16),
+        ("aws-read-once", "initialize", 0, 32),
+        ("google-write", "write", 0, 32),
+        ("google-write", "write", 60, 32),
+        ("ceph-journal", "journal", 0, 1),
+        ("cockroachdb", "read", 0, 8),
+        ("cockroachdb", "write", 0, 4),
+    ],
+)
+def test_a_recipe_keeps_the_same_depth_on_the_disk(name, jobs, ramp, depth, simdisk):
+    """The disk stops answering in mid-run, and each queue must then fill up again."""
+    recipe = RECIPES[name]
+    recipe = dataclasses.replace(recipe, jobs={job: recipe.jobs[job] for job in jobs.split()})
+    timed, kinds = "time_based" in recipe.shared, []
     for program, more in (theirs, []), (ours, ["--rawio-overwrite"]):
-        disk.clear_trace()
-        jobs = report(*more, *RECIPES[name].arguments(disk.path, "700ms"), program=program)["jobs"]
-        requests = disk.trace("RW")
-        kinds = collections.Counter((request.op, request.length) for request in requests)
-        span = max(request.end for request in requests) - min(request.start for request in requests)
-        seen.append(
-            {
-                "kinds": {kind for kind, count in kinds.items() if count > len(requests) / 100},
-                "deepest": max(request.depth for request in requests),
-                "depth": sum(request.end - request.start for request in requests) / span,
-                "iops": sum(job[op]["iops"] for job in jobs for op in ("read", "write")),
-            }
-        )
-    their, our = seen
-    assert our["kinds"] == their["kinds"] and max(length for _, length in our["kinds"]) <= 64 * KIB
-    with bound_on_time():
-        for figure in ["iops"] if paced else ["deepest", "depth", "iops"]:
-            assert our[figure] == pytest.approx(their[figure], rel=0.2), figure
+        disk = simdisk(64 * MIB, latency=0.001, volatile=0)
+        disk.merge_neighbours(False)
+        disk.hang(nth=100)
+        process = begin(*more, *recipe.arguments(disk.path, "60", ramp_time=ramp), program=program)
+        try:
+            disk.wait_until(lambda counters: counters.hung >= depth)
+        finally:
+            disk.release()
+            if timed:
+                process.send_signal(signal.SIGINT)
+            finish(process, interrupted(program) if timed else 0)
+        assert disk.counters().max_in_flight == depth
+        kinds.append(first_kinds(disk, 99 + depth))
+    assert kinds[1] == kinds[0] and max(length for _, length in kinds[1]) <= 64 * KIB
+
+
+def test_a_recipe_keeps_the_same_pace_on_the_disk(simdisk):
+    """A job that was held up catches up, so it comes to its pace, and is never far ahead of it."""
+    asked, kinds = 500, []
+
+    def of_each_op(figure, jobs):
+        return [sum(job[op][figure] for job in jobs) for op in ("read", "write")]
+
+    def has_come_to_its_pace(statuses):
+        done, iops = (of_each_op(figure, statuses[-1]) for figure in ("total_ios", "iops"))
+        return sum(done) > 700 and min(iops) > 0.85 * asked
+
+    for program, more in (theirs, []), (ours, ["--rawio-overwrite"]):
+        disk = simdisk(64 * MIB, latency=0.002, volatile=0)
+        disk.merge_neighbours(False)
+        line = RECIPES["nutanix-oltp"].arguments(disk.path, "30")
+        _, last = reports_until(has_come_to_its_pace, *more, *line, program=program)
+        assert max(of_each_op("iops", last)) < 1.2 * asked
+        kinds.append(first_kinds(disk, 700))
+    assert kinds[1] == kinds[0] == set(itertools.product("RW", (8 * KIB, 32 * KIB)))
 
 
 @pytest.mark.parametrize("engine", ["libaio", "io_uring"])
