@@ -97,7 +97,8 @@ static bool deliver(struct fio_run *run, const struct error *failure, struct err
     int code = interrupt_pending() ? EINTR : failure->code ? failure->code : EIO;
     if (failure->class > ERROR_VERDICT)
         document_fail(document, failure);
-    fio_idleness_sample(&run->idleness);
+    if (run->idleness.last.count == 0) /* the time since the last job is no part of it */
+        fio_idleness_sample(&run->idleness);
     bool ok = fio_print_report(run, document, failure->class ? code : 0, error) &&
               fio_destination_save(&run->destination, error);
     fio_recorder_save_logs(run->recorder, &document->errors);

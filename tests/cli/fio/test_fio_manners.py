@@ -7,10 +7,12 @@ import re
 import shlex
 import signal
 import subprocess
+import time
 
 import pytest
 from fio_support import one_job, ours, report, theirs
-from support import KIB, RAWIO, finish, rawio, rawio_json, start, wait_until
+from fs_support import tracer
+from support import KIB, MIB, RAWIO, everything_shown, finish, rawio, rawio_json, start, wait_until
 
 ZERO = ["--name=j", "--filename=/dev/zero", "--size=64k"]
 WARNED = ["--name=j", "--size=1m", "--rw=write", "--iodepth=2"]
@@ -22,28 +24,30 @@ def link(tmp_path):
     return lambda *words, **more: rawio(*words, program=tmp_path / "fio", cwd=tmp_path, **more)
 
 
-def test_under_the_link_the_warnings_are_in_the_report_alone(link, tmp_path):
-    done = link(*WARNED, "--output-format=json")
+def test_under_the_link_the_warnings_are_in_the_report_alone(link, slow_ext4, tmp_path):
+    place, _ = slow_ext4(8 * MIB)  # on a shared disk, others' writes would hide the cache
+    warned = [*WARNED, f"--directory={place}"]
+    done = link(*warned, "--output-format=json")
     own = json.loads(done.stdout)["rawio"]
     assert done.stderr == "" and "the depth is 1" in own["notes"][0]
     assert ("j", "cached") in [(each["load"], each["code"]) for each in own["warnings"]]
-    done = link(*WARNED)
+    done = link(*warned)
     figures, warnings = done.stdout.split("\nFrom rawio:\n")
     assert (
         done.stderr == "" and "WRITE:" in figures and "set direct=1" in " ".join(warnings.split())
     )
     (tmp_path / "saved.txt").write_text(done.stdout)
     assert [row["ios"] for row in rawio_json("report", tmp_path / "saved.txt")["results"]] == [256]
-    done = link(*WARNED, "--minimal")
+    done = link(*warned, "--minimal")
     assert done.stderr == "" and len(done.stdout.splitlines()) == 1
 
 
 def test_a_terminal_gets_the_warnings_under_the_link_too(link, tmp_path):
     master, terminal = pty.openpty()
-    with open(master, "rb", buffering=0) as screen, open(terminal, "wb") as errors:
+    with open(terminal, "wb") as errors:
         line = [tmp_path / "fio", *ZERO, "--iodepth=2", "--minimal", "--eta=never"]
         subprocess.run(line, stdout=subprocess.DEVNULL, stderr=errors, check=True, timeout=60)
-        assert b"the depth is 1" in screen.read(4096)
+    assert "the depth is 1" in everything_shown(master)
 
 
 @pytest.mark.parametrize(
@@ -171,11 +175,24 @@ def test_showcmd_gives_a_command_that_does_the_same(tmp_path):
 def test_a_processor_that_a_job_keeps_busy_is_not_idle():
     cpu = min(os.sched_getaffinity(0))
     line = [*ZERO, "--time_based", "--runtime=300ms", f"--cpus_allowed={cpu}", "--idle-prof=percpu"]
+    began = time.monotonic()
     out = ours(*line, "--output-format=json,normal").stdout
-    idle = json.JSONDecoder().raw_decode(out, out.index("\n{") + 1)[0]["cpu_idleness"]
+    most_ms = 1000 * (time.monotonic() - began)
+    document = json.JSONDecoder().raw_decode(out, out.index("\n{") + 1)[0]
+    idle, (job,) = document["cpu_idleness"], document["jobs"]
     each = [pct for name, pct in idle.items() if name.startswith("cpu-")]
-    assert len(each) == os.cpu_count() and idle[f"cpu-{cpu}"] < 70
+    # Of the time that the job really ran, less two of the kernel's ticks, half must show.
+    busy_ms = (job["usr_cpu"] + job["sys_cpu"]) / 100 * job["job_runtime"]
+    assert len(each) == os.cpu_count() and idle[f"cpu-{cpu}"] < 100 - 50 * (busy_ms - 20) / most_ms
     assert min(each) <= idle["system"] <= max(each) and "\nCPU idleness:\n  system: " in out
+
+
+def test_idleness_leaves_out_the_time_after_the_jobs(tmp_path):
+    log = tmp_path / "log"
+    line = ["--name=j", "--size=8k", "--unlink=1", "--idle-prof=system"]
+    ours(*line, prefix=tracer(log, "/^(open|unlink)(at)?$", "--seccomp-bpf"), cwd=tmp_path)
+    before, after = re.split(r'unlink.*"j.0.0"', log.read_text())
+    assert before.count('"/proc/stat"') > 1 and "/proc/stat" not in after
 
 
 @pytest.mark.parametrize(
