@@ -50,26 +50,40 @@ def test_no_line_is_lost_when_the_worker_outruns_the_parent(tmp_path):
 def test_a_job_thinks_after_the_same_ios_as_under_fio(more, tmp_path):
     line = [*NULL, "--number_ios=9", "--thinktime=30000", "--thinktime_blocks=3", *more.split()]
     for run in theirs, ours:
-        done = one_job(*line, "--write_lat_log=j", program=run, cwd=tmp_path)["read"]
+        one_job(*line, "--write_lat_log=j", program=run, cwd=tmp_path)
         ms = [row[0] for row in log(tmp_path, "lat")]
         assert len(ms) == 9 and ms[3] - ms[2] >= 29 and ms[6] - ms[5] >= 29
-    assert done["clat_ns"]["percentile"]["80.000000"] < 29e6
+    began_ms = [row[0] - row[1] / 1e6 for row in log(tmp_path, "lat")]
+    assert began_ms[3] - ms[2] > 28 and began_ms[6] - ms[5] > 28  # so no latency has the pause
 
 
+THINKER = ["--name=j", *NULL, "--thinktime=1h", "--thinktime_blocks=2"]
+
+
+@pytest.mark.slow
 def test_a_pause_ends_with_the_job_and_earns_no_warning():
-    line = ["--name=j", *NULL, "--thinktime=1h", "--thinktime_blocks=2", "--runtime=50ms"]
-    found = report(*line)
+    found = report(*THINKER, "--runtime=2")
     assert found["jobs"][0]["read"]["total_ios"] == 2
     assert {each["code"] for each in found["rawio"]["warnings"]} <= {"no-io", "too-short"}
-    assert "thinktime=1h: not supported" in ours(*line, "--iodepth=2", status=2).stderr
+
+
+def test_a_pause_with_a_queue_is_refused():
+    assert "thinktime=1h: not supported" in ours(*THINKER, "--iodepth=2", status=2).stderr
 
 
 @pytest.mark.parametrize("more", ["--flow_sleep=100", "--iodepth=4"])
 def test_the_jobs_of_a_flow_share_its_ios_by_weight(more):
-    line = [*NULL, "--size=1g", more, "--name=slow", "--flow=1", "--rate_iops=400", "--exitall"]
-    line += ["--number_ios=60", "--name=free", "--flow=1", "--flow_id=2", "--size=1t"]
-    line += ["--name=tied", "--new_group", "--flow=3", "--number_ios=150"]
-    line += ["--name=held", "--new_group", "--flow=2", "--runtime=100ms"]
-    slow, free, tied, held = (job["read"] for job in report(*line)["jobs"])
+    line = [*NULL, "--size=1g", more, "--name=slow", "--flow=1", "--rate_iops=400"]
+    line += ["--number_ios=60", "--name=tied", "--flow=3", "--number_ios=150"]
+    line += ["--name=held", "--flow=2", "--runtime=100ms"]
+    slow, tied, held = (job["read"] for job in report(*line)["jobs"])
     assert (slow["total_ios"], tied["total_ios"]) == (60, 150) and tied["runtime"] >= 100
-    assert 0 < held["total_ios"] <= 2 * 40 + 8 and free["total_ios"] > 1000
+    assert 0 < held["total_ios"] <= 2 * 40 + 8
+
+
+@pytest.mark.parametrize("more", ["--flow_sleep=100", "--iodepth=4"])
+def test_another_flow_holds_no_job_back(more):
+    line = [*NULL, "--size=1g", more, "--flow=1", "--exitall", "--name=slow", "--rate_iops=10"]
+    line += ["--number_ios=100", "--name=free", "--flow_id=2", "--number_ios=1000"]
+    slow, free = (job["read"]["total_ios"] for job in report(*line)["jobs"])
+    assert slow < 100 and free == 1000

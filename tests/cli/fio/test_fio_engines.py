@@ -59,8 +59,8 @@ def test_there_is_a_slat_where_fio_has_one_and_the_parts_add_up(more, tmp_path):
 
 @pytest.mark.parametrize("more", ["--iodepth=1", "--iodepth=4", "--rate_iops=1000"])
 def test_a_disks_time_is_in_clat_and_not_in_slat(more, simdisk):
-    disk = simdisk(MIB, latency=0.01)
+    disk = simdisk(MIB, latency=0.04)  # far more than a wait for the processor
     line = [f"--filename={disk.path}", "--direct=1", "--ioengine=libaio", "--number_ios=12", more]
     done = one_job(*line, "--slat_percentiles=1", "--rw=randread")["read"]
     slat, clat = (done[f"{name}_ns"]["percentile"]["50.000000"] for name in ("slat", "clat"))
-    assert 0 < done["slat_ns"]["min"] <= slat < clat and done["clat_ns"]["max"] >= 5e6
+    assert 0 < done["slat_ns"]["min"] <= slat < clat and done["clat_ns"]["max"] >= 20e6

@@ -5,9 +5,9 @@ import re
 import zlib
 
 import pytest
-from fio_support import one_job, ours, report, theirs, traced
+from fio_support import begin, one_job, ours, report, theirs, traced
 from fs_support import calls_in, tracer
-from support import KIB, MIB, RAWIO, need, rawio
+from support import KIB, MIB, RAWIO, finish, need, rawio
 
 pytestmark = pytest.mark.slow
 
@@ -40,16 +40,19 @@ def test_ramp_time_is_the_first_part_of_a_job_that_its_size_ends(more, ramp_outl
         writes, reported = ios_of(run, ["--size=200k", *more.split(), *ramp], place)
         seen.append(sorted(writes))
         written = sum(io.length for io in writes)
-        assert reported == written if ramp_outlasts_it else 0 < reported < written
+        assert reported == written if ramp_outlasts_it else 0 < reported <= written
+    # Only rawio's ramp is sure of an I/O: fio's may be over before the first.
+    assert ramp_outlasts_it or reported < written
     assert seen[1] == seen[0]
 
 
 def test_one_job_may_end_in_the_ramp_and_another_go_on(tmp_path):
-    line = ["--filename=/dev/zero", "--size=64k", "--ramp_time=300ms", "--name=short"]
-    line += ["--name=long", "--rate_iops=20"]
+    line = ["--filename=/dev/zero", "--size=64k", "--name=short", "--ramp_time=30"]
+    line += ["--name=long", "--ramp_time=300ms", "--rate_iops=20"]
     for run in theirs, ours:
         short, long = (job["read"]["total_ios"] for job in report(*line, program=run)["jobs"])
-        assert short == 16 and 0 < long < 16
+        assert short == 16 and 0 < long <= 16
+    assert long < 16  # Only rawio's ramp is sure of an I/O.
 
 
 def test_a_job_file_with_a_ramp_is_stored_as_it_was_asked(tmp_path):
@@ -94,7 +97,11 @@ def test_offload_gives_a_synchronous_engine_its_depth(mode, depth, simdisk):
     line = [f"--filename={disk.path}", "--direct=1", "--rw=randread", "--size=64k", "--iodepth=4"]
     for run in theirs, ours:
         disk.clear_trace()
-        done = run("--name=j", *line, f"--io_submit_mode={mode}")
+        disk.hang()
+        process = begin("--name=j", *line, f"--io_submit_mode={mode}", program=run)
+        disk.wait_until(lambda counters: counters.hung >= depth)
+        disk.release()
+        done = finish(process)
         reads = disk.trace("R")
         assert (len(reads), max(read.depth for read in reads)) == (16, depth)
     assert ("the depth is 1" in done.stderr) == (depth == 1)
@@ -164,10 +171,10 @@ def test_an_error_that_was_passed_over_is_still_the_jobs_error(simdisk):
 
 
 @pytest.mark.parametrize(
-    "more, bad_kib", [([], [8]), ([], [8, 200]), (["--time_based", "--runtime=100ms"], [8])]
+    "more, bad_kib", [([], [0]), ([], [0, 200]), (["--time_based", "--runtime=100ms"], [0])]
 )
 def test_an_error_in_the_ramp_is_still_the_jobs_error(simdisk, more, bad_kib):
-    """The ramp ends at 120 KiB, and no job gets round to the start again."""
+    """The ramp has the first I/O and ends by 120 KiB. No job gets round to the start again."""
     disk = simdisk(256 * KIB)
     for kib in bad_kib:
         disk.unreadable(kib * KIB)

@@ -16,6 +16,7 @@ def blocks_written(sent):
 def work_of(program, simdisk, words):
     disk = simdisk(size=MIB)
     job = one_job(f"--filename={disk.path}", "--direct=1", *words, program=program)
+    disk.flush()  # fio leaves that to the device's last close, which need not be its own
     sent = [(io.op, io.offset, io.length) for io in disk.trace("WD")]
     return sent, {
         op: (job[op]["total_ios"], job[op]["io_bytes"]) for op in ("read", "write", "trim")

@@ -27,11 +27,12 @@ def amounts(line, program):
 @pytest.mark.parametrize("program", [ours, FIO])
 @pytest.mark.parametrize("what", ["group", "stonewall", "all"])
 def test_exit_what_says_which_jobs_end_with_one(what, program):
-    far = "--wait_for=short" if what == "group" else ENDLESS
-    line = f"--name=short --startdelay=200ms --exit_what={what} --name=long {ENDLESS} "
-    done = amounts(
-        f"{line} --name=far --new_group {far} --name=later --stonewall --exitall", program
-    )
+    """fio starts jobs in their order, so those that `short` must end come before it."""
+    near = f"--name=long --new_group {ENDLESS} --name=short --startdelay=200ms --exit_what={what}"
+    line = f"--name=far {ENDLESS} {near}"
+    if what == "group":
+        line = f"{near} --name=far --new_group --wait_for=short"
+    done = amounts(f"{line} --name=later --stonewall --exitall", program)
     assert (done["short"], done["later"]) == (16, 0 if what == "all" else 16)
     assert what != "group" or done["far"] == 16
 
@@ -77,7 +78,7 @@ def test_the_wait_is_no_part_of_a_jobs_time(tmp_path):
 
 
 def test_each_job_of_a_chain_has_its_own_ramp():
-    line = "--ramp_time=1 --name=a --numjobs=2 --name=b --wait_for=a --name=c --wait_for=b"
+    line = "--ramp_time=30 --name=a --numjobs=2 --name=b --wait_for=a --name=c --wait_for=b"
     assert amounts(line, ours) == {"a": 16, "b": 16, "c": 16}
 
 

@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+from pathlib import Path
 
 import pytest
 from fio_support import ours
@@ -109,6 +110,7 @@ def test_no_other_process_may_hold_it(tmp_path):
     with open(path, "wb") as held:
         other = subprocess.Popen(["sleep", "60"], pass_fds=[held.fileno()])
         try:
+            wait_until(lambda: Path(f"/proc/{other.pid}/comm").read_text() == "sleep\n")
             said = ours(*WRITE, f"--filename={path}", status=3).stderr
         finally:
             other.kill()

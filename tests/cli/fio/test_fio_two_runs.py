@@ -61,7 +61,7 @@ def test_a_refused_run_leaves_a_file_that_another_is_using(tmp_path):
     go_on = held_at("close", "file", WRITE, tmp_path)
     other = start("fio", *WRITE, "--startdelay=60", "--rawio-overwrite", cwd=tmp_path)
     try:
-        wait_until(lambda: is_locked(tmp_path / "file"))
+        wait_until(lambda: is_locked(tmp_path / "file", other.pid))
         assert "file stays as it is, since it is in use" in go_on(status=3)
         assert (tmp_path / "file").stat().st_size == 64 * KIB
     finally:
@@ -69,9 +69,9 @@ def test_a_refused_run_leaves_a_file_that_another_is_using(tmp_path):
         finish(other, status=-9)
 
 
-def is_locked(path):
+def is_locked(path, pid):
     with open("/proc/locks") as locks:
-        return f":{path.stat().st_ino} " in "".join(line for line in locks if "FLOCK" in line)
+        return re.search(rf"FLOCK .* {pid} \w+:\w+:{path.stat().st_ino} ", locks.read())
 
 
 def test_a_file_that_another_run_made_meanwhile_is_neither_filled_nor_removed(tmp_path):
