@@ -1,8 +1,8 @@
 #include "process/cleanup.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <signal.h>
+#include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -13,19 +13,25 @@
 
 #define INTERRUPTED_PATIENCE_NS (5 * NS_PER_S)
 
-static _Noreturn void serve(const int release_pipe[2], cleanup_task *task, const void *context,
+static bool await_end_of_file(int fd)
+{
+    char nothing;
+    while (read(fd, &nothing, 1) != 0)
+        if (errno != EINTR)
+            return false;
+    return true;
+}
+
+static _Noreturn void serve(const int sockets[2], cleanup_task *task, const void *context,
                             atomic_uint *steps)
 {
     struct error error;
-    char nothing;
     interrupt_ignore();
     /* Out of reach of a signal to the process group. */
     setsid();
-    if (close(release_pipe[1]) != 0 || !process_open_standard_streams(true, &error))
+    if (shutdown(sockets[0], SHUT_WR) != 0 || close(sockets[1]) != 0 ||
+        !process_open_standard_streams(true, &error) || !await_end_of_file(sockets[0]))
         _exit(1);
-    while (read(release_pipe[0], &nothing, 1) != 0)
-        if (errno != EINTR)
-            _exit(1);
     if (task)
         task(context, steps);
     _exit(0);
@@ -34,21 +40,24 @@ static _Noreturn void serve(const int release_pipe[2], cleanup_task *task, const
 bool cleanup_start(struct cleanup *cleanup, cleanup_task *task, const void *context,
                    struct error *error)
 {
-    int release_pipe[2] = {-1, -1};
+    int sockets[2] = {-1, -1};
     atomic_uint *steps = process_map_shared(sizeof *steps, error);
     if (!steps)
         return false;
-    pid_t pid = pipe2(release_pipe, O_CLOEXEC) == 0 ? fork() : -1;
+    pid_t pid = socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, sockets) == 0 ? fork() : -1;
     if (pid == 0)
-        serve(release_pipe, task, context, steps);
+        serve(sockets, task, context, steps);
     int code = errno;
-    if (release_pipe[0] >= 0)
-        close(release_pipe[0]);
-    *cleanup = (struct cleanup){pid, release_pipe[1], steps};
-    if (pid > 0)
+    if (sockets[0] >= 0)
+        close(sockets[0]);
+    *cleanup = (struct cleanup){pid, sockets[1], steps};
+    if (pid > 0) {
+        /* Until it has left our process group, a signal to that would kill it too. */
+        (void)await_end_of_file(sockets[1]);
         return true;
-    if (release_pipe[1] >= 0)
-        close(release_pipe[1]);
+    }
+    if (sockets[1] >= 0)
+        close(sockets[1]);
     process_unmap(steps, sizeof *steps);
     return FAIL_ERRNO(error, ERROR_REFUSED, code, "cannot start the process that cleans up");
 }
@@ -61,7 +70,7 @@ static bool has_ended(pid_t pid)
 
 bool cleanup_release(struct cleanup *cleanup, uint64_t patience_ns)
 {
-    if (close(cleanup->release_pipe) != 0)
+    if (close(cleanup->release_socket) != 0)
         kill(cleanup->pid, SIGKILL);
     uint64_t start = clock_now(), last_step = start;
     unsigned seen = 0;

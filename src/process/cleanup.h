@@ -13,7 +13,7 @@
 
 struct cleanup {
     pid_t pid;
-    int release_pipe;
+    int release_socket;
     atomic_uint *steps; /* shared; the task counts here to show that it is alive */
 };
 

@@ -8,9 +8,9 @@ import resource
 import signal
 import subprocess
 import time
-from pathlib import Path
 
 import pytest
+from acceptance import state_of
 from fs_support import calls_in, tracer, workers_of
 from support import MIB, finish, need_root, rawio, rawio_json, start, wait_until
 
@@ -131,6 +131,14 @@ def test_even_sigkill_to_the_whole_group_leaves_nothing(memory_path):
     wait_until(lambda: not os.listdir(memory_path))
 
 
+def test_no_file_is_made_until_the_cleanup_process_has_left_the_group(memory_path, tmp_path):
+    log = tmp_path / "log"
+    late = tracer(log, "setsid,symlinkat", "-e", "inject=setsid:delay_enter=200000")
+    rawio("fs", *TINY, "--files", "50:-2", memory_path, prefix=late)
+    names = [call.name for call in calls_in(log)]
+    assert names[:3] == ["setsid", "setsid", "symlinkat"]
+
+
 def test_the_big_file_never_has_a_name(memory_path):
     process = start("fs", "-s", "8m", "-t", "1h", memory_path)
     wait_until(lambda: workers_of(process))
@@ -199,24 +207,20 @@ def test_a_failing_call_on_the_files_is_never_a_pass(occupied, tmp_path, name):
     assert hits, "no call on the files was made to fail"
 
 
-def test_being_suspended_is_told(memory_path):
-    job = ["-s", "64m", "--files", 0, "-n", 1, "-t", "1h", memory_path]
+def test_being_suspended_is_told(slow_ext4):
+    """The disk holds the file's data, since a stop between two passes is in no figure."""
+    directory, disk = slow_ext4()
+    disk.hang(12 * MIB, 40 * MIB, ops="W")
+    job = ["-s", "16m", "--files", 0, "-n", 1, "-t", "1h", directory]
     process = start("fs", *job, "--format", "json", start_new_session=True)
-
-    def in_putc():
-        try:
-            files = [
-                path for pid in workers_of(process) for path in Path(f"/proc/{pid}/fd").iterdir()
-            ]
-            return any(path.stat().st_size > MIB for path in files)
-        except OSError:
-            return False
-
-    wait_until(in_putc)
-    os.killpg(process.pid, signal.SIGSTOP)
-    time.sleep(1.5)
-    os.killpg(process.pid, signal.SIGCONT)
-    time.sleep(0.3)
-    process.terminate()
+    try:
+        disk.wait_until(lambda counters: counters.hung)
+        wait_until(lambda: state_of(process.pid) == "S")
+        os.killpg(process.pid, signal.SIGSTOP)
+        time.sleep(1.5)
+        os.killpg(process.pid, signal.SIGCONT)
+    finally:
+        disk.release()
+        process.terminate()
     (putc,) = json.loads(finish(process, -signal.SIGTERM).stdout)["results"]
     assert "stood still for about" in str(putc["warnings"])
