@@ -102,24 +102,32 @@ static bool send_receipt(const struct flush_context *context, struct mark mark, 
                             error);
 }
 
-/* Waits until the last write to the same record is acknowledged, and the lag fits the stamp. */
+/*
+ * Waits until the last write to the same record is acknowledged, and the lag fits the stamp. Only
+ * then is the number taken, since one that was never written would leave later ones uncounted.
+ */
 static bool take_next_write(const struct flush_context *context, struct mark *mark)
 {
     const struct flush_loop *loop = context->loop;
     uint64_t most_lag = min_u64(plan_round(loop->plan), PLAN_MOST_LAG);
-    if (worker_stopping(context->worker) ||
-        (loop->job->load.time_ns && elapsed_ns(context) >= loop->job->load.time_ns))
-        return false;
-    /* A bound comes first, so that settled() never passes a number that has been taken. */
     atomic_uint *pending = &context->shared->pending[context->worker->index];
-    atomic_store(pending, atomic_load(&context->shared->next));
-    *mark = (struct mark){.kind = MARK_WRITE, .write = atomic_fetch_add(&context->shared->next, 1)};
-    atomic_store(pending, mark->write);
-    while (mark->write < PLAN_MOST_WRITES && !worker_stopping(context->worker)) {
-        mark->settled = settled(context);
-        if (mark->write - mark->settled < most_lag)
+    while (!worker_stopping(context->worker) &&
+           !(loop->job->load.time_ns && elapsed_ns(context) >= loop->job->load.time_ns)) {
+        uint32_t least = settled(context);
+        unsigned next = atomic_load(&context->shared->next);
+        if (next >= PLAN_MOST_WRITES)
+            return false;
+        if (next - least >= most_lag) {
+            clock_sleep(POLL_NS);
+            continue;
+        }
+        /* The bound comes first, so that settled() never passes a number that has been taken. */
+        atomic_store(pending, next);
+        if (atomic_compare_exchange_strong(&context->shared->next, &next, next + 1)) {
+            *mark = (struct mark){.kind = MARK_WRITE, .write = next, .settled = least};
             return true;
-        clock_sleep(POLL_NS);
+        }
+        atomic_store(pending, NO_WRITE);
     }
     return false;
 }
