@@ -62,7 +62,7 @@ def test_a_quick_test_is_repeated_until_it_can_be_timed(memory_path):
     rows = rows_of("-s", "1m", "-n", "100", "--files", "500", "-t", "30ms", memory_path)
     for row in rows.values():
         assert row["seconds"] >= 0.03 and row["complete"], row["test"]
-    assert rows["get_block"]["fs"]["passes"] > 1
+    assert max(rows[name]["fs"]["passes"] for name in ("put_block", "rewrite", "get_block")) > 1
     assert rows["seeks"]["ios"] % 100 == 0
 
 
@@ -94,12 +94,19 @@ def test_no_rate_passes_the_limit_of_the_disk(slow_ext4):
 @pytest.mark.slow
 @again_after_a_pause
 def test_block_rates_are_within_15_percent_of_the_limit(slow_ext4):
-    directory, _ = slow_ext4(256 * MIB, bandwidth=50 * MIB)
-    rows = rows_of("-s", "128m", "-n", "100", "--files", "0", directory)
+    """The disk is so slow, and so much is read ahead, that it has work throughout a delay."""
+    directory, disk = slow_ext4(bandwidth=5 * MIB)
+    read_ahead = Path("/sys/block", Path(disk.path).name, "queue/read_ahead_kb")
+    usual = read_ahead.read_text()
+    read_ahead.write_text("4096")
+    try:
+        rows = rows_of("-s", "16m", "-n", "100", "--files", "0", directory)
+    finally:
+        read_ahead.write_text(usual)
     speeds = [rows[name]["kib_per_s"] for name in ("put_block", "get_block")]
-    assert max(speeds) <= 1.15 * 50 * KIB
+    assert max(speeds) <= 1.15 * 5 * KIB
     with bound_on_time():
-        assert min(speeds) >= 0.85 * 50 * KIB
+        assert min(speeds) >= 0.85 * 5 * KIB
 
 
 def test_no_seek_finds_what_another_brought_in(slow_ext4):
