@@ -21,7 +21,6 @@ from acceptance import (
     state_files,
 )
 from acceptance import private_state  # noqa: F401
-from pauses import again_after_a_pause, bound_on_time
 from support import (
     GIB,
     KIB,
@@ -226,7 +225,7 @@ def test_a_failed_flush_fails_the_disk_for_good(simdisk):
 
 def until_hung(disk, *arguments, status):
     disk.hang(2 * MIB + 512, ops="W")
-    process = begin("--stall", "1s", *arguments, disk.path)
+    process = begin("--stall", "2s", *arguments, disk.path)
     process.wait(30)
     disk.release()
     return json.loads(finish(process, status).stdout)["acceptance"][0]
@@ -276,16 +275,16 @@ def test_min_rate_and_max_rate(simdisk):
     assert found["seconds"] >= 0.45
 
 
-@again_after_a_pause
 def test_a_slow_region_is_listed_and_a_slope_is_no_fault(simdisk):
     disk = simdisk(16 * MIB, bandwidth=100 * MIB, slope=0.5)
     disk.throttle(5 * MIB, MIB, bandwidth=MIB)
     found = accept("--read-only", "-q", 1, disk.path)
     slow = [region for region in found["regions"] if region.get("slow")]
-    others = [region for region in found["regions"] if region["offset"] != 5 * MIB]
-    with bound_on_time():
-        assert sum(region["read_max_ns"] > 35e6 for region in others) < 3
-    assert 5 * MIB in [region["offset"] for region in slow] and len(slow) < 4
+    seconds = {each["offset"]: KIB / each["read_kib_per_s"] for each in found["regions"]}
+    assert 5 * MIB in [region["offset"] for region in slow] and seconds[5 * MIB] >= 1
+    # The slope's worst takes 0.02 s. One that the host has held up for far longer is truly slow.
+    assert all(seconds[region["offset"]] > 0.2 for region in slow)
+    assert len(seconds) == 16 and sum(seconds.values()) <= found["seconds"]
     assert max(region["read_max_ns"] for region in slow) >= 0.4e9
     assert found["verdict"] == "no-fault-found" and "slow-regions" in warning_codes(found)
 
@@ -301,12 +300,14 @@ def test_regions_no_longer_than_a_record_have_a_possible_speed(simdisk, record):
 
 @pytest.mark.slow
 def test_random_writes_that_collapse_are_pointed_out(simdisk):
-    disk = simdisk(32 * MIB, bandwidth=20 * MIB)
-    process = begin("-t", "2s", "-n", 8, disk.path)
+    """The first quarter of their time is the measure, so it is longer than any pause."""
+    disk = simdisk(64 * MIB)
+    disk.slow(0, disk.size, delay=0.01, ops="W")
+    process = begin("-t", "6s", "-n", 8, disk.path)
     wait_until(lambda: [state["step"] for state in saved_states()] == ["random-write"])
-    disk.set(write_cache=8 * MIB, cliff_bandwidth=MIB // 2)
+    disk.set(write_cache=16 * MIB, cliff_bandwidth=MIB // 2)
     wait_until(lambda: saved_states()[0]["step"] != "random-write")
-    disk.set(cliff_bandwidth=0, bandwidth=0)
+    disk.set(cliff_bandwidth=0)
     (found,) = json.loads(finish(process).stdout)["acceptance"]
     assert "random-write-collapse" in warning_codes(found)
 

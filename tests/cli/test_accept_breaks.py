@@ -5,9 +5,9 @@ import os
 import random
 import shlex
 import shutil
-import signal
 import subprocess
 import tempfile
+import time
 import zlib
 from pathlib import Path
 
@@ -20,12 +20,14 @@ from acceptance import (
     faults,
     held_in,
     hold_next,
+    hold_until,
     interrupted,
     is_unlocked,
     kill,
     reasons,
     saved_states,
     state_files,
+    unplug,
 )
 from acceptance import private_state  # noqa: F401
 from guarding import as_ordinary_user
@@ -87,7 +89,7 @@ def test_data_put_on_the_disk_during_a_break_survives(memory_path, used, offset,
     assert digest(image) == before and len(state_files()) == 1
 
 
-@pytest.mark.parametrize("offset, resumed", [(9 * MIB, True), (MIB + 8192, False)])
+@pytest.mark.parametrize("offset, resumed", [(14 * MIB, True), (MIB + 8192, False)])
 def test_with_consent_a_users_write_is_no_fault(tmp_path, offset, resumed):
     image = blank_file(tmp_path / "image", SIZE)
     interrupted(image)
@@ -185,14 +187,12 @@ def test_a_write_dropped_before_a_break_fails(simdisk, fill):
 @pytest.mark.parametrize("step", ["verify", *slow("speed")])
 def test_bits_that_flip_during_a_break_fail_though_they_had_been_checked(simdisk, step):
     disk, place = simdisk(SIZE), 12 * MIB if step == "speed" else 8192
-    process = begin("--max-rate", "24m", "-t", "200ms", disk.path)
-    wait_until(
-        lambda: any(
-            state["step"] == step and (state["position"] or step == "speed")
-            for state in saved_states()
-        )
-    )
-    kill(process)
+    process = held_in(disk, "write" if step == "verify" else step, "-q", 1)
+    hold_until(process, disk, step, "R")
+    while step == "verify" and not saved_states()[0]["position"]:
+        time.sleep(0.2)  # a pass is saved only once it has taken some time
+        hold_next(process, disk, "R")
+    kill(process, disk.release)
     sector = bytearray(disk.peek(place, 512))
     for byte in range(100, 120):
         sector[byte] ^= 1
@@ -262,9 +262,9 @@ def test_a_second_incident_fails_the_disk_and_both_are_kept(simdisk):
     finish(process, 4)
     wait_until(lambda: is_unlocked(disk.path))
     writes = disk.counters().writes
-    process = begin("--max-rate", "2m", disk.path)
+    process = begin("--max-rate", "2m", disk.path, start_new_session=True)
     disk.wait_until(lambda counters: counters.writes > writes)
-    disk.vanish()
+    unplug(process, disk)
     finish(process, 1)
     disk.replug()
     found = accept(disk.path, status=1)
@@ -385,11 +385,12 @@ def test_verify_after_an_unfinished_run_is_incomplete(simdisk, step):
     if step == "write":
         interrupted("--overwrite", disk.path)
     else:
-        # Slowly, since a signal that comes after the step's last write finds a whole disk.
-        process = begin("--overwrite", "--max-rate", "6m", "-t", "300ms", disk.path)
-        wait_until(lambda: any(state["step"] == step for state in saved_states()))
-        process.send_signal(signal.SIGINT)
-        finish(process, -signal.SIGINT)
+        # At the step's first write, since a break after its last leaves a whole disk.
+        before = "random-write" if step == "put-back" else "speed"
+        process = held_in(disk, before, "--overwrite", "-t", "30s", "-n", 8, "-q", 1)
+        hold_next(process, disk, "R" if step == "put-back" else "W")
+        hold_until(process, disk, step, "W")
+        kill(process, disk.release)
     elsewhere = {"env": {"XDG_STATE_HOME": "/proc"}}
     (found,) = rawio_json("verify", disk.path, status=4, **elsewhere)["acceptance"]
     assert found["faults"] == [] and "did not finish" in reasons(found)
@@ -403,9 +404,12 @@ def test_matching_a_disk_reads_it_no_more_for_many_saved_runs(simdisk):
     interrupted(disk.path)
 
     def bytes_read():
-        before = other.counters().bytes_read
-        rawio("accept", "--dry-run", other.path)
-        return other.counters().bytes_read - before
+        """Before the estimate, which reads from the middle for as long as it has time."""
+        other.clear_trace()
+        rawio("accept", "--dry-run", "-q", 1, other.path)
+        reads = other.trace("R")
+        estimate = max(io.start for io in reads if io.offset == SIZE // 2)
+        return sum(io.length for io in reads if io.start < estimate)
 
     with_one = bytes_read()
     (path,) = state_files()
@@ -413,7 +417,7 @@ def test_matching_a_disk_reads_it_no_more_for_many_saved_runs(simdisk):
     for run in range(1, 30):
         saved["ledger"]["run"] = run
         save_state(path.parent, saved)
-    assert bytes_read() == with_one
+    assert bytes_read() == with_one >= SIZE
 
 
 def save_state(directory, saved):

@@ -29,6 +29,7 @@ from acceptance import (
 from acceptance import private_state  # noqa: F401
 from guarding import poke
 from lab.simdisk import Serials
+from pauses import again_after_a_pause, bound_on_time
 from support import (
     FIXTURES,
     GIB,
@@ -196,8 +197,13 @@ def test_reading_ahead_is_in_no_speed_and_no_timed_test(simdisk):
     disk = simdisk(SIZE)
     process = past_the_guard(disk, plant=lambda: disk.slow(64 * MIB, 2 * MIB, delay=0.3, ops="R"))
     regions = outcome(process, 0)["regions"]
-    assert all(region["write_max_ns"] < region["read_max_ns"] for region in regions[64:66])
-    assert sum(region["length"] / KIB / region["write_kib_per_s"] for region in regions[64:]) < 0.3
+    *_, write = (io for io in disk.trace("W") if io.offset == 64 * MIB and io.length >= 512 * KIB)
+    read_ahead_ends = max(io.end for io in disk.trace("R") if io.start < write.start)
+    verify_begins = min(io.start for io in disk.trace("R") if io.start > write.start)
+    assert all(region["read_max_ns"] >= 0.3e9 for region in regions[64:66])
+    for region in regions[64:]:
+        seconds = region["write_max_ns"] / 1e9, region["length"] / KIB / region["write_kib_per_s"]
+        assert max(seconds) <= verify_begins - read_ahead_ends
     disk.heal()
     disk.clear_trace()
     finish(past_the_guard(disk, "--quick", "-t", "500ms", "--max-rate", "20m"))
@@ -206,6 +212,7 @@ def test_reading_ahead_is_in_no_speed_and_no_timed_test(simdisk):
 
 
 @pytest.mark.slow
+@again_after_a_pause
 def test_the_plan_gives_the_cost_of_reading_and_how_to_save_it(simdisk):
     disk = simdisk(64 * GIB, bandwidth=64 * MIB)
 
@@ -215,7 +222,8 @@ def test_the_plan_gives_the_cost_of_reading_and_how_to_save_it(simdisk):
 
     cost = re.search(r"adds about (?:(\d+) h )?(\d+)? ?(min)?.* for 64 GiB; (.*) saves", plan())
     assert cost and cost[4] == "--overwrite or --guard samples"
-    assert cost[1] or int(cost[2]) >= 16, "no faster than the disk can be read"
+    with bound_on_time():  # a reader that starts late has the disk to itself
+        assert cost[1] or int(cost[2]) >= 16, "no faster than the disk can be read"
     assert "adds about" not in plan("--overwrite") + plan("--guard", "samples")
 
 

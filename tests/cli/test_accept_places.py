@@ -141,7 +141,8 @@ def test_what_max_faults_left_unread_is_in_no_list_and_hits_nothing(parted, tmp_
     make_file_system(f"{parted.path}p2", tmp_path)
     parted.unreadable(MIB + 8192)
     arguments = "--max-faults", 1, "-c", "64k", "--bad-blocks", tmp_path / "bad", parted.path
-    document = rawio_json("accept", "--read-only", *arguments, status=1)
+    # One read at a time, since in a queue any number may end before the error is heard of.
+    document = rawio_json("accept", "--read-only", "-q", 1, *arguments, status=1)
     (found,) = document["acceptance"]
     assert not (tmp_path / "bad").exists() and "was not saved" in str(document)
     assert [volume["path"] for volume in found["volumes"]] == [f"{parted.path}p1"]

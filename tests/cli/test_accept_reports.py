@@ -10,7 +10,7 @@ import time
 
 import pytest
 from acceptance import BRIEF, accept, begin, faults, interrupted, kill, reasons, saved_states
-from acceptance import UNPACED, private_state, state_files  # noqa: F401
+from acceptance import UNPACED, held_in, private_state, state_files  # noqa: F401
 from lab.simdisk import Serials
 from support import (
     GIB,
@@ -85,14 +85,15 @@ def test_a_progress_line_says_fail_and_gives_both_shares(simdisk):
 
 @pytest.mark.slow
 def test_random_writes_that_collapse_late_are_pointed_out(simdisk):
-    """They slow down at 60% of their time."""
-    disk = simdisk(128 * MIB, seek=0.004)
-    process = begin("-t", "4s", "-n", 8, "-q", 1, disk.path)
+    """They slow down at 65% of their time, too late for the mean of its second half to show it."""
+    disk = simdisk(128 * MIB)
+    disk.slow(0, disk.size, delay=0.004, ops="W")
+    process = begin("-t", "6s", "-n", 8, "-q", 1, disk.path)
     wait_until(lambda: [state["step"] for state in saved_states()] == ["random-write"])
-    time.sleep(2.4)
-    disk.set(seek=0.05)
-    time.sleep(1.7)
-    disk.set(seek=0)
+    time.sleep(3.9)
+    disk.slow(0, disk.size, delay=0.15, ops="W")
+    wait_until(lambda: saved_states()[0]["step"] != "random-write")
+    disk.heal()
     (found,) = json.loads(finish(process).stdout)["acceptance"]
     assert "random-write-collapse" in warning_codes(found)
 
@@ -109,9 +110,10 @@ def test_a_disks_error_is_in_its_own_file_alone(simdisk, tmp_path):
 
 
 def test_a_set_is_reported_worst_first_and_in_a_file_for_each_disk(simdisk, tmp_path):
-    disks = [simdisk(2 * MIB) for _ in range(3)]
-    disks[1].unreadable(MIB + 64 * KIB, 128 * KIB, heals=True)
-    disks[2].flip(MIB)
+    # Each is one region and has no peer of its size, so no delay can earn it a warning.
+    disks = [simdisk(MIB - less * 64 * KIB) for less in range(3)]
+    disks[1].unreadable(512 * KIB, 128 * KIB, heals=True)
+    disks[2].flip(512 * KIB)
     ids = ["-I", "sound", "-I", "doubtful", "-I", "bad/1"]
     files = ["-o", tmp_path / "all.json", "-o", tmp_path / "disk-%{id}.json"]
     paths = [disk.path for disk in disks]
@@ -201,11 +203,7 @@ def test_a_failed_disk_keeps_its_data_and_a_lost_zero_fails(simdisk):
     assert "left_holding" not in accept("--finish", "zero", "--overwrite", disk.path, status=1)
     assert any(disk.peek(2 * MIB, 512))
     disk.heal()
-    process = begin("--finish", "zero", "--max-rate", "12m", "--overwrite", disk.path)
-    wait_until(lambda: [state["step"] for state in saved_states()] == ["finish"])
-    disk.hang(ops="F")
-    disk.wait_until(lambda counters: counters.hung)
-    kill(process, disk.release)
+    kill(held_in(disk, "finish", "--finish", "zero", "--overwrite"), disk.release)
     disk.lose_writes(4 * MIB - 512)
     found = accept(disk.path, status=1)
     assert found["resumed"] and faults(found) == [("stale", 4 * MIB - 512, 512)]
@@ -215,9 +213,9 @@ def test_a_disk_that_loses_its_zeros_is_not_called_zeroed_and_stays_failed(simdi
     disk, dying = simdisk(4 * MIB), simdisk(MIB)
     dying.die(ops="W")
     both = ("--finish", "zero", dying.path, disk.path)
-    process = begin("--max-rate", "4m", *both)
-    wait_until(lambda: "finish" in [state["step"] for state in saved_states()])
+    process = held_in(disk, "restore", *both[:-1])
     disk.lose_writes(2 * MIB + 512 * KIB)
+    disk.release()
     first = json.loads(finish(process, 1).stdout)["acceptance"][1]
     assert first["verdict"] == "fail" and "left_holding" not in first
     disk.heal()

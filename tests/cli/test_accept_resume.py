@@ -25,6 +25,7 @@ from acceptance import (
     reasons,
     saved_states,
     state_files,
+    unplug,
 )
 from acceptance import UNPACED, private_state  # noqa: F401
 from support import (
@@ -193,9 +194,9 @@ def test_a_break_does_not_excuse_a_counterfeit(simdisk, kind):
 
 def test_a_vanished_disk_resumes_when_it_is_back(simdisk):
     disk = simdisk(SIZE)
-    process = begin("--max-rate", "12m", disk.path)
+    process = begin("--max-rate", "12m", disk.path, start_new_session=True)
     wait_until(lambda: any(state["position"] for state in saved_states()))
-    disk.vanish()
+    unplug(process, disk)
     (first,) = json.loads(finish(process, 4).stdout)["acceptance"]
     assert first["faults"] == [] and "vanished" in reasons(first)
     disk.replug()

@@ -5,6 +5,7 @@ import os
 import random
 import re
 import shlex
+import time
 
 import pytest
 from acceptance import (  # noqa: F401
@@ -186,8 +187,13 @@ def test_a_disks_file_is_saved_when_that_disk_ends(simdisk, tmp_path):
 
 def test_a_dry_run_gives_the_time(simdisk):
     disk = simdisk(1024 * MIB, bandwidth=10 * MIB)
+    began = time.monotonic()
     plan = rawio_json("accept", "--dry-run", "--read-only", "--max-rate", "1m", disk.path)["plan"]
-    assert re.search(r"would take about 17 ?m.* It reads at", plan[-1]["message"])
+    told = r"would take about (\d+) ?m.* It reads at ([\d.]+) ([KM])iB/s"
+    minutes, number, unit = re.search(told, plan[-1]["message"]).groups()
+    rate = float(number) * (KIB if unit == "K" else MIB)
+    assert 512 * KIB / (time.monotonic() - began) <= rate <= 10 * MIB
+    assert int(minutes) == pytest.approx(disk.size / min(rate, MIB) / 60, abs=1)
     assert disk.counters().bytes_read < 16 * MIB
 
 
@@ -219,16 +225,19 @@ def test_no_bad_sector_is_missed_and_no_good_one_is_called_an_error(simdisk, see
     assert listed["read-error"] <= bad <= listed["read-error"] | listed["untried"]
 
 
+@pytest.mark.parametrize("depth", [1, 4])
 @pytest.mark.parametrize("option", ["--read-only", "--overwrite"])
-def test_max_faults_gives_a_disk_up(simdisk, option):
-    disk = simdisk(32 * MIB)
-    for mib in range(2, 30, 2):
-        disk.unreadable(mib * MIB + 300 * KIB)
-    found = accept(option, "--max-faults", 3, disk.path, status=1)
+def test_max_faults_gives_a_disk_up(simdisk, option, depth):
+    """Reads end in any order, so each other one in flight may have met a later fault."""
+    disk, places = simdisk(32 * MIB), range(2 * MIB + 300 * KIB, 30 * MIB, 2 * MIB)
+    for place in places:
+        disk.unreadable(place)
+    found = accept(option, "--max-faults", 3, "-q", depth, disk.path, status=1)
     *errors, (kind, offset, length) = faults(found)
-    assert [fault[0] for fault in errors] == ["read-error"] * 3 and "--max-faults" in reasons(found)
-    assert (kind, offset + length) == ("untried", 32 * MIB) and offset < 10 * MIB
-    assert found["bytes_verified"] == offset and found["usable_bytes"] == offset - 3 * 512
+    assert errors == [("read-error", place, 512) for place in places if place < offset]
+    assert 3 <= len(errors) < 3 + depth and "--max-faults" in reasons(found)
+    assert (kind, offset + length) == ("untried", 32 * MIB)
+    assert found["bytes_verified"] == offset and found["usable_bytes"] == offset - len(errors) * 512
     assert found["finished"] and state_files() == []
 
 
@@ -267,5 +276,5 @@ def test_a_quick_run_scans_a_disk_that_holds_data(simdisk):
 def test_a_pass_that_was_given_up_is_not_held_to_min_rate(simdisk):
     disk = simdisk(8 * MIB)
     disk.unreadable(MIB)
-    options = "--read-only", "-c", "64k", "--max-faults", 1, "--min-rate", "900g"
+    options = "--read-only", "-c", "64k", "-q", 1, "--max-faults", 1, "--min-rate", "900g"
     assert "--min-rate" not in reasons(accept(*options, disk.path, status=1))

@@ -25,7 +25,7 @@ from pathlib import Path
 
 import pytest
 from accept_model import GOOD, SECTOR, DiskModel, sectors
-from acceptance import TOO_LARGE_TO_READ, TOO_SLOW_TO_READ, is_running, is_unlocked
+from acceptance import TOO_LARGE_TO_READ, TOO_SLOW_TO_READ, is_running, is_unlocked, unplug
 from lab.simdisk import Serials, SimDisk
 from support import KIB, MIB, finish, start, wait_until
 
@@ -185,16 +185,13 @@ class History:
         elif how == "hang":
             model.breaks += 1
             with contextlib.suppress(TimeoutError):
-                wait_until(lambda: process.poll() is not None, 8 if self.slow else 3)
+                wait_until(lambda: process.poll() is not None, 8 if self.slow else 4)
         elif how == "death":
             disk.set(dead=True)
             model.dead = model.blamed = True
         elif how == "unplug":
-            # An unplugged disk fails and shrinks at once, and the simulated one in two steps.
-            os.killpg(process.pid, signal.SIGSTOP)
-            disk.vanish()
+            unplug(process, disk)
             model.breaks += 1
-            os.killpg(process.pid, signal.SIGCONT)
         else:
             os.killpg(process.pid, signal.SIGKILL)
 
@@ -208,7 +205,7 @@ class History:
         nth += place is not None and self.chance.random() < (0.2 if op == "W" else 0.7)
         if how != "none":
             victim.hang(place, ops=op, nth=nth, times=1)
-        options = [*options, *(["--stall", "5s" if self.slow else "1s"] if how == "hang" else [])]
+        options = [*options, *(["--stall", "5s" if self.slow else "2s"] if how == "hang" else [])]
         paths = [f"bay{self.bays.index(disk)}" for disk in named]
         self.note(f"accept {' '.join(options + paths)}; {how} at {op} {nth} of {place}", victim)
         env = {"XDG_STATE_HOME": str(self.home), "PATH": "/nonexistent", **self.serials.environment}

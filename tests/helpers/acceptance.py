@@ -29,7 +29,8 @@ def accept(*arguments, status=0, **options):
 
 
 def begin(*arguments, **options):
-    return start("accept", *BRIEF, "--format", "json", *arguments, **options)
+    """Its pipes take all that it prints, so a test may wait for its end before reading."""
+    return start("accept", *BRIEF, "--format", "json", *arguments, pipesize=MIB, **options)
 
 
 def faults(disk, key="faults"):
@@ -110,11 +111,23 @@ def hold_next(process, disk, ops):
     assert process.poll() is None, "the run has ended"
 
 
+def hold_until(process, disk, step, ops):
+    """Goes on from a held request to the step's first of these."""
+    while step not in [state["step"] for state in saved_states()]:
+        hold_next(process, disk, ops)
+
+
 def held_in(disk, step, *arguments):
     """Starts a run, and holds that step's first flush, however fast or slow the machine is."""
     disk.hang(ops="F")
     process = begin(*arguments, disk.path, start_new_session=True)
     disk.wait_until(lambda counters: counters.hung)
-    while saved_states()[0]["step"] != step:
-        hold_next(process, disk, "F")
+    hold_until(process, disk, step, "F")
     return process
+
+
+def unplug(process, disk):
+    """A real disk fails and shrinks at once. The simulated one takes two steps, so rawio waits."""
+    os.killpg(process.pid, signal.SIGSTOP)
+    disk.vanish()
+    os.killpg(process.pid, signal.SIGCONT)
