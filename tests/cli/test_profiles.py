@@ -5,7 +5,7 @@ import json
 import re
 
 import pytest
-from pauses import again_after_a_pause, bound_on_time
+from pauses import again_after_a_pause, bound_on_time, need_an_even_run
 from support import KIB, MIB, blank_file, digest, need, rawio, rawio_json, tool
 
 NAMES = ["overview", "etcd", "journal", "oltp", "cloud", "ssd"]
@@ -171,7 +171,7 @@ def test_etcd_passes_quick_flushes(memory_path):
     [("etcd", "so none of these commits was durable"), ("overview", "not a disk")],
 )
 def test_an_answer_says_once_that_memory_answered(memory_path, profile, ending):
-    brief = ("-s", "460k") if profile == "etcd" else ("-s", "8m", "-t", "5ms")
+    brief = ("-s", "4600k") if profile == "etcd" else ("-s", "8m", "-t", "5ms")
     text = rawio("--profile", profile, *brief, memory_path).stdout
     heading, *answer = text[text.index(f"\n{profile} on ") :].strip().splitlines()
     assert heading.endswith(": kept" if profile == "etcd" else ":")
@@ -193,7 +193,8 @@ def test_etcds_table_has_the_flush_in_its_latency(directory_on, tmp_path):
     (row,) = json.loads(path.read_text())["results"]
     assert row["latency_ns"]["p99"] >= row["flush_ns"]["p99"] >= 11e6
     shown = dict(zip(*(line.split() for line in text.splitlines()[:2])))["p99"]
-    assert float(shown.removesuffix("ms")) * 1e6 == pytest.approx(row["latency_ns"]["p99"], 0.01)
+    unit_ns = 1e6 if shown.endswith("ms") else 1e9
+    assert float(shown.rstrip("ms")) * unit_ns == pytest.approx(row["latency_ns"]["p99"], 0.01)
 
 
 def test_etcd_compares_on_blocks_that_are_new_in_every_round(directory_on):
@@ -249,43 +250,68 @@ def test_journal_says_when_no_commit_was_durable(memory_path):
 @again_after_a_pause
 def test_oltp_runs_its_log_beside_its_data(simdisk):
     disk = simdisk(latency=0.02)
-    saved = rawio_json("--profile", "oltp", "-p", 2, "--alone", "-t", 0.4, disk.path)
+    options = ("-p", 2, "--alone", "-t", 0.4, "--seed", 1)
+    saved = rawio_json("--profile", "oltp", *options, disk.path)
     data, log = saved["results"]
     assert (shape(data), shape(log)) == (("MX", 8, 8), ("SW", 60, 1))
     assert data["phase"] == log["phase"] and len(disk.trace("F")) >= log["ios"]
     reads, writes, commits = map(float, re.findall(r"(?:reads|writes|it, .*?) (\d+)", said(saved)))
     assert reads + writes <= 401 and commits <= 50 and "By itself" in said(saved)
+    rows = data["read"], data["write"], log
+    assert [reads, writes, commits] == [round(row["iops"]) for row in rows]
     with bound_on_time():
         assert reads > 2 * writes > 100 and commits >= 35
+
+
+def least_lasting_rate(row):
+    """The least mean, in bytes a second, from any time before the last quarter to the end."""
+    series = row["series"]
+    step, end = series["interval_ns"], series["loaded_ns"]
+    moved = [size for _, size in series["points"][: end // step]]
+    starts = range(int(0.75 * end / step) + 2)
+    return min(sum(moved[first:]) * 1e9 / (end - first * step) for first in starts)
 
 
 @pytest.mark.slow
 @again_after_a_pause
 def test_cloud_finds_the_shape_that_keeps_each_promise(simdisk):
-    """16 KiB records would need 9.4 MiB/s; 4 in flight make 200 IOPS, and 16 make 800."""
-    disk = simdisk(latency=0.02, bandwidth=8 * MIB, fill="noise")
-    promises = ("--min-iops", 600, "--min-rate", "4m")
+    """16 KiB records cannot pass 200 IOPS, nor can 4 in flight. 16 of 4 KiB make nearly 800."""
+    disk = simdisk(latency=0.02, bandwidth=200 * 16 * KIB, fill="noise")
+    promises = ("--min-iops", 210, "--min-rate", "512k")
     saved = answered("--profile", "cloud", *promises, "--read-only", "-t", 1, disk.path)
     small, large = saved["results"]
+    probes = [(probe["record"] // KIB, probe["in_flight"]) for probe in small["history"]]
+    assert probes[:6] == [(16, 4), (16, 16), (16, 64), (16, 256), (4, 4), (4, 16)]
     assert shape(small)[:2] == ("RR", 4) and shape(small)[2] >= 16
     with bound_on_time():
-        assert (shape(small)[2], shape(large)) == (16, ("SR", 256, 4))
-        assert saved["answers"][0]["verdict"] == "kept"
-        assert "keep the promised 600 IOPS" in said(saved) and "No burst" in said(saved)
+        assert small["history"][5]["iops"] > 240 and least_lasting_rate(small) > 240 * 4 * KIB
+        assert large["history"][0]["kib_per_s"] > 600 and least_lasting_rate(large) > 600 * KIB
+    assert (len(probes), shape(small)[2], shape(large)) == (6, 16, ("SR", 256, 4))
+    assert saved["answers"][0]["verdict"] == "kept"
+    assert "keep the promised 210 IOPS" in said(saved)
+    fell = any(
+        "cliff" in row or row["history"][-1]["iops"] > 1.5 * row["iops"] for row in (small, large)
+    )
+    assert ("No burst" in said(saved)) != fell
 
 
 @pytest.mark.slow
 @again_after_a_pause
 def test_cloud_does_not_take_a_burst_for_the_promise(simdisk):
-    """The average of the run is 32 MiB/s."""
-    disk = simdisk(bandwidth=60 * MIB, write_cache=72 * MIB, cliff_bandwidth=14 * MIB)
-    options = ("--profile", "cloud", "--min-rate", "20m", "-t", 2)
-    saved = answered(*options, disk.path)
-    assert saved["answers"][0]["verdict"] != "kept"
-    assert "-q" not in saved["results"][-1]["promises"][0]["message"]
+    """The burst lasts for the probe and 1.6 s of the run, whose average is then 16 MiB/s."""
+    disk = simdisk(bandwidth=30 * MIB, write_cache=72 * MIB, cliff_bandwidth=7 * MIB)
+    saved = answered("--profile", "cloud", "--min-rate", "10m", "-t", 4, disk.path)
+    reads, writes = saved["results"]
+    assert "-q" not in writes["promises"][0]["message"]
+    need_an_even_run(disk, 0.4, "W")
     with bound_on_time():
-        assert "Reads keep" in said(saved) and "Writes miss the promised 20 MiB/s" in said(saved)
-        assert "It began with a burst" in said(saved)
+        assert least_lasting_rate(reads) > 11 * MIB
+        assert len(writes["history"]) == 1 and writes["seconds"] < 4.5
+        early = writes["series"]["points"][: 15 * 10**8 // writes["series"]["interval_ns"]]
+        assert sum(size for _, size in early) > 1.25 * 30 * MIB
+    assert saved["answers"][0]["verdict"] == "missed"
+    assert "Reads keep" in said(saved) and "Writes miss the promised 10 MiB/s" in said(saved)
+    assert "It began with a burst" in said(saved)
 
 
 def is_steady(five):
