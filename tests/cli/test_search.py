@@ -28,14 +28,19 @@ def searched(*arguments):
 @pytest.mark.parametrize("channels, latency", [(4, 0.02), (16, 0.04)])
 def test_it_lands_just_below_a_known_capacity(simdisk, channels, latency):
     disk = simdisk(channels=channels, latency=latency)
-    saved = rawio_json(*SEARCH, "--max-p99", "200ms", "-t", 1, disk.path)
+    saved = searched(*SEARCH, "--max-p99", "2s", "-t", 1, disk.path)
     (limit,), (row,) = saved["limits"], saved["results"]
-    assert limit["met"] and limit["iops"] <= channels / latency and len(limit["runs"]) <= 12
-    assert limit["p99_ns"] == row["latency_ns"]["p99"] <= 200e6
-    assert [run.get("rate") for run in limit["runs"]].count(row["job"]["rate"]) == 2
-    assert limit["kib_per_s"] == pytest.approx(4 * limit["iops"])
+    unpaced, *paced = limit["runs"]
+    assert limit["iops"] <= channels / latency and len(limit["runs"]) <= 12
+    on_pace = [run["ios"] > 0.995 * run["rate"] - 1 and run["p99_ns"] <= 2e9 for run in paced]
+    assert all(run.get("kept") for run, due in zip(paced, on_pace) if due)
     with bound_on_time():
-        assert limit["iops"] >= 0.95 * channels / latency
+        assert limit["high_iops"] >= 0.98 * channels / latency
+        assert row["latency_ns"]["p99"] <= 200e6
+    assert limit["met"] and limit["iops"] >= 0.95 * channels / latency
+    assert limit["p99_ns"] == row["latency_ns"]["p99"]
+    assert [run["rate"] for run in paced].count(row["job"]["rate"]) == 2
+    assert limit["kib_per_s"] == pytest.approx(4 * limit["iops"])
 
 
 def test_even_the_lightest_load_may_miss(simdisk, tmp_path):
@@ -55,7 +60,7 @@ def test_even_the_lightest_load_may_miss(simdisk, tmp_path):
 
 @pytest.mark.parametrize("most", ["10s", "1ns"])
 def test_the_cpu_is_named_when_it_is_the_limit(most):
-    options = ("-p", 1, "--max-p99", most, "-t", "100ms", "-s", "1m")
+    options = ("-p", 4, "--max-p99", most, "-t", "100ms", "-s", "1m")
     (limit,) = searched(*SEARCH, *options, "/dev/zero")["limits"]
     assert limit["runs"][0]["cpu_bound"]
     assert limit["cpu_bound"] and "The CPU was the limit" in limit["sentence"]
@@ -78,15 +83,18 @@ def test_any_shape_beside_a_background_that_keeps_its_own_pace(simdisk):
     assert (limit["test"], limit["variant"]) == ("MX", "70% reads")
     assert (row["job"]["records"], row["job"]["arrivals"]) == ("4k/50:8k/50", "poisson")
     assert beside["phase"] == row["phase"] and beside["job"]["rate"] == 50
-    assert beside["job"]["time_ns"] == row["job"]["time_ns"] == 150e6
+    two_arrivals_ns = int(2e9 / row["job"]["rate"])
+    assert beside["job"]["time_ns"] == row["job"]["time_ns"] == max(150e6, two_arrivals_ns)
     large = [read for read in disk.trace("R") if read.length == 64 * KIB]
     assert len(large) > 3 * len(limit["runs"]) > 6
 
 
 def test_a_search_that_was_cut_short_has_no_answer(simdisk):
-    disk = simdisk(channels=1, latency=0.005)
-    disk.fail(nth=40)
-    saved = rawio_json(*SEARCH, "-q", 2, "-p", 1, "--max-p99", "1s", "-t", 0.1, disk.path, status=4)
+    """The first run has time for one read, and at least two more runs follow."""
+    disk = simdisk(latency=0.02)
+    disk.fail(nth=3)
+    options = ("-q", 1, "-p", 1, "--max-p99", "1s", "-t", "10ms")
+    saved = rawio_json(*SEARCH, *options, disk.path, status=4)
     assert "limits" not in saved and not saved["complete"]
 
 
