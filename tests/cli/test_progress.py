@@ -3,6 +3,7 @@
 import os
 import pty
 import re
+import select
 
 import pytest
 from support import everything_shown, finish, rawio, start
@@ -10,21 +11,36 @@ from support import everything_shown, finish, rawio, start
 SLOW_JOB = ["-RR", "--rate", 100, "-s", "1m", "/dev/zero"]
 
 
-def at_a_terminal(*arguments, env=()):
+def start_at_a_terminal(*arguments, env=()):
     ours, theirs = pty.openpty()
     env = {"TERM": "xterm", "NO_COLOR": "", **dict(env)}
-    process = start(*SLOW_JOB, "-t", "600ms", *arguments, stdout=theirs, stderr=theirs, env=env)
+    process = start(*arguments, stdout=theirs, stderr=theirs, env=env)
     os.close(theirs)
-    shown = everything_shown(ours)
+    return process, ours
+
+
+def at_a_terminal(*arguments, env=()):
+    process, screen = start_at_a_terminal(*SLOW_JOB, "-t", "600ms", *arguments, env=env)
+    shown = everything_shown(screen)
     finish(process)
     return shown
 
 
-def test_a_terminal_gets_a_live_line_that_is_erased():
-    shown = at_a_terminal()
-    figures = r"[\d.]+ [KM]?i?B/s  \d+ IOPS  p99 [\d.]+[num]?s"
-    assert re.search(rf"RR zero +\d+%  {figures}  \d+ s left\r\x1b\[J", shown)
-    assert "1 s left" not in shown.rpartition("\x1b[J")[2]
+def test_a_terminal_gets_a_live_line_that_is_erased(simdisk):
+    """The last read is held until the line has been seen."""
+    disk = simdisk()
+    disk.hang(nth=4)
+    process, screen = start_at_a_terminal("-RR", "-p", 1, "-n", 4, "-I", "sdx", disk.path)
+    live = r"RR sdx +75%  [\d.]+ [KM]?i?B/s  \d+ IOPS  p99 [\d.]+[num]?s  \d+ s left"
+    shown = ""
+    while not re.search(live, shown):
+        assert select.select([screen], [], [], 30)[0], shown
+        shown += os.read(screen, 4096).decode()
+    disk.release()
+    shown += everything_shown(screen)
+    finish(process)
+    assert re.search(rf"{live}\r\x1b\[J", shown)
+    assert " left" not in shown.rpartition("\x1b[J")[2]
 
 
 def test_colour_obeys_no_color():

@@ -4,7 +4,6 @@ import html
 import json
 import os
 import re
-import signal
 
 import pytest
 from guarding import device_number, in_namespace, refusal
@@ -306,17 +305,18 @@ def test_btrfs_says_when_it_buffers_direct_writes(loop, mount):
 
 
 @pytest.mark.parametrize("under_load, named", [((2.5, 4), True), (GEN4_X4, False)])
-def test_a_link_is_slow_only_if_it_stays_so_under_load(sysfs, under_load, named):
+def test_a_link_is_slow_only_if_it_stays_so_under_load(simdisk, memory_path, under_load, named):
+    disk = simdisk(MIB)
+    sysfs = Sysfs(memory_path / "sys", disk.path)
     sysfs.add("nvme0n1", under=f"{CARD}/nvme/nvme0")
     sysfs.pcie(CARD, (2.5, 4), GEN4_X4)
     sysfs.pcie(ROOT_PORT, (2.5, 4), GEN4_X4)
     saved = sysfs.root / "run.json"
-    options = ["-RR", "-p1", "-t", "0.6", "--log", "-", "--interval", "10ms", "-o", saved]
-    run = start(*options, sysfs.path, prefix=sysfs.prefix)
-    assert run.stdout.readline() and run.stdout.readline(), run.stderr.read()
-    run.send_signal(signal.SIGSTOP)
+    disk.hang()
+    run = start("-RR", "-p", 1, "-n", 4, "-o", saved, disk.path, prefix=sysfs.prefix)
+    disk.wait_until(lambda counters: counters.hung)
     sysfs.pcie(CARD, under_load, GEN4_X4)
-    run.send_signal(signal.SIGCONT)
+    disk.release()
     said = one_line(finish(run).stderr)
     (row,) = json.loads(saved.read_text())["results"]
     assert row["target"]["stack"]["link"]["speed"] == f"{under_load[0]:g} GT/s x4"

@@ -28,12 +28,33 @@ def job_file(directory, disk, options):
     return path
 
 
+def paused_seconds(disk, row, op):
+    """By the disk's trace: the row's start and end, and its long gaps but for their flushes."""
+    requests, flushes = disk.trace(op), disk.trace("F")
+    ends = sorted(request.end for request in requests)
+    gaps = [
+        later - earlier - sum(max(0, min(later, f.end) - max(earlier, f.start)) for f in flushes)
+        for earlier, later in zip(ends, ends[1:])
+    ]
+    outside = row["series"]["span_ns"] / 1e9 - (ends[-1] - ends[0])
+    return outside + sum(gap for gap in gaps if gap > 0.03)
+
+
+def busy_seconds(row):
+    """Of the I/Os that succeeded."""
+    return row["latency_ns"]["mean"] * row["ios"] / 1e9
+
+
 @pytest.mark.parametrize("load", [["-RR"], ["-SW", "--overwrite", "-p", 2, "-q", 4, "-c", "16k"]])
 @again_after_a_pause
 def test_a_clean_run_has_no_warning(disk, load):
     disk.set(latency=0.04)
     result = one_result(*load, "-t", 1.2, disk.path)
-    need_an_even_run(disk, 0.08, "W" if "-SW" in load else "R")
+    op = "W" if "-SW" in load else "R"
+    need_an_even_run(disk, 0.08, op)
+    ends = [request.end for request in disk.trace(op)]
+    with bound_on_time():
+        assert result["seconds"] - (max(ends) - min(ends)) < 0.16, "a slow start or end"
     assert result["warnings"] == []
 
 
@@ -148,12 +169,13 @@ def test_too_short(disk):
 
 
 def test_other_io(disk):
-    neighbour = start("-SR", "-t", 60, disk.path)
-    disk.wait_until(lambda counters: counters.reads > 0)
-    result = one_result("-RR", "-t", "400ms", disk.path)
-    neighbour.terminate()
-    finish(neighbour, -15)
-    assert "Something else moved" in message_of("other-io", result)
+    disk.hang(0)
+    process = start("-SR", "-p", 1, "-n", 1, "--format", "json", disk.path)
+    disk.wait_until(lambda counters: counters.hung)
+    rawio("-SR", "--offset", "1m", "-n", 8, disk.path)
+    disk.release()
+    (result,) = json.loads(finish(process).stdout)["results"]
+    assert "Something else moved 1 MiB" in message_of("other-io", result)
 
 
 @pytest.mark.slow
@@ -177,7 +199,10 @@ def test_failed_ios_are_neither_other_io_nor_a_lack_of_depth(simdisk, tmp_path):
     job = job_file(tmp_path, disk, "rw=read bs=64k continue_on_error=all")
     result = one_result("--jobs", job)
     assert "16 I/Os failed" in message_of("io-errors", result)
-    assert not {"other-io", "depth-not-reached"} & warning_codes(result)
+    assert "other-io" not in warning_codes(result)
+    failing = sum(read.end - read.start for read in disk.trace("R") if not read.ok)
+    depth = (busy_seconds(result) + failing) * 1e9 / result["series"]["span_ns"]
+    assert "depth-not-reached" not in warning_codes(result) or depth < 0.75
 
 
 def test_the_flush_that_ends_a_loop_is_neither_a_stall_nor_a_lack_of_depth(simdisk, tmp_path):
@@ -185,14 +210,18 @@ def test_the_flush_that_ends_a_loop_is_neither_a_stall_nor_a_lack_of_depth(simdi
     result = one_result("--jobs", job_file(tmp_path, disk, "rw=write bs=32k loops=2 end_fsync=1"))
     ((start_ns, end_ns),) = result["series"]["flushes"]
     assert end_ns - start_ns >= 350e6
-    assert not {"stalled", "depth-not-reached"} & warning_codes(result)
+    assert "stalled" not in warning_codes(result) or paused_seconds(disk, result, "W") > 0.15
+    depth = busy_seconds(result) * 1e9 / (result["series"]["span_ns"] - (end_ns - start_ns))
+    assert "depth-not-reached" not in warning_codes(result) or depth < 0.75
 
 
 def test_one_loads_final_flush_is_no_stall_of_another(simdisk):
+    """The flush comes halfway through the reading, so either load may start late."""
     disk = simdisk(latency=0.002, flush_latency=0.5)
-    line = ("-RW", "-p", 1, "-n", 10, "--and", "-RR", "-p", 1, "-n", 250, disk.path)
+    line = ("-RW", "-p", 1, "-n", 150, "--and", "-RR", "-p", 1, "-n", 300, disk.path)
     _, reader = rawio_json(*line)["results"]
-    assert reader["latency_ns"]["max"] > 400e6 and "stalled" not in warning_codes(reader)
+    assert reader["latency_ns"]["max"] > 400e6
+    assert "stalled" not in warning_codes(reader) or paused_seconds(disk, reader, "R") > 0.15
 
 
 @again_after_a_pause
@@ -203,7 +232,7 @@ def test_rate_not_reached(disk):
     assert "all due within 50 ms" in message_of("rate-not-reached", counted)
     easy = one_result(*job, "--rate", 4)
     with bound_on_time():
-        assert easy["latency_ns"]["max"] < 50e6
+        assert easy["latency_ns"]["max"] < 250e6, "the next was due by then"
     assert "rate-not-reached" not in warning_codes(easy)
 
 
