@@ -1,6 +1,7 @@
 """report and compare on fio's results: made-up ones, and those of the real fio."""
 
 import json
+import re
 import textwrap
 
 import pytest
@@ -130,7 +131,10 @@ def test_interim_reports_are_no_repeats_but_two_runs_are(read, fio, form):
     job = f"--output-format={form} --name=a --rate_iops=100 --time_based"
     interim = fio(f"{job} --runtime=3 --status-interval=1")
     assert interim.count("groupid") > 1
-    assert [round(row["seconds"]) for row in read(interim)["results"]] == [3]
+    times_ms = re.findall(r'"runtime" : ([1-9]\d*)' if form == "json" else r"/(\d+)msec", interim)
+    (row,) = read(interim)["results"]
+    assert row["seconds"] == pytest.approx(int(times_ms[-1]) / 1000, abs=0.01)
+    assert row["seconds"] > 2.5
     assert len(read(fio(f"{job} --runtime=1") + fio(f"{job} --runtime=1"))["results"]) == 2
 
 

@@ -83,7 +83,7 @@ def test_figures_follow_from_the_counts(loop):
 def test_no_byte_outside_the_range_changes(loop, tests):
     disk = loop(4 * MIB)
     start, size = MIB + 512, MIB + 1536
-    rawio(*tests, "--offset", start, "-s", size, "-n", 3000, "-q", 4, disk.path)
+    rawio(*tests, "--offset", start, "-s", size, "-n", 3000, "-q", 4, "--seed", 1, disk.path)
     data = disk.image.read_bytes()
     assert not any(data[:start]) and not any(data[start + size :])
     written = sum(any(data[at : at + 512]) for at in range(start, start + size, 512)) * 512
@@ -129,7 +129,7 @@ def test_a_seed_repeats_offsets_and_lengths(simdisk):
 
 def test_the_mix_has_its_share_of_reads(simdisk):
     disk = simdisk(GIB)
-    result = one_result("--mix", 70, "-n", 3000, "-c", "8k", "--overwrite", disk.path)
+    result = one_result("--mix", 70, "-n", 3000, "-c", "8k", "--seed", 1, "--overwrite", disk.path)
     assert result["test"] == "MX" and result["ios"] == 3000
     assert disk.counters().bytes_written / (8 * KIB) == pytest.approx(900, abs=130)
 

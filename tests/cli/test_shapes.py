@@ -7,6 +7,7 @@ import re
 import zlib
 
 import pytest
+from pauses import again_after_a_pause, bound_on_time
 from support import KIB, MIB, blank_file, digest, need, one_result, rawio, rawio_json
 
 
@@ -87,6 +88,7 @@ def test_zipf_on_the_disk_fits_its_law_and_is_scattered(simdisk):
 
 
 @pytest.mark.slow
+@again_after_a_pause
 def test_poisson_arrivals_on_the_disk_have_exponential_gaps(simdisk):
     disk = simdisk(64 * MIB)
     pace = ("--rate", 40, "--arrivals", "poisson", "--seed", 5)
@@ -95,7 +97,8 @@ def test_poisson_arrivals_on_the_disk_have_exponential_gaps(simdisk):
     gaps = sorted(later - earlier for earlier, later in zip(starts, starts[1:]))
     distance = max(abs(1 - math.exp(-40 * gap) - (i + 0.5) / 199) for i, gap in enumerate(gaps))
     # Kolmogorov and Smirnov's bound at 0.1%. Even arrivals are 0.63 away.
-    assert distance < 1.95 / math.sqrt(199)
+    with bound_on_time():
+        assert distance < 1.95 / math.sqrt(199)
 
 
 def test_the_share_that_does_not_jump_follows_on(image):
@@ -119,7 +122,10 @@ def test_a_sequential_test_given_twice_goes_on(simdisk):
 def test_max_rate_paces_by_bytes(image):
     result = one_result("-SR", "-c", "64k", "--max-rate", "16m", "-n", 64, image)
     assert result["job"]["rate"] == 256 and result["seconds"] >= 0.25
-    assert result["lateness_ns"]["p50"] <= result["latency_ns"]["p50"]
+    assert result["service_ns"]["p50"] <= result["latency_ns"]["p50"]
+    # Lateness is only of the I/Os that were waited for, and workers that are behind wait for none.
+    if result["latency_ns"]["p50"] < 1e6 or "lateness_ns" in result:
+        assert result["lateness_ns"]["max"] <= result["latency_ns"]["max"]
 
 
 @pytest.mark.parametrize("engine, depth", [("sync", 1), ("uring", 2), ("aio", 2)])

@@ -1,5 +1,6 @@
 """What scripts/stripe-compare refuses before it builds anything. tests/vm has the rest."""
 
+import os
 import subprocess
 
 import pytest
@@ -64,8 +65,9 @@ def test_a_member_in_use_is_refused_even_with_consent(refuse, mount):
 
 def test_one_member_that_holds_data_stops_everything(refuse):
     member = refuse.members[1].path
-    with open(member, "r+b") as disk:
+    with open(member, "r+b", buffering=0) as disk:
         disk.write(b"the only copy")
+        os.fsync(disk)
     assert member in refuse(status=3)
     assert member in refuse("--overwrite=ANOTHER", status=3)
     assert "nothing was changed" in refuse("--overwrite", "--dry-run", status=0)

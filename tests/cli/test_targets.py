@@ -1,5 +1,6 @@
 """Kinds of target, ranges, scratch files, output files, and bad input about each."""
 
+import contextlib
 import json
 import os
 import pty
@@ -144,9 +145,10 @@ def test_a_killed_run_leaves_no_scratch_file(tmp_path):
     process = start("-SW", "-p", 1, "--rate", 10, "-t", 100, "-s", "1m", tmp_path)
 
     def has_scratch_file():
-        with os.scandir(f"/proc/{process.pid}/fd") as descriptors:
-            names = [os.path.realpath(entry) for entry in descriptors]
-        return any(name.startswith(f"{tmp_path}/") for name in names)
+        descriptors = f"/proc/{process.pid}/fd"
+        with contextlib.suppress(FileNotFoundError):  # one was closed meanwhile
+            names = [os.readlink(f"{descriptors}/{fd}") for fd in os.listdir(descriptors)]
+            return any(name.startswith(f"{tmp_path}/") for name in names)
 
     try:
         wait_until(has_scratch_file)

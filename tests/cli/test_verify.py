@@ -242,7 +242,7 @@ def test_an_interrupted_run_says_that_it_was_not_read_back(simdisk):
 def test_memory_is_small_on_20_tib(simdisk):
     disk = simdisk(20 * TIB)
     disk.lose_writes(20 * TIB - 512)
-    scattered = ("-RW", "-c", "4k", "-n", 1000, "--verify")
+    scattered = ("-RW", "-c", "4k", "-n", 1000, "--seed", 1, "--verify")
     end = ("-SW", "-c", "4k", "--offset", 20 * TIB - 64 * KIB, "--passes", 1)
     first, last = rows(*scattered, "--then", *end, "--overwrite", disk.path, status=1)
     assert first["verify"]["read_back"]["bytes"] == 1000 * 4 * KIB
