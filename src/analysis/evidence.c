@@ -251,7 +251,8 @@ static void warn_cpu_bound(const struct evidence *evidence, struct result *resul
                      "A worker used %.0f%% of a core, so the device may be faster. Try more "
                      "workers, or larger records.",
                      busiest_pct);
-    else if (evidence->sleeps < result->workers && result->flush_seconds < result->seconds / 10)
+    else if (evidence->sleeps < min_u64(result->workers, result->ios) &&
+             result->flush_seconds < result->seconds / 10)
         warning_give(&result->warnings, "cpu-bound", BRIEF(.cause = "shared"),
                      "The workers never had to wait for the device, yet got only %.0f%% of a core: "
                      "other programs had the rest. Stop them, and run the test again.",

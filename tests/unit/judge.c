@@ -87,6 +87,17 @@ static void pinned_workers_are_judged_by_their_own_processors(void)
     CHECK(!bound_by("") && !bound_by("0-7"));
 }
 
+static void workers_with_no_io_to_wait_for_were_not_short_of_cpu(void)
+{
+    for (uint64_t sleeps = 2; sleeps <= 3; sleeps++) {
+        struct result result = ten_seconds();
+        result.ios = 3;
+        evidence_warn(&(struct evidence){.sleeps = sleeps}, &result);
+        CHECK_EQUAL(says(&result, "cpu-bound", "never had to wait"), sleeps < 3);
+        result_free(&result);
+    }
+}
+
 static void a_count_on_schedule_reached_its_rate(void)
 {
     struct result result = ten_seconds();
@@ -512,6 +523,7 @@ int main(void)
     RUN(a_small_change_of_rate_is_steady);
     RUN(turns_of_writing_and_reading_back_are_no_change_of_rate);
     RUN(pinned_workers_are_judged_by_their_own_processors);
+    RUN(workers_with_no_io_to_wait_for_were_not_short_of_cpu);
     RUN(a_count_on_schedule_reached_its_rate);
     RUN(a_promise_equal_to_the_rate_blames_the_rate);
     RUN(a_flush_explains_its_own_gap_and_no_other);
