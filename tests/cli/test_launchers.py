@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 
 import pytest
@@ -11,6 +12,8 @@ pytestmark = pytest.mark.slow
 
 NODES = ["node0", "node1", "node2"]
 BRIEF = "-RR -p 1 -t 1 --rate 100 -s 1m /dev/zero"
+# A step may be asked for before Slurm has heard that the last one ended. That is no complaint.
+STEP_WAITS = r"srun: (Job \d+ step creation \w+ disabled, retrying|Step created for job)"
 JOB_FILE = """
 [global]
 time_based
@@ -44,7 +47,8 @@ def on_nodes(tmp_path, monkeypatch):
         )
         command = [ROOT / "tests/lab/on-nodes", launcher, str(len(NODES)), "sh", "-c", script]
         done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, timeout=300)
-        assert done.returncode == 0 and "srun: " not in done.stderr, done.stderr
+        said = re.sub(STEP_WAITS, "", done.stderr)
+        assert done.returncode == 0 and "srun: " not in said, done.stderr
         outputs = ((tmp_path / f"out{number}").read_text() for number in range(len(lines)))
         return list(
             zip(map(int, done.stdout.split()), (each and json.loads(each) for each in outputs))
