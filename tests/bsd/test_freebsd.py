@@ -7,6 +7,8 @@ from guarding import poke
 from support import KIB, MIB, blank_file
 
 DISK = {"descr": "ST4000", "ident": "Z1"}
+# A stand-in's call hangs for 20 s, and no pause of the machine comes near this.
+BEFORE_A_HANG_ENDS = ("--stall", "4s")
 
 
 @pytest.mark.parametrize("sector", [512, 4096, 1536])
@@ -124,7 +126,9 @@ def test_no_flush_or_zone_query_goes_to_a_ccd_and_the_result_says_so(freebsd, na
     add_volume(freebsd, "ccd0", "CCD", "da1", "da2")
     if name != "ccd0":
         add_volume(freebsd, name, "STRIPE" if "/" in name else "PART", "ccd0")
-    read, write = freebsd.json("-RR", "-SW", "-n", 8, "--stall", "1s", f"/dev/{name}")["results"]
+    read, write = freebsd.json("-RR", "-SW", "-n", 8, *BEFORE_A_HANG_ENDS, f"/dev/{name}")[
+        "results"
+    ]
     assert not [event for event in freebsd.events() if event.endswith(("hung", "flush"))]
     assert "no-flush" not in str(read["warnings"]) and "unflushed" not in read["job"]
     assert "no-flush" in str(write["warnings"]) and write["job"]["unflushed"]
@@ -136,8 +140,8 @@ def test_a_ccd_is_accepted_and_verified_but_no_flush_is_timed_or_trusted(freebsd
     assert "cannot be flushed" in freebsd.refusal("--sync", 1, "/dev/ccd0")
     cut = freebsd.run("powercut", "--receipts", tmp_path / "receipts", "/dev/ccd0", status=3)
     assert "cannot be flushed" in cut.stderr
-    freebsd.run("-RW", "--verify", "-n", 8, "--stall", "1s", "/dev/ccd0")
-    accepted = freebsd.json("accept", "-t", "50ms", "--stall", "1s", "/dev/ccd0")
+    freebsd.run("-RW", "--verify", "-n", 8, *BEFORE_A_HANG_ENDS, "/dev/ccd0")
+    accepted = freebsd.json("accept", "-t", "50ms", *BEFORE_A_HANG_ENDS, "/dev/ccd0")
     assert accepted["acceptance"][0]["verdict"] == "pass" and "no-flush" in str(accepted)
 
 
@@ -313,7 +317,7 @@ def test_a_close_that_hangs_does_not_hold_rawio(freebsd):
     freebsd.add("da2", **DISK)
     freebsd.settings["hang"] = "close"
     start = time.monotonic()
-    freebsd.run("-SW", "-n", 8, "--stall", "500ms", "/dev/da2")
+    freebsd.run("-SW", "-n", 8, *BEFORE_A_HANG_ENDS, "/dev/da2")
     assert "machine hung" in freebsd.events() and time.monotonic() - start < 15
 
 
