@@ -112,8 +112,10 @@ CLASSIC = f"""
 # Whether these appear turns on how the run's timing fell.
 BY_CHANCE = re.compile(
     r"\.(warnings|notes|cliff|slow|too_fast|(user|sys|total)_pct|cpu_per_io|series\.points"
-    r"|rounds_needed)\b"
+    r"|rounds_needed|weak_sectors|runs\[\d+]\.cpu_bound)\b"
 )
+# A paced run that is brief may never get ahead of its pace. The line with --rate has time to.
+OF_WAITING = re.compile(r"\.(waiting_pct|lateness_ns)\b")
 NUMBER = re.compile(r"[-+]?\d[\d.,]*")
 
 
@@ -197,11 +199,36 @@ def row_names(document):
     return [(row["test"], row["id"]) for row in document.get("results", [])]
 
 
+@pytest.fixture(scope="module")
+def slow_places(template, tmp_path_factory):
+    """A saved acceptance with what a pause can add to any run, and the headings of those tables."""
+    path = tmp_path_factory.mktemp("slow") / "saved.json"
+    saved = rawio_json("verify", template / "accepted", program=RELEASE)
+    (disk,) = saved["acceptance"]
+    texts = []
+    for slow in False, True:
+        disk["regions"] = [region | {"slow": slow} for region in disk["regions"]]
+        if VERSION != "1.0":
+            disk["weak_sectors"] = [{"kind": "slow", "offset": 0, "length": 512}] * slow
+        path.write_text(json.dumps(saved))
+        texts.append(rawio("report", path, program=RELEASE).stdout)
+    return path, lost_headings(texts[1], texts[0])
+
+
+def test_slow_places_keep_their_keys_and_columns(slow_places):
+    path, headings = slow_places
+    assert "Slow region at" in str(headings)
+    assert lost_headings(*(rawio("report", path, program=each).stdout for each in BOTH)) == []
+    old, new = (dict(leaves(rawio_json("report", path, program=each))) for each in BOTH)
+    assert old.items() <= new.items()
+
+
 @pytest.mark.parametrize("line", map(str.strip, REPORTING))
-def test_statuses_keys_and_columns(both, tmp_path, line):
+def test_statuses_keys_and_columns(both, slow_places, tmp_path, line):
     old, new = both(f"{line} --format json -o out.csv -o out.txt")
     old, new = json.loads(old.stdout), json.loads(new.stdout)
-    assert keys(old) - keys(new) == set()
+    lost = keys(old) - keys(new)
+    assert {key for key in lost if "--rate" in line or not OF_WAITING.search(key[0])} == set()
     assert row_names(old) == row_names(new)
     for name in "schema", "command", "complete":
         assert old[name] == new[name]
@@ -212,7 +239,8 @@ def test_statuses_keys_and_columns(both, tmp_path, line):
     if "out.csv" in old:
         old_rows, new_rows = (list(csv.reader(side["out.csv"].open())) for side in (old, new))
         assert new_rows[0][: len(old_rows[0])] == old_rows[0] and len(new_rows) == len(old_rows)
-        assert lost_headings(old["out.txt"].read_text(), new["out.txt"].read_text()) == []
+        lost = lost_headings(old["out.txt"].read_text(), new["out.txt"].read_text())
+        assert [cells for cells in lost if cells not in slow_places[1]] == []
     if "list" in old:
         assert old["list"].read_text() == new["list"].read_text() != ""
     if "--overwrite" not in line:
