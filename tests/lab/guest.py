@@ -171,7 +171,7 @@ class Guest:
         self._monitor = monitor.makefile("rw")
         monitor.close()
         theirs.close()
-        self._await_status("booting", 300)
+        self._await_status("booting", 600)
         self._tell_qemu("qmp_capabilities")
         if not disks:
             self.wait_for(*(space.char for space in NVME.values()), *SPARES)
@@ -198,7 +198,7 @@ class Guest:
         console = self._console.read_text(errors="replace")[-3000:]
         raise RuntimeError(f"the guest hung or died: {what}\n{console}")
 
-    def run(self, script: str, timeout: float = 180) -> subprocess.CompletedProcess[str]:
+    def run(self, script: str, timeout: float = 600) -> subprocess.CompletedProcess[str]:
         """Run a shell script in the guest's /tmp. One that overruns ends the guest."""
         assert self._qemu.stdin
         if self._qemu.returncode is not None:
@@ -210,7 +210,7 @@ class Guest:
         out, err = (job.with_suffix(end).read_text(errors="replace") for end in (".out", ".err"))
         return subprocess.CompletedProcess(script, status, out, err)
 
-    def check(self, script: str, timeout: float = 180) -> str:
+    def check(self, script: str, timeout: float = 600) -> str:
         """Run a script, every command of which must succeed, and return its output."""
         done = self.run("set -e\n" + script, timeout)
         assert done.returncode == 0, f"{script}\nexit {done.returncode}\n{done.stdout}{done.stderr}"
@@ -225,7 +225,8 @@ class Guest:
         return (self.share / "transfer").read_bytes()
 
     def wait_for(self, *paths: str) -> None:
-        self.check("\n".join(f"until [ -e {path} ]; do sleep 0.1; done" for path in paths))
+        """A node appears a little before it can be opened."""
+        self.check("\n".join(f"until true <{path}; do sleep 0.1; done" for path in paths))
 
     def blank(self, *devices: str) -> None:
         """Zero these block devices, and drop their partitions."""

@@ -21,10 +21,11 @@ done; dmsetup mknodes"""
 
 # Each file is one block that starts with its own name. A few of them then lose a sector on m1.
 # Parity can spell a name too, but never the check digits that follow it.
+# Each processor has its own place for small files, so one processor lays out all of them.
 BREAK = r"""
 mke2fs -q -t ext4 -O ^has_journal -b 4096 -N 1000 {volume}
-mkdir -p /tmp/fs; mount {volume} /tmp/fs
-awk 'BEGIN {{ for (i = 100; i < 300; i++) {{
+mkdir -p /tmp/fs; mount -o nodelalloc {volume} /tmp/fs
+taskset 1 awk 'BEGIN {{ for (i = 100; i < 300; i++) {{
     name = "/tmp/fs/" i; printf "FILE%d-%d.", i, i * i * i % 99991 >name; close(name) }} }}'
 sync
 dd if=/dev/mapper/m1 iflag=direct bs=1M count=4 2>/dev/null | grep -abo 'FILE[0-9]*-[0-9]*\.' |

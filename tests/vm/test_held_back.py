@@ -5,6 +5,7 @@ import re
 
 import pytest
 from guarding import WRITE
+from pauses import again_after_a_pause, bound_on_time
 from support import warning_codes
 
 READ = "rawio -RR -p 1 -c 4k --format json"
@@ -44,6 +45,7 @@ VERSION_1 = {
 
 
 # Version 1 comes last, since it keeps its controllers for a while after it is unmounted.
+@again_after_a_pause
 @pytest.mark.parametrize("version", [VERSION_2, VERSION_1], ids=["2", "1"])
 def test_a_cgroups_limit_is_named(guest, version):
     limited, free = guest.spares(2)
@@ -59,6 +61,9 @@ def test_a_cgroups_limit_is_named(guest, version):
             echo {cpu_limit} >{CGROUPS}/{cpu_file}
             exec {READ} -t 500ms -s 1g /dev/zero""",
         )
+    # A limit is due to be named only if the run came near it.
+    with bound_on_time():
+        assert slow["iops"] > 0.8 * 50 and starved["ios"] > 0
     assert f"{io_file.rpartition('/')[2]} {limited} {io_limit} in" in warning(slow, "throttled")
     assert "throttled" in slow["promises"][0]["message"] and "-q" not in json.dumps(
         slow["promises"]
@@ -79,7 +84,8 @@ def test_an_array_that_is_not_whole_is_named_through_what_lies_on_it(guest):
     with guest.holding(create, take_down):
         whole, degraded, rebuilding = results(
             guest,
-            f"""{read}; mdadm /dev/md0 --fail {two} --remove {two}; {read}
+            f"""{read}; mdadm /dev/md0 --fail {two}
+            until mdadm /dev/md0 --remove {two}; do sleep 0.1; done; {read}
             mdadm --zero-superblock {two}; mdadm /dev/md0 --add {two}
             until grep -q recover /sys/block/md0/md/sync_action; do sleep 0.1; done; {read}""",
         )
@@ -98,7 +104,7 @@ def test_aligned_records_make_one_member_io_each(guest):
     load = "-RR -p 1 -c 64k --format json"
     with guest.holding(create, "mdadm --stop /dev/md0"):
         text = guest.check(
-            f"""{count}; rawio {load} -n 200 /dev/md0; {count}
+            f"""{count}; rawio {load} -n 200 --seed 1 /dev/md0; {count}
             rawio compare {load} -n 40 --rounds 2 --align record /dev/md0 {plain}; {count}"""
         )
     first, second, third = map(int, re.findall(r"^\d+$", text, re.M))

@@ -17,7 +17,7 @@ def stripe(guest):
 
 
 def test_a_throttled_disk_is_named_over_all_repeats(guest, stripe):
-    result = measure(guest, stripe, "-RR -n 120 --repeat 2", [0, 0, 10, 0])
+    result = measure(guest, stripe, "-RR -n 120 --repeat 2 --seed 1", [0, 0, 10, 0])
     assert (result["slow_member"]["name"], result["slow_member"]["serial"]) == ("vdc", "LABSPARE2")
     assert [(each["name"], each["parent"]) for each in result["members"]] == [
         (name, "md0") for name in MEMBERS
