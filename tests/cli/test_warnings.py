@@ -51,10 +51,12 @@ def test_a_clean_run_has_no_warning(disk, load):
     disk.set(latency=0.04)
     result = one_result(*load, "-t", 1.2, disk.path)
     op = "W" if "-SW" in load else "R"
-    need_an_even_run(disk, 0.08, op)
-    ends = [request.end for request in disk.trace(op)]
+    need_an_even_run(disk, 0.2, op)  # a stall takes 0.25 s
+    ends = sorted(request.end for request in disk.trace(op))
+    late = sum(end > (ends[0] + ends[-1]) / 2 for end in ends)
     with bound_on_time():
-        assert result["seconds"] - (max(ends) - min(ends)) < 0.16, "a slow start or end"
+        assert result["seconds"] - (ends[-1] - ends[0]) < 0.2, "a slow start or end"
+        assert late > 0.7 * (len(ends) - late), "a fall in speed"
     assert result["warnings"] == []
 
 
