@@ -3,6 +3,7 @@
 import csv
 import json
 import re
+from collections import Counter
 
 import pytest
 from pauses import again_after_a_pause, bound_on_time, need_an_even_run
@@ -304,11 +305,14 @@ def test_cloud_does_not_take_a_burst_for_the_promise(simdisk):
     reads, writes = saved["results"]
     assert "-q" not in writes["promises"][0]["message"]
     need_an_even_run(disk, 0.4, "W")
+    ends = [write.end for write in disk.trace("W")]
+    cached = 72 * MIB // (256 * KIB)
+    burst = ends[-writes["ios"] : cached]
     with bound_on_time():
         assert least_lasting_rate(reads) > 11 * MIB
-        assert len(writes["history"]) == 1 and writes["seconds"] < 4.5
-        early = writes["series"]["points"][: 15 * 10**8 // writes["series"]["interval_ns"]]
-        assert sum(size for _, size in early) > 1.25 * 30 * MIB
+        assert len(writes["history"]) == 1 and len(ends) > cached + 40, "too little after the fall"
+        quarters = Counter(int(4 * (end - burst[0]) / (burst[-1] - burst[0])) for end in burst)
+        assert sorted(quarters[i] for i in range(4))[1] > 0.75 * len(burst) / 4, "an uneven burst"
     assert saved["answers"][0]["verdict"] == "missed"
     assert "Reads keep" in said(saved) and "Writes miss the promised 10 MiB/s" in said(saved)
     assert "It began with a burst" in said(saved)

@@ -90,10 +90,16 @@ def test_zipf_on_the_disk_fits_its_law_and_is_scattered(simdisk):
 @pytest.mark.slow
 @again_after_a_pause
 def test_poisson_arrivals_on_the_disk_have_exponential_gaps(simdisk):
+    """A delay only makes an I/O later, so its earliest time in three runs is the seed's own."""
     disk = simdisk(64 * MIB)
     pace = ("--rate", 40, "--arrivals", "poisson", "--seed", 5)
-    rawio("-RR", "-c", "4k", "-p", 1, "-q", 8, "-n", 200, *pace, disk.path)
-    starts = sorted(request.start for request in disk.trace("R"))
+
+    def arrivals():
+        disk.clear_trace()
+        result = one_result("-RR", "-c", "4k", "-p", 1, "-q", 8, "-n", 200, *pace, disk.path)
+        return [read.start - result["started_unix_us"] / 1e6 for read in disk.trace("R")]
+
+    starts = list(map(min, arrivals(), arrivals(), arrivals()))
     gaps = sorted(later - earlier for earlier, later in zip(starts, starts[1:]))
     distance = max(abs(1 - math.exp(-40 * gap) - (i + 0.5) / 199) for i, gap in enumerate(gaps))
     # Kolmogorov and Smirnov's bound at 0.1%. Even arrivals are 0.63 away.
