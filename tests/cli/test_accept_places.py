@@ -8,7 +8,7 @@ import subprocess
 
 import pytest
 from acceptance import accept, private_state, state_files  # noqa: F401
-from support import MIB, digest, need, rawio, rawio_json, tool, unmount
+from support import MIB, digest, need, rawio, rawio_json, tool, unmount, wait_until
 
 START = 3 * MIB
 NAME = '<b>a "b"\x1b[2J\n=c%s.jpg'
@@ -26,7 +26,7 @@ def parted(simdisk):
     tool("sfdisk", "-q", "--no-tell-kernel", disk.path, input="1M,2M\n3M,8M\n")
     tool("partx", "-u", disk.path)
     yield disk
-    tool("partx", "-d", disk.path)
+    wait_until(lambda: subprocess.run(["partx", "-d", disk.path]).returncode == 0)
 
 
 def make_file_system(device, tmp_path, block=4096):
