@@ -39,7 +39,8 @@ def test_a_far_slower_disk_fails_the_check(simdisk):
 @pytest.mark.slow
 def test_a_paced_disk_that_keeps_up_is_judged_on_p99(simdisk):
     disks = [simdisk().path, simdisk(latency=0.1).path]
-    options = ("-RR", *BRIEF, "-n", 1, "--rate", 5, "--fail-if-slower")
+    # One I/O a round. Under -n, a round that woke 0.1 s late would have fallen behind.
+    options = ("-RR", *BRIEF, "-t", "200ms", "--rate", 5, "--fail-if-slower")
     (found,) = rawio_json("compare", *options, *disks, status=1)["comparisons"]
     assert (found["verdict"], found["judged_on"]) == ("slower", "p99")
 
