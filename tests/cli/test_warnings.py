@@ -30,7 +30,7 @@ def job_file(directory, disk, options):
 
 def paused_seconds(disk, row, op):
     """By the disk's trace: the row's start and end, and its long gaps but for their flushes."""
-    requests, flushes = disk.trace(op), disk.trace("F")
+    requests, flushes = disk.trace(op)[-row["ios"] :], disk.trace("F")
     ends = sorted(request.end for request in requests)
     gaps = [
         later - earlier - sum(max(0, min(later, f.end) - max(earlier, f.start)) for f in flushes)
