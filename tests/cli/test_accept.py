@@ -381,13 +381,15 @@ def test_the_last_gib_of_20_tib(loop, tmp_path):
     ]
 
 
-def accept_with_peak_memory(*arguments, status=0):
+def accept_with_peak_memory(*arguments, status=0, once_seen=lambda: None):
     """The most that all of the run's processes held at once, by their proportional sizes."""
     output = Path(os.environ["XDG_STATE_HOME"]).with_name("output.json")
     with open(output, "w") as file:
         process, peak = begin(*arguments, stdout=file), 0
     while process.poll() is None:
         peak = max(peak, sum(map(held_by, [process.pid, *descendants(process.pid)])))
+        if peak:
+            once_seen()
         with contextlib.suppress(subprocess.TimeoutExpired):
             process.wait(0.05)
     finish(process, status)
@@ -407,8 +409,9 @@ def held_by(pid):
 def test_countless_faults_take_bounded_memory(simdisk, tmp_path):
     disk = simdisk(32 * MIB)
     disk.flip(0, 32 * MIB, stride=1024)
+    disk.hang(ops="F")  # so short a run could be over before the first look
     found, peak = accept_with_peak_memory(
-        "--overwrite", "--bad-blocks", tmp_path / "bad", disk.path, status=1
+        "--overwrite", "--bad-blocks", tmp_path / "bad", disk.path, status=1, once_seen=disk.release
     )
     assert len(found["faults"]) == 8192 and peak < 64 * MIB
     assert found["usable_bytes"] == 16 * MIB and "counterfeit" not in found
