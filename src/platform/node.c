@@ -2,9 +2,12 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <time.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/text.h"
+#include "base/units.h"
 #include "platform/usage.h"
 
 static void explain_open(const char *path, int flags, int code, struct error *error)
@@ -72,6 +75,17 @@ bool node_go_direct(int fd)
 {
     int status = fcntl(fd, F_GETFL);
     return status >= 0 && fcntl(fd, F_SETFL, status | O_DIRECT) == 0;
+}
+
+/* Kernels stamp files with the time of their last tick, of which there are at least 50 a second. */
+uint64_t node_earliest_stamp_ns(void)
+{
+#ifdef __linux__
+    struct timespec now;
+    if (clock_gettime(CLOCK_REALTIME_COARSE, &now) == 0)
+        return (uint64_t)now.tv_sec * NS_PER_S + (uint64_t)now.tv_nsec;
+#endif
+    return clock_unix_ns() - 20 * NS_PER_MS;
 }
 
 int node_next_extent(int fd, uint64_t *start, uint64_t *end)

@@ -40,6 +40,9 @@ int node_open_nameless(int fd, int flags, const struct stat *judged, struct erro
 /* Makes I/O on the descriptor bypass the cache. Sets errno on failure. */
 bool node_go_direct(int fd);
 
+/* No write from now on is stamped with an earlier time since 1970, but for rounding. */
+uint64_t node_earliest_stamp_ns(void);
+
 /* The first data at or after *end in a file with holes. Returns an errno: ENXIO after the last. */
 int node_next_extent(int fd, uint64_t *start, uint64_t *end);
 

@@ -16,6 +16,11 @@ struct usage {
     char caller[96];
     /* If this is, a file that has no writer is not sought among the processes. Test its locks. */
     bool trusts_lease;
+    /*
+     * For many files that are checked again in one go; else NULL. Where a lease cannot tell, it is
+     * filled once with all that is open, and only a file that is in it is sought. Starts zeroed.
+     */
+    struct string_map *open_nodes;
 };
 
 enum usage_scope {

@@ -73,8 +73,7 @@ struct observer {
     uint64_t interval_ns;
     /* Called for measured runs, before the interval in which they ended. */
     void (*ios)(const char *load, const struct finished_io *ios, size_t count);
-    /* Before and after a file is filled, or a part of it. `end`: how far it is known to be full. */
-    void (*filling)(struct file_identity file);
+    /* After a file is filled, or a part of it. `end`: how far it is full. */
     void (*filled)(struct file_identity file, uint64_t end);
     /* The report of one disk of several, as soon as its own run is over. */
     void (*disk_ended)(struct document *document, const char *id);

@@ -1,6 +1,7 @@
 #include "session/file_sets.h"
 
 #include <errno.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -8,6 +9,7 @@
 #include "base/terms.h"
 #include "platform/node.h"
 #include "process/interrupt.h"
+#include "target/changes.h"
 #include "target/extend.h"
 #include "target/room.h"
 #include "target/set_file.h"
@@ -160,6 +162,41 @@ bool file_sets_open(struct session *session, struct error *error)
     return ok;
 }
 
+/* False if another program is using a scratch file, or has put data in it. */
+static bool may_go(const struct session *session, const struct load_file *file,
+                   struct string_map *open_nodes)
+{
+    struct target_access access = session_own_access(session, true);
+    struct error refusal = {0};
+    int fd = closed_file_guard_again(file->path, file->identity, &access, open_nodes, &refusal);
+    if (fd >= 0) {
+        close(fd);
+        return true;
+    }
+    /* A call that failed is no sign of another program. */
+    struct stat node;
+    return refusal.code != 0 &&
+           (stat(file->path, &node) != 0 || changes_look(&node).unjudged != CHANGE_SEEN);
+}
+
+/* Such a file is moved out of the directory, which is about to be removed whole. */
+static void keep_others_files(const struct session *session, const struct file_set *set)
+{
+    struct string_map open_nodes = {0};
+    FOR_EACH (const struct load_file, file, set->files) {
+        if (!file->made || !file->identity.inode || may_go(session, file, &open_nodes))
+            continue;
+        const char *name = text_base_name(file->path);
+        char kept[2 * SCRATCH_NAME_ROOM];
+        TEXT_FORMAT(kept, "%s.%s", set->directory.name, name);
+        if (renameat(set->directory.fd, name, set->directory.parent, kept) == 0)
+            message_add(&session->document->notes,
+                        "Another program has written or opened %s, so it stays as %s/%s.",
+                        file->path, set->tested->path, kept);
+    }
+    string_map_free(&open_nodes);
+}
+
 /* Last first, since each one's process holds the earlier ones back. */
 void file_sets_close(struct session *session)
 {
@@ -168,6 +205,8 @@ void file_sets_close(struct session *session)
         atomic_uint steps = 0;
         struct error failure = {0};
         if (set->made) {
+            if (!set->tested->target->hung)
+                keep_others_files(session, set);
             if (!cleanup_release(&set->cleanup, request_stall_ns(session->request)))
                 message_add(&session->document->notes, "%s/%s is still being removed.",
                             set->tested->path, set->directory.name);

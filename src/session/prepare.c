@@ -8,6 +8,7 @@
 #include "session/file_sets.h"
 #include "session/job_fit.h"
 #include "session/session.h"
+#include "session/written_files.h"
 #include "target/guard.h"
 #include "target/set_file.h"
 #include "target/trim.h"
@@ -18,53 +19,27 @@
 #define WHOLE_RANGE 0.9 /* a count of records of varying length may fall a little short */
 #define TRIM_PART GIB   /* between two looks for a hang or an interrupt */
 
-enum filling_stage { FILLING_BEGINS, FILLING_FAILED, FILLING_DONE };
-
-static void tell_of_file(const struct observer *observer, enum filling_stage stage,
-                         struct file_identity file, struct span range)
+static void tell_of_fillings(const struct observer *observer, const struct phase *fillings)
 {
-    if (stage == FILLING_BEGINS)
-        observer->filling(file);
-    else
-        observer->filled(file, stage == FILLING_DONE ? span_end(range) : 0);
-}
-
-static void tell_of_fillings(const struct observer *observer, const struct phase *fillings,
-                             enum filling_stage stage)
-{
-    if (!observer || !observer->filling || !observer->filled)
+    if (!observer || !observer->filled)
         return;
     FOR_EACH (const struct phase_job, fitted, *fillings) {
         const struct stat *node = &fitted->target->node;
         FOR_EACH (const struct load_file, file, fitted->job.files)
-            tell_of_file(observer, stage, file->identity, file->range);
+            observer->filled(file->identity, span_end(file->range));
         if (fitted->job.files.count == 0)
-            tell_of_file(observer, stage, (struct file_identity){node->st_dev, node->st_ino},
-                         (struct span){fitted->job.offset, fitted->job.size});
+            observer->filled((struct file_identity){node->st_dev, node->st_ino},
+                             fitted->job.offset + fitted->job.size);
     }
-}
-
-/* Before they are told of, or what another program wrote could pass for a filling that failed. */
-static bool resume_fillings(const struct session *session, const struct phase *fillings,
-                            struct error *error)
-{
-    bool ok = true;
-    FOR_EACH (const struct phase_job, fitted, *fillings)
-        ok = ok && session_resume_job(session, fitted, error);
-    for (size_t i = 0; !ok && i < fillings->count; i++)
-        session_suspend_job(session, &fillings->items[i]);
-    return ok;
 }
 
 static bool run_fillings(struct session *session, struct phase *fillings, struct error *error)
 {
-    if (!resume_fillings(session, fillings, error))
-        return false;
     struct run_context context = {.label = "(filling)", .unmeasured = true};
     struct result *results = memory_zeroed(fillings->count, sizeof *results);
-    tell_of_fillings(session->observer, fillings, FILLING_BEGINS);
     bool ok = fillings->count == 0 || session_run_once(session, fillings, context, results, error);
-    tell_of_fillings(session->observer, fillings, ok ? FILLING_DONE : FILLING_FAILED);
+    if (ok)
+        tell_of_fillings(session->observer, fillings);
     results_free(results, fillings->count);
     fillings->count = 0;
     return ok;
@@ -159,10 +134,12 @@ static bool trim(struct session *session, const struct session_target *tested,
                              .group_count = 1,
                              .context = &(struct trimming){tested, range},
                              .body = trim_file};
-    struct pool_outcome outcome;
-    if (!session_resume(tested, error))
-        return false;
-    bool ok = worker_pool_run(&task, &outcome, error);
+    struct pool_outcome outcome = {0};
+    bool ok = session_resume(tested, error) && written_target_begin(tested, error);
+    if (ok) {
+        ok = worker_pool_run(&task, &outcome, error);
+        written_target_end(tested);
+    }
     session_suspend(tested);
     session->wrote |= ok || (outcome.started && error->class != ERROR_REFUSED);
     return ok;
@@ -285,20 +262,27 @@ static bool fill_set(struct session *session, struct phase *fillings, const stru
 {
     const struct session_target *tested = set->tested;
     const struct used_range *range = used_range_of(tested, set->spec);
-    struct job_range where = {.target = tested->target, .stall_ns = session->request->stall_ns};
+    load_files files = {0};
     if (!(tested->target->scratch ? range->filled : set->spec->fill == FILL_ONLY))
         return true;
     FOR_EACH (const struct load_file, file, set->files)
         if (!file->target)
-            *LIST_ADD(where.files) = *file;
-    where.size = load_files_longest(where.files).length;
+            *LIST_ADD(files) = *file;
     if (session->request->dry_run)
         message_add(&session->document->plan, "%s: would first WRITE all of %zu more files too.",
-                    tested->id, where.files.count);
-    bool ok = session->request->dry_run ||
-              fill_records(session, fillings, tested, range, where,
-                           min_u64(where.size, fill_record(session, tested)), error);
-    free(where.files.items);
+                    tested->id, files.count);
+    bool ok = true;
+    size_t most = written_files_most_filled();
+    for (size_t first = 0; ok && !session->request->dry_run && first < files.count; first += most) {
+        struct job_range where = {
+            .target = tested->target,
+            .files = {files.items + first, (size_t)min_u64(most, files.count - first)},
+            .stall_ns = session->request->stall_ns};
+        where.size = load_files_longest(where.files).length;
+        ok = fill_records(session, fillings, tested, range, where,
+                          min_u64(where.size, fill_record(session, tested)), error);
+    }
+    free(files.items);
     return ok;
 }
 

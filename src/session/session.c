@@ -7,6 +7,7 @@
 #include "base/random.h"
 #include "process/withheld.h"
 #include "session/session.h"
+#include "session/written_files.h"
 
 bool session_open(struct session *session, const struct request *request,
                   const struct observer *observer, struct document *document, struct error *error)
@@ -50,9 +51,11 @@ bool session_run_once(struct session *session, const struct phase *phase,
     bool ok = true;
     FOR_EACH (const struct phase_job, fitted, *phase)
         ok = ok && session_resume_job(session, fitted, error);
-    ok = ok && verify_phase_begin(session, phase, error) &&
-         run_phase(phase, &context, results, error);
+    struct written_files written = {0};
+    ok = ok && written_files_begin(&written, session, phase, error) &&
+         verify_phase_begin(session, phase, error) && run_phase(phase, &context, results, error);
     verify_phase_end(session, phase, results);
+    written_files_end(&written, session, phase);
     FOR_EACH (const struct phase_job, fitted, *phase)
         session_suspend_job(session, fitted);
     for (size_t i = 0; i < phase->count; i++) {

@@ -32,6 +32,7 @@ struct session_target {
     unsigned files, files_open;
     uint32_t file_count;         /* in a directory: how many scratch files share the range */
     bool one_of_many;            /* it is no load's first file */
+    bool watched;                /* a file that a load names, for changes between its uses */
     bool suspended;              /* between its uses, since the session has too many files */
     struct target_access access; /* that it was opened with */
     bool direct;                 /* some load bypasses the page cache */

@@ -9,11 +9,8 @@ bool session_resume(const struct session_target *tested, struct error *error)
 
 void session_suspend(const struct session_target *tested)
 {
-    struct target *target = tested->target;
-    if (!tested->suspended || target->fd < 0)
-        return;
-    target_suspend(target);
-    consent_add_closed(tested->access.script, &target->node, target->changed);
+    if (tested->suspended && tested->target->fd >= 0)
+        target_suspend(tested->target);
 }
 
 static size_t part_count(const struct phase_job *fitted)

@@ -6,6 +6,7 @@
 #include "process/process.h"
 #include "session/file_sets.h"
 #include "session/session.h"
+#include "target/changes.h"
 #include "target/trim.h"
 
 #define MOST_OPEN_FILES 64
@@ -333,14 +334,15 @@ static bool open_target(struct session *session, struct session_target *tested, 
     return true;
 }
 
-/*
- * Files may outnumber the descriptors, and each fork copies those that are open. The command's own
- * stay open, so that their locks show one that is named twice.
- */
-static bool is_to_be_suspended(const struct session *session, const struct session_target *tested)
+/* The command's own files are never suspended, so that their locks show one that is named twice. */
+static bool watch(const struct session *session, const struct session_target *tested)
 {
-    return session->targets.count > MOST_OPEN_FILES && tested->target->facts.kind == TARGET_FILE &&
-           tested >= session->targets.items + session->request->targets.count;
+    struct stat node;
+    if (tested < session->targets.items + session->request->targets.count ||
+        stat(tested->path, &node) != 0 || !S_ISREG(node.st_mode))
+        return false;
+    changes_watch(&node);
+    return true;
 }
 
 /* Workers read the targets, and a fork need not copy the page tables of shared memory. */
@@ -372,9 +374,12 @@ bool session_open_targets(struct session *session, struct error *error)
     process_allow_many_files();
     session_begin_access(session);
     FOR_EACH (struct session_target, tested, session->targets) {
+        bool watched = watch(session, tested);
         if (!open_target(session, tested, error))
             return false;
-        tested->suspended = is_to_be_suspended(session, tested);
+        tested->watched = watched && tested->target->facts.kind == TARGET_FILE;
+        /* Files may outnumber the descriptors, and each fork copies those that are open. */
+        tested->suspended = tested->watched && session->targets.count > MOST_OPEN_FILES;
         session_suspend(tested);
     }
     bool ok = file_sets_open(session, error);

@@ -4,11 +4,7 @@
 #include <string.h>
 
 #include "base/memory.h"
-#include "base/random.h"
-#include "base/units.h"
 #include "platform/node.h"
-
-#define STATE_CHANGED 2
 
 /* For what callers put before the message. */
 #define PREFIX_ROOM 128
@@ -49,7 +45,6 @@ void consent_free(struct consent *consent)
     if (consent) {
         string_map_free(&consent->named);
         string_map_free(&consent->made);
-        string_map_free(&consent->closed);
     }
     free(consent);
 }
@@ -73,30 +68,6 @@ void consent_add_made(struct consent *consent, const struct stat *node)
 bool consent_has_made(struct consent *consent, const struct stat *node)
 {
     return consent && consent->made.count > 0 && *node_entry(&consent->made, node);
-}
-
-/* Never 0 or STATE_CHANGED. */
-static size_t state_of(const struct stat *node)
-{
-    uint64_t changed_ns =
-        (uint64_t)node->st_ctim.tv_sec * NS_PER_S + (uint64_t)node->st_ctim.tv_nsec;
-    return (size_t)random_scramble(random_scramble(changed_ns) + (uint64_t)node->st_size) | 1;
-}
-
-void consent_add_closed(struct consent *consent, const struct stat *node, bool changed)
-{
-    if (consent)
-        *node_entry(&consent->closed, node) = changed ? STATE_CHANGED : state_of(node);
-}
-
-bool consent_has_closed(struct consent *consent, const struct stat *node)
-{
-    return consent && consent->closed.count > 0 && *node_entry(&consent->closed, node);
-}
-
-bool consent_is_as_closed(struct consent *consent, const struct stat *node)
-{
-    return consent && *node_entry(&consent->closed, node) == state_of(node);
 }
 
 void consent_advise(const struct consent *consent, const char *serial, const char *path,

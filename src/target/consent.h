@@ -12,8 +12,7 @@
 struct consent {
     const char *list; /* as it was set */
     struct string_map named;
-    struct string_map made;   /* for node_entry(): the files that this run has made */
-    struct string_map closed; /* and those that it closed between uses, each with its last state */
+    struct string_map made; /* for node_entry(): the files that this run has made */
 };
 
 /* Commas part the names. One that starts with a slash is a path, and any other is a serial. */
@@ -25,11 +24,6 @@ bool consent_names_node(struct consent *consent, const struct stat *node);
 bool consent_names_serial(struct consent *consent, const char *serial);
 void consent_add_made(struct consent *consent, const struct stat *node);
 bool consent_has_made(struct consent *consent, const struct stat *node);
-
-/* `changed`: by another program, at any time since the guard first passed it. */
-void consent_add_closed(struct consent *consent, const struct stat *node, bool changed);
-bool consent_has_closed(struct consent *consent, const struct stat *node);
-bool consent_is_as_closed(struct consent *consent, const struct stat *node);
 
 /* Ends the message with the shell's line that adds the serial, or if that is NULL the path. */
 void consent_advise(const struct consent *consent, const char *serial, const char *path,

@@ -10,12 +10,10 @@
 
 #include "base/arith.h"
 #include "platform/files/safe_path.h"
-#include "platform/lock.h"
 #include "platform/node.h"
 #include "platform/platform.h"
 #include "platform/volume.h"
-#include "target/guard.h"
-#include "target/set_file.h"
+#include "target/changes.h"
 
 /* The nearest directory on the way to it that is there, or NULL. It needs free(). */
 static char *nearest_directory(const char *path)
@@ -60,32 +58,6 @@ bool target_check_new_name(const char *path, struct error *error)
                 "there is no device %s, and rawio makes no file under /dev; 'rawio info' lists the "
                 "disks",
                 path);
-}
-
-static bool open_guarded(struct target *target, const char *path, const struct target_access *asked,
-                         struct error *error)
-{
-    struct target_access access = *asked;
-    struct stat node;
-    access.write = access.cached = true;
-    access.any_size = true;
-    access.offset = access.size = (struct extent){0};
-    if (stat(path, &node) != 0 || !S_ISREG(node.st_mode))
-        return FAIL(error, ERROR_REFUSED, "%s is no longer a regular file", path);
-    return target_open(target, path, &access, error);
-}
-
-bool target_guard_file(const char *path, const struct target_access *access, bool removes,
-                       message_list *plan, struct error *error)
-{
-    struct target target;
-    if (!open_guarded(&target, path, access, error))
-        return false;
-    span_list all = {&(struct span){0, target.facts.size_bytes}, 1};
-    bool ok = !guard_reads_first(access->guard, removes) ||
-              guard_read_first(&target, access, all, plan, error);
-    target_close(&target);
-    return ok;
 }
 
 /* A failure here shows when the file's directory is opened. */
@@ -158,6 +130,9 @@ static int lengthen(int fd, uint64_t size, bool reserve, bool may_fill_up, struc
         return errno;
     done->identity = (struct file_identity){node.st_dev, node.st_ino};
     done->old_size = (uint64_t)node.st_size;
+    done->size = max_u64(size, done->old_size);
+    if (!done->made)
+        changes_look(&node);
     if (size <= (uint64_t)node.st_size)
         return 0;
     uint64_t more = size - (uint64_t)node.st_size;
@@ -183,33 +158,12 @@ bool target_make_file(int directory_fd, const char *path, uint64_t size,
     int fd = create_in(directory_fd, path, error);
     if (fd < 0)
         return false;
-    struct extension done = {0};
+    struct extension done = {.made = true};
     int code = lengthen(fd, size, true, false, &done);
+    changes_note_own(fd);
     *identity = done.identity;
     close(fd);
     return check_sized(code, path, size, error);
-}
-
-/* File times are coarse. Set back, this one is changed by any write, however soon that comes. */
-static int note_time(int fd, struct extension *done)
-{
-    struct stat node;
-    if (fstat(fd, &node) != 0)
-        return errno;
-    struct timespec times[] = {{.tv_nsec = UTIME_OMIT}, node.st_mtim};
-    if (times[1].tv_nsec-- == 0)
-        times[1] = (struct timespec){node.st_mtim.tv_sec - 1, 999999999};
-    done->size = (uint64_t)node.st_size;
-    done->modified = node.st_mtim;
-    if (futimens(fd, times) != 0)
-        return 0;
-    if (fstat(fd, &node) != 0)
-        return errno;
-    /* The file system may round it down. A later one is that of a write since. */
-    bool later = node.st_mtim.tv_sec != times[1].tv_sec ? node.st_mtim.tv_sec > times[1].tv_sec
-                                                        : node.st_mtim.tv_nsec > times[1].tv_nsec;
-    done->modified = later ? times[1] : node.st_mtim;
-    return 0;
 }
 
 static bool take_back(int fd, const char *path, const struct extension *done)
@@ -225,10 +179,11 @@ bool target_extend_file(const char *path, uint64_t size, bool reserve,
     struct stat node;
     *done = (struct extension){.made = stat(path, &node) != 0, .old_size = UINT64_MAX};
     if (!(done->made ? create(&target, path, made, error)
-                     : open_guarded(&target, path, access, error)))
+                     : closed_file_open(&target, path, access, error)))
         return false;
     int code = lengthen(target.fd, size, reserve, access->may_fill_up, done);
-    code = code ? code : note_time(target.fd, done);
+    if (code == 0)
+        changes_note_own(target.fd);
     if (code == 0 && done->made) {
         node = file_identity_node(done->identity);
         consent_add_made(access->script, &node);
@@ -239,119 +194,61 @@ bool target_extend_file(const char *path, uint64_t size, bool reserve,
     return check_sized(code, path, size, error);
 }
 
-/* Opens the very file, and locks it against other runs. -1 if anybody else is using it. */
-static int open_alone(const char *path, struct file_identity identity, struct error *error)
-{
-    struct stat node = file_identity_node(identity);
-    struct usage usage;
-    unsigned tries = 0;
-    int fd = node_open(path, O_RDONLY, &node, error);
-    if (fd < 0)
-        return -1;
-    do {
-        usage = (struct usage){.spares_callers = true, .trusts_lease = true};
-        platform_find_user(&node, fd, USAGE_ALL, &usage);
-    } while (usage.transient && usage_retry(&tries));
-    close(fd);
-    if (usage_is_free(&usage)) {
-        if ((fd = node_open(path, O_RDWR, &node, error)) < 0)
-            return -1;
-        lock_range(fd, true, 0, 0, &usage);
-        if (usage_is_free(&usage))
-            return fd;
-        close(fd);
-    }
-    error_set(error, ERROR_REFUSED, 0, "%s stays as it is, since it %s in use (%s)", path,
-              usage.user[0] ? "is" : "may be", usage.user[0] ? usage.user : usage.doubt);
-    return -1;
-}
-
-/* Returns an errno. */
-static int look_at(const char *path, struct file_identity identity, struct stat *node)
-{
-    struct stat known = file_identity_node(identity);
-    return stat(path, node) != 0 ? errno : node_same(node, &known) ? 0 : ESTALE;
-}
-
 static bool has_its_size(int fd, const struct extension *done)
 {
     struct stat node;
     return fstat(fd, &node) == 0 && (uint64_t)node.st_size == done->size;
 }
 
-bool target_is_untouched(const char *path, const struct extension *done)
+bool target_remove_file(const char *path, struct file_identity identity,
+                        const struct target_access *access, struct string_map *open_nodes,
+                        struct error *error)
 {
-    struct stat node;
-    return look_at(path, done->identity, &node) == 0 && (uint64_t)node.st_size == done->size &&
-           node.st_mtim.tv_sec == done->modified.tv_sec &&
-           node.st_mtim.tv_nsec == done->modified.tv_nsec;
-}
-
-void target_note_own_writes(const char *path, struct extension *done)
-{
-    struct stat node = file_identity_node(done->identity);
-    int fd = node_open(path, O_RDONLY, &node, &(struct error){0});
-    if (fd < 0)
-        return;
-    note_time(fd, done);
-    close(fd);
-}
-
-static bool remove_name(const char *path, struct error *error)
-{
-    return unlink(path) == 0 || errno == ENOENT ||
-           FAIL_ERRNO(error, ERROR_FAILED, errno, "cannot remove %s", path);
-}
-
-/* No lock has kept others from it since it passed the guard. */
-static bool remove_closed(const char *path, const struct stat *node,
-                          const struct target_access *access, struct error *error)
-{
-    if (!consent_is_as_closed(access->script, node) &&
-        !target_guard_file(path, access, true, NULL, error)) {
-        error_prefix(error, "%s stays, since it changed during the run: ", path);
-        return false;
-    }
-    int fd = open_alone(path, (struct file_identity){node->st_dev, node->st_ino}, error);
+    struct stat node, known = file_identity_node(identity);
+    if (stat(path, &node) != 0)
+        return errno == ENOENT || FAIL_ERRNO(error, ERROR_FAILED, errno, "cannot remove %s", path);
+    if (!node_same(&node, &known))
+        return FAIL(error, ERROR_FAILED, "%s stays, since another file has taken its name", path);
+    int fd = closed_file_guard_again(path, identity, access, open_nodes, error);
     if (fd < 0)
         return error->code == ENOENT;
-    bool ok = remove_name(path, error);
+    bool ok = unlink(path) == 0 || errno == ENOENT ||
+              FAIL_ERRNO(error, ERROR_FAILED, errno, "cannot remove %s", path);
     close(fd);
     return ok;
 }
 
-bool target_remove_file(const char *path, struct file_identity identity,
-                        const struct target_access *access, struct error *error)
+/* Even rawio's data stays, if another run wrote it. */
+static bool check_untouched(int fd, const char *path, struct error *error)
 {
     struct stat node;
-    int code = look_at(path, identity, &node);
-    if (code == ESTALE)
-        return FAIL(error, ERROR_FAILED, "%s stays, since another file has taken its name", path);
-    if (code != 0)
-        return code == ENOENT || FAIL_ERRNO(error, ERROR_FAILED, code, "cannot remove %s", path);
-    return consent_has_closed(access->script, &node) ? remove_closed(path, &node, access, error)
-                                                     : remove_name(path, error);
+    enum change change = fstat(fd, &node) == 0 ? changes_look(&node).ever : CHANGE_POSSIBLE;
+    return change == CHANGE_NONE ||
+           FAIL(error, ERROR_REFUSED, "%s stays as it is, since it %s been written", path,
+                change == CHANGE_SEEN ? "has" : "may have");
 }
 
-bool target_undo_extension(const char *path, const struct extension *done, struct error *error)
+bool target_undo_extension(const char *path, const struct extension *done,
+                           const struct target_access *access, struct string_map *open_nodes,
+                           struct error *error)
 {
     if (!done->made && done->old_size == done->size)
         return true;
-    int fd = open_alone(path, done->identity, error);
+    int fd = closed_file_lock(path, done->identity, access, open_nodes, error);
     if (fd < 0)
         return error->code == ENOENT;
-    bool ok = (target_is_untouched(path, done) ||
-               FAIL(error, ERROR_REFUSED, "%s stays as it is, since it has been written", path)) &&
+    bool ok = check_untouched(fd, path, error) &&
               (take_back(fd, path, done) || FAIL_ERRNO(error, ERROR_FAILED, errno, "cannot %s %s",
                                                        done->made ? "remove" : "shorten", path));
     close(fd);
     return ok;
 }
 
-bool target_drop_unwritten_end(const char *path, const struct extension *done, struct error *error)
+bool target_drop_unwritten_end(const char *path, const struct extension *done,
+                               const struct target_access *access, struct error *error)
 {
     uint64_t start, end = done->old_size;
-    int fd = open_alone(path, done->identity, error), code;
+    int fd = closed_file_lock(path, done->identity, access, NULL, error), code;
     if (fd < 0)
         return false;
     do

@@ -2,8 +2,7 @@
 #ifndef RAWIO_TARGET_EXTEND_H
 #define RAWIO_TARGET_EXTEND_H
 
-#include "result/document.h"
-#include "target/target.h"
+#include "target/closed_file.h"
 
 typedef LIST(struct buffer) directory_list;
 
@@ -12,15 +11,10 @@ struct extension {
     struct file_identity identity;
     bool made;
     uint64_t old_size, size;
-    struct timespec modified;
 };
 
 /* Refuses a missing name among the device nodes, which is a mistyped disk. Makes nothing. */
 bool target_check_new_name(const char *path, struct error *error);
-
-/* The guard's verdict on all of a regular file, for whoever would lengthen or remove it. */
-bool target_guard_file(const char *path, const struct target_access *access, bool removes,
-                       message_list *plan, struct error *error);
 
 /*
  * Gives a file that passes the guard this size, with its blocks reserved where the file system can
@@ -31,19 +25,22 @@ bool target_extend_file(const char *path, uint64_t size, bool reserve,
                         const struct target_access *access, directory_list *made,
                         struct extension *done, struct error *error);
 
-/* Whether nobody has written it since it was extended, or since target_note_own_writes(). */
-bool target_is_untouched(const char *path, const struct extension *done);
-void target_note_own_writes(const char *path, struct extension *done);
+/*
+ * Removes or shortens the file again, if no other program has written it or is using it. Here and
+ * below, `open_nodes` is as for closed_file_lock().
+ */
+bool target_undo_extension(const char *path, const struct extension *done,
+                           const struct target_access *access, struct string_map *open_nodes,
+                           struct error *error);
 
-/* Removes or shortens the file again, if it is untouched and no other program is using it. */
-bool target_undo_extension(const char *path, const struct extension *done, struct error *error);
-
-/* Only that very file, which may be gone already. If the run had closed it, it is guarded again. */
+/* Only that very file, which may be gone already. It is guarded again first. */
 bool target_remove_file(const char *path, struct file_identity identity,
-                        const struct target_access *access, struct error *error);
+                        const struct target_access *access, struct string_map *open_nodes,
+                        struct error *error);
 
 /* Takes back the part of the extension that is still a hole, from the last data on. */
-bool target_drop_unwritten_end(const char *path, const struct extension *done, struct error *error);
+bool target_drop_unwritten_end(const char *path, const struct extension *done,
+                               const struct target_access *access, struct error *error);
 
 /* Makes and checks the directories for a missing file, and gives their file system. */
 bool target_make_way(const char *path, directory_list *made, dev_t *file_system,

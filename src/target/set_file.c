@@ -7,6 +7,7 @@
 
 #include "platform/node.h"
 #include "process/process.h"
+#include "target/changes.h"
 #include "target/guard.h"
 
 static bool check_same(const struct load_file *file, const struct stat *node, struct error *error)
@@ -52,6 +53,8 @@ bool set_file_judge(struct load_file *file, const struct target_access *access, 
         file->identity = (struct file_identity){node.st_dev, node.st_ino};
     if (!check_same(file, &node, error))
         return false;
+    if (access->write)
+        changes_watch(&node);
     bool plain = (file->made || !access->write) && node.st_dev == judged->file_system;
     if (!plain && file->range.length > 0) {
         size_t *passed =
@@ -92,7 +95,7 @@ static int open_or_create(const struct load_file *file, int flags, struct error 
         atomic_store(&to_make->state, fd >= 0 ? FILE_MADE : FILE_UNMADE);
         return fd;
     }
-    struct stat node = file_identity_node(file->to_make ? file->to_make->identity : file->identity);
+    struct stat node = file_identity_node(set_file_identity(file));
     return node_open(file->path, flags, &node, error);
 }
 
@@ -107,6 +110,18 @@ int set_file_open(const struct load_file *file, bool cached, enum write_sync wri
     error_set(error, ERROR_REFUSED, errno, "cannot do direct I/O on %s", file->path);
     close(fd);
     return -1;
+}
+
+void set_file_note_own_writes(const struct load_file *file)
+{
+    if (!load_file_exists(file))
+        return;
+    struct stat node = file_identity_node(set_file_identity(file));
+    int fd = node_open(file->path, O_RDONLY, &node, &(struct error){0});
+    if (fd < 0)
+        return;
+    changes_note_own(fd);
+    close(fd);
 }
 
 void judged_files_free(struct judged_files *judged)

@@ -1,13 +1,13 @@
-/* A regular file among a load's several: judged once, closed, and opened again by the workers. */
+/* A regular file among a load's several: judged, closed, and opened again by the workers. */
 #ifndef RAWIO_TARGET_SET_FILE_H
 #define RAWIO_TARGET_SET_FILE_H
 
-#include "result/document.h"
-#include "target/target.h"
+#include "target/closed_file.h"
 
-static inline struct stat file_identity_node(struct file_identity identity)
+/* Of one that exists. */
+static inline struct file_identity set_file_identity(const struct load_file *file)
 {
-    return (struct stat){.st_mode = S_IFREG, .st_dev = identity.device, .st_ino = identity.inode};
+    return file->to_make ? file->to_make->identity : file->identity;
 }
 
 /* What a command has judged so far, so that no file is read or asked about twice. Starts zeroed. */
@@ -29,6 +29,9 @@ bool set_file_judge(struct load_file *file, const struct target_access *access, 
  */
 int set_file_open(const struct load_file *file, bool cached, enum write_sync write_sync,
                   struct error *error);
+
+/* After a job that may have written it, or made it. */
+void set_file_note_own_writes(const struct load_file *file);
 
 void judged_files_free(struct judged_files *judged);
 

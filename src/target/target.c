@@ -12,6 +12,7 @@
 #include "platform/files/safe_path.h"
 #include "platform/node.h"
 #include "platform/platform.h"
+#include "target/changes.h"
 #include "target/contents.h"
 #include "target/device_calls.h"
 #include "target/guard.h"
@@ -277,11 +278,8 @@ void target_close(struct target *target)
 
 void target_suspend(struct target *target)
 {
-    struct stat node;
     if (target->hung)
         return;
-    if (fstat(target->fd, &node) == 0)
-        target->node = node;
     device_close(target);
     target->fd = target->guard_fd = -1;
 }
@@ -290,14 +288,14 @@ static bool look_for_change(struct target *target, const struct target_access *a
                             bool *changed, struct error *error)
 {
     struct stat now;
-    const struct stat *then = &target->node;
     if (fstat(target->fd, &now) != 0)
         return FAIL_ERRNO(error, ERROR_REFUSED, errno, "cannot look at %s", target->facts.path);
-    *changed = now.st_size != then->st_size || now.st_ctim.tv_sec != then->st_ctim.tv_sec ||
-               now.st_ctim.tv_nsec != then->st_ctim.tv_nsec;
-    target->changed |= *changed;
+    enum change change = changes_look(&now).latest;
+    target->changed |= change == CHANGE_SEEN;
+    /* Nobody is asked twice for the same data. */
+    *changed = change == CHANGE_SEEN || (change == CHANGE_POSSIBLE && !target->given_up);
     /* The ranges, and where the guard looks, were fitted to the old size. */
-    return !access->write || now.st_size == then->st_size ||
+    return !access->write || now.st_size == target->node.st_size ||
            FAIL(error, ERROR_REFUSED, "refusing to write to %s: another program changed its size",
                 target->facts.path);
 }
@@ -327,6 +325,23 @@ bool target_resume(struct target *target, const struct target_access *access, st
     device_close(target);
     target->fd = target->guard_fd = -1;
     return false;
+}
+
+bool target_guard_again(struct target *target, const struct target_access *access,
+                        struct error *error)
+{
+    bool changed = false;
+    /* Other runs are then expected to change it. */
+    if (guard_shares_target(target, access))
+        return true;
+    return look_for_change(target, access, &changed, error) &&
+           (!changed || guard_after_resuming(target, access, true, error));
+}
+
+void target_note_own_writes(struct target *target)
+{
+    if (!target->hung)
+        changes_note_own(target->fd);
 }
 
 void target_close_guard(struct target *target, const struct target_access *access)

@@ -68,14 +68,14 @@ struct target {
     bool scratch;          /* a nameless file in a directory, writable, with room but no data yet */
     bool given_up;         /* the user has consented to lose what it holds */
     char caller[96];       /* the script's process that holds it open; then no consent counts */
-    bool changed;          /* by another program, at some time while it was suspended */
+    bool changed;          /* by another program, at some time between its uses */
     bool all_read;         /* the guard has read all that will be written */
     double read_rate;      /* the guard's, in bytes a second; 0 if it is not known */
     uint64_t offset, size; /* the range to test: whole logical blocks, unless it was widened */
     uint32_t nvme_namespace;
     uint64_t stall_ns; /* for the calls of device_calls.h */
     uint64_t room;     /* of its file system's free space, that writing it will take */
-    struct stat node;  /* as it was when it was opened, or last suspended */
+    struct stat node;  /* as it was when it was opened */
     struct target_facts facts;
 };
 
@@ -96,6 +96,14 @@ void target_suspend(struct target *target);
  * suspended after a failure.
  */
 bool target_resume(struct target *target, const struct target_access *access, struct error *error);
+
+/*
+ * Before and after the writes to an open file that is watched (changes.h). Its lock binds only
+ * those who ask, so if it has changed, its contents are judged again.
+ */
+bool target_guard_again(struct target *target, const struct target_access *access,
+                        struct error *error);
+void target_note_own_writes(struct target *target);
 
 /* Closes guard_fd of a resumed file, unless a lock depends on it. */
 void target_close_guard(struct target *target, const struct target_access *access);

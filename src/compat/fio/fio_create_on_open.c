@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "platform/files/file_uses.h"
 #include "process/process.h"
 
 #define SCRATCH_BYTES (64 * KIB) /* whole blocks of any disk */
@@ -23,12 +24,28 @@ static bool make_beforehand(struct fio_file *file)
     return was_on_open;
 }
 
+/* Only one of the names could make it. */
+static void exclude_files_named_twice(fio_files *files)
+{
+    struct string_map firsts = {0};
+    FOR_EACH (struct fio_file, file, *files) {
+        size_t *first = file->missing ? file_missing_entry(&firsts, file->path) : NULL;
+        if (first && *first)
+            file->on_open = files->items[*first - 1].on_open = false;
+        else if (first)
+            *first = (size_t)(file - files->items) + 1;
+    }
+    string_map_free(&firsts);
+}
+
 static void choose_files(fio_files *files, const fio_clones *clones)
 {
     bool changed = false;
     FOR_EACH (struct fio_file, file, *files)
         changed |= file->on_open =
             file->missing && file->maker && file->maker->create_on_open && !file->fill;
+    if (changed)
+        exclude_files_named_twice(files);
     while (changed) {
         changed = false;
         FOR_EACH (const struct fio_clone, clone, *clones) {
@@ -102,7 +119,7 @@ bool fio_leave_files_to_workers(fio_files *files, fio_clones *clones, message_li
             message_add_once(notes,
                              "%s: making its files is in no figure. Under create_on_open a job "
                              "makes them itself if it has several, all missing, and they are "
-                             "first written and never verified.",
+                             "first written, never verified and named only one way.",
                              job->name);
         }
     }

@@ -5,13 +5,6 @@
 #include "compat/fio/fio_clones.h"
 #include "target/extend.h"
 
-enum fio_filling {
-    FIO_UNFILLED,
-    FIO_FILLING,
-    FIO_FILLING_ANOTHERS, /* another program wrote it first */
-    FIO_FILLED
-};
-
 struct fio_file {
     const char *path;
     bool regular, missing;
@@ -23,11 +16,11 @@ struct fio_file {
     bool written;                /* by a job */
     bool unlink;
     bool extended;
-    bool on_open;                 /* a worker makes it */
-    bool may_fill_up, until_full; /* by a job that expects to run out of room; that ends then */
-    bool one_of_many;             /* of a job that has several */
-    bool open_ended;              /* fill_device gave it the size of its file system */
-    enum fio_filling filling;
+    bool on_open;                  /* a worker makes it */
+    bool may_fill_up, until_full;  /* by a job that expects to run out of room; that ends then */
+    bool one_of_many;              /* of a job that has several */
+    bool open_ended;               /* fill_device gave it the size of its file system */
+    bool filled;                   /* to its end */
     struct file_identity identity; /* as found, or as made */
     struct extension extension;
     directory_list made; /* on the way to it */

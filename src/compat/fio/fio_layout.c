@@ -5,7 +5,6 @@
 
 #include "platform/node.h"
 #include "process/interrupt.h"
-#include "target/set_file.h"
 
 static struct target_access access_to(const struct fio_file *file, struct target_access access)
 {
@@ -19,7 +18,7 @@ bool fio_files_guard(const fio_files *files, const struct target_access *access,
     FOR_EACH (const struct fio_file, file, *files) {
         struct target_access own = access_to(file, *access);
         if (!file->missing && (file->maker || file->unlink) &&
-            !target_guard_file(file->path, &own, file->unlink, plan, error)) {
+            !closed_file_guard(file->path, &own, file->unlink, plan, error)) {
             error_prefix(error, file->maker ? "a job needs a longer file: " : "for unlink=1: ");
             return false;
         }
@@ -61,7 +60,6 @@ static bool join_same_file(fio_files *files, struct fio_file *file, struct error
         if (other->extended && other->extension.identity.device == own->identity.device &&
             other->extension.identity.inode == own->identity.inode) {
             other->extension.size = own->old_size = own->size;
-            other->extension.modified = own->modified;
             return true;
         }
     return FAIL(error, ERROR_REFUSED, "another program %s %s while it was being checked; run again",
@@ -131,45 +129,33 @@ bool fio_files_extend(fio_files *files, const struct target_access *access, load
     return true;
 }
 
-static struct fio_file *file_to_fill(fio_files *files, struct file_identity identity)
-{
-    size_t number = *extension_number(files, identity);
-    return number ? &files->items[number - 1] : NULL;
-}
-
-void fio_files_filling(fio_files *files, struct file_identity identity)
-{
-    struct fio_file *file = file_to_fill(files, identity);
-    if (file && file->filling == FIO_UNFILLED)
-        file->filling =
-            target_is_untouched(file->path, &file->extension) ? FIO_FILLING : FIO_FILLING_ANOTHERS;
-}
-
 void fio_files_filled(fio_files *files, struct file_identity identity, uint64_t end)
 {
-    struct fio_file *file = file_to_fill(files, identity);
-    if (file && end >= file->extension.size)
-        file->filling = FIO_FILLED;
-    else if (file && end == 0 && file->filling == FIO_FILLING)
-        target_note_own_writes(file->path, &file->extension);
+    size_t number = *extension_number(files, identity);
+    if (number && end >= files->items[number - 1].extension.size)
+        files->items[number - 1].filled = true;
 }
 
 static bool undo(const struct fio_file *file, const struct target_access *access,
-                 struct error *error)
+                 struct string_map *open_nodes, struct error *error)
 {
-    if (file->filling == FIO_FILLED)
-        return !file->unlink || target_remove_file(file->path, file->identity, access, error);
-    return !file->extended || target_undo_extension(file->path, &file->extension, error);
+    if (file->filled)
+        return !file->unlink ||
+               target_remove_file(file->path, file->identity, access, open_nodes, error);
+    return !file->extended ||
+           target_undo_extension(file->path, &file->extension, access, open_nodes, error);
 }
 
 void fio_files_undo(const fio_files *files, const struct target_access *access,
                     message_list *errors)
 {
+    struct string_map open_nodes = {0};
     FOR_EACH (const struct fio_file, file, *files) {
         struct error error = {0};
-        if (!undo(file, access, &error))
+        if (!undo(file, access, &open_nodes, &error))
             message_add(errors, "%s", error.message);
     }
+    string_map_free(&open_nodes);
     /* Last first. One that another program has put a file in is now that program's, and stays. */
     for (size_t i = files->count; i-- > 0;)
         for (size_t deepest = files->items[i].made.count; deepest-- > 0;)
@@ -177,7 +163,8 @@ void fio_files_undo(const fio_files *files, const struct target_access *access,
 }
 
 static bool finish(const fio_files *files, const struct fio_file *file,
-                   const struct target_access *access, struct error *error)
+                   const struct target_access *access, struct string_map *open_nodes,
+                   struct error *error)
 {
     const struct file_to_make *to_make =
         file->on_open ? &files->to_make[file - files->items] : NULL;
@@ -186,17 +173,19 @@ static bool finish(const fio_files *files, const struct fio_file *file,
         return true;
     if (file->unlink)
         return target_remove_file(file->path, to_make ? to_make->identity : file->identity, access,
-                                  error);
+                                  open_nodes, error);
     return !(file->until_full && file->may_fill_up && file->extended) ||
-           target_drop_unwritten_end(file->path, &file->extension, error);
+           target_drop_unwritten_end(file->path, &file->extension, access, error);
 }
 
 void fio_files_finish(const fio_files *files, const struct target_access *access,
                       message_list *errors)
 {
+    struct string_map open_nodes = {0};
     FOR_EACH (const struct fio_file, file, *files) {
         struct error error = {0};
-        if (!finish(files, file, access, &error))
+        if (!finish(files, file, access, &open_nodes, &error))
             message_add(errors, "%s", error.message);
     }
+    string_map_free(&open_nodes);
 }

@@ -15,8 +15,7 @@ void fio_files_announce(const fio_files *files, struct buffer *text);
 bool fio_files_extend(fio_files *files, const struct target_access *access, load_list *loads,
                       struct error *error);
 
-/* For the observer of those loads, so that their writes are told from another program's. */
-void fio_files_filling(fio_files *files, struct file_identity identity);
+/* For the observer of those loads. A file that is filled to its end is not undone. */
 void fio_files_filled(fio_files *files, struct file_identity identity, uint64_t end);
 
 /* For a run that never began: a file that is only partly filled must not pass for a whole one. */

@@ -73,11 +73,6 @@ static void on_interval(const struct interval *interval)
     running->reported_ns = interval->end_ns;
 }
 
-static void on_filling(struct file_identity file)
-{
-    fio_files_filling(&running->files, file);
-}
-
 static void on_filled(struct file_identity file, uint64_t end)
 {
     fio_files_filled(&running->files, file, end);
@@ -128,7 +123,6 @@ bool fio_observe(struct fio_run *run, struct error *error)
     run->observer.progress = on_progress;
     run->observer.interval = on_interval;
     run->observer.ios = on_ios;
-    run->observer.filling = on_filling;
     run->observer.filled = on_filled;
     run->observer.interval_ns = fio_recorder_period(run->recorder);
     run->idleness.asked = arguments->idle_prof != FIO_IDLE_NOT;

@@ -5,7 +5,6 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "base/string_map.h"
 #include "platform/files/files.h"
 #include "platform/node.h"
 
@@ -75,6 +74,20 @@ static int identify(const struct file_use *use, struct identity *identity)
     return errno == ENOENT ? identify_missing(use->path, identity) : errno;
 }
 
+static size_t *entry_of(struct string_map *map, const struct identity *identity)
+{
+    return string_map_at(map, "%ju:%ju%s", (uintmax_t)identity->node.st_dev,
+                         (uintmax_t)identity->node.st_ino, buffer_text(&identity->missing));
+}
+
+size_t *file_missing_entry(struct string_map *map, const char *path)
+{
+    struct identity identity = {0};
+    size_t *entry = identify_missing(path, &identity) == 0 ? entry_of(map, &identity) : NULL;
+    buffer_free(&identity.missing);
+    return entry;
+}
+
 static const char *name_of(const struct file_use *use)
 {
     return !text_equal(use->path, "-") ? use->path
@@ -111,9 +124,7 @@ bool file_uses_check(const file_uses *uses, struct error *error)
             unknown_code = code;
         } else if (!node_is_device(&identity.node) && !S_ISSOCK(mode)) {
             /* No output replaces a device, and a terminal or a socket is rightly used both ways. */
-            size_t *first =
-                string_map_at(&firsts, "%ju:%ju%s", (uintmax_t)identity.node.st_dev,
-                              (uintmax_t)identity.node.st_ino, buffer_text(&identity.missing));
+            size_t *first = entry_of(&firsts, &identity);
             *first = *first ? *first : i + 1;
             ok = check_pair(&uses->items[*first - 1], use, error);
             if (use->role == FILE_OUTPUT && S_ISREG(mode))

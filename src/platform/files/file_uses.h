@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/memory.h"
+#include "base/string_map.h"
 
 enum file_role {
     FILE_INPUT,     /* "-" is standard input */
@@ -27,6 +28,9 @@ void file_uses_add(file_uses *uses, enum file_role role, const char *label, cons
  * none is opened.
  */
 bool file_uses_check(const file_uses *uses, struct error *error);
+
+/* The map's number for a file that is still to be made, by any spelling. NULL if it cannot be. */
+size_t *file_missing_entry(struct string_map *map, const char *path);
 
 /* For an output whose name is made from another: that check with it added, and file_check_output().
  */

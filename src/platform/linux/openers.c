@@ -43,15 +43,27 @@ static void read_descriptor(const struct sysfs *process, const char *number,
     hold->rank |= strstr(details, mark) != NULL;
 }
 
+/* The processes in /proc, or the descriptors of one. The items need free(). */
+static entry_list numbers_in(const struct sysfs *directory, bool may_be_gone, struct usage *usage)
+{
+    entry_list names = {0};
+    int code = directory_entries(directory->path, &names);
+    if (code != 0 && !(may_be_gone && is_gone_or_hidden(code)))
+        usage_doubt(usage, code, "which processes have it open");
+    size_t count = 0;
+    FOR_EACH (const struct entry_name, name, names)
+        if (isdigit((unsigned char)name->text[0]))
+            names.items[count++] = *name;
+    names.count = count;
+    return names;
+}
+
 static struct hold find_hold(const struct sysfs *process, const overlap_list *overlaps,
                              struct usage *usage)
 {
     struct hold hold = {0};
     struct sysfs descriptors = sysfs_child(process, "fd");
-    entry_list numbers = {0};
-    int code = directory_entries(descriptors.path, &numbers);
-    if (code != 0 && !is_gone_or_hidden(code))
-        usage_doubt(usage, code, "which processes have it open");
+    entry_list numbers = numbers_in(&descriptors, true, usage);
     FOR_EACH (const struct entry_name, number, numbers) {
         struct stat node;
         if (stat_cached(sysfs_child(&descriptors, number->text).path, &node) != 0)
@@ -62,6 +74,23 @@ static struct hold find_hold(const struct sysfs *process, const overlap_list *ov
     }
     free(numbers.items);
     return hold;
+}
+
+void overlaps_list_open(struct string_map *nodes, struct usage *usage)
+{
+    const struct sysfs proc = {"/proc"};
+    entry_list pids = numbers_in(&proc, false, usage);
+    FOR_EACH (const struct entry_name, pid, pids) {
+        struct sysfs process = sysfs_child(&proc, pid->text);
+        struct sysfs descriptors = sysfs_child(&process, "fd");
+        entry_list numbers = numbers_in(&descriptors, true, usage);
+        struct stat node;
+        FOR_EACH (const struct entry_name, number, numbers)
+            if (stat_cached(sysfs_child(&descriptors, number->text).path, &node) == 0)
+                *node_entry(nodes, &node) = 1;
+        free(numbers.items);
+    }
+    free(pids.items);
 }
 
 /* A device's users are sought by a child of the rawio that wants to know. */
@@ -105,13 +134,10 @@ void overlaps_find_process(const overlap_list *overlaps, enum usage_scope scope,
                            struct usage *usage)
 {
     const struct sysfs proc = {"/proc"};
-    entry_list entries = {0};
+    entry_list entries = numbers_in(&proc, false, usage);
     char name[32];
-    int code = directory_entries(proc.path, &entries);
-    if (code != 0)
-        usage_doubt(usage, code, "which processes have it open");
     FOR_EACH (const struct entry_name, pid, entries) {
-        if (!isdigit((unsigned char)pid->text[0]) || usage->user[0])
+        if (usage->user[0])
             continue;
         struct sysfs process = sysfs_child(&proc, pid->text);
         struct hold hold = find_hold(&process, overlaps, usage);

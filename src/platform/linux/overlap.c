@@ -183,6 +183,22 @@ static void add_under_loops(struct search *search, dev_t device)
     schema_free(&layer_schema, &top);
 }
 
+static void free_disks(struct search *search)
+{
+    FOR_EACH (struct disk, each, search->disks)
+        free(each->backing_path);
+    free(search->disks.items);
+}
+
+void overlaps_list_backing(struct string_map *nodes, struct usage *usage)
+{
+    struct search search = {.usage = usage};
+    read_disks(&search);
+    FOR_EACH (const struct disk, disk, search.disks)
+        *node_entry(nodes, &disk->backing) = 1;
+    free_disks(&search);
+}
+
 void overlaps_find(const struct stat *target, overlap_list *overlaps, struct usage *usage)
 {
     struct search search = {.overlaps = overlaps, .usage = usage};
@@ -193,8 +209,6 @@ void overlaps_find(const struct stat *target, overlap_list *overlaps, struct usa
     report_loops_above(&search);
     if (S_ISBLK(target->st_mode))
         add_under_loops(&search, target->st_rdev);
-    FOR_EACH (struct disk, each, search.disks)
-        free(each->backing_path);
-    free(search.disks.items);
+    free_disks(&search);
 }
 #endif

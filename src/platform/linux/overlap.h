@@ -27,4 +27,8 @@ const struct overlap *overlaps_match(const overlap_list *overlaps, const struct 
 void overlaps_find_process(const overlap_list *overlaps, enum usage_scope scope,
                            struct usage *usage);
 
+/* These add, for node_entry(), what backs any loop device, and what any process has open. */
+void overlaps_list_backing(struct string_map *nodes, struct usage *usage);
+void overlaps_list_open(struct string_map *nodes, struct usage *usage);
+
 #endif

@@ -118,11 +118,29 @@ static bool prepare_lease(int fd)
     return leases_tell_of_writers(fd) && fcntl(fd, F_SETSIG, SIGURG) == 0;
 }
 
-/* The kernel grants a write lease only while `fd` is all that has the file open, in any way. */
-static bool is_sole_opener(int fd)
+/*
+ * The kernel grants a write lease only while `fd` is all that has the file open, in any way.
+ * Returns an errno, which is EAGAIN only if another has.
+ */
+static int try_write_lease(int fd)
 {
-    return prepare_lease(fd) && fcntl(fd, F_SETLEASE, F_WRLCK) == 0 &&
-           fcntl(fd, F_SETLEASE, F_UNLCK) == 0;
+    if (!prepare_lease(fd))
+        return EOPNOTSUPP;
+    return fcntl(fd, F_SETLEASE, F_WRLCK) == 0 && fcntl(fd, F_SETLEASE, F_UNLCK) == 0 ? 0 : errno;
+}
+
+/* A list that is in doubt is dropped. */
+static bool is_unlisted(const struct stat *node, struct string_map *open_nodes)
+{
+    struct usage listing = {0};
+    if (open_nodes->count == 0) {
+        overlaps_list_backing(open_nodes, &listing);
+        overlaps_list_open(open_nodes, &listing);
+    }
+    if (!listing.doubt[0])
+        return !*node_entry(open_nodes, node);
+    string_map_free(open_nodes);
+    return false;
 }
 
 /*
@@ -153,12 +171,17 @@ void platform_find_user(const struct stat *node, int fd, enum usage_scope scope,
                         struct usage *usage)
 {
     overlap_list overlaps = {0};
+    int lease = S_ISREG(node->st_mode) ? try_write_lease(fd) : EOPNOTSUPP;
+    if (lease == 0 && usage->open_nodes)
+        return;
     /* No process or loop device can then have it. A table may name it all the same. */
-    if (S_ISREG(node->st_mode) && is_sole_opener(fd)) {
+    if (lease == 0 ||
+        (lease != EAGAIN && usage->open_nodes && is_unlisted(node, usage->open_nodes))) {
         const overlap_list alone = {&(struct overlap){.node = *node}, 1};
         find_mount(&alone, usage);
         find_swap(&alone, usage);
-        usage->doubt[0] = '\0';
+        if (lease == 0)
+            usage->doubt[0] = '\0';
         return;
     }
     overlaps_find(node, &overlaps, usage);
