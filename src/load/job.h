@@ -162,6 +162,11 @@ static inline size_t job_file_count(const struct job *job)
     return job->files.count ? job->files.count : 1;
 }
 
+static inline struct span job_file_range(const struct job *job, size_t file)
+{
+    return job->files.count ? job->files.items[file].range : (struct span){job->offset, job->size};
+}
+
 static inline bool job_does(const struct job *job, enum io_op op)
 {
     return mix_pct(job->load.mix, op) > 0;

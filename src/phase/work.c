@@ -93,8 +93,7 @@ static void drop_cache(struct load_worker *worker)
     for (unsigned file = 0; file < worker->engine->setup.file_count && !worker->failed; file++) {
         if (!file_exists(job, file))
             continue;
-        struct span range =
-            job->files.count ? job->files.items[file].range : (struct span){job->offset, job->size};
+        struct span range = job_file_range(job, file);
         worker_begin_call(worker->process, IO_FLUSH, range.offset);
         int fd = open_files_fd(worker->engine, file);
         if (fd < 0)

@@ -37,11 +37,6 @@ struct spread {
     struct span (*lasts)[DRAWN_OPS]; /* the I/O before, in each stream of each file */
 };
 
-static struct span range_of(const struct job *job, size_t file)
-{
-    return job->files.count ? job->files.items[file].range : (struct span){job->offset, job->size};
-}
-
 static void begin_pass(struct spread *spread)
 {
     for (uint32_t i = 0; i < spread->turns.files; i++) {
@@ -57,7 +52,7 @@ static void begin_pass(struct spread *spread)
 
 static void init_drawn(struct spread *spread, const struct job *job, unsigned worker)
 {
-    struct span range = job->files.count ? load_files_longest(job->files) : range_of(job, 0);
+    struct span range = job->files.count ? load_files_longest(job->files) : job_file_range(job, 0);
     struct load *load = &spread->longest.load;
     spread->longest = *job;
     spread->longest.files = (load_files){0};
@@ -90,7 +85,7 @@ struct spread *spread_open(const struct job *job, unsigned worker)
     tiling_init(&spread->tiling, job);
     uint64_t records = 0;
     for (size_t i = 0; i < job_file_count(job); i++) {
-        tiling_aim(&spread->tiling, job, range_of(job, i));
+        tiling_aim(&spread->tiling, job, job_file_range(job, i));
         records += spread->places[i].records = spread->tiling.records;
     }
     uint64_t done =
@@ -175,7 +170,7 @@ static void take_drawn(struct spread *spread, struct operations operations, stru
 
 static void take_walked(struct spread *spread, struct operations operations, struct io *io)
 {
-    struct span range = range_of(spread->job, io->file);
+    struct span range = job_file_range(spread->job, io->file);
     draw(spread, operations, range, io);
     struct span *last = &spread->lasts[io->file][spread->job->load.stream_per_op ? io->op : 0];
     uint64_t at = walk_next(&spread->walk, io, range, scaled_offset(spread, io, range), *last);

@@ -131,8 +131,7 @@ static void collect_job(struct session *session, const struct phase_job *fitted,
     findings_add(findings, &fitted->verified->log);
     for (size_t i = 0; i < verify_file_count(job); i++) {
         struct checked_file *file = verify_file_of(session, fitted, i);
-        struct span range =
-            job->files.count ? job->files.items[i].range : (struct span){job->offset, job->size};
+        struct span range = job_file_range(job, i);
         note_use(file, (struct checked_range){range, place, job_writes(job) && fitted->number});
         /* A worker that died or hung may have left a write, or the history itself, half done. */
         file->state->in_doubt |=
