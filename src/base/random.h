@@ -40,6 +40,12 @@ static inline uint64_t random_below(struct random *random, uint64_t bound)
     return multiply_wide(random_next(random), bound, &low);
 }
 
+/* Uniform in [0, 1), from the top 53 of 64 random bits. */
+static inline double random_fraction(uint64_t bits)
+{
+    return (double)(bits >> 11) * 0x1p-53;
+}
+
 /* Differs from call to call, and between processes and hosts. */
 uint64_t random_fresh(void);
 

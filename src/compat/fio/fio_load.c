@@ -234,7 +234,7 @@ static void set_files(const struct fio_job *job, uint64_t seed, struct load_spec
     spec->load.file_skew = job->file_service_type.skew;
     spec->load.file_center = job->file_service_type.center >= 0
                                  ? job->file_service_type.center
-                                 : (double)(random_scramble(seed) >> 11) * 0x1p-53;
+                                 : random_fraction(random_scramble(seed));
     spec->load.open_files = job->openfiles < count ? (uint32_t)job->openfiles : 0;
 }
 

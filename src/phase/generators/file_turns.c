@@ -87,11 +87,6 @@ static bool pick_at_random(struct file_turns *turns)
     return false;
 }
 
-static double draw_share(struct random *random)
-{
-    return (double)(random_next(random) >> 11) * 0x1p-53;
-}
-
 /* From the peak, as a share of all the files. */
 static double draw_distance(struct file_turns *turns)
 {
@@ -99,10 +94,10 @@ static double draw_distance(struct file_turns *turns)
     if (load->file_service == SERVICE_ZIPF)
         return ((double)zipf_next(turns->zipf, &turns->random) - 0.5) / (double)turns->zipf->count;
     if (load->file_service == SERVICE_PARETO)
-        return pow(draw_share(&turns->random), load->file_skew);
-    double distance = (draw_share(&turns->random) - 0.5) * load->file_skew;
+        return pow(random_fraction(random_next(&turns->random)), load->file_skew);
+    double distance = (random_fraction(random_next(&turns->random)) - 0.5) * load->file_skew;
     for (unsigned i = 0; i < NORMAL_TERMS; i++)
-        distance += (draw_share(&turns->random) - 0.5) / NORMAL_TERMS;
+        distance += (random_fraction(random_next(&turns->random)) - 0.5) / NORMAL_TERMS;
     return distance;
 }
 

@@ -38,10 +38,10 @@ static uint64_t after_gap(const struct job *job, uint32_t length, struct span ra
     return top_place(job, length, range.length - (has_room ? range.offset : 0));
 }
 
-/* Above 0 and below 1. */
+/* Never 0, since its last bit is set. */
 static double draw_fraction(struct random *random)
 {
-    return ((double)(random_next(random) >> 12) + 0.5) * 0x1p-52;
+    return random_fraction(random_next(random) | 1U << 11);
 }
 
 static uint64_t in_region(struct walk *walk, const struct skew *skew, uint64_t step,
