@@ -134,6 +134,12 @@ static inline bool job_is_sequential(const struct job *job)
     return test_is_sequential(job->load.test) || job->load.sequential_pct == 100;
 }
 
+/* An I/O follows on from the one before if a draw of 16 bits is below this. */
+static inline uint32_t job_follow_below(const struct job *job)
+{
+    return (uint32_t)(job->load.sequential_pct / 100 * 0x10000 + 0.5);
+}
+
 /* Its length, in either direction. */
 static inline uint64_t job_gap(const struct job *job)
 {

@@ -61,7 +61,7 @@ static void shaped_init(struct pattern *pattern, const struct job *job, unsigned
     tables->blocks =
         grid_of(job, job->record_max,
                 job->load.align_record && job->records[0] ? job->record_max : job->load.align);
-    tables->follow_below = (uint32_t)(job->load.sequential_pct / 100 * 0x10000 + 0.5);
+    tables->follow_below = job_follow_below(job);
     if (job->load.zipf_theta > 0)
         init_skew(tables, job);
 }

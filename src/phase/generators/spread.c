@@ -65,7 +65,7 @@ static void init_drawn(struct spread *spread, const struct job *job, unsigned wo
     load->skew[0] = '\0';
     load->align = job_length_step(job);
     load->any_length = false;
-    spread->follow_below = (uint32_t)(job->load.sequential_pct / 100 * 0x10000 + 0.5);
+    spread->follow_below = job_follow_below(job);
     pattern_init(&spread->drawn, &spread->longest, worker, NULL);
 }
 

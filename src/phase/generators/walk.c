@@ -7,7 +7,7 @@ void walk_init(struct walk *walk, const struct job *job, struct random random)
     *walk = (struct walk){
         .job = job,
         .random = random,
-        .follow_below = (uint32_t)(job->load.sequential_pct / 100 * 0x10000 + 0.5),
+        .follow_below = job_follow_below(job),
         .skew = job_skew(job),
     };
 }
