@@ -229,7 +229,7 @@ static void add_given_range(const struct request *request, struct buffer *out)
 
 bool resume_past_refusals(const struct disk_run *disks, size_t count, struct buffer *out)
 {
-    static const struct accept_state none = {.mode = ACCEPT_READ_ONLY, .target.logical_block = 1};
+    const struct accept_state none = {.mode = ACCEPT_READ_ONLY, .target.logical_block = 1};
     const struct request *request = disks[0].request;
     const struct accept_options *options = accept_options_of(request);
     bool keeps = false, any = false;
