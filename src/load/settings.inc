@@ -108,9 +108,11 @@ SETTING(uint64_t, delay_ns, IF_SET, .called = "delay", .option.kind = VALUE_DURA
 /* It starts no sooner than the phase's earlier jobs of that number have ended. */
 SETTING(uint32_t, follows, IF_SET, .differs = DIFFERS_NEVER)
 SETTING(uint32_t, number, IF_SET, .differs = DIFFERS_NEVER)
-/* When it is done, or only when it misses its floor, the jobs in its end_scope stop too. */
+/* An I/O error ends this job, and not the whole run. That still fails, once it is over. */
+SETTING(bool, fails_alone, IF_SET, .differs = DIFFERS_NEVER)
+/* When it is done, or only when it fails or misses its floor, the jobs in its end_scope stop too. */
 SETTING(bool, ends_phase, IF_SET)
-SETTING(bool, miss_ends_phase, IF_SET, .differs = DIFFERS_NEVER)
+SETTING(bool, failure_ends_phase, IF_SET, .differs = DIFFERS_NEVER)
 CHOICE(enum end_scope, end_scope, end_scope_names, IF_SET, .differs = DIFFERS_NEVER)
 SETTING(uint32_t, group, IF_SET, .differs = DIFFERS_NEVER)
 /* It is done when its target has no room for a write. */

@@ -36,7 +36,7 @@ bool job_await_start(struct load_worker *worker)
     }
     worker->start = worker->process->start + running_delay_ns(worker->running);
     load_worker_sleep_until(worker, worker->start);
-    if (load->follows || load->delay_ns) {
+    if (load->follows || load->delay_ns || worker->running->called_off) {
         if (worker_stopping(worker->process))
             return false;
         worker_account_from_now(worker->process);
@@ -45,23 +45,31 @@ bool job_await_start(struct load_worker *worker)
     return true;
 }
 
-static bool ends_with(const struct running_job *job, const struct load *ended)
+bool load_ends_with(const struct load *load, bool began, const struct load *ended)
 {
-    const struct load *load = &job->job->load;
     if (ended->end_scope == ENDS_GROUP)
         return load->group == ended->group;
-    return ended->end_scope == ENDS_ALL || atomic_load(&job->shared->began) ||
-           !(load->follows || load->delay_ns);
+    return ended->end_scope == ENDS_ALL || began || !(load->follows || load->delay_ns);
 }
 
 void job_stop_others(const struct running_job *own)
 {
     const struct load *load = &own->job->load;
+    bool failed = atomic_load(&own->shared->failed) || atomic_load(&own->shared->missed);
     if (!atomic_load(&own->shared->began) ||
-        !(load->ends_phase || (load->miss_ends_phase && atomic_load(&own->shared->missed))))
+        !(load->ends_phase || (load->failure_ends_phase && failed)))
         return;
     own->shared->ended_all = load->end_scope == ENDS_ALL;
     for (const struct running_job *each = own->phase; each < own->phase + own->phase_count; each++)
-        if (ends_with(each, load))
+        if (load_ends_with(&each->job->load, atomic_load(&each->shared->began), load))
             atomic_store(&each->shared->stopped, true);
+}
+
+void job_fail_alone(const struct running_job *own, const struct error *error)
+{
+    if (atomic_exchange(&own->shared->failed, true))
+        return;
+    own->shared->failure = *error;
+    atomic_store(&own->shared->stopped, true);
+    job_stop_others(own);
 }

@@ -11,4 +11,10 @@ bool job_await_start(struct load_worker *worker);
 /* Once the job has done its last I/O: stops those that end with it. */
 void job_stop_others(const struct running_job *own);
 
+/* Stops the job's other workers, and the jobs that end with it. The first error is kept. */
+void job_fail_alone(const struct running_job *own, const struct error *error);
+
+/* Whether a load, which has begun or not, is in the end_scope of one that has ended. */
+bool load_ends_with(const struct load *load, bool began, const struct load *ended);
+
 #endif

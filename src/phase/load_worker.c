@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "engine/sync.h"
-#include "phase/running_job.h"
+#include "phase/job_order.h"
 
 #define UPKEEP_NS (100 * NS_PER_MS)
 #define SAMPLE_BYTES 4096
@@ -99,6 +99,15 @@ static void count_failed(struct load_worker *worker, const struct io *io)
         stats->first_error = io->result <= IO_DEVICE_STATUS ? EIO : -io->result;
 }
 
+static void report_failed(struct load_worker *worker, const struct io *io)
+{
+    const struct job *job = worker->job;
+    io_fail(io, job->files.count ? job->files.items[io->file].path : worker->path, worker->error);
+    worker->failed_alone = job->load.fails_alone;
+    if (worker->failed_alone)
+        job_fail_alone(worker->running, worker->error);
+}
+
 bool load_worker_finish_io(struct load_worker *worker, struct io *io)
 {
     const struct engine_setup *setup = &worker->engine->setup;
@@ -121,9 +130,7 @@ bool load_worker_finish_io(struct load_worker *worker, struct io *io)
         return false;
     }
     if (!worker->failed)
-        io_fail(io,
-                worker->job->files.count ? worker->job->files.items[io->file].path : worker->path,
-                worker->error);
+        report_failed(worker, io);
     worker->failed = true;
     worker->issuing = false;
     return false;
@@ -140,6 +147,8 @@ void load_worker_fail_engine(struct load_worker *worker, int code)
     if (!worker->failed && !worker->error->class)
         error_set(worker->error, ERROR_FAILED, code, "the %s engine broke down on %s",
                   engine_names[worker->job->load.engine], worker->path);
+    /* Other jobs might wait for ever for the I/Os that it leaves in flight. */
+    worker->failed_alone = false;
     worker->failed = true;
     worker->issuing = false;
 }

@@ -50,6 +50,7 @@ struct load_worker {
     struct io_priorities priorities;
     bool found_full; /* under until_full */
     bool has_floor;
+    bool failed_alone; /* and so need not end the run */
     struct floor_cycle cycle;
 };
 

@@ -96,6 +96,9 @@ static bool add_job(struct run *run, struct phase_job *planned, struct result *r
     run->jobs[run->count] = (struct running_job){
         .job = job, .target = target, .shared = shared, .run = random_fresh(), .result = result};
     run->jobs[run->count].verified = planned->verified;
+    run->jobs[run->count].called_off = planned->called_off;
+    if (planned->called_off)
+        atomic_store(&shared->stopped, true);
     run->groups[run->count++] = (struct worker_group){.name = target->facts.path,
                                                       .hung = &target->hung,
                                                       .workers = job->load.workers,
@@ -130,7 +133,11 @@ static bool run_jobs(struct run *run, const struct run_context *context, struct 
     bool ok = worker_pool_run(&task, &outcome, error);
     uint64_t elapsed_ns = 0;
     for (size_t i = 0; i < run->count; i++) {
-        run->jobs[i].result->complete = ok;
+        const struct job_shared *shared = run->jobs[i].shared;
+        bool failed = atomic_load(&shared->failed);
+        if (failed)
+            *LIST_ADD(*context->failures) = shared->failure;
+        run->jobs[i].result->complete = ok && !failed;
         elapsed_ns = max_u64(elapsed_ns, run->groups[i].elapsed_ns);
     }
     if (outcome.started)

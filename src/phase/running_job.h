@@ -12,6 +12,7 @@ struct running_job {
     const struct job *job;
     const struct target *target;
     struct job_shared *shared;
+    bool called_off;
     struct io_log *logs;                     /* one for each worker, or NULL */
     struct share_latencies *share_latencies; /* or NULL */
     const struct running_job *phase;         /* all its jobs, this one too */

@@ -280,5 +280,5 @@ bool work_on_job(struct worker *process, const struct running_job *running, stru
     verifier_close(worker.verifier);
     pattern_free(&worker.pattern);
     engines_close(worker.engine);
-    return !worker.failed;
+    return !worker.failed || worker.failed_alone;
 }

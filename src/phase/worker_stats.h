@@ -6,6 +6,7 @@
 
 #include "analysis/floor.h"
 #include "base/arith.h"
+#include "base/error.h"
 #include "result/io_stats.h"
 
 #define MOST_SLOW_FLUSHES 64
@@ -73,8 +74,10 @@ struct job_shared {
     _Atomic uint64_t delay_ns; /* of a job that follows others; 0 while it waits for them */
     atomic_bool began, stopped;
     atomic_bool missed; /* its floor */
+    atomic_bool failed; /* under fails_alone; whoever sets it fills in `failure` */
     atomic_bool found_full;
     bool ended_all;
+    struct error failure;
     struct worker_stats of[];
 };
 

@@ -76,6 +76,7 @@ struct run_counts {
     uint64_t read_backs, reading_back_ns; /* under verify_each_pass */
     uint64_t writes_read_back;            /* by the last of those, with no write after it */
     int first_error;
+    int failure;                      /* under fails_alone: the errno that ended the job */
     bool found_full;                  /* under until_full */
     bool stopped;                     /* by the end of another job */
     bool ended_all;                   /* no later phase is to run */

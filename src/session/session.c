@@ -5,6 +5,7 @@
 
 #include "analysis/evidence.h"
 #include "base/random.h"
+#include "phase/job_order.h"
 #include "process/withheld.h"
 #include "session/session.h"
 #include "session/written_files.h"
@@ -31,6 +32,10 @@ bool session_close(struct session *session, bool ok, struct error *error)
     if (!ok && session->wrote)
         error->class = ERROR_FAILED;
     ok = verify_close(session, ok, error);
+    if (ok && session->failure.class) {
+        *error = session->failure;
+        ok = false;
+    }
     withhold_no_more(&session->verify.findings);
     session_close_targets(session);
     if (session->document) {
@@ -42,20 +47,44 @@ bool session_close(struct session *session, bool ok, struct error *error)
     return ok;
 }
 
+static void keep_failures(struct session *session, error_list *failures)
+{
+    FOR_EACH (const struct error, failure, *failures) {
+        document_fail(session->document, failure);
+        session->failure = *failure;
+    }
+    free(failures->items);
+}
+
+/* Narrowing an I/O that failed may have left a worker in a call. */
+static bool check_none_is_hung(const struct session *session, struct error *error)
+{
+    FOR_EACH (const struct session_target, tested, session->targets)
+        if (tested->target->hung)
+            return FAIL(error, ERROR_FAILED, "the run was ended, since %s is hung", tested->path);
+    return true;
+}
+
 bool session_run_once(struct session *session, const struct phase *phase,
                       struct run_context context, struct result *results, struct error *error)
 {
     context.observer = session->observer;
     context.unmeasured |= session->unlogged;
     context.rank = &session->request->rank;
+    error_list failures = {0};
+    context.failures = &failures;
     bool ok = true;
     FOR_EACH (const struct phase_job, fitted, *phase)
         ok = ok && session_resume_job(session, fitted, error);
     struct written_files written = {0};
     ok = ok && written_files_begin(&written, session, phase, error) &&
          verify_phase_begin(session, phase, error) && run_phase(phase, &context, results, error);
+    bool goes_on_after_failure = ok && failures.count > 0;
+    keep_failures(session, &failures);
     verify_phase_end(session, phase, results);
     written_files_end(&written, session, phase);
+    if (goes_on_after_failure)
+        ok = check_none_is_hung(session, error);
     FOR_EACH (const struct phase_job, fitted, *phase)
         session_suspend_job(session, fitted);
     for (size_t i = 0; i < phase->count; i++) {
@@ -83,7 +112,8 @@ uint32_t session_number(struct session *session, const struct phase *phase)
 /* Beside others, even a load that finished no I/O has its row: the others' figures depend on it. */
 void session_record(struct session *session, struct result *result)
 {
-    if (result->complete || result->ios > 0 || (result->phase && result->started_unix_us))
+    if (result->complete || result->ios > 0 || result->counts.failure ||
+        (result->phase && result->started_unix_us))
         document_take_result(session->document, result);
 }
 
@@ -110,6 +140,7 @@ static struct phase_job warm_job(const struct phase_job *fitted)
     struct phase_job warm = *fitted;
     warm.job.load.count = warmup_counts(fitted) ? fitted->job.load.count : 0;
     warm.job.load.delay_ns = 0;
+    warm.job.load.failure_ends_phase |= fitted->job.load.ends_phase;
     memset(warm.job.load.floors, 0, sizeof warm.job.load.floors);
     warm.job.load.time_ns = fitted->job.load.warmup_ns;
     if (!warmup_counts(fitted) || !fitted->job.load.each_once)
@@ -143,10 +174,22 @@ static bool warm_up_is_alike(const struct phase *phase)
     return true;
 }
 
+static bool failure_ends_others(const struct result *result)
+{
+    return result->counts.failure &&
+           (result->job.load.ends_phase || result->job.load.failure_ends_phase);
+}
+
+static void call_off_with(const struct load *failed, struct phase *phase)
+{
+    FOR_EACH (struct phase_job, fitted, *phase)
+        fitted->called_off |= load_ends_with(&fitted->job.load, false, failed);
+}
+
 /*
- * As in fio, a job that does all its work in the warm-up has that for its result, which `ended`
- * then says. If the other jobs differed there, it is measured from its start. The others' results
- * get only the warm-up's counts, for run_the_rest().
+ * As in fio, a job that fails alone or does all its work in the warm-up has that for its result,
+ * which `ended` then says. If the other jobs differed there, one that did its work is measured from
+ * its start. The others' results get only the warm-up's counts, for run_the_rest().
  */
 static bool warm_up(struct session *session, struct phase *measured, struct result *results,
                     bool *ended, struct error *error)
@@ -170,13 +213,16 @@ static bool warm_up(struct session *session, struct phase *measured, struct resu
         struct phase_job *fitted = &measured->items[i];
         if (!fitted->job.load.warmup_ns)
             continue;
-        results[i].counts = warm[next].counts;
-        if (!take_up(fitted, &warm[next++]) && alike) {
+        struct result *own = &warm[next++];
+        results[i].counts = own->counts;
+        if (failure_ends_others(own))
+            call_off_with(&fitted->job.load, measured);
+        if (own->counts.failure || (!take_up(fitted, own) && alike)) {
             ended[i] = true;
-            results[i] = warm[i];
+            results[i] = *own;
             results[i].job = fitted->job;
             results[i].job.load.warmup_ns = 0;
-            warm[i] = (struct result){0};
+            *own = (struct result){0};
         }
     }
     results_free(warm, phase.count);
@@ -237,6 +283,7 @@ bool session_run(struct session *session, const struct phase *phase, const char 
     for (size_t i = 0; i < phase->count; i++) {
         struct phase_job *fitted = LIST_ADD(measured);
         *fitted = phase->items[i];
+        fitted->called_off = fitted->job.load.group < session->open_group;
         result_init(&results[i], fitted->job.load.test, fitted->id);
         if (fitted->spec->continues && job_is_sequential(&fitted->job) && !fitted->job.first_record)
             job_take_up(&fitted->job,
@@ -250,6 +297,9 @@ bool session_run(struct session *session, const struct phase *phase, const char 
         results[i].job.load.count = phase->items[i].job.load.count;
         results[i].job.load.passes = phase->items[i].job.load.passes;
         session->ended |= results[i].counts.ended_all;
+        /* Groups are numbered in order, and the last of a phase may go on in the next. */
+        if (failure_ends_others(&results[i]) && results[i].job.load.end_scope == ENDS_GROUP)
+            session->open_group = results[i].job.load.group + 1;
     }
     free(ended);
     free(measured.items);

@@ -63,6 +63,8 @@ struct session {
     bool unlogged;               /* the runs are no rows of the report */
     bool wrote;                  /* from then on, no failure may claim that nothing was written */
     bool ended;                  /* by a job that ends all */
+    uint32_t open_group;         /* a failure has ended the groups before it */
+    struct error failure;        /* of the last job that failed alone */
     struct verified_run verify;
     struct placements placements;
 };
@@ -89,7 +91,8 @@ bool session_open(struct session *session, const struct request *request,
 
 /*
  * Under --verify it first reads back, completes the document's rows, and may fail with
- * ERROR_VERDICT. Also keeps a failure after a write from claiming that nothing was written.
+ * ERROR_VERDICT. Also keeps a failure after a write from claiming that nothing was written. It is
+ * here that a job which failed alone fails the run.
  */
 bool session_close(struct session *session, bool ok, struct error *error);
 

@@ -91,8 +91,9 @@ static void every_member_that_shapes_the_work_is_a_difference(void)
         "test", "engine", "workers", "depth", "read_pct", "trim_pct", "stream", "size", "seed",
         "first_record", "stall_ns", "flush_stall_ns", "times_submission", "logs_each_io",
         /* Its place among other jobs, what judges it, and what it leaves. */
-        "follows", "number", "group", "end_scope", "miss_ends_phase", "read_floor", "write_floor",
-        "trim_floor", "floor_in_bytes", "floor_cycle_ns", "keeps_cgroup", NULL};
+        "follows", "number", "group", "end_scope", "fails_alone", "failure_ends_phase",
+        "read_floor", "write_floor", "trim_floor", "floor_in_bytes", "floor_cycle_ns",
+        "keeps_cgroup", NULL};
     const struct result plain = {.job = {.load.workers = 1}};
     FOR_EACH_FIELD (field, &job_schema) {
         struct result other = plain;

@@ -89,6 +89,7 @@ bool fio_make_clones(struct fio_job_set *set, bool to_merge, fio_clones *clones,
             struct fio_clone clone = {job, number, .index = (unsigned)clones->count};
             ok = fio_make_load(set, &clone, error);
             clone.spec.load.duplicate_key = duplicate_key;
+            clone.spec.load.fails_alone = !to_merge;
             /* rawio's own report gives the read-back a line of its own. */
             clone.spec.load.verify_each_pass &= !to_merge;
             name_load(&names,

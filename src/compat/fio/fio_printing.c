@@ -36,7 +36,7 @@ static int count_failed_jobs(const struct fio_report *report)
 {
     unsigned count = 0;
     FOR_EACH (const struct fio_row, row, report->rows)
-        count += !row->error ? 0 : row->too_slow && !row->faulty ? row->too_slow : row->clones;
+        count += row->failed;
     return (int)min_u64(count, MOST_FAILED_JOBS);
 }
 

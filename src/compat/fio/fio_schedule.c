@@ -1,5 +1,6 @@
 #include "compat/fio/fio_schedule.h"
 
+#include "analysis/floor.h"
 #include "base/string_map.h"
 
 #define NAMED_TWICE SIZE_MAX
@@ -25,7 +26,6 @@ static bool set_floor(const struct fio_job *job, struct load *load, struct error
         load->floors[op] = fio_job_does(job, op) ? floors[op] : 0;
     load->floor_in_bytes = in_bytes;
     load->floor_cycle_ns = job->rate_cycle * NS_PER_MS;
-    load->miss_ends_phase = job->exitall_on_error;
     return true;
 }
 
@@ -68,8 +68,9 @@ static void part_phases(const struct fio_job_set *set, fio_clones *clones)
         const struct fio_clone *end = clones->items + clones->count;
         const struct load *lead = &first->spec.load;
         uint32_t number = number_of(set, first->job);
-        if (clone->job == first->job + 1 && clone->number == 0 && !lead->ends_phase &&
-            !lead->miss_ends_phase && all_wait_for(number, clone, end))
+        bool ends_others = lead->ends_phase || (lead->failure_ends_phase && load_has_floor(lead));
+        if (clone->job == first->job + 1 && clone->number == 0 && !ends_others &&
+            all_wait_for(number, clone, end))
             clone->spec.joined = false;
         first = clone->spec.joined ? first : clone;
         if (clone->spec.load.follows < number_of(set, first->job))
@@ -83,12 +84,13 @@ static void set_ends(const struct fio_job_set *set, fio_clones *clones)
     bool exitall = false, ends = false, waits = false;
     FOR_EACH (const struct fio_clone, clone, *clones) {
         exitall |= clone->job->exitall;
-        ends |= clone->job->exitall || clone->spec.load.miss_ends_phase;
+        ends |= clone->job->exitall || clone->job->exitall_on_error;
         waits |= clone->job->wait_for != NULL;
     }
     FOR_EACH (struct fio_clone, clone, *clones) {
         struct load *load = &clone->spec.load;
         load->ends_phase = exitall;
+        load->failure_ends_phase = clone->job->exitall_on_error;
         load->end_scope = ends ? clone->job->exit_what.value : ENDS_GROUP;
         load->group = ends ? clone->job->group : 0;
         load->number = waits ? number_of(set, clone->job) : 0;

@@ -126,6 +126,7 @@ static void collect_job(struct session *session, const struct phase_job *fitted,
     verified_job_finish(fitted->verified, job->load.workers, &counts);
     verification_add(&run->verify, &counts);
     findings->tested->verify.checked_bytes += counts.checked_bytes;
+    findings->tested->verify.job_failed |= run->counts.failure != 0;
     findings->tested->verify.begun |= run->ios > 0 || !run->counts.stopped;
     findings->tested->verify.fio_bytes += job->load.verify_earlier ? counts.foreign_bytes : 0;
     findings_add(findings, &fitted->verified->log);
@@ -340,7 +341,7 @@ bool verify_close(struct session *session, bool ok, struct error *error)
     FOR_EACH (struct session_target, tested, session->targets) {
         struct error failure = {0};
         if (run->findings.count == 0 || !tested->verify.asked ||
-            finish_target(session, tested, loads_ok, &failure))
+            finish_target(session, tested, loads_ok && !tested->verify.job_failed, &failure))
             continue;
         if (!ok)
             document_fail(session->document, error);

@@ -16,6 +16,7 @@ struct session_target;
 struct verified_target {
     bool asked;
     bool begun; /* by a job of which it is the first file; another's end may come before that */
+    bool job_failed;      /* such a job, alone */
     uint64_t write_edges; /* the bits of every offset at which a write may begin or end */
     uint32_t zeros[HISTORY_DATA_KINDS];
     struct data_pattern patterns[HISTORY_DATA_KINDS];

@@ -280,6 +280,39 @@ static void add_interim(struct fio_report *report, const struct clone_record *re
     fio_report_add(report, &report->rows.items[record->row], &result);
 }
 
+static int error_of(const struct result *result, int run_error)
+{
+    bool checked = !result->job.load.verify || result->verify.complete;
+    return result->counts.failure        ? result->counts.failure
+           : result->faults.count > 0    ? EILSEQ
+           : floor_warning(result)       ? EIO
+           : result->complete && checked ? 0
+                                         : run_error;
+}
+
+/* A clone with no result has the run's error, unless it was not to run. */
+static void add_results(struct fio_recorder *recorder, const struct document *document,
+                        int run_error, struct fio_report *report)
+{
+    const struct result **results = memory_zeroed(recorder->clones.count, sizeof(void *));
+    bool ended_all = false;
+    FOR_EACH (const struct result, result, document->results) {
+        const struct clone_record *record = record_of(recorder, result->load);
+        results[record - recorder->clones.items] = result;
+        fio_report_add(report, &report->rows.items[record->row], result);
+        ended_all |= result->counts.ended_all;
+    }
+    for (size_t i = 0; i < recorder->clones.count; i++) {
+        const struct fio_clone *clone = recorder->clones.items[i].clone;
+        struct fio_row *row = &report->rows.items[recorder->clones.items[i].row];
+        bool was_due = !ended_all && !clone->job->create_only && clone->spec.size.bytes > 0;
+        int error = results[i] ? error_of(results[i], run_error) : was_due ? run_error : 0;
+        row->failed += error != 0;
+        row->error = row->error ? row->error : error;
+    }
+    free(results);
+}
+
 void fio_recorder_report(struct fio_recorder *recorder, const struct document *document, int error,
                          struct fio_report *report)
 {
@@ -295,24 +328,12 @@ void fio_recorder_report(struct fio_recorder *recorder, const struct document *d
         }
     }
     FOR_EACH (const struct clone_record, record, recorder->clones) {
-        struct fio_row *row = &report->rows.items[record->row];
-        row->clones++;
-        row->error = record->clone->job->create_only ? 0 : error;
+        report->rows.items[record->row].clones++;
         if (!document)
             add_interim(report, record);
     }
-    for (size_t i = 0; document && i < document->results.count; i++) {
-        const struct result *result = &document->results.items[i];
-        struct fio_row *row = &report->rows.items[record_of(recorder, result->load)->row];
-        fio_report_add(report, row, result);
-        bool checked = !result->job.load.verify || result->verify.complete;
-        row->faulty |= result->faults.count > 0;
-        row->too_slow += floor_warning(result) != NULL;
-        row->error = row->faulty                   ? EILSEQ
-                     : row->too_slow               ? EIO
-                     : result->complete && checked ? 0
-                                                   : error;
-    }
+    if (document)
+        add_results(recorder, document, error, report);
     FOR_EACH (struct fio_row, row, report->rows)
         row->error = row->error ? row->error : row->counts.first_error;
 }

@@ -46,8 +46,7 @@ struct fio_row {
     const struct fio_job *job; /* the first */
     unsigned clones;
     int error;
-    bool faulty;       /* verify found wrong data */
-    unsigned too_slow; /* clones that fell below their least rate */
+    unsigned failed; /* of the clones; an error that was passed over fails none */
     struct fio_direction of[FIO_DIRECTIONS];
     struct latency flushes;
     double longest_seconds[FIO_DIRECTIONS], total_seconds, user_seconds, sys_seconds;
