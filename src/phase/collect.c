@@ -15,8 +15,9 @@
 
 struct job_sum {
     struct worker_stats stats;
-    uint64_t loaded_ns; /* until the first worker had finished */
-    uint64_t most_ios;  /* of one worker */
+    uint64_t loaded_ns;    /* until the first worker had finished */
+    uint64_t records;      /* taken from the generators, whether or not their I/Os succeeded */
+    uint64_t most_records; /* of one worker */
     uint64_t failed_ios;
     uint64_t reading_back_ns;
     const char *shortfall;
@@ -27,6 +28,7 @@ static void add_worker(struct job_sum *sum, const struct worker_stats *worker,
 {
     struct worker_stats *all = &sum->stats;
     uint64_t span_ns = worker->span_ns ? worker->span_ns : elapsed_ns;
+    uint64_t records = io_stats_done(&worker->io).ios - worker->added_ios;
     io_stats_merge(&all->io, &worker->io);
     timeline_merge(&all->timeline, &worker->timeline, 0);
     all->sampled_reads += worker->sampled_reads;
@@ -35,6 +37,7 @@ static void add_worker(struct job_sum *sum, const struct worker_stats *worker,
         all->failed[op].ios += worker->failed[op].ios;
         all->failed[op].bytes += worker->failed[op].bytes;
         sum->failed_ios += worker->failed[op].ios;
+        records += worker->failed[op].ios;
     }
     all->failed_ns += worker->failed_ns;
     all->between_loops_ns = max_u64(all->between_loops_ns, worker->between_loops_ns);
@@ -51,7 +54,8 @@ static void add_worker(struct job_sum *sum, const struct worker_stats *worker,
     all->flush_ns = max_u64(all->flush_ns, worker->flush_ns);
     all->span_ns = max_u64(all->span_ns, span_ns);
     sum->loaded_ns = min_u64(sum->loaded_ns, span_ns);
-    sum->most_ios = max_u64(sum->most_ios, io_stats_done(&worker->io).ios - worker->added_ios);
+    sum->records += records;
+    sum->most_records = max_u64(sum->most_records, records);
     if (worker->shortfall[0])
         sum->shortfall = worker->shortfall;
     for (size_t op = 0; job_times_submission(job) && op < MIX_OPS; op++) {
@@ -100,8 +104,7 @@ static struct evidence collect_job(const struct running_job *running,
         io_priorities_store(job, running->share_latencies, result);
     result->flush_seconds = seconds_from_ns(all->flush_ns);
     result->next_record =
-        job->first_record +
-        (job->load.stream == STREAM_SHARED ? result->ios - all->added_ios : sum->most_ios);
+        job->first_record + (job->load.stream == STREAM_SHARED ? sum->records : sum->most_records);
     latency_from_histogram(&result->service_ns, &all->service);
     latency_from_histogram(&result->lateness_ns, &all->lateness);
     FOR_EACH_MIX_OP (op) {

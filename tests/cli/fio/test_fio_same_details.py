@@ -171,7 +171,7 @@ def test_an_error_that_was_passed_over_is_still_the_jobs_error(simdisk):
 
 
 @pytest.mark.parametrize(
-    "more, bad_kib", [([], [0]), ([], [0, 200]), (["--time_based", "--runtime=100ms"], [0])]
+    "more, bad_kib", [([], [0]), ([], [0, 252]), (["--time_based", "--runtime=100ms"], [0])]
 )
 def test_an_error_in_the_ramp_is_still_the_jobs_error(simdisk, more, bad_kib):
     """The ramp has the first I/O and ends by 120 KiB. No job gets round to the start again."""
