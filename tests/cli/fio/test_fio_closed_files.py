@@ -1,13 +1,12 @@
 """What another program does to a file between two of its uses is noticed, and costs no data."""
 
-import fcntl
 import os
 import re
 import signal
-import subprocess
 from contextlib import ExitStack, contextmanager
 
 import pytest
+from file_users import gains_a_writer, is_locked
 from fio_support import ours
 from fs_support import calls_in, tracer
 from support import KIB, MIB, blank_file, finish, need, start, tool, wait_until
@@ -46,16 +45,6 @@ def during_the_lone_job(place, *line, status=4, log=None):
 def gains_data(path, held=None):
     with open(path, "r+b") as file:
         file.write(PRECIOUS)
-
-
-def gains_a_writer(path, held):
-    with open(path, "r+b") as file:
-        writer = held.enter_context(subprocess.Popen(["sleep", "600"], stdout=file))
-    held.callback(writer.kill)
-
-
-def is_locked(path, held):
-    fcntl.flock(held.enter_context(open(path, "rb")), fcntl.LOCK_SH)
 
 
 @pytest.mark.parametrize(

@@ -1,14 +1,13 @@
 """Hundreds of jobs with a file each: the work grows in step with them, and the guard holds."""
 
-import fcntl
 import json
 import os
 import signal
-import subprocess
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import pytest
+from file_users import gains_a_writer, is_locked
 from fio_support import ours
 from fs_support import tracer
 from support import KIB, RAWIO, children_of, finish, start, wait_until
@@ -125,16 +124,6 @@ def grows(path, held):
 def is_replaced(path, held):
     path.with_name("other").write_bytes(bytes(SIZE))
     path.with_name("other").rename(path)
-
-
-def gains_a_writer(path, held):
-    with open(path, "r+b") as file:
-        writer = held.enter_context(subprocess.Popen(["sleep", "600"], stdout=file))
-    held.callback(writer.kill)
-
-
-def is_locked(path, held):
-    fcntl.flock(held.enter_context(open(path, "rb")), fcntl.LOCK_SH)
 
 
 @pytest.mark.slow
