@@ -53,7 +53,7 @@ static uint64_t still_current_ns(const struct stat *node)
     return node->st_ctim.tv_sec >= 0 && end > now ? end - now : 0;
 }
 
-static void record(struct watched_file *file, const struct stat *node)
+static void keep_stamps(struct watched_file *file, const struct stat *node)
 {
     file->size = node->st_size;
     file->modified = node->st_mtim;
@@ -79,7 +79,7 @@ void changes_watch(const struct stat *node)
     if (known)
         return;
     wait_for_next_tick(node);
-    record(file, node);
+    keep_stamps(file, node);
 }
 
 static enum change surer(enum change a, enum change b)
@@ -98,7 +98,7 @@ struct changes changes_look(const struct stat *node)
     changes->unjudged = surer(changes->unjudged, changes->latest);
     changes->ever = surer(changes->ever, changes->latest);
     if (changes->latest != CHANGE_NONE)
-        record(file, node);
+        keep_stamps(file, node);
     return *changes;
 }
 
@@ -127,7 +127,7 @@ void changes_note_own(int fd)
     struct watched_file *file = entry_of(&node, &known);
     if (file->telling && !has_changed(file, &node))
         return;
-    record(file, &node);
+    keep_stamps(file, &node);
     struct timespec times[] = {{.tv_nsec = UTIME_OMIT}, set_back(node.st_mtim)};
     if (futimens(fd, times) != 0 || fstat(fd, &node) != 0)
         return;
@@ -136,6 +136,6 @@ void changes_note_own(int fd)
         file->telling = false;
         return;
     }
-    record(file, &node);
+    keep_stamps(file, &node);
     file->telling = true;
 }
