@@ -18,6 +18,11 @@ static void remember(int number)
     atomic_compare_exchange_strong(received, &none, number);
 }
 
+static void do_nothing(int number)
+{
+    (void)number;
+}
+
 static bool set_action(int number, void (*handler)(int))
 {
     struct sigaction action = {.sa_handler = handler};
@@ -51,11 +56,11 @@ bool interrupt_install(struct error *error)
     if (!shared)
         return false;
     received = shared;
-    /* It still continues the process. */
+    /* It still continues the process. NetBSD keeps it pending only if it has a handler. */
     hold(SIGCONT);
     /* A closed pipe or a size limit is then an error to report; an ignored SIGCHLD hides deaths. */
     bool ok = set_action(SIGPIPE, SIG_IGN) && set_action(SIGXFSZ, SIG_IGN) &&
-              set_action(SIGCHLD, SIG_DFL);
+              set_action(SIGCHLD, SIG_DFL) && set_action(SIGCONT, do_nothing);
     for (size_t i = 0; ok && i < COUNT_OF(stopping_signals); i++) {
         struct sigaction old;
         ok = sigaction(stopping_signals[i], NULL, &old) == 0 &&
