@@ -115,6 +115,15 @@ static bool interval_is_over(const struct running_job *running, const struct job
     return number > (delay_ns + seen->reported_ns) / every_ns && !near_end;
 }
 
+/* Then the counts, which were taken after the time, may have reads that it leaves no time for. */
+static bool began_reading_back_since(const struct running_job *running, uint64_t elapsed_ns)
+{
+    for (unsigned i = 0; i < running->job->load.workers; i++)
+        if (read_back_timer_starts_after(&running->shared->of[i], elapsed_ns))
+            return true;
+    return false;
+}
+
 /* Returns the time at which the job's last I/O finished, or 0 if it is still running. */
 static uint64_t take_counts(struct watch *watch, const struct running_job *running)
 {
@@ -150,7 +159,8 @@ static void look_at(struct watch *watch, size_t index, uint64_t phase_ns, bool l
     chart(watch, seen, end_ns);
     if (observer && observer->interval && !watch->context->unmeasured &&
         (seen->ended ||
-         interval_is_over(&watch->jobs[index], seen, observer->interval_ns, elapsed_ns)))
+         (interval_is_over(&watch->jobs[index], seen, observer->interval_ns, elapsed_ns) &&
+          !began_reading_back_since(&watch->jobs[index], end_ns))))
         report_interval(watch, index, end_ns, elapsed_between(end_ns, elapsed_ns));
 }
 

@@ -65,6 +65,13 @@ static inline uint64_t read_back_timer_ns(const struct worker_stats *stats, uint
     return timer & 1 ? elapsed_ns - ns : ns;
 }
 
+static inline bool read_back_timer_starts_after(const struct worker_stats *stats,
+                                                uint64_t elapsed_ns)
+{
+    uint64_t timer = atomic_load(&stats->read_back_timer);
+    return timer & 1 && timer >> 1 >= elapsed_ns;
+}
+
 struct job_shared {
     _Alignas(CACHE_LINE) _Atomic uint64_t cursor;
     _Alignas(CACHE_LINE) atomic_uint finished;
