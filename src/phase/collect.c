@@ -1,5 +1,4 @@
 /* From the workers' statistics to results, and the evidence for their warnings. */
-#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -125,9 +124,7 @@ static struct evidence collect_job(const struct running_job *running,
     result->counts.added_ios = all->added_ios;
     result->counts.found_full = atomic_load(&running->shared->found_full);
     result->counts.ended_all = running->shared->ended_all;
-    if (atomic_load(&running->shared->failed))
-        result->counts.failure =
-            running->shared->failure.code ? running->shared->failure.code : EIO;
+    result->counts.failure = running_failure(running);
     set_times(result, elapsed_ns, group->cpu, all->spun_ns);
     floor_warn(all->miss, result);
     memcpy(result->counts.at_depth, all->at_depth, sizeof all->at_depth);

@@ -2,6 +2,8 @@
 #ifndef RAWIO_PHASE_RUNNING_JOB_H
 #define RAWIO_PHASE_RUNNING_JOB_H
 
+#include <errno.h>
+
 #include "phase/io_log.h"
 #include "phase/run.h"
 #include "phase/worker_stats.h"
@@ -33,6 +35,14 @@ static inline uint64_t running_delay_ns(const struct running_job *running)
 {
     const struct load *load = &running->job->load;
     return load->follows ? atomic_load(&running->shared->delay_ns) : load->delay_ns;
+}
+
+/* The errno with which it failed alone, or 0. Only once its workers have finished. */
+static inline int running_failure(const struct running_job *running)
+{
+    if (!atomic_load(&running->shared->failed))
+        return 0;
+    return running->shared->failure.code ? running->shared->failure.code : EIO;
 }
 
 /* All that one of its workers does. */

@@ -97,6 +97,7 @@ static void report_interval(struct watch *watch, size_t index, uint64_t end_ns, 
             .ios = now->ios - before->ios,
             .bytes = now->bytes - before->bytes,
             .latency = &watch->change,
+            .failure = seen->ended ? running_failure(running) : 0,
         });
         if (!seen->ended)
             *before = *now;

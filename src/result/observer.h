@@ -47,6 +47,7 @@ struct interval {
     uint64_t reading_back_ns; /* since the job's start, under verify_each_pass */
     uint64_t ios, bytes;
     const struct histogram *latency;
+    int failure; /* in the last of a job that failed alone: its errno */
 };
 
 /* Of a job that logs each I/O. */

@@ -6,6 +6,7 @@ import os
 import signal
 
 import pytest
+from fio_support import reports_in
 from support import KIB, MIB, RAWIO, children_of, finish, need, rawio_json, start
 
 BOTH = ["link", pytest.param("fio", marks=pytest.mark.slow)]
@@ -140,6 +141,16 @@ def test_a_job_that_fails_does_not_pass_its_check_and_the_others_are_checked(ben
     if program == "link":
         row = bench.own_report()["results"][0]
         assert not row["complete"] and row["faults"][0]["offset"] == 32 * KIB
+
+
+def test_a_status_has_the_error_of_a_job_that_has_failed(bench):
+    bench.good.hang(64 * KIB)
+    run = bench.start(f"--status-interval=50ms {BAD} --name=beside {GOOD}")
+    errors = ([job["error"] for job in jobs] for jobs in reports_in(run.stdout))
+    assert next(each for each in errors if any(each)) == [errno.EIO, 0]
+    bench.good.heal()
+    bench.good.release()
+    finish(run, 1)
 
 
 def test_a_job_that_fails_holds_up_none_that_checks_the_same_blocks(bench):

@@ -43,6 +43,7 @@ struct clone_record {
     struct window windows[FIO_DIRECTIONS];
     struct op_figures so_far[FIO_DIRECTIONS];
     uint64_t start_ns, elapsed_ns, reading_back_ns;
+    int failure;
     LIST(struct finished_io) ios; /* which become text only after the run */
     uint64_t phase_unix_us;
 };
@@ -224,6 +225,7 @@ static void add_so_far(struct clone_record *record, const struct interval *inter
         record->start_ns = interval->end_ns - interval->length_ns;
     record->elapsed_ns = interval->end_ns - record->start_ns;
     record->reading_back_ns = interval->reading_back_ns;
+    record->failure = interval->failure;
 }
 
 static struct clone_record *record_of(struct fio_recorder *recorder, const char *load)
@@ -277,7 +279,9 @@ static void add_interim(struct fio_report *report, const struct clone_record *re
                             .counts.reading_back_ns = record->reading_back_ns,
                             .job.load = record->clone->spec.load,
                             .depth = (uint32_t)record->clone->spec.load.depth};
-    fio_report_add(report, &report->rows.items[record->row], &result);
+    struct fio_row *row = &report->rows.items[record->row];
+    fio_report_add(report, row, &result);
+    row->error = row->error ? row->error : record->failure;
 }
 
 static int error_of(const struct result *result, int run_error)
