@@ -13,7 +13,8 @@
 struct watched_file {
     off_t size;
     struct timespec modified, changed;
-    bool telling; /* any write from now on will leave other stamps */
+    struct timespec found; /* `modified` before this command wrote it */
+    bool telling;          /* any write from now on will leave other stamps */
     struct changes changes;
 };
 
@@ -80,6 +81,7 @@ void changes_watch(const struct stat *node)
         return;
     wait_for_next_tick(node);
     keep_stamps(file, node);
+    file->found = node->st_mtim;
 }
 
 static enum change surer(enum change a, enum change b)
@@ -117,6 +119,14 @@ static struct timespec set_back(struct timespec time)
                                                  .tv_nsec = time.tv_nsec + (long)NS_PER_S};
 }
 
+/* The file system may round it down. A later one is that of a write since, or was not set. */
+static bool set_modified_back(int fd, struct stat *node)
+{
+    struct timespec times[] = {{.tv_nsec = UTIME_OMIT}, set_back(node->st_mtim)};
+    return futimens(fd, times) == 0 && fstat(fd, node) == 0 &&
+           compare_times(node->st_mtim, times[1]) <= 0;
+}
+
 /* The stamp of a write just made is the present one. Set back, it is changed by any other write. */
 void changes_note_own(int fd)
 {
@@ -128,14 +138,15 @@ void changes_note_own(int fd)
     if (file->telling && !has_changed(file, &node))
         return;
     keep_stamps(file, &node);
-    struct timespec times[] = {{.tv_nsec = UTIME_OMIT}, set_back(node.st_mtim)};
-    if (futimens(fd, times) != 0 || fstat(fd, &node) != 0)
-        return;
-    /* The file system may round it down. A later one is that of a write since, or was not set. */
-    if (compare_times(node.st_mtim, times[1]) > 0) {
-        file->telling = false;
-        return;
+    struct stat earlier = node;
+    /* With the time that it was found with, a backup would take it for unchanged. */
+    if (set_modified_back(fd, &earlier) &&
+        (compare_times(earlier.st_mtim, file->found) != 0 || set_modified_back(fd, &earlier))) {
+        keep_stamps(file, &earlier);
+        file->telling = true;
+    } else if (known) {
+        /* Only its owner may set it. New files are not waited for: each would take a tick. */
+        wait_for_next_tick(&node);
+        keep_stamps(file, &node);
     }
-    keep_stamps(file, &node);
-    file->telling = true;
 }

@@ -331,9 +331,13 @@ bool target_guard_again(struct target *target, const struct target_access *acces
                         struct error *error)
 {
     bool changed = false;
-    /* Other runs are then expected to change it. */
-    if (guard_shares_target(target, access))
+    struct stat now;
+    /* Other runs are then expected to change it. Whoever removes it must still learn of that. */
+    if (guard_shares_target(target, access)) {
+        if (fstat(target->fd, &now) == 0)
+            changes_look(&now);
         return true;
+    }
     return look_for_change(target, access, &changed, error) &&
            (!changed || guard_after_resuming(target, access, true, error));
 }

@@ -3,13 +3,15 @@
 import os
 import re
 import signal
+import time
 from contextlib import ExitStack, contextmanager
 
 import pytest
 from file_users import gains_a_writer, is_locked
 from fio_support import ours
 from fs_support import calls_in, tracer
-from support import KIB, MIB, blank_file, finish, need, start, tool, wait_until
+from guarding import as_ordinary_user
+from support import KIB, MIB, blank_file, finish, need, need_root, rawio, start, tool, wait_until
 
 SIZE = 8 * KIB
 PRECIOUS = b"precious".ljust(SIZE, b"!")
@@ -79,6 +81,27 @@ def test_each_file_is_guarded_again_before_it_is_removed(how, tmp_path):
     assert sorted(os.listdir(tmp_path)) == ["a", "b", "c", "log"]
     assert all(f"{name} stays" in said[0] for name in "abc")
     assert (tmp_path / "a").read_bytes() == (tmp_path / "b").read_bytes() == PRECIOUS
+
+
+def test_a_file_that_a_job_writes_in_part_is_guarded_again_before_it_is_removed(tmp_path):
+    part = blank_file(tmp_path / "part", 2 * SIZE)
+    job = "--name=part --filename=part --offset=8k --size=8k --rw=write --stonewall".split()
+    with during_the_lone_job(tmp_path, "--unlink=1", *LONE, *job) as said:
+        gains_data(part)
+    assert "part stays" in said[0] and part.read_bytes().startswith(PRECIOUS)
+
+
+def test_a_run_that_cannot_begin_shortens_a_file_of_another_owner_again(memory_path):
+    """Such a file's time cannot be set back."""
+    need_root()
+    short = blank_file(memory_path / "short", SIZE)
+    taken = blank_file(memory_path / "taken", 2 * SIZE)
+    gains_data(taken)
+    for path in (short, taken):
+        path.chmod(0o666)
+    line = "fio --rw=write --size=16k --name=j --filename=short --name=k --filename=taken".split()
+    done = rawio(*line, status=3, cwd=memory_path, **as_ordinary_user(memory_path))
+    assert "it holds data" in done.stderr and short.stat().st_size == SIZE
 
 
 @pytest.mark.parametrize("consent", [False, True])
@@ -157,6 +180,18 @@ def test_a_write_in_the_second_of_the_guards_look_is_seen(whole_seconds, tmp_pat
     with during_the_lone_job(whole_seconds, *line, log=tmp_path / "log") as said:
         gains_data(whole_seconds / "c")
     assert "it holds data" in said[0] and (whole_seconds / "c").read_bytes() == PRECIOUS
+
+
+@pytest.mark.slow
+def test_no_written_file_keeps_the_time_that_it_had(whole_seconds):
+    """One of the files has the second before that of the writes."""
+    first = int(time.time()) - 1
+    files = {blank_file(whole_seconds / f"f{i}", SIZE): first + i for i in range(20)}
+    for path, second in files.items():
+        os.utime(path, (second, second))
+    line = "--name=j --nrfiles=20 --size=160k --rw=write --filename_format=f$filenum".split()
+    ours(*line, cwd=whole_seconds)
+    assert [path.name for path, second in files.items() if path.stat().st_mtime == second] == []
 
 
 @pytest.mark.slow
