@@ -70,7 +70,7 @@ static double counted_passes(const struct job *job, const struct target *target)
     bool repeated = job->load.stream == STREAM_SAME && job_is_sequential(job);
     double ios = job->load.count ? (double)job->load.count : INFINITY;
     if (job->load.time_ns)
-        ios = fmin(ios, most_ios_in_time(job, target->read_rate));
+        ios = fmin(ios, most_ios_in_time(job, target->unpaused_rate));
     return ios / (double)tiling_records(job) / (repeated ? job->load.workers : 1);
 }
 

@@ -13,6 +13,7 @@
 #include "process/interrupt.h"
 #include "process/worker_pool.h"
 #include "target/areas.h"
+#include "target/read_rate.h"
 #include "target/reader.h"
 
 #define ALWAYS_READ (64 * MIB) /* of a target or a range that is no larger */
@@ -28,7 +29,7 @@
 /* The readers take their turns from the counters, and finish what they take. */
 struct area_progress {
     _Atomic uint64_t pieces, samples;
-    _Atomic uint64_t bytes, busy_ns; /* of the pieces that are done, over all readers */
+    struct read_rate done; /* of the pieces */
 };
 
 struct survey_shared {
@@ -44,7 +45,6 @@ struct survey {
     const struct target_access *access;
     uint64_t step, piece; /* as the readers have them */
     uint64_t seed;
-    unsigned readers;
     struct area inside, outside; /* what will be written, and the rest */
     uint64_t least_depth;        /* so much of each stretch inside is read, whatever it takes */
     void (*read)(const struct survey *survey, const struct reader *reader);
@@ -81,13 +81,6 @@ static void examine_extent_starts(const struct survey *survey, const struct read
         examine_sample(survey, reader, shared->map.extents[next].position);
 }
 
-/* In bytes a second, or 0 if it is not known. */
-static double reading_rate(const struct survey *survey, const struct area_progress *progress)
-{
-    uint64_t busy_ns = progress->busy_ns;
-    return busy_ns ? (double)progress->bytes * survey->readers / seconds_from_ns(busy_ns) : 0;
-}
-
 /* How much of the start of every stretch the readers have taken. */
 static uint64_t depth_taken(const struct survey *survey, const struct area *area,
                             const struct area_progress *progress)
@@ -117,8 +110,7 @@ static bool examine_next_piece(const struct survey *survey, const struct reader 
     uint64_t start = clock_now();
     struct span piece = area_piece(area, atomic_fetch_add(&progress->pieces, 1), survey->piece);
     examine_mapped(survey, reader, piece);
-    progress->busy_ns += clock_now() - start;
-    progress->bytes += piece.length;
+    read_rate_add(&progress->done, piece.length, start, clock_now());
     return true;
 }
 
@@ -129,8 +121,8 @@ static bool piece_is_due(const struct survey *survey, const struct area *area,
     if (depth_taken(survey, area, progress) < budget->least_depth || now < budget->lead_end)
         return true;
     return now < budget->deadline &&
-           (double)(area->bytes - progress->bytes) <=
-               reading_rate(survey, progress) * seconds_from_ns(budget->deadline - now);
+           (double)(area->bytes - progress->done.bytes) <=
+               read_rate_mean(&progress->done) * seconds_from_ns(budget->deadline - now);
 }
 
 static void examine_area(const struct survey *survey, const struct reader *reader,
@@ -290,10 +282,10 @@ static bool survey_run(struct survey *survey, struct pool_task task, struct cont
 {
     uint64_t bytes = survey->inside.bytes + survey->outside.bytes;
     bool little = survey->target->facts.kind == TARGET_FILE && bytes <= ALWAYS_READ;
-    survey->readers = little ? 1 : MOST_READERS;
+    unsigned readers = little ? 1 : MOST_READERS;
     task.body = run_reader;
-    bool ok = run_workers(survey, survey->readers, task, error);
-    for (unsigned i = 0; i < survey->readers; i++)
+    bool ok = run_workers(survey, readers, task, error);
+    for (unsigned i = 0; i < readers; i++)
         contents_merge(contents, &survey->shared->found[i]);
     contents_conclude(contents);
     return ok;
@@ -398,7 +390,8 @@ bool contents_survey(struct target *target, const struct target_access *access,
         bool free_to_write = !contents->foreign && !contents->unreadable;
         target->all_read =
             free_to_write && is_taken(&survey, &survey.inside, &survey.shared->inside);
-        target->read_rate = reading_rate(&survey, &survey.shared->inside);
+        target->read_rate = read_rate_mean(&survey.shared->inside.done);
+        target->unpaused_rate = read_rate_unpaused(&survey.shared->inside.done);
         contents_describe(contents, &target->facts);
         if (free_to_write)
             state_limit(&survey, &target->facts);
@@ -411,7 +404,7 @@ static bool show_progress(uint64_t elapsed_ns, void *context, struct error *erro
 {
     struct survey *survey = context;
     const struct area_progress *progress = &survey->shared->inside;
-    struct series_point done = {.bytes = progress->bytes, .ios = progress->pieces};
+    struct series_point done = {.bytes = progress->done.bytes, .ios = progress->pieces};
     struct progress line = progress_measure(&survey->meter, elapsed_ns, done,
                                             (double)done.bytes / (double)survey->inside.bytes);
     (void)error;

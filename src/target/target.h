@@ -71,6 +71,7 @@ struct target {
     bool changed;          /* by another program, at some time between its uses */
     bool all_read;         /* the guard has read all that will be written */
     double read_rate;      /* the guard's, in bytes a second; 0 if it is not known */
+    double unpaused_rate;  /* the same, as read_rate_unpaused() has it */
     uint64_t offset, size; /* the range to test: whole logical blocks, unless it was widened */
     uint32_t nvme_namespace;
     uint64_t stall_ns; /* for the calls of device_calls.h */

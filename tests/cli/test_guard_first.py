@@ -9,7 +9,6 @@ import signal
 
 import pytest
 from guarding import largest_unread
-from pauses import again_after_a_pause, bound_on_time, need_an_even_run
 from support import MIB, RAWIO, ROOT, blank_file, everything_shown, finish, need, rawio, start
 
 SIZE = 256 * MIB
@@ -64,17 +63,20 @@ def all_said(process, status):
         FIO + " --rw=write --number_ios=1 --rawio-guard=full",
     ],
 )
-@again_after_a_pause
 def test_one_sector_anywhere_on_a_slow_disk_is_kept(slow_disk, line):
     offset = random.Random(line).randrange(32 * 2048, SIZE // 512) * 512
     slow_disk.poke(offset, b"x" * 512)
-    process = start_reading(slow_disk, line)
-    said = all_said(process, (0, 3))
-    # How far one second can write is judged from the speed of the guard's own reads.
-    if process.returncode == 0 and re.search(r"-SW .*-t 1s|runtime=1$", line):
-        need_an_even_run(slow_disk, 0.25, "R")
-    assert process.returncode == 3, said
+    said = all_said(start_reading(slow_disk, line), 3)
     assert f"it holds data (unrecognised data at offset {offset})" in said
+    assert slow_disk.trace("WD") == []
+
+
+@pytest.mark.slow
+def test_a_pause_in_the_guards_reads_does_not_spare_a_timed_run_the_full_read(slow_disk):
+    slow_disk.poke(201 * MIB + 99 * 4096, b"x" * 512)
+    for piece in range(1, 9):
+        slow_disk.slow(piece * MIB + MIB // 2, delay=3)
+    assert "it holds data" in all_said(start_reading(slow_disk, "-SW --passes 1 -t 1s {}"), 3)
     assert slow_disk.trace("WD") == []
 
 
@@ -131,7 +133,6 @@ def dry_run(line):
     "line, prefix",
     [("-RR --prefill {}", ""), ("powercut --receipts - {}", ""), (FIO + " --rw=write", "rawio-")],
 )
-@again_after_a_pause
 def test_the_plan_gives_the_time_and_how_to_save_it(slow_disk, line, prefix):
     done = rawio(*line.format(slow_disk.path).split(), dry_run(line))
     plan = " ".join((done.stdout + done.stderr).split())
@@ -140,9 +141,7 @@ def test_the_plan_gives_the_time_and_how_to_save_it(slow_disk, line, prefix):
         r"first read 256 MiB .*? about (?:(\d+) min)? ?(\d*)", plan
     ).groups()
     assert slow_disk.counters().bytes_read < SIZE / 2
-    # A reader that starts late has the disk to itself, and finds it faster.
-    with bound_on_time():
-        assert 60 * int(minutes or 0) + int(seconds or 0) >= 10
+    assert 60 * int(minutes or 0) + int(seconds or 0) >= 10
 
 
 @pytest.mark.slow
