@@ -1,52 +1,24 @@
 """What another program does to a file between two of its uses is noticed, and costs no data."""
 
 import os
-import re
-import signal
 import time
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack
 
 import pytest
-from file_users import gains_a_writer, is_locked
+from file_users import PRECIOUS, gains_a_writer, gains_data, held_at, is_locked
 from fio_support import ours
 from fs_support import calls_in, tracer
 from guarding import as_ordinary_user
-from support import KIB, MIB, blank_file, finish, need, need_root, rawio, start, tool, wait_until
+from support import KIB, MIB, blank_file, need, need_root, rawio, start, tool
 
 SIZE = 8 * KIB
-PRECIOUS = b"precious".ljust(SIZE, b"!")
 SET = "--name=set --filename=a:b:c --size=24k --stonewall".split()
 LONE = "--name=lone --filename=lone --size=8k --rw=write --stonewall".split()
-
-
-@contextmanager
-def held_at(call, file, line, status, log, also="", prefix=()):
-    """Stops the run after its first such call on the file. The list gets its standard error."""
-    said = []
-    stop = ["-P", file, "-e", f"inject={call}:signal=STOP{also}:when=1"]
-    run = start(*line, prefix=[*tracer(log, call, *stop), *prefix], cwd=file.parent)
-
-    def stopped():
-        found = log.exists() and re.search(r"^(\d+) +--- stopped by", log.read_text(), re.M)
-        return found and int(found[1])
-
-    wait_until(lambda: stopped() or run.poll() is not None, 120)
-    assert stopped(), run.stderr.read()
-    try:
-        yield said
-    finally:
-        os.kill(stopped(), signal.SIGCONT)
-        said.append(" ".join(finish(run, status=status).stderr.split()))
 
 
 def during_the_lone_job(place, *line, status=4, log=None):
     line = ["fio", "--output=/dev/null", *line]
     return held_at("pwrite64", place / "lone", line, status, log or place / "log")
-
-
-def gains_data(path, held=None):
-    with open(path, "r+b") as file:
-        file.write(PRECIOUS)
 
 
 @pytest.mark.parametrize(

@@ -3,11 +3,11 @@
 import json
 import os
 import signal
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
-from file_users import gains_a_writer, is_locked
+from file_users import gains_a_writer, gains_data, held_at, is_locked
 from fio_support import ours
 from fs_support import tracer
 from support import KIB, RAWIO, children_of, finish, start, wait_until
@@ -97,24 +97,10 @@ def test_a_fork_copies_little_more_for_more_jobs(tmp_path):
     assert private < 600 * 3 and mappings < 20 and descriptors == 0
 
 
-@contextmanager
-def held_at(place, name, *options, status=4):
-    """At its first write to that file, when all have passed the guard. The list gets its stderr."""
-    log, said = place / "log", []
-    stop = ["-P", place / name, "-e", "inject=pwrite64:signal=STOP:when=1"]
-    prefix = tracer(log, "pwrite64", *stop)
-    run = start("fio", *options, "jobs", "--output=out", prefix=prefix, cwd=jobs(place, 66))
-    wait_until(lambda: log.exists() and "stopped by SIGSTOP" in log.read_text(), 120)
-    try:
-        yield said
-    finally:
-        stopped = next(line for line in log.read_text().splitlines() if "SIGSTOP" in line)
-        os.kill(int(stopped.split()[0]), signal.SIGCONT)
-        said.append(" ".join(finish(run, status=status).stderr.split()))
-
-
-def gains_data(path, held):
-    path.write_bytes(b"precious".ljust(SIZE, b"!"))
+def writing(place, name, *options, status=4):
+    """Holds the run at its first write to that file, when all have passed the guard."""
+    line = ["fio", *options, "jobs", "--output=out"]
+    return held_at("pwrite64", jobs(place, 66) / name, line, status, place / "log")
 
 
 def grows(path, held):
@@ -139,7 +125,7 @@ def is_replaced(path, held):
 )
 def test_a_file_is_guarded_again_when_its_turn_comes(change, reason, tmp_path):
     victim = tmp_path / "f15"
-    with ExitStack() as held, held_at(tmp_path, "f0", "--unlink=1") as said:
+    with ExitStack() as held, writing(tmp_path, "f0", "--unlink=1") as said:
         change(victim, held)
         before = victim.read_bytes()
     assert "f15" in said[0] and reason in said[0]
@@ -149,7 +135,7 @@ def test_a_file_is_guarded_again_when_its_turn_comes(change, reason, tmp_path):
 @pytest.mark.slow
 def test_a_file_is_guarded_again_before_it_is_removed(tmp_path):
     changes = {f"f{i}": change for i, change in enumerate((gains_data, grows, gains_a_writer))}
-    with ExitStack() as held, held_at(tmp_path, "f65", "--unlink=1") as said:
+    with ExitStack() as held, writing(tmp_path, "f65", "--unlink=1") as said:
         for name, change in changes.items():
             change(tmp_path / name, held)
         os.utime(tmp_path / "f9")
@@ -159,7 +145,7 @@ def test_a_file_is_guarded_again_before_it_is_removed(tmp_path):
 
 @pytest.mark.slow
 def test_a_fault_in_a_file_that_another_run_wrote_is_explained(tmp_path):
-    with held_at(tmp_path, "f65", "--verify=md5", status=1) as said:
+    with writing(tmp_path, "f65", "--verify=md5", status=1) as said:
         ours("--name=other", "--filename=f1", "--rw=write", cwd=tmp_path)
     assert said[0].count("Another program changed") == 1 and "changed f1 between" in said[0]
 
@@ -173,7 +159,7 @@ def test_a_new_file_is_read_only_if_it_is_no_longer_all_hole(written, tmp_path):
     )
     wait_until(lambda: log.exists() and "stopped by SIGSTOP" in log.read_text())
     if written:
-        gains_data(file, None)
+        gains_data(file)
     os.kill(int(log.read_text().split()[0]), signal.SIGCONT)
     finish(run, status=3 if written else 0)
     assert ("pread64" in log.read_text()) == written == file.read_bytes().startswith(b"precious")

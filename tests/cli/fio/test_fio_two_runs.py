@@ -3,8 +3,10 @@
 import os
 import re
 import signal
+from contextlib import ExitStack, contextmanager
 
 import pytest
+from file_users import held_at, stopped_in
 from fio_support import ours
 from fs_support import tracer
 from support import KIB, finish, start, wait_until
@@ -13,23 +15,11 @@ WRITE = ["--name=j", "--filename=file", "--size=64k", "--rw=write"]
 REFUSED_LATE = ["--name=late", "--filename=/dev/null", "--size=4k"]  # it has nothing to read
 
 
-def stopped_in(log):
-    return int(re.search(r"^(\d+) +--- stopped by SIGSTOP", log.read_text(), re.M)[1])
-
-
-def held_at(call, name, line, place):
-    """Starts a run that stops after its first such call on the file. Gives how to let it end."""
-    log = place / "log"
-    stop = ["-P", place / name, "-e", f"inject={call}:signal=STOP:when=1"]
+@contextmanager
+def fio_held_at(call, name, line, place, status):
     with open(place / "out", "w") as out:
-        run = start("fio", *line, prefix=tracer(log, call, *stop), cwd=place, stdout=out)
-    wait_until(lambda: log.exists() and "stopped by SIGSTOP" in log.read_text())
-
-    def go_on(status):
-        os.kill(stopped_in(log), signal.SIGCONT)
-        return finish(run, status=status, timeout=30).stderr
-
-    return go_on
+        with held_at(call, place / name, ["fio", *line], status, place / "log", stdout=out) as said:
+            yield said
 
 
 def before(size, place):
@@ -47,53 +37,44 @@ def test_a_refused_run_undoes_its_own_layout(size, tmp_path):
 
 
 def test_a_refused_run_leaves_what_another_has_written(tmp_path):
-    go_on = held_at("close", "file", [*WRITE, *REFUSED_LATE], tmp_path)
-    try:
+    with fio_held_at("close", "file", [*WRITE, *REFUSED_LATE], tmp_path, 2) as said:
         ours(*WRITE, cwd=tmp_path)
         written = (tmp_path / "file").read_bytes()
-    finally:
-        said = go_on(status=2)
-    assert "file stays as it is, since it has been written" in said
+    assert "file stays as it is, since it has been written" in said[0]
     assert (tmp_path / "file").read_bytes() == written != bytes(64 * KIB)
 
 
 def test_a_refused_run_leaves_a_file_that_another_is_using(tmp_path):
-    go_on = held_at("close", "file", WRITE, tmp_path)
-    other = start("fio", *WRITE, "--startdelay=60", "--rawio-overwrite", cwd=tmp_path)
-    try:
-        wait_until(lambda: is_locked(tmp_path / "file", other.pid))
-        assert "file stays as it is, since it is in use" in go_on(status=3)
+    with ExitStack() as stop:
+        with fio_held_at("close", "file", WRITE, tmp_path, 3) as said:
+            other = start("fio", *WRITE, "--startdelay=60", "--rawio-overwrite", cwd=tmp_path)
+            stop.callback(finish, other, status=-9)
+            stop.callback(other.kill)
+            wait_until(lambda: is_locked_by(tmp_path / "file", other.pid))
+        assert "file stays as it is, since it is in use" in said[0]
         assert (tmp_path / "file").stat().st_size == 64 * KIB
-    finally:
-        other.kill()
-        finish(other, status=-9)
 
 
-def is_locked(path, pid):
+def is_locked_by(path, pid):
     with open("/proc/locks") as locks:
         return re.search(rf"FLOCK .* {pid} \w+:\w+:{path.stat().st_ino} ", locks.read())
 
 
 def test_a_file_that_another_run_made_meanwhile_is_neither_filled_nor_removed(tmp_path):
     line = [*WRITE, "--rw=read"]
-    go_on = held_at("write", "out", line, tmp_path)  # the banner follows the look at the files
-    try:
+    # The banner follows the look at the files.
+    with fio_held_at("write", "out", line, tmp_path, 3) as said:
         ours(*WRITE, cwd=tmp_path)
         written = (tmp_path / "file").read_bytes()
-    finally:
-        said = go_on(status=3)
-    assert "another program made file" in said and (tmp_path / "file").read_bytes() == written
+    assert "another program made file" in said[0] and (tmp_path / "file").read_bytes() == written
 
 
 def test_an_interrupted_run_leaves_what_another_wrote_before_the_filling(tmp_path):
-    go_on = held_at("close", "file", [*WRITE, "--rw=read"], tmp_path)
-    try:
+    with fio_held_at("close", "file", [*WRITE, "--rw=read"], tmp_path, -signal.SIGINT) as said:
         ours(*WRITE, cwd=tmp_path)
         written = (tmp_path / "file").read_bytes()
         os.kill(stopped_in(tmp_path / "log"), signal.SIGINT)
-    finally:
-        said = go_on(status=-signal.SIGINT)
-    assert "file stays as it is, since it has been written" in said
+    assert "file stays as it is, since it has been written" in said[0]
     assert (tmp_path / "file").read_bytes() == written != bytes(64 * KIB)
 
 
@@ -113,11 +94,8 @@ def test_a_failed_filling_is_undone_and_a_whole_one_stays(files, unlink, left, t
 @pytest.mark.parametrize("more", ["--filename=file", "--filename=file:other --create_on_open=1"])
 def test_unlink_spares_a_file_that_took_the_name_meanwhile(more, tmp_path):
     line = f"--name=j --rw=write --size=8k --unlink=1 {more}".split()
-    go_on = held_at("pwrite64", "file", line, tmp_path)
-    try:
+    with fio_held_at("pwrite64", "file", line, tmp_path, 4) as said:
         (tmp_path / "new").write_text("a user's words")
         os.replace(tmp_path / "new", tmp_path / "file")
-    finally:
-        said = go_on(status=4)
-    assert "file stays, since another file has taken its name" in said
+    assert "file stays, since another file has taken its name" in said[0]
     assert (tmp_path / "file").read_text() == "a user's words"
