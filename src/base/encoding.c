@@ -14,7 +14,8 @@ struct encoding {
     const char *mark; /* one unit */
 };
 
-static struct encoding marked_encoding(const void *bytes, size_t length)
+/* NULL for UTF-8. */
+static const struct encoding *marked_encoding(const void *bytes, size_t length)
 {
     static const struct encoding wide[] = {{"UTF-32LE", 4, "\xff\xfe\0\0"},
                                            {"UTF-32BE", 4, "\0\0\xfe\xff"},
@@ -22,27 +23,33 @@ static struct encoding marked_encoding(const void *bytes, size_t length)
                                            {"UTF-16BE", 2, "\xfe\xff"}};
     for (size_t i = 0; i < COUNT_OF(wide); i++)
         if (length >= wide[i].unit && memcmp(bytes, wide[i].mark, wide[i].unit) == 0)
-            return wide[i];
-    return (struct encoding){"UTF-8", 1, NULL};
+            return &wide[i];
+    return NULL;
 }
 
-static void convert(iconv_t converter, size_t unit, const char *in, size_t left,
-                    struct buffer *text)
+static bool convert(const struct encoding *from, const char *in, size_t left, struct buffer *text,
+                    struct error *error)
 {
-    while (left >= unit) {
+    iconv_t converter = iconv_open("UTF-8", from->name);
+    if ((intptr_t)converter == -1)
+        return FAIL(error, ERROR_USAGE,
+                    "it is in %s, which this build's C library cannot convert; save it as UTF-8",
+                    from->name);
+    while (left >= from->unit) {
         char chunk[4096], *out = chunk;
         size_t room = sizeof chunk;
         /* Systems differ on whether the input is const. */
         bool stray =
             iconv(converter, (void *)&in, &left, &out, &room) == (size_t)-1 && errno != E2BIG;
         buffer_add_bytes(text, chunk, sizeof chunk - room);
-        if (stray && left >= unit) {
-            buffer_add_bytes(text, unit == 1 ? in : UTF8_REPLACEMENT,
-                             unit == 1 ? 1 : strlen(UTF8_REPLACEMENT));
-            in += unit;
-            left -= unit;
+        if (stray && left >= from->unit) {
+            buffer_add(text, UTF8_REPLACEMENT);
+            in += from->unit;
+            left -= from->unit;
         }
     }
+    iconv_close(converter);
+    return true;
 }
 
 /* Files that were joined with cat have a mark at the start of each. */
@@ -67,15 +74,12 @@ static void tidy_lines(struct buffer *text)
 
 bool text_from_bytes(const void *bytes, size_t length, struct buffer *text, struct error *error)
 {
-    struct encoding encoding = marked_encoding(bytes, length);
-    iconv_t converter = iconv_open("UTF-8", encoding.name);
+    const struct encoding *encoding = marked_encoding(bytes, length);
     buffer_add(text, "");
-    if ((intptr_t)converter == -1)
-        return FAIL(error, ERROR_USAGE,
-                    "it is in %s, which this build's C library cannot convert; save it as UTF-8",
-                    encoding.name);
-    convert(converter, encoding.unit, bytes, length, text);
-    iconv_close(converter);
+    if (!encoding)
+        buffer_add_bytes(text, bytes, length);
+    else if (!convert(encoding, bytes, length, text, error))
+        return false;
     tidy_lines(text);
     return true;
 }
