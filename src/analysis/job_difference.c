@@ -1,5 +1,6 @@
 #include "analysis/job_difference.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 #include "base/schema_field.h"
@@ -196,6 +197,15 @@ struct job_difference job_difference(const struct result *a, const struct result
     return found;
 }
 
+/* In bytes, if rounding would make it look like the other. */
+static struct label size_beside(uint64_t bytes, uint64_t other)
+{
+    struct label label = size_label(bytes);
+    if (text_equal(label.text, size_label(other).text))
+        TEXT_FORMAT(label.text, "%" PRIu64 " bytes", bytes);
+    return label;
+}
+
 bool note_differences(message_list *notes, const struct result *a, const char *a_name,
                       const struct result *b, const char *b_name)
 {
@@ -204,8 +214,8 @@ bool note_differences(message_list *notes, const struct result *a, const char *a
         message_add_once(notes,
                          "sizes differ: %s was tested over %s and %s over %s; a smaller range has "
                          "shorter seeks and fits a cache better, and -s makes them equal",
-                         a_name, size_label(a->job.size).text, b_name,
-                         size_label(b->job.size).text);
+                         a_name, size_beside(a->job.size, b->job.size).text, b_name,
+                         size_beside(b->job.size, a->job.size).text);
     if (found.unknown)
         message_add_once(notes, "a pasted table or another program's report does not say all about "
                                 "its jobs, so they may differ");

@@ -110,6 +110,14 @@ def test_whole_sizes_and_a_note_where_they_differ(files, tmp_path):
     assert "notes" not in rawio_json(*command, "-s", "4m")
 
 
+def test_sizes_that_round_alike_are_given_in_bytes(tmp_path):
+    """A ccd is a little smaller than its members together."""
+    disk = blank_file(tmp_path / "disk", 128 * MIB)
+    ccd = blank_file(tmp_path / "ccd", 128 * MIB - 128 * KIB)
+    saved = rawio_json("compare", "-RR", *BRIEF, "-n", 5, "--rounds", 2, disk, ccd)
+    assert "over 134217728 bytes and ccd over 134086656 bytes" in saved["notes"][0]["message"]
+
+
 def test_several_comparisons_hold_together_and_keep_their_pairing(files, tmp_path):
     path = tmp_path / "live.json"
     live = rawio("compare", *BRIEF, "-n", 20, "--rounds", 4, "-o", path, *files)
