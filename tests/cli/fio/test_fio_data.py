@@ -28,6 +28,7 @@ def refusal(path, words, status=2):
         "--rw=write --buffer_pattern=0xdeadbeef --zero_buffers",
         "--rw=randwrite --buffer_pattern=0xabcde --ioengine=libaio --iodepth=4",
         '--rw=write --bs=3k --buffer_pattern="text"-12"x"0x01',
+        '--rw=write --buffer_pattern="ab"-120xdeadface"c"100x0f"d"00x01',
         "--rw=write --verify=pattern --verify_pattern=70000 --buffer_pattern=0x11",
         "--rw=randwrite --offset=8k --verify=pattern --verify_pattern=0xff%o",
         "--rw=write --verify=pattern --verify_pattern=%o --do_verify=0",

@@ -39,11 +39,16 @@ static const char *add_hexadecimal(struct pattern_writer *writer, const char *te
     return text;
 }
 
-/* As few bytes of 32 bits as hold it, lowest first. */
+/* As few bytes of 32 bits as hold it, lowest first. A last 0 before an x begins the next piece. */
 static const char *add_decimal(struct pattern_writer *writer, const char *text)
 {
     char *rest;
     long long number = strtoll(text, &rest, 10);
+    if (rest > text + 1 && strncasecmp(rest - 1, "0x", 2) == 0 &&
+        isdigit((unsigned char)rest[-2])) {
+        number /= 10;
+        rest--;
+    }
     if (rest == text || number < INT32_MIN || number > INT32_MAX)
         return NULL;
     uint32_t bits = (uint32_t)number;
