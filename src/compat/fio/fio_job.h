@@ -28,6 +28,7 @@ enum fio_rw {
     FIO_RANDTRIMWRITE
 };
 enum fio_log { FIO_LOG_BW, FIO_LOG_IOPS, FIO_LOG_LAT, FIO_LOGS };
+enum fio_window_value { FIO_WINDOW_MEAN, FIO_WINDOW_MAX, FIO_WINDOW_BOTH };
 enum fio_allocation { FIO_ALLOCATE, FIO_TRUNCATE };
 enum fio_advice {
     FIO_ADVISE_BY_RW,
@@ -152,7 +153,8 @@ struct fio_job {
     uint64_t significant_figures;
     const char *logs[FIO_LOGS]; /* each one's prefix; empty for the job's name */
     uint64_t log_avg_msec, bwavgtime;
-    bool per_job_logs, log_unix_epoch, log_max_value, log_offset, log_prio;
+    struct fio_choice log_window_value; /* enum fio_window_value */
+    bool per_job_logs, log_unix_epoch, log_offset, log_prio, log_issue_time;
 };
 
 /* Starts zeroed. */

@@ -118,7 +118,7 @@ bool fio_observe(struct fio_run *run, struct error *error)
 {
     const struct fio_arguments *arguments = &run->arguments;
     running = run;
-    run->recorder = fio_recorder_open(&arguments->set, &run->clones, arguments->status_interval_ns);
+    run->recorder = fio_recorder_open(arguments, &run->clones);
     run->observer = *(run->display = display_open(arguments->request.quiet || keeps_quiet(run)));
     run->observer.progress = on_progress;
     run->observer.interval = on_interval;

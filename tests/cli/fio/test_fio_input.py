@@ -217,10 +217,10 @@ def test_each_of_fios_examples_is_accepted_or_refused_by_an_options_name(tmp_pat
         accepted += [path] * (done.returncode == 0)
         if done.returncode:
             number, name = re.match(rf"rawio: {path}:(\d+): ([\w-]+)", done.stderr).groups()
-            assert "not supported" in done.stderr or "unknown option" in done.stderr
+            assert "not supported" in done.stderr
             assert re.match(r"\s*\w", path.read_text().splitlines()[int(number) - 1]), name
     print(f"{len(accepted)} of {len(list(EXAMPLES.glob('*.fio')))} accepted")
-    assert len(accepted) >= 10 and os.listdir(tmp_path) == []
+    assert len(accepted) >= 30 and os.listdir(tmp_path) == []
 
 
 def test_a_link_named_fio(tmp_path):

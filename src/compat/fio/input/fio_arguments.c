@@ -16,6 +16,7 @@ const char fio_usage[] =
     "  --minimal                   terse\n"
     "  --terse-version=N           2, 3, 4 or 5 (3)\n"
     "  --status-interval=TIME      also report this often; SIGUSR1 reports once\n"
+    "  --bandwidth-log[=NAME]      log all jobs' bandwidth in NAME-read_bw.log etc.\n"
     "  --section=NAME              run only the sections so named\n"
     "  --readonly                  refuse any job that writes\n"
     "  --parse-only                check the options and stop\n"
@@ -38,6 +39,7 @@ enum action {
     APPEND_TERSE,
     TERSE_VERSION,
     STATUS_INTERVAL,
+    BANDWIDTH_LOG,
     SECTION,
     READONLY,
     PARSE_ONLY,
@@ -69,6 +71,7 @@ static const struct flag {
     {"append-terse", APPEND_TERSE, false},
     {"terse-version", TERSE_VERSION, true},
     {"status-interval", STATUS_INTERVAL, true},
+    {"bandwidth-log", BANDWIDTH_LOG, false},
     {"section", SECTION, true},
     {"readonly", READONLY, false},
     {"parse-only", PARSE_ONLY, false},
@@ -93,7 +96,6 @@ static const struct flag {
     {"warnings-fatal", IGNORE, false},
     {"debug", REFUSE, false},
     {"merge-blktrace-only", REFUSE, false},
-    {"bandwidth-log", REFUSE, false},
     {"cpuclock-test", REFUSE, false},
     {"crctest", REFUSE, false},
     {"server", REFUSE, false},
@@ -190,12 +192,14 @@ static bool take_value(enum action action, const char *value, struct fio_argumen
 }
 
 /* The flags that may have a value. */
-static bool take_question(enum action action, const char *value, struct fio_arguments *arguments)
+static bool take_optional(enum action action, const char *value, struct fio_arguments *arguments)
 {
     if (action == ENGINE_HELP)
         arguments->engine_help = value ? value : "";
     else if (action == OPTION_HELP)
         arguments->option_help = value ? value : "";
+    else if (action == BANDWIDTH_LOG)
+        arguments->bandwidth_log = value && *value ? value : "agg";
     else if (value)
         *LIST_ADD(arguments->job_files) = value;
     arguments->show_command |= action == SHOW_COMMAND;
@@ -214,8 +218,9 @@ static bool take_flag(const struct flag *flag, const char *value, struct fio_arg
         *LIST_ADD(arguments->idle_flags) = flag->name;
     if (action == CONSENT)
         return consent(&arguments->request, value, error);
-    if (action == ENGINE_HELP || action == OPTION_HELP || action == SHOW_COMMAND)
-        return take_question(action, value, arguments);
+    if (action == ENGINE_HELP || action == OPTION_HELP || action == SHOW_COMMAND ||
+        action == BANDWIDTH_LOG)
+        return take_optional(action, value, arguments);
     if (flag->needs_value)
         return value ? take_value(action, value, arguments, error)
                      : FAIL(error, ERROR_USAGE, "it needs a value");

@@ -12,6 +12,7 @@ struct fio_arguments {
     string_list idle_flags; /* those given that have no effect on the work */
     struct request request; /* consent, --readonly, the dry run and rawio's own outputs */
     const char *output;
+    const char *bandwidth_log;             /* the start of its names, or NULL */
     const char *engine_help, *option_help; /* NULL if not asked for; empty for all */
     unsigned formats, terse_version;
     enum { FIO_IDLE_NOT, FIO_IDLE_SYSTEM, FIO_IDLE_PER_CPU } idle_prof;

@@ -187,9 +187,12 @@ const struct fio_option fio_options[] = {
     {"log_offset", SWITCH(log_offset)},
     {"log_prio", SWITCH(log_prio)},
     {"log_unix_epoch", SWITCH(log_unix_epoch)},
-    {"log_max_value", SWITCH(log_max_value)},
-    {"log_window_value", KEEPS(fio_parse_choice_as_bool, log_max_value),
-     .why = "a line has one value", CHOICES({"max", true}, {"1", true}, {"avg", false}, {"0", false})},
+    {"log_issue_time", SWITCH(log_issue_time)},
+    {"log_max_value", KEEPS(fio_parse_choice, log_window_value), .value_is_optional = true,
+     CHOICES({"0", FIO_WINDOW_MEAN}, {"1", FIO_WINDOW_MAX})},
+    {"log_window_value", KEEPS(fio_parse_choice, log_window_value),
+     CHOICES({"avg", FIO_WINDOW_MEAN}, {"max", FIO_WINDOW_MAX}, {"both", FIO_WINDOW_BOTH},
+             {"0", FIO_WINDOW_MEAN}, {"1", FIO_WINDOW_MAX})},
 
     /* How fio itself runs, keeps time and reaps. */
     {"thread|threads disable_lat disable_clat disable_bw_measurement|disable_bw "
@@ -221,9 +224,13 @@ const struct fio_option fio_options[] = {
      REFUSED("a job never runs a program")},
     {"hostname port protocol|proto nodelay listen pingpong interface ttl window_size mss bindname "
      "verb uri volume brick single-instance clustername pool clientname conf busy_poll "
-     "touch_objects rbdname", REFUSED("a job never opens a socket")},
+     "touch_objects rbdname nfs_url serverip busy_wait_polling direct_write_to_pmem https http_host "
+     "http_mode http_verbose http_s3_key http_s3_keyid http_s3_region http_s3_storage_class "
+     "http_s3_sse_customer_key http_s3_sse_customer_algorithm http_swift_auth_token",
+     REFUSED("a job never opens a socket")},
     {"cpuload cpuchunks cpumode exit_on_io_done thp stat_type donorname inplace skip_bad readfua "
-     "writefua sg_write_mode stream_id", REFUSED("it belongs to an engine that rawio does not have")},
+     "writefua sg_write_mode stream_id cuda_io gpu_dev_id gpu_dev_ids",
+     REFUSED("it belongs to an engine that rawio does not have")},
     {"opendir", REFUSED("name the files, as in filename=a:b")},
     {"trim_percentage trim_verify_zero trim_backlog trim_backlog_batch block_error_percentiles",
      REFUSED("use rw=trim, randtrim or trimwrite"), UNLESS("0")},

@@ -98,7 +98,7 @@ const struct fio_choice *fio_choice_named(const struct fio_choice *choices, cons
 bool fio_parse_choice(const struct fio_option *option, const char *text, const struct fio_job *job,
                       void *member, struct error *error)
 {
-    const struct fio_choice *choice = fio_choice_named(option->choices, text);
+    const struct fio_choice *choice = fio_choice_named(option->choices, text ? text : "1");
     (void)job;
     if (choice) {
         *(struct fio_choice *)member = *choice;

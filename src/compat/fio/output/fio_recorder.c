@@ -7,7 +7,9 @@
 
 #include "analysis/floor.h"
 #include "base/arith.h"
+#include "base/clock.h"
 #include "base/string_map.h"
+#include "compat/fio/output/fio_total_log.h"
 #include "platform/files/files.h"
 #include "process/withheld.h"
 
@@ -38,7 +40,7 @@ struct window {
 
 struct clone_record {
     const struct fio_clone *clone;
-    size_t row;
+    size_t row, phase;
     size_t logs[LOG_FILES]; /* 1 more than the position in the list; 0 for none */
     struct window windows[FIO_DIRECTIONS];
     struct op_figures so_far[FIO_DIRECTIONS];
@@ -67,6 +69,8 @@ struct fio_recorder {
     LIST(struct log) logs;
     struct string_map by_name; /* 1 more than a clone's position */
     uint64_t period_ns;
+    bool logs_total; /* in the first of the logs, one for each direction */
+    struct fio_total_log total;
 };
 
 static uint64_t window_ns(const struct fio_job *job)
@@ -97,13 +101,27 @@ static size_t add_log(struct fio_recorder *recorder, struct string_map *paths,
     return *position;
 }
 
-struct fio_recorder *fio_recorder_open(const struct fio_job_set *set, const fio_clones *clones,
-                                       uint64_t status_interval_ns)
+static void add_total_logs(struct fio_recorder *recorder, const char *name)
+{
+    recorder->logs_total = true;
+    recorder->period_ns = common_divisor(recorder->period_ns, FIO_TOTAL_WINDOW_NS);
+    FOR_EACH_MIX_OP (op) {
+        struct log *log = LIST_ADD(recorder->logs);
+        buffer_format(&log->path, "%s-%s_bw.log", name, io_op_name(op));
+    }
+}
+
+struct fio_recorder *fio_recorder_open(const struct fio_arguments *arguments,
+                                       const fio_clones *clones)
 {
     struct fio_recorder *recorder = memory_zeroed(1, sizeof *recorder);
     struct string_map paths = {0};
     const struct fio_job *before = NULL;
-    *recorder = (struct fio_recorder){.set = set, .period_ns = status_interval_ns};
+    size_t phase = 0;
+    *recorder =
+        (struct fio_recorder){.set = &arguments->set, .period_ns = arguments->status_interval_ns};
+    if (arguments->bandwidth_log)
+        add_total_logs(recorder, arguments->bandwidth_log);
     FOR_EACH (const struct fio_clone, clone, *clones) {
         const struct fio_job *job = clone->job;
         if (!before || !before->group_reporting || !job->group_reporting ||
@@ -113,6 +131,8 @@ struct fio_recorder *fio_recorder_open(const struct fio_job_set *set, const fio_
         struct clone_record *record = LIST_ADD(recorder->clones);
         record->clone = clone;
         record->row = recorder->rows.count - 1;
+        phase += !clone->spec.joined;
+        record->phase = phase;
         for (enum log_file file = BW_LOG; file < LOG_FILES; file++)
             record->logs[file] = add_log(recorder, &paths, clone, file);
         *string_map_at(&recorder->by_name, "%s", clone->spec.name) = recorder->clones.count;
@@ -143,6 +163,7 @@ void fio_recorder_close(struct fio_recorder *recorder)
     free(recorder->rows.items);
     free(recorder->logs.items);
     string_map_free(&recorder->by_name);
+    fio_total_log_free(&recorder->total);
     free(recorder);
 }
 
@@ -160,35 +181,52 @@ static struct row_rate rate_of(const struct window *window)
                              .iops = (double)window->ios / seconds};
 }
 
-/* The time in ms, the value, the direction, the size, perhaps the offset, and the priority. */
+static uint64_t completion_ns(const struct finished_io *io)
+{
+    return io->latency_ns - min_u64(io->latency_ns, io->submission_ns);
+}
+
+/*
+ * The time in ms, a window's mean or most or both, the direction, the size, perhaps the offset, the
+ * priority, and perhaps the time of issue. One I/O's value is given as the mean.
+ */
 static void log_line(struct fio_recorder *recorder, const struct clone_record *record,
-                     enum log_file file, double value, const struct finished_io *io)
+                     enum log_file file, double mean, double most, const struct finished_io *io)
 {
     const struct fio_job *job = record->clone->job;
     if (!record->logs[file])
         return;
     struct buffer *text = &recorder->logs.items[record->logs[file] - 1].text;
     uint64_t us = io->end_ns / NS_PER_US + (job->log_unix_epoch ? record->phase_unix_us : 0);
-    buffer_format(text, "%" PRIu64 ", %.0f, %u, %" PRIu32, us / 1000, value, (unsigned)io->op,
-                  io->length);
+    enum fio_window_value shown = job->log_avg_msec ? job->log_window_value.value : FIO_WINDOW_MEAN;
+    buffer_format(text, "%" PRIu64, us / 1000);
+    if (shown != FIO_WINDOW_MAX)
+        buffer_format(text, ", %.0f", mean);
+    if (shown != FIO_WINDOW_MEAN)
+        buffer_format(text, ", %.0f", most);
+    buffer_format(text, ", %u, %" PRIu32, (unsigned)io->op, io->length);
     if (job->log_offset)
         buffer_format(text, ", %" PRIu64, io->offset);
     if (job->log_prio)
-        buffer_format(text, ", 0x%04x\n", (unsigned)io->priority);
+        buffer_format(text, ", 0x%04x", (unsigned)io->priority);
     else
-        buffer_add(text, priority_class(io->priority) == IO_CLASS_REALTIME ? ", 1\n" : ", 0\n");
+        buffer_add(text, priority_class(io->priority) == IO_CLASS_REALTIME ? ", 1" : ", 0");
+    bool has_issue_time = file >= CLAT_LOG && !job->log_avg_msec;
+    if (job->log_issue_time)
+        buffer_format(text, ", %" PRIu64,
+                      has_issue_time ? elapsed_between(completion_ns(io), io->end_ns) : 0);
+    buffer_add(text, "\n");
 }
 
 static void log_io(struct fio_recorder *recorder, const struct clone_record *record,
                    const struct finished_io *io)
 {
-    uint64_t completion_ns = io->latency_ns - min_u64(io->latency_ns, io->submission_ns);
-    const double values[] = {io->length / 1024.0 / seconds_from_ns(max_u64(1, completion_ns)), 1,
-                             (double)io->latency_ns, (double)completion_ns,
+    const double values[] = {io->length / 1024.0 / seconds_from_ns(max_u64(1, completion_ns(io))),
+                             1, (double)io->latency_ns, (double)completion_ns(io),
                              (double)io->submission_ns};
     enum log_file last = record->clone->spec.load.times_submission ? SLAT_LOG : CLAT_LOG;
     for (enum log_file file = BW_LOG; file <= last; file++)
-        log_line(recorder, record, file, values[file], io);
+        log_line(recorder, record, file, values[file], values[file], io);
 }
 
 static void log_window(struct fio_recorder *recorder, struct clone_record *record, enum io_op op)
@@ -196,13 +234,13 @@ static void log_window(struct fio_recorder *recorder, struct clone_record *recor
     const struct fio_job *job = record->clone->job;
     struct window *window = &record->windows[op];
     struct row_rate rate = rate_of(window);
-    double latency = job->log_max_value ? (double)window->slowest_ns
-                                        : window->total_ns / (double)max_u64(1, window->ios);
+    double latency = window->total_ns / (double)max_u64(1, window->ios);
     const double values[] = {rate.kib_per_s, rate.iops, latency, latency};
     struct finished_io line = {.end_ns = window->end_ns, .op = (uint16_t)op};
     for (enum log_file file = BW_LOG;
          job->log_avg_msec && file <= (window->ios ? CLAT_LOG : IOPS_LOG); file++)
-        log_line(recorder, record, file, values[file], &line);
+        log_line(recorder, record, file, values[file],
+                 file >= LAT_LOG ? (double)window->slowest_ns : values[file], &line);
     *window = (struct window){0};
 }
 
@@ -240,6 +278,8 @@ void fio_recorder_add(struct fio_recorder *recorder, const struct interval *inte
     enum io_op op = interval->op;
     struct window *window = &record->windows[op];
     add_so_far(record, interval);
+    if (recorder->logs_total)
+        fio_total_log_add(&recorder->total, record->phase, interval);
     /* Writing and reading back take turns, and neither is slow for that. */
     if (record->clone->spec.load.verify_each_pass && interval->ios == 0)
         return;
@@ -369,6 +409,9 @@ void fio_recorder_save_logs(struct fio_recorder *recorder, message_list *errors)
     FOR_EACH (const struct clone_record, record, recorder->clones)
         FOR_EACH (const struct finished_io, io, record->ios)
             log_io(recorder, record, io);
+    FOR_EACH_MIX_OP (op)
+        if (recorder->logs_total)
+            fio_total_log_write(&recorder->total, op, &recorder->logs.items[op].text);
     FOR_EACH (const struct log, log, recorder->logs)
         save_log(log, errors);
 }

@@ -3,6 +3,7 @@
 #define RAWIO_COMPAT_FIO_OUTPUT_FIO_RECORDER_H
 
 #include "compat/fio/fio_clones.h"
+#include "compat/fio/input/fio_arguments.h"
 #include "compat/fio/output/fio_rows.h"
 #include "platform/files/file_uses.h"
 #include "result/observer.h"
@@ -10,8 +11,8 @@
 /* So that a status is never older. */
 #define FIO_MOST_PERIOD_NS NS_PER_S
 
-struct fio_recorder *fio_recorder_open(const struct fio_job_set *set, const fio_clones *clones,
-                                       uint64_t status_interval_ns);
+struct fio_recorder *fio_recorder_open(const struct fio_arguments *arguments,
+                                       const fio_clones *clones);
 void fio_recorder_close(struct fio_recorder *recorder);
 
 /* How often it needs an interval. */
