@@ -50,6 +50,7 @@ struct load_spec {
     bool exact_range;   /* it need not start or end on a sector, where the page cache can do that */
     bool warmup_counts; /* the warm-up is the first part of the count, the passes or the bytes */
     bool searched;      /* a search sets its rate */
+    bool ends_with_data; /* its range ends where earlier loads with until_full stopped */
     struct load_axes axes;
     load_files files; /* if it names several; `on`, `offset` and `size` are then the first's */
 

@@ -39,6 +39,7 @@ static void add_worker(struct job_sum *sum, const struct worker_stats *worker,
         records += worker->failed[op].ios;
     }
     all->failed_ns += worker->failed_ns;
+    all->refused_end = least_given(all->refused_end, worker->refused_end);
     all->between_loops_ns = max_u64(all->between_loops_ns, worker->between_loops_ns);
     all->miss = all->miss.to_ns ? all->miss : worker->miss;
     all->first_error = all->first_error ? all->first_error : worker->first_error;
@@ -121,6 +122,7 @@ static struct evidence collect_job(const struct running_job *running,
                                          .writes_read_back = all->writes_read_back,
                                          .stopped = atomic_load(&running->shared->stopped),
                                          .first_error = all->first_error};
+    result->counts.refused_end = all->refused_end;
     result->counts.added_ios = all->added_ios;
     result->counts.found_full = atomic_load(&running->shared->found_full);
     result->counts.ended_all = running->shared->ended_all;

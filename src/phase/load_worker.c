@@ -119,6 +119,9 @@ bool load_worker_finish_io(struct load_worker *worker, struct io *io)
     }
     if (io_succeeded(io))
         return true;
+    if (io->op == IO_WRITE)
+        worker->stats->refused_end =
+            least_given(worker->stats->refused_end, io->offset + io->length);
     if (worker->job->load.until_full && io->op == IO_WRITE &&
         (io->result == -ENOSPC || io->result == -EDQUOT)) {
         worker->found_full = true;

@@ -28,6 +28,7 @@ struct worker_stats {
     uint64_t failed_ns;                     /* that those took */
     uint64_t read_backs, writes_read_back;  /* as in struct run_counts */
     _Atomic uint64_t read_back_timer;
+    uint64_t refused_end; /* of the lowest write that failed; 0 if none did */
     int first_error;
     struct floor_miss miss;
     char shortfall[160];
@@ -41,6 +42,12 @@ struct worker_stats {
 };
 
 _Static_assert(MOST_DEPTH >> DEPTH_CLASSES == 0, "every depth must have a class");
+
+/* The lesser of two values, of which 0 stands for none. */
+static inline uint64_t least_given(uint64_t a, uint64_t b)
+{
+    return a && b ? min_u64(a, b) : max_u64(a, b);
+}
 
 /* Once for a batch. `in_flight` counts the batch too, and is not 0. */
 static inline void count_depth(struct worker_stats *stats, unsigned in_flight, unsigned submitted)

@@ -75,6 +75,7 @@ struct run_counts {
     uint64_t added_ios;                   /* that were counted, but are none of the generator's */
     uint64_t read_backs, reading_back_ns; /* under verify_each_pass */
     uint64_t writes_read_back;            /* by the last of those, with no write after it */
+    uint64_t refused_end;                 /* of the lowest write that failed; 0 if none did */
     int first_error;
     int failure;                      /* under fails_alone: the errno that ended the job */
     bool found_full;                  /* under until_full */

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "base/terms.h"
 #include "engine/engine_choice.h"
 #include "phase/generators/tiling.h"
 #include "session/file_sets.h"
@@ -155,6 +156,29 @@ bool session_fit(const struct session *session, const struct load_spec *loads, s
         buffer_bytes += engines_buffer_bytes(&fitted->job);
     return phase->count == 1 ||
            engines_check_memory(buffer_bytes, "the loads that run together", error);
+}
+
+bool session_fit_to_data(const struct session *session, struct phase *phase, struct error *error)
+{
+    FOR_EACH (struct phase_job, fitted, *phase) {
+        const struct load_spec *spec = fitted->spec;
+        if (!spec->ends_with_data || spec->load.group < session->open_group)
+            continue;
+        const struct session_target *tested = session_target_of(session, fitted);
+        struct job_range where = range_on(session, tested, spec);
+        uint64_t end = round_down(tested->data_end,
+                                  spec->exact_range ? 1 : tested->target->facts.logical_block);
+        if (end < where.offset + fitted->job.record_max)
+            return FAIL(error, ERROR_FAILED,
+                        "%s has no record to read at offset %" PRIu64
+                        ", since only %s of %s was written; make more room, or lower %s or %s",
+                        spec->name, where.offset, size_label(end).text, tested->path,
+                        term(TERM_OFFSET), term(TERM_RECORD));
+        where.size = min_u64(where.size, end - where.offset);
+        if (!fit_open(session, NULL, &where, fitted, error))
+            return false;
+    }
+    return true;
 }
 
 static void describe_extent(const struct job *job, uint64_t times, char text[PART_LIMIT])

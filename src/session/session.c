@@ -65,6 +65,17 @@ static bool check_none_is_hung(const struct session *session, struct error *erro
     return true;
 }
 
+/*
+ * By the job's own count, since a file that has lost its end would pass by its own. In a queue,
+ * writes may succeed beyond one that failed.
+ */
+static uint64_t unbroken_end(const struct job *job, const struct result *run)
+{
+    uint64_t records = job->first_record + run->of[IO_WRITE].ios;
+    uint64_t end = min_u64(records, job->size / job->record_max) * job->record_max;
+    return run->counts.refused_end ? min_u64(end, run->counts.refused_end - job->record_max) : end;
+}
+
 bool session_run_once(struct session *session, const struct phase *phase,
                       struct run_context context, struct result *results, struct error *error)
 {
@@ -93,6 +104,8 @@ bool session_run_once(struct session *session, const struct phase *phase,
         session->wrote |= job_writes(job) && results[i].started_unix_us != 0;
         tested->written_bytes += results[i].of[IO_WRITE].bytes;
         tested->stream_bytes[job->load.test] = results[i].next_record * job->record_max;
+        if (job->load.until_full)
+            tested->data_end = max_u64(tested->data_end, unbroken_end(job, &results[i]));
     }
     return ok;
 }

@@ -41,6 +41,7 @@ struct session_target {
     span_list written_parts;          /* for the guard, if there are several */
     uint64_t written_bytes;           /* so far */
     uint64_t stream_bytes[TEST_PUTC]; /* how far each sequential test has come */
+    uint64_t data_end; /* how far a load with until_full wrote, if in order from offset 0 */
     struct verified_target verify;
 };
 
@@ -144,6 +145,9 @@ bool session_suits(const struct session *session, const struct load_spec *spec);
  */
 bool session_fit(const struct session *session, const struct load_spec *loads, size_t count,
                  size_t index, struct phase *phase, struct error *error);
+
+/* Just before the phase runs: fits again the jobs whose ranges the earlier phases decide. */
+bool session_fit_to_data(const struct session *session, struct phase *phase, struct error *error);
 
 /* For --dry-run: adds to the document's plan. `times` says how often the phase would run. */
 void session_plan(const struct session *session, const struct phase *phase, uint64_t times);

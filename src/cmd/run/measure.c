@@ -163,7 +163,8 @@ static bool measure_phase(struct measurement *measurement, struct phase *phase, 
     struct result *rows = memory_zeroed(phase_rows(phase), sizeof *rows);
     size_t alone = run_options_of(session->request)->alone && phase->count > 1 ? phase->count : 0;
     struct result *solos = memory_zeroed(alone, sizeof *solos);
-    bool began = (!alone || run_alone(session, phase, solos, error)) && rendezvous_wait(error);
+    bool began = session_fit_to_data(session, phase, error) &&
+                 (!alone || run_alone(session, phase, solos, error)) && rendezvous_wait(error);
     bool ok = began && run_rounds(session, phase, NULL, rows, error);
     for (size_t i = 0; i < alone; i++)
         take_solo(&rows[i], &solos[i], &phase->items[i].job);

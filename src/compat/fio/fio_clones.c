@@ -144,7 +144,7 @@ static void set_amount(const struct fio_job *job, struct extent size, uint64_t w
         bytes = size.bytes;
     /* Offsets that are drawn afresh never run out, so the last record may pass the amount. */
     if (!bytes && !spec->load.each_once && !test_is_sequential(spec->load.test) &&
-        spec->load.sequential_pct < 100)
+        spec->load.sequential_pct < 100 && !spec->ends_with_data)
         bytes = size.bytes;
     /* fio rounds up to whole records in each loop. */
     if (spec->records.max > 0 && spec->records.min == spec->records.max && !spec->write_records.max)

@@ -76,6 +76,16 @@ static bool check_directory(const struct fio_clone *clone, struct error *error)
     return ok;
 }
 
+/* Then the number of its writes says where its data ends, and there is no hole before that. */
+static bool fills_in_order(const struct fio_clone *clone)
+{
+    const struct load_spec *spec = &clone->spec;
+    const struct load *load = &spec->load;
+    return load->until_full && load->test == TEST_SW && spec->records.min == spec->records.max &&
+           !spec->offset.bytes && !load->gap && !load->step_back && !load->file_count &&
+           !(load->tolerated & 1U << IO_WRITE);
+}
+
 /* A file for a job that only writes gets room but no data, unless overwrite=1 asks for it. */
 static bool need_range(const struct fio_clone *clone, struct fio_file *file, struct error *error)
 {
@@ -84,11 +94,13 @@ static bool need_range(const struct fio_clone *clone, struct fio_file *file, str
     bool left_empty = file->maker && file->maker->fallocate.value == FIO_TRUNCATE && !file->fill;
     file->unlink |= job->unlink;
     file->may_fill_up |= load_may_fill_up(&clone->spec.load);
-    file->until_full |= clone->spec.load.until_full;
+    if (clone->spec.load.until_full && !file->filler)
+        file->filler = clone;
+    file->scattered |= load_spec_writes(&clone->spec) && !fills_in_order(clone);
     file->verified |= clone->spec.load.verify_earlier;
     file->lacking |= clone->spec.load.verify_earlier && end > file->found_size;
     file->written |= load_spec_writes(&clone->spec) || job->create_only;
-    if (end <= file->size && !left_empty)
+    if (clone->spec.ends_with_data || (end <= file->size && !left_empty))
         return true;
     if (end > INT64_MAX)
         return FAIL(error, ERROR_USAGE, "offset and size add up to more than 8 EiB");
@@ -106,15 +118,29 @@ static uint64_t whole_size(const struct fio_file *file)
     return file->open_ended ? file->found_size : file->size;
 }
 
+static bool refuse_range(const struct load_spec *spec, const struct fio_file *file,
+                         struct error *error)
+{
+    if (spec->ends_with_data)
+        return FAIL(error, ERROR_USAGE, "it starts past the end of %s, which can have at most %s",
+                    file->path, size_label(file->size).text);
+    if (whole_size(file) > 0)
+        return FAIL(error, ERROR_USAGE, "it starts past the end of %s, which has %s", file->path,
+                    size_label(whole_size(file)).text);
+    if (file->filler)
+        return FAIL(error, ERROR_USAGE,
+                    "%s has no size until fill_device has ended, and then only for a job that "
+                    "only reads, after a stonewall; give size and offset in bytes",
+                    file->path);
+    return FAIL(error, ERROR_USAGE, "%s %s, so give size and offset in bytes", file->path,
+                file->missing ? "does not exist" : "has no size");
+}
+
 static bool fit_range(struct fio_clone *clone, struct fio_file *file, struct error *error)
 {
     struct load_spec *spec = &clone->spec;
     if (spec->size.bytes == 0 || spec->offset.percent > 0)
-        return whole_size(file) > 0
-                   ? FAIL(error, ERROR_USAGE, "it starts past the end of %s, which has %s",
-                          file->path, size_label(whole_size(file)).text)
-                   : FAIL(error, ERROR_USAGE, "%s %s, so give size and offset in bytes", file->path,
-                          file->missing ? "does not exist" : "has no size");
+        return refuse_range(spec, file, error);
     if (file->regular)
         return need_range(clone, file, error);
     if (file->size > spec->offset.bytes)
@@ -151,12 +177,46 @@ static bool is_open_ended(const struct fio_clone *clone)
            !clone->job->filesize.most;
 }
 
+/* Whether the job reads, once fill_device has ended, a file whose length is not known till then. */
+static bool reads_what_is_filled(const struct fio_clone *clone, const struct fio_file *file)
+{
+    if (!file->filler || load_spec_writes(&clone->spec) || clone->job->size.bytes ||
+        clone->job->filesize.most)
+        return false;
+    bool later = clone->spec.load.follows;
+    for (const struct fio_clone *each = clone; !later && each > file->filler; each--)
+        later = !each->spec.joined;
+    return later &&
+           (file->open_ended || file->size - file->found_size > target_room_for(file->path).free);
+}
+
+static bool check_reader(const struct fio_clone *clone, const struct fio_file *file,
+                         struct error *error)
+{
+    const struct fio_job *job = clone->job;
+    const struct load *load = &clone->spec.load;
+    const char *remedy = NULL;
+    if (file->scattered)
+        remedy = "its writers may leave holes; give each fill_device, rw=write, one bs and one "
+                 "file, and no offset, gap or errors to pass over";
+    else if (load->follows)
+        remedy = "this job waits while others run; use stonewall";
+    else if (job->size.percent + job->io_size.percent + job->offset.percent +
+                     job->offset_increment.percent >
+                 0 ||
+             load->gap || load->step_back || load->file_count)
+        remedy = "a share in %, a gap or several files need it beforehand; run this job "
+                 "afterwards, with --section";
+    return !remedy || FAIL(error, ERROR_USAGE, "fill_device decides the size of %s, but %s",
+                           file->path, remedy);
+}
+
 static bool find_file(struct fio_job_set *set, struct fio_clone *clone, fio_files *files,
                       struct error *error)
 {
     const struct fio_job *job = clone->job;
     struct fio_job one = *job;
-    uint64_t count = max_u64(1, clone->spec.load.file_count);
+    uint64_t count = clone->spec.load.file_count ? clone->spec.load.file_count : 1;
     one.filesize.most = file_size(job, clone->file);
     one.size.bytes = job->size.bytes ? max_u64(1, job->size.bytes / count) : 0;
     struct fio_file *file = file_at(files, fio_clone_path(set, clone), error);
@@ -168,7 +228,10 @@ static bool find_file(struct fio_job_set *set, struct fio_clone *clone, fio_file
         one.size.bytes = max_u64(file->found_size, target_room_for(file->path).most);
         file->open_ended = true;
     }
-    return set_range_as(set, clone, one, whole_size(file), error) &&
+    bool later = clone->spec.ends_with_data = reads_what_is_filled(clone, file);
+    if (later && !check_reader(clone, file, error))
+        return fio_job_blame(set, job, "", error);
+    return set_range_as(set, clone, one, later ? file->size : whole_size(file), error) &&
            (fit_range(clone, file, error) || fio_job_blame(set, job, "", error));
 }
 
@@ -264,7 +327,7 @@ bool fio_files_find(struct fio_job_set *set, fio_clones *clones, fio_files *file
     FOR_EACH (struct fio_file, file, *files) {
         /* One that is meant to run out of room stays a hole until the jobs write it. */
         file->may_fill_up =
-            (file->until_full && !file->fill) ||
+            (file->filler && !file->fill) ||
             (file->may_fill_up && file->size - file->found_size > target_room_for(file->path).free);
         file->fill &= !file->verified && !file->may_fill_up;
         if (file->lacking && !file->written && file->one_of_many)

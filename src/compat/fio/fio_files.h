@@ -8,16 +8,18 @@
 struct fio_file {
     const char *path;
     bool regular, missing;
-    uint64_t found_size, size;   /* now, and as the jobs need it */
-    const struct fio_job *maker; /* the job that needs it longer, or NULL */
-    bool fill;                   /* the jobs need data in it, not only room */
-    bool verified;               /* a job checks what it holds, so no data may be made up */
-    bool lacking;                /* and it ends before that job's range does */
-    bool written;                /* by a job */
+    uint64_t found_size, size;      /* now, and as the jobs need it */
+    const struct fio_job *maker;    /* the job that needs it longer, or NULL */
+    const struct fio_clone *filler; /* the first with fill_device, or NULL */
+    bool scattered; /* a job writes it in a way that does not tell where its data ends */
+    bool fill;      /* the jobs need data in it, not only room */
+    bool verified;  /* a job checks what it holds, so no data may be made up */
+    bool lacking;   /* and it ends before that job's range does */
+    bool written;   /* by a job */
     bool unlink;
     bool extended;
     bool on_open;                  /* a worker makes it */
-    bool may_fill_up, until_full;  /* by a job that expects to run out of room; that ends then */
+    bool may_fill_up;              /* by a job that expects to run out of room */
     bool one_of_many;              /* of a job that has several */
     bool open_ended;               /* fill_device gave it the size of its file system */
     bool filled;                   /* to its end */

@@ -174,7 +174,7 @@ static bool finish(const fio_files *files, const struct fio_file *file,
     if (file->unlink)
         return target_remove_file(file->path, to_make ? to_make->identity : file->identity, access,
                                   open_nodes, error);
-    return !(file->until_full && file->may_fill_up && file->extended) ||
+    return !(file->filler && file->may_fill_up && file->extended) ||
            target_drop_unwritten_end(file->path, &file->extension, access, error);
 }
 

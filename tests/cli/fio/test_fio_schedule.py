@@ -1,12 +1,13 @@
 """When jobs start and end: the same under fio and `rawio fio`."""
 
+import errno
 import json
 import os
 
 import pytest
-from fio_support import one_job, ours, report, theirs
+from fio_support import begin, one_job, ours, report, reports_in, theirs
 from fs_support import calls_in, tracer
-from support import KIB, MIB, RAWIO, finish, need, start
+from support import KIB, MIB, RAWIO, finish, need, start, tool
 
 NULL = ["--ioengine=null", "--size=64k", "--thread"]
 ENDLESS = "--time_based --runtime=100 --rate_iops=1000"
@@ -176,8 +177,126 @@ def test_a_file_that_fits_is_laid_out_for_its_reader_under_fill_device(program, 
     assert len(data) == 256 * KIB and bytes(4 * KIB) not in data
 
 
-def test_the_room_of_fill_device_is_no_size_for_another_job(small):
-    assert "so give size" in ours(*FILLER, "--name=k", "--stonewall", cwd=small, status=2).stderr
+SCAN = "--thread --bs=64k --verify=md5 --filename=file".split()
+FILL = "--name=j --rw=write --fill_fs=1 --do_verify=0".split()
+CHECK = "--name=k --stonewall --create_serialize=0".split()
+
+
+def scan(filler, reader, **options):
+    """What the first job wrote, and what the last one read."""
+    jobs = report(*SCAN, *FILL, *filler.split(), *CHECK, *reader.split(), **options)["jobs"]
+    assert not any(job["error"] for job in jobs)
+    return jobs[0]["write"]["io_bytes"], jobs[-1]["read"]["io_bytes"]
+
+
+@pytest.mark.parametrize("program", [ours, FIO])
+def test_fios_surface_scan_reads_all_that_it_wrote(program, ext4):
+    example = "/usr/share/doc/fio/examples/surface-scan.fio"
+    if not os.path.exists(example):
+        pytest.skip("needs fio's examples")
+    writer, reader = report(example, program=program, cwd=ext4(size=8 * MIB))["jobs"]
+    assert reader["read"]["io_bytes"] == writer["write"]["io_bytes"] > 2 * MIB
+
+
+@pytest.mark.parametrize("program", [ours, FIO])
+@pytest.mark.parametrize(
+    "length, filler, reader, read_kib",
+    [
+        (None, "", "", 1024),
+        (256 * KIB, "", "", 1024),
+        (8 * MIB, "", "", 1024),
+        (None, "--numjobs=2", "--numjobs=2", 1024),
+        (None, "", "--offset=256k", 768),
+        (None, "", "--rw=randread", 1024),
+    ],
+)
+def test_a_later_reader_has_what_was_filled(length, filler, reader, read_kib, program, small):
+    (small / "other").write_bytes(b"x" * (MIB - 8 * KIB))  # the last write is cut short
+    if length:
+        (small / "file").touch()
+        os.truncate(small / "file", length)
+    assert scan(filler, reader, program=program, cwd=small) == (MIB, read_kib * KIB)
+
+
+@pytest.mark.parametrize(
+    "filler, reader, kib",
+    [
+        ("--size=1g", "", 1024),
+        ("--number_ios=3", "", 192),
+        ("--ramp_time=30", "", 1024),
+        ("--fallocate=truncate", "", 1024),
+        ("", "--rw=randread --norandommap", 1024),
+        ("", "--rw=write --verify_only", 1024),
+        ("", "--bs=4k", 1024),
+    ],
+)
+def test_a_later_reader_meets_no_hole(filler, reader, kib, small):
+    (small / "other").write_bytes(b"x" * MIB)
+    assert scan(filler, reader, cwd=small) == (kib * KIB, kib * KIB)
+
+
+def test_a_reader_stops_at_a_refused_write_that_others_overtook(small):
+    with open(small / "file", "wb") as file:
+        file.write(bytes(MIB))
+        file.seek(64 * KIB, os.SEEK_CUR)
+        file.write(bytes(MIB))
+    queue = "--ioengine=libaio --iodepth=8 --iodepth_batch_submit=8"
+    written, read = scan(queue, "", cwd=small)
+    assert written > read == MIB
+
+
+@pytest.mark.parametrize("data", [[], ["--verify_pattern=0xaa555aa5"]])
+@pytest.mark.parametrize("harm", ["none", "damaged", "zeroed", "punched", "cut"])
+def test_a_later_reader_finds_harm_to_the_last_block(harm, data, small, tmp_path):
+    """The job between the two goes on until its own file is taken away."""
+    (small / "other").write_bytes(b"x" * MIB)
+    gate, last = tmp_path / "gate", MIB - 4 * KIB
+    gate.write_bytes(b"x" * 64 * KIB)
+    line = ["--output-format=json", "--status-interval=100ms", "--bs=64k"]
+    own = [*SCAN, *data]
+    between = ["--name=gate", "--stonewall", f"--filename={gate}", *ENDLESS.split()]
+    process = begin(*line, *FILL, *own, *between, *CHECK, *own, cwd=small)
+    reports = reports_in(process.stdout)
+    next(jobs for jobs in reports if jobs[1]["read"]["total_ios"])
+    with open(small / "file", "r+b") as file:
+        file.seek(last)
+        file.write({"damaged": b"harm", "zeroed": bytes(4 * KIB)}.get(harm, b""))
+    if harm == "punched":
+        tool("fallocate", "--punch-hole", f"--offset={last}", "--length=4096", small / "file")
+    if harm == "cut":
+        os.truncate(small / "file", MIB - 64 * KIB)
+    os.truncate(gate, 0)
+    *_, (_, _, reader) = reports
+    finish(process, status=4 if harm in ("none", "cut") else 1)
+    assert reader["error"] == {"none": 0, "cut": errno.EIO}.get(harm, errno.EILSEQ)
+    assert reader["read"]["total_ios"] == (15 if harm == "cut" else 16)
+
+
+def test_a_reader_that_starts_past_what_was_filled_fails(small):
+    (small / "other").write_bytes(b"x" * MIB)
+    ended = ours(*SCAN, *FILL, *CHECK, "--offset=1m", cwd=small, status=4)
+    assert "only 1 MiB of file was written" in ended.stderr
+
+
+@pytest.mark.parametrize(
+    "words, cause",
+    [
+        ("--name=k", "no size until fill_device has ended"),
+        ("--name=k --stonewall --rw=rw", "no size until fill_device has ended"),
+        ("--rw=randwrite --name=k --stonewall", "may leave holes"),
+        ("--rw=write:4k --name=k --stonewall", "may leave holes"),
+        ("--offset=64k --name=k --stonewall", "may leave holes"),
+        ("--continue_on_error=write --name=k --stonewall", "may leave holes"),
+        ("--name=t --stonewall --rw=trim --size=4k --name=k --stonewall", "may leave holes"),
+        ("--name=beside --size=4k --name=k --wait_for=j", "use stonewall"),
+        ("--name=k --stonewall --offset=1g", "can have at most 2 MiB"),
+        ("--name=k --stonewall --offset=50%", "--section"),
+        ("--name=k --stonewall --size=50%", "--section"),
+        ("--name=k --stonewall --rw=read:4k", "--section"),
+    ],
+)
+def test_the_room_of_fill_device_is_no_size_for_another_job(words, cause, small):
+    assert cause in ours(*FILLER, *words.split(), cwd=small, status=2).stderr
     assert os.listdir(small) == []
 
 

@@ -203,6 +203,7 @@ static void add_differences(const struct load_spec *spec, struct buffer *out)
         {spec->load.delay_ns > 0, "starts late"},
         {spec->load.follows > 0, "waits for another"},
         {spec->load.until_full, "ends when there is no more room"},
+        {spec->ends_with_data, "reads only as far as the file was filled"},
         {spec->load.floor_cycle_ns > 0, "fails below a least rate"},
         {spec->load.ends_phase, "stops the others when it ends"},
         {spec->load.cached && (spec->load.drop_cache || spec->load.advice),
