@@ -177,6 +177,11 @@ static bool is_open_ended(const struct fio_clone *clone)
            !clone->job->filesize.most;
 }
 
+static bool lacks_room(const struct fio_file *file)
+{
+    return file->size - file->found_size > target_room_for(file->path).free;
+}
+
 /* Whether the job reads, once fill_device has ended, a file whose length is not known till then. */
 static bool reads_what_is_filled(const struct fio_clone *clone, const struct fio_file *file)
 {
@@ -186,8 +191,7 @@ static bool reads_what_is_filled(const struct fio_clone *clone, const struct fio
     bool later = clone->spec.load.follows;
     for (const struct fio_clone *each = clone; !later && each > file->filler; each--)
         later = !each->spec.joined;
-    return later &&
-           (file->open_ended || file->size - file->found_size > target_room_for(file->path).free);
+    return later && (file->open_ended || lacks_room(file));
 }
 
 static bool check_reader(const struct fio_clone *clone, const struct fio_file *file,
@@ -195,16 +199,15 @@ static bool check_reader(const struct fio_clone *clone, const struct fio_file *f
 {
     const struct fio_job *job = clone->job;
     const struct load *load = &clone->spec.load;
+    bool has_share = job->size.percent > 0 || job->io_size.percent > 0 || job->offset.percent > 0 ||
+                     job->offset_increment.percent > 0;
     const char *remedy = NULL;
     if (file->scattered)
         remedy = "its writers may leave holes; give each fill_device, rw=write, one bs and one "
                  "file, and no offset, gap or errors to pass over";
     else if (load->follows)
         remedy = "this job waits while others run; use stonewall";
-    else if (job->size.percent + job->io_size.percent + job->offset.percent +
-                     job->offset_increment.percent >
-                 0 ||
-             load->gap || load->step_back || load->file_count)
+    else if (has_share || load->gap || load->step_back || load->file_count)
         remedy = "a share in %, a gap or several files need it beforehand; run this job "
                  "afterwards, with --section";
     return !remedy || FAIL(error, ERROR_USAGE, "fill_device decides the size of %s, but %s",
@@ -327,8 +330,7 @@ bool fio_files_find(struct fio_job_set *set, fio_clones *clones, fio_files *file
     FOR_EACH (struct fio_file, file, *files) {
         /* One that is meant to run out of room stays a hole until the jobs write it. */
         file->may_fill_up =
-            (file->filler && !file->fill) ||
-            (file->may_fill_up && file->size - file->found_size > target_room_for(file->path).free);
+            (file->filler && !file->fill) || (file->may_fill_up && lacks_room(file));
         file->fill &= !file->verified && !file->may_fill_up;
         if (file->lacking && !file->written && file->one_of_many)
             return FAIL(error, ERROR_VERDICT, "%s lacks the last %s that is to be verified",
