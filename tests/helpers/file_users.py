@@ -19,18 +19,18 @@ def stopped_in(log):
 
 
 @contextmanager
-def held_at(call, file, line, status, log, also="", prefix=(), **options):
+def held_at(call, file, line, status, log, also="", prefix=(), seconds=120, **options):
     """Stops the run after its first such call on the file. The list gets its standard error."""
     said = []
     stop = ["-P", file, "-e", f"inject={call}:signal=STOP{also}:when=1"]
     run = start(*line, prefix=[*tracer(log, call, *stop), *prefix], cwd=file.parent, **options)
-    wait_until(lambda: stopped_in(log) or run.poll() is not None, 120)
+    wait_until(lambda: stopped_in(log) or run.poll() is not None, seconds)
     assert stopped_in(log), run.stderr.read()
     try:
         yield said
     finally:
         os.kill(stopped_in(log), signal.SIGCONT)
-        said.append(" ".join(finish(run, status=status).stderr.split()))
+        said.append(" ".join(finish(run, status=status, timeout=seconds).stderr.split()))
 
 
 def gains_data(path, held=None):

@@ -18,7 +18,8 @@ REFUSED_LATE = ["--name=late", "--filename=/dev/null", "--size=4k"]  # it has no
 @contextmanager
 def fio_held_at(call, name, line, place, status):
     with open(place / "out", "w") as out:
-        with held_at(call, place / name, ["fio", *line], status, place / "log", stdout=out) as said:
+        line, log = ["fio", *line], place / "log"
+        with held_at(call, place / name, line, status, log, seconds=30, stdout=out) as said:
             yield said
 
 
