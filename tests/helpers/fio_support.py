@@ -1,15 +1,18 @@
 """Running fio and `rawio fio`, and seeing what each asked of the kernel."""
 
 import collections
+import csv
 import json
 import re
 import signal
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from fs_support import calls_in, tracer
 from support import RAWIO, finish, need, rawio, start
 
 CALLS = "openat,fcntl,ioctl,read,write,lseek,pread64,pwrite64,io_submit,fsync,fdatasync,fadvise64"
+EXAMPLES = Path("/usr/share/doc/fio/examples")
 Io = collections.namedtuple("Io", "op offset length")
 
 
@@ -30,6 +33,11 @@ def report(*arguments, program=ours, **options):
 def one_job(*arguments, **options):
     (job,) = report("--name=j", *arguments, **options)["jobs"]
     return job
+
+
+def log_rows(path):
+    with open(path) as lines:
+        return [[int(value, 0) for value in line] for line in csv.reader(lines)]
 
 
 def begin(*arguments, program=ours, **options):

@@ -1,17 +1,14 @@
 """What needs a look at each I/O: a line for it in the logs, think time and flows."""
 
-import csv
-
 import pytest
-from fio_support import one_job, ours, report, theirs
+from fio_support import log_rows, one_job, ours, report, theirs
 from support import KIB
 
 NULL = ["--thread", "--ioengine=null", "--size=256k"]
 
 
 def log(place, name, number=1):
-    with open(place / f"j_{name}.{number}.log") as lines:
-        return [[int(field, 0) for field in line] for line in csv.reader(lines)]
+    return log_rows(place / f"j_{name}.{number}.log")
 
 
 @pytest.mark.parametrize(

@@ -6,6 +6,7 @@ import os
 import signal
 
 import pytest
+from file_users import stopped_in
 from fio_support import one_job, ours, report
 from fs_support import calls_in, tracer
 from support import KIB, RAWIO, digest, finish, need, rawio, start, tool, wait_until
@@ -142,9 +143,9 @@ def test_a_file_that_appears_before_its_turn_is_neither_written_nor_removed(tmp_
     stop = ["-P", tmp_path / "j.0.0", "-e", "inject=pwrite64:signal=STOP:when=1"]
     traced = tracer(log, "pwrite64", *stop)
     run = start("fio", "--name=j", *CREATE, "--unlink=1", prefix=traced, cwd=tmp_path)
-    wait_until(lambda: log.exists() and "stopped by SIGSTOP" in log.read_text())
+    wait_until(lambda: stopped_in(log))
     (tmp_path / "j.0.2").write_bytes(WORDS)
-    os.kill(int(log.read_text().split()[0]), signal.SIGCONT)
+    os.kill(stopped_in(log), signal.SIGCONT)
     assert "cannot make j.0.2: File exists" in finish(run, status=4).stderr
     assert (tmp_path / "j.0.2").read_bytes() == WORDS and not (tmp_path / "j.0.0").exists()
 

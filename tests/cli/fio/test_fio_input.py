@@ -2,13 +2,11 @@
 
 import os
 import re
-from pathlib import Path
 
 import pytest
-from fio_support import one_job, ours, report, theirs
+from fio_support import EXAMPLES, one_job, ours, report, theirs
 from support import KIB, MIB, RAWIO, blank_file, rawio, rawio_json
 
-EXAMPLES = Path("/usr/share/doc/fio/examples")
 ZERO = ["--filename=/dev/zero", "--size=64k"]
 JOB_FILE = (
     "; a comment\n[global]\nfilename=/dev/zero\nsize=64k\n\n[one] # too\nbs=8k ; too\n[two]\n"

@@ -1,17 +1,10 @@
 """The columns that later versions of fio add to the logs, and the log of all jobs together."""
 
-import csv
-
 import pytest
-from fio_support import one_job, ours, report
+from fio_support import log_rows, one_job, ours, report
 from support import KIB
 
 ZERO = ["--filename=/dev/zero", "--size=256k"]
-
-
-def rows(path):
-    with open(path) as lines:
-        return [[int(field, 0) for field in line] for line in csv.reader(lines)]
 
 
 @pytest.mark.parametrize(
@@ -25,7 +18,7 @@ def rows(path):
 def test_a_window_has_its_mean_its_most_or_both(option, figures, tmp_path):
     logs = ["--write_lat_log", "--write_iops_log", "--log_avg_msec=1000000"]
     done = one_job(*ZERO, *logs, option, cwd=tmp_path)["read"]
-    (latency,), (iops,) = rows(tmp_path / "j_lat.1.log"), rows(tmp_path / "j_iops.1.log")
+    (latency,), (iops,) = log_rows(tmp_path / "j_lat.1.log"), log_rows(tmp_path / "j_iops.1.log")
     assert latency[1:-3] == pytest.approx([done["lat_ns"][name] for name in figures], rel=0.02)
     assert latency[-3:] == [0, 0, 0] and iops[1:-3] == [iops[1]] * len(figures)
 
@@ -33,7 +26,7 @@ def test_a_window_has_its_mean_its_most_or_both(option, figures, tmp_path):
 def test_an_io_has_one_value_and_its_issue_time(tmp_path):
     line = "--ioengine=libaio --write_lat_log --log_offset=1 --log_issue_time=1"
     one_job(*ZERO, *line.split(), "--log_window_value=both", cwd=tmp_path)
-    lat, clat, slat = (rows(tmp_path / f"j_{name}.1.log") for name in ("lat", "clat", "slat"))
+    lat, clat, slat = (log_rows(tmp_path / f"j_{name}.1.log") for name in ("lat", "clat", "slat"))
     assert [row[2:] for row in lat] == [[0, 4 * KIB, 4 * KIB * i, 0, 0] for i in range(64)]
     issued = [row[6] for row in clat]
     assert issued == [row[6] for row in slat] == sorted(issued) and issued[-1] > 0
@@ -45,7 +38,7 @@ def test_the_total_log_has_each_direction_and_each_phase(option, name, tmp_path)
     jobs = "--name=r --numjobs=2 --name=w --stonewall --rw=write".split()
     report(option, *ZERO, *jobs, cwd=tmp_path)
     reads, writes, trims = (
-        rows(tmp_path / f"{name}-{op}_bw.log") for op in ("read", "write", "trim")
+        log_rows(tmp_path / f"{name}-{op}_bw.log") for op in ("read", "write", "trim")
     )
     assert (reads[-1][1], writes[0][1]) == (0, 0)
     assert any(row[1] for row in reads) and any(row[1] for row in writes)

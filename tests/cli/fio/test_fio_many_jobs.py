@@ -7,7 +7,7 @@ from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
-from file_users import gains_a_writer, gains_data, held_at, is_locked
+from file_users import gains_a_writer, gains_data, held_at, is_locked, stopped_in
 from fio_support import ours
 from fs_support import tracer
 from support import KIB, RAWIO, children_of, finish, start, wait_until
@@ -157,9 +157,9 @@ def test_a_new_file_is_read_only_if_it_is_no_longer_all_hole(written, tmp_path):
     run = start(
         "fio", "jobs", prefix=tracer(log, "utimensat,pread64", *stop), cwd=jobs(tmp_path, 1)
     )
-    wait_until(lambda: log.exists() and "stopped by SIGSTOP" in log.read_text())
+    wait_until(lambda: stopped_in(log))
     if written:
         gains_data(file)
-    os.kill(int(log.read_text().split()[0]), signal.SIGCONT)
+    os.kill(stopped_in(log), signal.SIGCONT)
     finish(run, status=3 if written else 0)
     assert ("pread64" in log.read_text()) == written == file.read_bytes().startswith(b"precious")

@@ -1,7 +1,6 @@
 """Where a job runs and at what priority: polling, I/O classes, nice, NUMA nodes and cgroups."""
 
 import collections
-import csv
 import json
 import os
 import re
@@ -9,7 +8,7 @@ import signal
 from pathlib import Path
 
 import pytest
-from fio_support import one_job, ours, report, theirs
+from fio_support import log_rows, one_job, ours, report, theirs
 from fs_support import calls_in, tracer
 from support import MIB, blank_file, need, need_root, rawio, start, wait_until
 
@@ -26,8 +25,7 @@ def calls(program, names, line, place):
 
 
 def log_of(place, name):
-    with open(place / f"j_{name}.1.log") as lines:
-        return [[int(field, 0) for field in line] for line in csv.reader(lines)]
+    return log_rows(place / f"j_{name}.1.log")
 
 
 def prios_of(direction):

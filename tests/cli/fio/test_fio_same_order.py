@@ -1,11 +1,10 @@
 """fio and `rawio fio` must put their I/Os in the same places: gaps, runs, skews and sizes."""
 
 import collections
-import csv
 import itertools
 
 import pytest
-from fio_support import Io, one_job, ours, report, theirs
+from fio_support import Io, log_rows, one_job, ours, report, theirs
 from support import KIB, MIB
 
 slow = pytest.mark.slow
@@ -20,8 +19,8 @@ def ios_of(program, lines, place):
     program(*words, cwd=place)
     found = []
     for number in range(len(lines)):
-        with open(place / f"{program.__name__}{number}_iops.log") as rows:
-            found.append([Io("RWT"[int(r[2])], int(r[4]), int(r[3])) for r in csv.reader(rows)])
+        rows = log_rows(place / f"{program.__name__}{number}_iops.log")
+        found.append([Io("RWT"[row[2]], row[4], row[3]) for row in rows])
     return found
 
 

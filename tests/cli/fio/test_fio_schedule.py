@@ -5,7 +5,7 @@ import json
 import os
 
 import pytest
-from fio_support import begin, one_job, ours, report, reports_in, theirs
+from fio_support import EXAMPLES, begin, one_job, ours, report, reports_in, theirs
 from fs_support import calls_in, tracer
 from support import KIB, MIB, RAWIO, finish, need, start, tool
 
@@ -191,8 +191,8 @@ def scan(filler, reader, **options):
 
 @pytest.mark.parametrize("program", [ours, FIO])
 def test_fios_surface_scan_reads_all_that_it_wrote(program, ext4):
-    example = "/usr/share/doc/fio/examples/surface-scan.fio"
-    if not os.path.exists(example):
+    example = EXAMPLES / "surface-scan.fio"
+    if not example.exists():
         pytest.skip("needs fio's examples")
     writer, reader = report(example, program=program, cwd=ext4(size=8 * MIB))["jobs"]
     assert reader["read"]["io_bytes"] == writer["write"]["io_bytes"] > 2 * MIB
